@@ -1,0 +1,54 @@
+# Builds build/smalto. The other targets are in mk/, one file for each job.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+REFERENCE ?= ../shared
+
+PACKAGES := gsl libcjson libprotobuf-c cairo nettle
+TEST_PACKAGES := cunit mpfr
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+
+# Expanded on use, so that `make setup test` sees the packages that `setup` has just installed.
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+SMALTO_CPPFLAGS = -D_XOPEN_SOURCE=700 -Iinclude -Isrc -isystem $(BUILD)/generated \
+	$(package_flags) $(CPPFLAGS)
+# The rounding analysis counts one rounding for each operation as written: the last two flags
+# keep that true whatever CFLAGS holds.
+SMALTO_CFLAGS = -std=c11 -fopenmp -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS) \
+	-fno-fast-math -ffp-contract=off -fno-math-errno
+SMALTO_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm $(LDLIBS)
+
+CLI_SOURCES := $(wildcard src/cli/*.c)
+LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+TEST_SOURCES := $(wildcard tests/*/*.c)
+CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
+# Headers that must be generated before anything compiles; files in mk/ add to it.
+GENERATED :=
+
+.PHONY: all clean
+all: $(BUILD)/smalto
+
+include $(wildcard mk/*.mk)
+
+$(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a
+	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ $(SMALTO_LIBS)
+
+$(BUILD)/libsmalto-internal.a: $(LIBRARY_OBJECTS)
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/tests/run: $(TEST_OBJECTS) $(BUILD)/libsmalto-internal.a
+	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(TEST_PACKAGES)) \
+		$(SMALTO_LIBS)
+
+$(TEST_OBJECTS): SMALTO_CPPFLAGS += -Itests
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(SMALTO_CPPFLAGS) $(SMALTO_CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(wildcard $(patsubst %.o,%.d,$(CLI_OBJECTS) $(LIBRARY_OBJECTS) $(TEST_OBJECTS)))

@@ -1,0 +1,72 @@
+/* What every way of abstracting the closed loop provides. */
+#ifndef SMALTO_ABSTRACTION_METHOD_H
+#define SMALTO_ABSTRACTION_METHOD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "abstraction/cells.h"
+#include "base/error.h"
+#include "base/watch.h"
+#include "system/model.h"
+
+typedef enum {
+    AIM_MAP,
+    AIM_GAP,
+    AIM_WORST,
+    AIM_VERDICT
+} aim;
+
+typedef struct {
+    aim target;
+    double precision;
+    int threads; /* At least 1. It changes no result. */
+    const watch *limit;
+} method_settings;
+
+/* What one round may use. */
+typedef struct {
+    uint64_t work;      /* A round ends soon after this much, in nominal nanoseconds. */
+    size_t cells;       /* The most cells that the method may hold... */
+    size_t bytes;       /* ...and the most memory, at its peak. */
+    double worst_lower; /* Some initial state is known to reach this probability. */
+} round_budget;
+
+typedef enum {
+    ROUND_DONE,    /* Another round may tighten the bounds. */
+    ROUND_STALLED, /* Nothing is left to refine. */
+    ROUND_CELLS,   /* The limit on cells leaves no room. */
+    ROUND_MEMORY,  /* The limit on memory leaves no room, or an allocation failed. */
+    ROUND_EXPIRED  /* The watch ended it. */
+} round_end;
+
+typedef struct {
+    cell_tally tally; /* Of the cells that tile the initial box. */
+    uint64_t work;    /* All work so far. */
+    size_t cells;     /* All cells held, inside the initial box or not. */
+    size_t bytes;
+    unsigned notes; /* STEP_NOTE bits. */
+} method_state;
+
+/* After `create`, and after every round however it ends, the cells tile the initial box and their
+ * bounds are sound. Only the watch makes the result depend on timing. */
+typedef struct {
+    const char *name;
+    /* Quick: it may leave one cell with the bounds [0, 1]. The model outlives the abstraction. */
+    smalto_status (*create)(void **self, const model *loop, const method_settings *settings,
+                            smalto_error *error);
+    void (*destroy)(void *self);
+    /* Tightens the bounds towards the aim. A round costs a fraction of all those before it. */
+    round_end (*refine)(void *self, const round_budget *budget);
+    void (*state)(const void *self, method_state *state);
+    /* Calls `visit` for each cell of the initial box, always in the same order. */
+    void (*cells)(const void *self, cell_visitor visit, void *context);
+    /* Bounds that hold at every initial state in `box`, which has state_count sides. */
+    interval (*lookup)(const void *self, const interval *box);
+} method;
+
+extern const method partition_method;
+extern const method unroll_method;
+
+#endif

@@ -1,0 +1,45 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A message that fills its buffer may end inside a UTF-8 sequence; drops that last character. */
+static void trim_cut_character(char *message)
+{
+    size_t length = strlen(message);
+    if (length + 1 < SMALTO_MESSAGE_SIZE) {
+        return;
+    }
+    do {
+        length--;
+    } while (length > 0 && ((unsigned char)message[length] & 0xC0U) == 0x80U);
+    message[length] = '\0';
+}
+
+void error_set(smalto_error *error, smalto_status status, const char *format, ...)
+{
+    if (error == NULL) {
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    trim_cut_character(error->message);
+    error->status = status;
+}
+
+void error_prefix(smalto_error *error, const char *format, ...)
+{
+    if (error == NULL) {
+        return;
+    }
+    const smalto_error cause = *error;
+    char prefix[SMALTO_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    error_set(error, cause.status, "%s%s", prefix, cause.message);
+}

@@ -1,0 +1,34 @@
+/* Reading input files. */
+#ifndef SMALTO_BASE_FILE_H
+#define SMALTO_BASE_FILE_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* `bytes` is from malloc, belongs to the caller, and has a NUL after its `size` bytes. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} file_content;
+
+/* Reads a whole file of at most `limit` bytes. A missing, unreadable or larger file is an input
+ * error whose message names it. */
+smalto_status file_read(file_content *content, const char *path, size_t limit, smalto_error *error);
+
+/* Rewrites text as UTF-8 without a byte-order mark, and with "\n" for every line end. It accepts
+ * UTF-8, and UTF-16 with or without a mark. For anything else the message names `path` and the
+ * line. The content stays the caller's to free either way. */
+smalto_status file_decode_text(file_content *content, const char *path, smalto_error *error);
+
+enum {
+    SHA256_TEXT_SIZE = 65
+};
+
+/* The SHA-256 of the bytes, in lower-case hexadecimal. */
+void file_hash(char text[SHA256_TEXT_SIZE], const void *bytes, size_t size);
+
+/* `name` as seen from the folder that holds the file `base`; from malloc, NULL without memory. */
+char *file_beside(const char *base, const char *name);
+
+#endif

@@ -1,0 +1,26 @@
+/* Writing a group of files so that a failure or a kill leaves no half-written one. */
+#ifndef SMALTO_BASE_OUTPUT_H
+#define SMALTO_BASE_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+typedef struct output output;
+
+/* Starts a group in `folder`, which is made, with its parents, if it is missing. With a NULL
+ * folder, the names given to output_file are paths of their own. */
+smalto_status output_begin(output **group, const char *folder, smalto_error *error);
+
+/* A stream for the file `name`, written under a temporary name. The group owns and closes it.
+ * Write errors need no checking: output_commit finds them. */
+smalto_status output_file(FILE **stream, output *group, const char *name, smalto_error *error);
+
+/* Gives every file its name once all are safely on disk, and frees the group. On failure, earlier
+ * files of those names are as they were. */
+smalto_status output_commit(output *group, smalto_error *error);
+
+/* Removes the temporary files and frees the group, which may be NULL. */
+void output_abandon(output *group);
+
+#endif

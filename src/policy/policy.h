@@ -1,0 +1,55 @@
+/* A trained policy, read from a file: its values at a point and its bounds on a set. */
+#ifndef SMALTO_POLICY_POLICY_H
+#define SMALTO_POLICY_POLICY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "numeric/affine.h"
+
+/* Never changes once loaded, so threads may share it. Its *outputs* are the file's first output.
+ * Its *scores* are what that is before any final ArgMax, Softmax, LogSoftmax or subtracted
+ * log-sum-exp. */
+typedef struct policy policy;
+
+typedef struct {
+    bool ignore_scaling; /* Leave out the scaling in a .nnet header. */
+} policy_options;
+
+/* Reads ONNX or .nnet. `options` may be NULL. */
+smalto_status policy_load(policy **loaded, const char *path, const policy_options *options,
+                          smalto_error *error);
+void policy_free(policy *network);
+
+size_t policy_input_count(const policy *network);
+size_t policy_output_count(const policy *network);
+size_t policy_score_count(const policy *network);
+/* The SHA-256 of the file followed by its external data, in hexadecimal. */
+const char *policy_hash(const policy *network);
+/* Roughly the nanoseconds that bounding takes over this many symbols; the same on every machine. */
+size_t policy_cost(const policy *network, size_t symbols);
+
+/* One thread's scratch memory for one policy, which must outlive it. */
+typedef struct policy_workspace policy_workspace;
+
+/* For sets of up to `symbols` symbols. NULL if memory ran out. */
+policy_workspace *policy_workspace_new(const policy *network, size_t symbols);
+void policy_workspace_free(policy_workspace *space);
+
+/* In double precision. */
+void policy_outputs_at(double *outputs, policy_workspace *space, const double *inputs);
+void policy_scores_at(double *scores, policy_workspace *space, const double *inputs);
+
+/* Takes a set through the policy. The functions below then describe that set, with forms over the
+ * inputs' symbols; each `out` has room for the workspace's symbols. They hold in real arithmetic
+ * with the weights as stored. Overflow gives an unbounded form. */
+void policy_bound(policy_workspace *space, const affine *const *inputs);
+
+void policy_output(affine *out, policy_workspace *space, size_t index);
+/* Score `first` minus score `second`, bounded as one quantity. */
+void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second);
+/* The index of a score that is highest near the middle of the set. It is only a hint. */
+size_t policy_favourite(policy_workspace *space);
+
+#endif

@@ -1,0 +1,162 @@
+/* A model file, checked and compiled: the closed loop of plant, controller, faults and noise. */
+#ifndef SMALTO_SYSTEM_MODEL_H
+#define SMALTO_SYSTEM_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "expr/tape.h"
+#include "markov/expect.h"
+#include "policy/policy.h"
+
+/* Every `interval` below encloses one real number unless its comment says otherwise. It is wide
+ * only where a constant was given as a range. */
+
+typedef enum {
+    VARIABLE_REAL,
+    VARIABLE_INTEGER,
+    VARIABLE_EXACT /* Held controls that can take only a few values: kept apart like integers. */
+} variable_kind;
+
+typedef struct {
+    const char *name;
+    variable_kind kind;
+    interval low, high; /* The ends of its initial range. */
+    interval domain;    /* The hinted range; infinite without a hint. */
+} model_variable;
+
+typedef enum {
+    NOISE_NORMAL,      /* `a` is the mean and `b` the deviation. */
+    NOISE_UNIFORM,     /* From `a` to `b`. */
+    NOISE_DISCRETE,    /* `values` with `probabilities`. */
+    NOISE_WORST_RANGE, /* From `a` to `b`. */
+    NOISE_WORST_VALUES
+} noise_law;
+
+typedef struct {
+    const char *name;
+    noise_law law;
+    interval a, b;
+    size_t count;
+    const interval *values, *probabilities;
+} model_noise;
+
+typedef enum {
+    SELECT_ARGMAX,
+    SELECT_SOFTMAX,
+    SELECT_ACTION,  /* `law` gives the index. One that is no action's counts as failure. */
+    SELECT_CONTROLS /* `law` gives every control. */
+} selection;
+
+typedef struct {
+    selection select;
+    size_t network_count; /* May be 0. All have the same numbers of inputs and outputs. */
+    policy **networks;
+    const char **network_paths;
+    bool by_mode; /* Whether the slot `mode` picks the network; one out of range is a failure. */
+    size_t mode;
+    const tape *inputs; /* NULL without a network. */
+    const tape *law;
+    double output_error; /* Rounded up. */
+} model_controller;
+
+typedef struct {
+    const char *name;
+    const tape *controls; /* Gives every control. Run once in a step, before the plant moves. */
+} model_action;
+
+/* What an actuator does in a step is a *plan*: a list of moves, each an action index and controls.
+ * It starts as the controller's one move, and each fault that strikes rewrites it. Later `when`
+ * conditions see its first move, or, if it is empty, the move that they would have seen before. */
+typedef enum {
+    FAULT_TWICE,   /* Repeats the plan. */
+    FAULT_REPLACE, /* The plan becomes `with`, or one uniformly drawn action if `random`. */
+    FAULT_DISTORT, /* `effect` gives every control of each move from that move's controls. */
+    FAULT_HOLD,    /* The plan becomes the last move that the plant made in an earlier step. If
+                    * there is none, `effect` gives the action index, then every control. */
+    FAULT_SENSOR   /* `effect` gives the network's inputs. The last to strike wins. */
+} fault_kind;
+
+typedef struct {
+    const char *name; /* May be NULL. */
+    fault_kind kind;
+    rate probability;
+    bool persists;
+    rate persist;
+    const tape *when; /* May be NULL. */
+    const tape *effect;
+    bool random;
+    size_t with_count;
+    const size_t *with;
+} model_fault;
+
+/* At most one of a group's faults strikes in a step. Either all are sensor faults or none is. */
+typedef struct {
+    bool sensor;
+    size_t count;
+    const size_t *faults;
+    /* If any of them persists: the variable that holds 1 + the index in the model of the persisting
+     * fault that struck in the previous step, or else 0. That fault is drawn first, at its
+     * `persist`; if it does not strike, the others are drawn. */
+    bool remembers;
+    size_t memory;
+} model_group;
+
+/* Where the tapes find each quantity. Variable i is in slot i. */
+typedef struct {
+    size_t step;    /* Steps completed. `fail` and `reach` after a step's last move see step + 1. */
+    size_t time;    /* step * period, and the time within the period while integrating. */
+    size_t noise;   /* The first of noise_count. */
+    size_t outputs; /* y0. */
+    size_t action;  /* The controls follow it, so a move is 1 + control_count slots from here. */
+    size_t struck;  /* The first of fault_count conditions. */
+    size_t count;
+} model_slots;
+
+/* The derivatives of a continuous-time plant; see system/flow.h. */
+typedef struct flow flow;
+
+/* Never changes once loaded, so threads may share it. */
+typedef struct {
+    const char *name, *description;
+    const char *path; /* NULL if it came from a string. */
+    const char *text; /* The file's text. */
+    char hash[SHA256_TEXT_SIZE];
+
+    /* The user's `state_count` variables, then the memory that faults need. */
+    size_t state_count, variable_count;
+    const model_variable *variables;
+    /* With a hold fault: the variable that holds the last move's action index, which is -1 before
+     * any move and otherwise 0 for continuous controls. Its controls follow it. */
+    bool holds;
+    size_t held;
+
+    model_slots slots;
+    model_controller controller;
+    size_t action_count, control_count, noise_count, fault_count, group_count;
+    const model_action *actions;
+    const char **control_names;
+    const model_noise *noises;
+    const model_fault *faults;
+    const model_group *groups; /* Sensor groups first; otherwise in the order of their faults. */
+    size_t most_moves;         /* The longest plan; at least 1. */
+
+    /* One move of the plant. `next` gives the variables listed in `next_variables` from the state
+     * before the move, and `ode` moves the other variables of the user. Either may be NULL. */
+    const tape *next;
+    const size_t *next_variables;
+    const flow *ode;
+    interval period;
+
+    const tape *fail, *reach, *final; /* Each may be NULL. */
+    bool timed;                       /* Whether any expression reads `step` or `t`. */
+    bool endless;                     /* The horizon is infinite, and `horizon` is not used. */
+    size_t horizon;
+    interval threshold;
+
+    arena memory; /* Holds what the pointers above lead to. */
+} model;
+
+#endif

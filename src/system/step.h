@@ -1,0 +1,113 @@
+/* The closed loop on sets of states: which outcomes, how likely, landing where? */
+#ifndef SMALTO_SYSTEM_STEP_H
+#define SMALTO_SYSTEM_STEP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/watch.h"
+#include "system/model.h"
+
+/* A set of runs at some stage of a step. Frames, their forms and forks live in the stepper's
+ * arena, which the caller rewinds. */
+typedef struct frame frame;
+
+typedef enum {
+    /* Ends, without branches. */
+    FORK_FAILED,  /* Every run has failed. */
+    FORK_SAFE,    /* Every run has ended safely. */
+    FORK_UNKNOWN, /* Nothing can be said: the set is too wide, or time or memory ran out. */
+    FORK_LANDED,  /* The step is over, and the runs go on from frame_state. */
+    /* Our uncertainty: each run takes a branch whose guards hold for it. */
+    FORK_CASES,
+    FORK_ACTIONS, /* The same for the controller's choice; a branch's label is its action. */
+    /* The model's own choice: the worst branch counts. */
+    FORK_WORST,
+    /* A free controller's choice: the best branch counts. The labels are actions. */
+    FORK_BEST,
+    /* Chance. */
+    FORK_RANDOM, /* Each branch has a `probability`: see expect_intervals. */
+    FORK_FAULTS  /* Branch 0 is no fault, and the others have `rates`: see expect_rates. */
+} fork_kind;
+
+typedef struct {
+    frame *next;
+    uint32_t label; /* The action, the noise's slice or value, or 1 + the fault's index. */
+    uint32_t guard_count;
+    const affine *const *guards; /* Each is at least 0 for the runs that take this branch. */
+} fork_branch;
+
+typedef struct {
+    fork_kind kind;
+    size_t count;
+    fork_branch *branches;
+    const interval *probability; /* FORK_RANDOM: one for each branch. */
+    const rate *rates;           /* FORK_FAULTS: one for each branch after the first. */
+    const uint32_t *rate_ids;    /* FORK_FAULTS: each rate's identity; see step_rate. */
+    bool sliced;                 /* A higher `detail` would cut this fork's noise more finely. */
+    bool reads_set;              /* The probabilities depend on the set, as a softmax's do. */
+} step_fork;
+
+/* Why runs were counted as failed or unknown. */
+enum {
+    STEP_NOTE_UNDEFINED = 1,       /* A needed expression had no value. */
+    STEP_NOTE_MAYBE_UNDEFINED = 2, /* It may have had none. */
+    STEP_NOTE_DIVERGED = 4,        /* An ODE's solution could not be enclosed. */
+    STEP_NOTE_STIFF = 8            /* An ODE needed too many steps. */
+};
+
+typedef struct {
+    bool long_lived;  /* Sets go through many steps, so errors are kept as symbols where it pays. */
+    bool free_action; /* Replace the controller by FORK_BEST. */
+    const watch *limit;
+} step_options;
+
+/* One thread's means of stepping one model, which must outlive it. */
+typedef struct stepper stepper;
+
+/* NULL if memory ran out. */
+stepper *stepper_new(const model *loop, const step_options *options);
+void stepper_free(stepper *self);
+arena *stepper_arena(stepper *self);
+/* Return and reset the work done, in nominal nanoseconds that are the same on every machine, and
+ * the STEP_NOTE bits raised. */
+uint64_t stepper_take_work(stepper *self);
+unsigned stepper_take_notes(stepper *self);
+
+/* The runs that are in `box` after `step` steps and have not ended. The box has variable_count
+ * sides. Symbol i spreads over the i-th side that has width and belongs to a VARIABLE_REAL or
+ * VARIABLE_INTEGER, from -1 at its low end to 1 at its high end; later symbols are the stepper's.
+ * Noise is cut more finely as `detail` rises from 0. NULL if memory ran out. */
+frame *step_start(stepper *self, const interval *box, size_t step, unsigned detail);
+
+/* Takes the runs to their next fork. It uses `runs` up, unless the answer is FORK_LANDED: then
+ * `runs` has moved to the start of the next step, where it may be advanced again. On landing, the
+ * conditions `fail` and `reach` have been tested, integers are points, and the horizon has not
+ * been looked at. */
+step_fork step_advance(stepper *self, frame *runs);
+
+/* Makes the next step_advance of a fresh or landed frame test `fail` and `reach` as on an initial
+ * state, and land without taking a step. */
+void step_test_start(frame *runs);
+
+/* Makes it judge the runs as at the horizon instead, so that every branch ends. */
+void step_test_horizon(frame *runs);
+
+/* Promises that in this step the controller's argmax is `action` for all of a fresh or landed
+ * frame's runs, which spares bounding the network. Only a model with step_choice_is_plain may. */
+void step_assume_action(frame *runs, uint32_t action);
+
+/* Whether the controller is an argmax that depends on the state and step alone: not on noise or
+ * sensor faults. */
+bool step_choice_is_plain(const model *loop);
+
+/* The variable_count forms of a fresh or landed frame. */
+const affine *const *frame_state(const frame *runs);
+
+/* The rate with this identity. Identities are below 2 * fault_count, and are the same in models
+ * that differ only in their constants. */
+rate step_rate(const model *loop, uint32_t id);
+
+#endif

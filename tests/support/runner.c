@@ -1,0 +1,96 @@
+/* Runs the registered tests under CUnit. */
+#include <CUnit/Basic.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/scratch.h"
+#include "support/test.h"
+
+enum {
+    MOST_TESTS = 4096,
+    MOST_MESSAGES = 50
+};
+
+static struct {
+    const char *suite, *name;
+    void (*run)(void);
+} tests[MOST_TESTS];
+static size_t test_count;
+
+void test_register(const char *suite, const char *name, void (*run)(void))
+{
+    if (test_count == MOST_TESTS) {
+        abort();
+    }
+    tests[test_count].suite = suite;
+    tests[test_count].name = name;
+    tests[test_count++].run = run;
+}
+
+bool test_check(bool passed, const char *file, unsigned line, const char *format, ...)
+{
+    char message[1024] = "";
+    if (!passed) {
+        /* A broken property fails thousands of times; the first few say it all. */
+        if (CU_get_number_of_failure_records() >= MOST_MESSAGES) {
+            return false;
+        }
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(message, sizeof message, format, arguments);
+        va_end(arguments);
+    }
+    CU_assertImplementation(passed, line, message, file, "", CU_FALSE);
+    return passed;
+}
+
+void test_abort(const char *file, unsigned line, const char *condition)
+{
+    CU_assertImplementation(CU_FALSE, line, condition, file, "", CU_TRUE);
+    abort();
+}
+
+static bool is_wanted(size_t index, int argc, char **argv)
+{
+    char full_name[256];
+    snprintf(full_name, sizeof full_name, "%s.%s", tests[index].suite, tests[index].name);
+    for (int i = 1; i < argc; i++) {
+        if (strstr(full_name, argv[i]) != NULL) {
+            return true;
+        }
+    }
+    return argc == 1;
+}
+
+static bool add_test(size_t index)
+{
+    CU_pSuite suite = CU_get_suite(tests[index].suite);
+    if (suite == NULL) {
+        suite = CU_add_suite_with_setup_and_teardown(tests[index].suite, NULL, NULL, NULL,
+                                                     scratch_clear);
+    }
+    return suite != NULL && CU_add_test(suite, tests[index].name, tests[index].run) != NULL;
+}
+
+int main(int argc, char **argv)
+{
+    if (CU_initialize_registry() != CUE_SUCCESS) {
+        return EXIT_FAILURE;
+    }
+    scratch_locate(argv[0]);
+    bool passed = true;
+    for (size_t i = 0; i < test_count; i++) {
+        if (is_wanted(i, argc, argv) && !add_test(i)) {
+            fprintf(stderr, "cannot add %s.%s\n", tests[i].suite, tests[i].name);
+            passed = false;
+        }
+    }
+    CU_basic_set_mode(getenv("VERBOSE") != NULL ? CU_BRM_VERBOSE : CU_BRM_NORMAL);
+    CU_basic_run_tests();
+    /* CUnit's own return values report only errors of the framework. */
+    passed = passed && CU_get_number_of_tests_run() > 0 && CU_get_number_of_failure_records() == 0;
+    CU_cleanup_registry();
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
