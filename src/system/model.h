@@ -14,6 +14,12 @@
 /* Every `interval` below encloses one real number unless its comment says otherwise. It is wide
  * only where a constant was given as a range. */
 
+typedef struct {
+    const char *name;
+    interval value;
+    bool only_rates; /* Nothing but faults' `probability` and `persist` depends on it. */
+} model_constant;
+
 typedef enum {
     VARIABLE_REAL,
     VARIABLE_INTEGER,
@@ -118,12 +124,18 @@ typedef struct {
 /* The derivatives of a continuous-time plant; see system/flow.h. */
 typedef struct flow flow;
 
+/* What the loader keeps in order to compile the model again. */
+typedef struct model_source model_source;
+
 /* Never changes once loaded, so threads may share it. */
 typedef struct {
     const char *name, *description;
     const char *path; /* NULL if it came from a string. */
     const char *text; /* The file's text. */
     char hash[SHA256_TEXT_SIZE];
+
+    size_t constant_count;
+    const model_constant *constants;
 
     /* The user's `state_count` variables, then the memory that faults need. */
     size_t state_count, variable_count;
@@ -156,6 +168,7 @@ typedef struct {
     size_t horizon;
     interval threshold;
 
+    model_source *source;
     arena memory; /* Holds what the pointers above lead to. */
 } model;
 

@@ -1,0 +1,55 @@
+/* Reading a model file; docs/model-file.md describes the format. */
+#ifndef SMALTO_SYSTEM_LOAD_H
+#define SMALTO_SYSTEM_LOAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "system/model.h"
+
+/* A constant that is only known to lie in `range`, whose ends are taken as the doubles they are. */
+typedef struct {
+    const char *name;
+    interval range;
+} model_range;
+
+/* What replaces parts of the file. A zeroed one replaces nothing. Texts are as the user typed
+ * them, and each value may be an expression over constants. Where a name is given twice, the last
+ * counts, and `ranges` comes after `set`. */
+typedef struct {
+    const char *horizon; /* "inf" asks for an endless one. */
+    const char *threshold;
+    const char *const *set; /* "NAME=VALUE". */
+    size_t set_count;
+    const model_range *ranges;
+    size_t range_count;
+    const char *const *initial; /* "NAME=LO:HI" or "NAME=VALUE". */
+    size_t initial_count;
+    const char *network;     /* Stands in for the controller's one network. */
+    const char *network_dir; /* Where to find each network, by the last part of its path. */
+} model_overrides;
+
+/* Reads, checks and compiles a model, with its networks. `overrides` may be NULL and is not kept.
+ * On failure *loaded is NULL. Any number of threads may load at once. */
+smalto_status model_load(model **loaded, const char *path, const model_overrides *overrides,
+                         smalto_error *error);
+
+/* The same from a file's text. Networks are found from `folder`, or from the working folder if
+ * that is NULL. */
+smalto_status model_load_text(model **loaded, const char *text, const char *folder,
+                              const model_overrides *overrides, smalto_error *error);
+
+/* Compiles `original` again without reading any file. `overrides` applies on top of those that
+ * `original` was loaded with, and its `network` and `network_dir` are ignored. The new model
+ * borrows the networks, so `original` must outlive it. Threads may share `original`. */
+smalto_status model_reload(model **loaded, const model *original, const model_overrides *overrides,
+                           smalto_error *error);
+
+/* `loop` may be NULL. */
+void model_free(model *loop);
+
+/* The constant of that name, or NULL. */
+const model_constant *model_find_constant(const model *loop, const char *name);
+
+#endif
