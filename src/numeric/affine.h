@@ -35,21 +35,72 @@ static inline size_t affine_size(size_t count)
     return sizeof(affine) + affine_padded(count) * sizeof(double);
 }
 
-/* In what follows, `out` has room for as many symbols as any operand has, and may be an operand. */
+/* In what follows, `out` has room for as many symbols as any operand has, and may be an operand.
+ * Results come with their range narrowed as by affine_tighten, nothing allocates, and the functions
+ * mean what their namesakes in interval.h mean. A partial function's result holds at the points
+ * where it has a value. A form whose range is one point is exact and has no terms. */
 
 /* Any value of `x`, with no terms. A point stays exact. */
-void affine_constant(affine *out, interval x);
-/* Any value of `x`, spread along one symbol; `out` has room for symbol + 1. A point gets no terms.
- */
+static inline void affine_constant(affine *out, interval x)
+{
+    const bool point = interval_is_point(x);
+    out->centre = point ? x.lo : interval_middle(x);
+    out->error = point ? 0.0 : interval_reach(x, out->centre);
+    out->range = x;
+    out->count = 0;
+}
+
+/* Any value of `x`, spread along one symbol; `out` has room for symbol + 1. A point gets no terms,
+ * and nor does an unbounded `x`. */
 void affine_symbol(affine *out, interval x, size_t symbol);
 void affine_copy(affine *out, const affine *a);
-void affine_add(affine *out, const affine *a, const affine *b);
-void affine_sub(affine *out, const affine *a, const affine *b);
-void affine_neg(affine *out, const affine *a);
-void affine_mul(affine *out, const affine *a, const affine *b);
 /* At least the sum of the terms' magnitudes; `error` is not counted. */
 double affine_radius(const affine *a);
 /* Narrows `range` to what the centre, the terms and the error allow. */
 void affine_tighten(affine *a);
+
+void affine_add(affine *out, const affine *a, const affine *b);
+void affine_sub(affine *out, const affine *a, const affine *b);
+void affine_neg(affine *out, const affine *a);
+/* a + offset and a * factor, for any value of the constant. */
+void affine_shift(affine *out, const affine *a, interval offset);
+void affine_scale(affine *out, const affine *a, interval factor);
+/* p * a + q * b, for finite p and q. */
+void affine_combine(affine *out, double p, const affine *a, double q, const affine *b);
+/* If `a` and `b` are the same pointer, this is affine_square. */
+void affine_mul(affine *out, const affine *a, const affine *b);
+void affine_square(affine *out, const affine *a);
+definedness affine_div(affine *out, const affine *a, const affine *b);
+
+/* A form that holds, at each e, for `a` and for `b`. It keeps the linear part that they share. */
+void affine_hull(affine *out, const affine *a, const affine *b);
+void affine_abs(affine *out, const affine *a);
+void affine_min(affine *out, const affine *a, const affine *b);
+void affine_max(affine *out, const affine *a, const affine *b);
+void affine_clip(affine *out, const affine *a, const affine *least, const affine *most);
+void affine_sign(affine *out, const affine *a);
+void affine_floor(affine *out, const affine *a);
+definedness affine_mod(affine *out, const affine *a, const affine *b);
+/* Encloses a - b, as affine_sub would, without storing a form: for comparisons. */
+interval affine_difference(const affine *a, const affine *b);
+
+definedness affine_pow_int(affine *out, const affine *a, int power);
+definedness affine_pow(affine *out, const affine *a, const affine *power);
+definedness affine_sqrt(affine *out, const affine *a);
+definedness affine_log(affine *out, const affine *a);
+void affine_exp(affine *out, const affine *a);
+
+void affine_sin(affine *out, const affine *a);
+void affine_cos(affine *out, const affine *a);
+definedness affine_tan(affine *out, const affine *a);
+definedness affine_asin(affine *out, const affine *a);
+definedness affine_acos(affine *out, const affine *a);
+void affine_atan(affine *out, const affine *a);
+void affine_atan2(affine *out, const affine *y, const affine *x);
+
+void affine_sinh(affine *out, const affine *a);
+void affine_cosh(affine *out, const affine *a);
+void affine_tanh(affine *out, const affine *a);
+void affine_sigmoid(affine *out, const affine *a);
 
 #endif
