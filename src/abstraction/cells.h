@@ -32,6 +32,9 @@ typedef void (*cell_visitor)(void *context, const interval *box, interval bounds
 /* Writes the variable_count sides of the initial box, rounded outward. */
 void cells_initial_box(interval *box, const model *loop);
 
+/* Whether a side is wide enough to halve. A variable that starts at one value never is. */
+bool cells_can_halve(const model *loop, size_t variable, interval side);
+
 /* The share of the initial box that a cell takes, to a few roundings. */
 double cells_share(const model *loop, const interval *box);
 

@@ -46,6 +46,7 @@ typedef struct {
     const interval *probability; /* FORK_RANDOM: one for each branch. */
     const rate *rates;           /* FORK_FAULTS: one for each branch after the first. */
     const uint32_t *rate_ids;    /* FORK_FAULTS: each rate's identity; see step_rate. */
+    const affine *driver;        /* With `reads_set`: what the probabilities depend on most. */
     bool sliced;                 /* A higher `detail` would cut this fork's noise more finely. */
     bool reads_set;              /* The probabilities depend on the set, as a softmax's do. */
 } step_fork;
@@ -61,6 +62,9 @@ enum {
 typedef struct {
     bool long_lived;  /* Sets go through many steps, so errors are kept as symbols where it pays. */
     bool free_action; /* Replace the controller by FORK_BEST. */
+    /* Unless 0, worst-case noise always takes its lowest (-1) or highest (1) value, which proves
+     * only lower bounds. */
+    int lean;
     const watch *limit;
 } step_options;
 
@@ -76,9 +80,20 @@ arena *stepper_arena(stepper *self);
 uint64_t stepper_take_work(stepper *self);
 unsigned stepper_take_notes(stepper *self);
 
+/* How step_start lays a side with width along its symbol e: exactly centre + radius * e. */
+typedef struct {
+    double centre, radius;
+} spread;
+
+static inline spread spread_of(interval side)
+{
+    const double centre = interval_middle(side);
+    return (spread){centre, interval_reach(side, centre)};
+}
+
 /* The runs that are in `box` after `step` steps and have not ended. The box has variable_count
  * sides. Symbol i spreads over the i-th side that has width and belongs to a VARIABLE_REAL or
- * VARIABLE_INTEGER, from -1 at its low end to 1 at its high end; later symbols are the stepper's.
+ * VARIABLE_INTEGER, as spread_of says; later symbols are the stepper's.
  * Noise is cut more finely as `detail` rises from 0. NULL if memory ran out. */
 frame *step_start(stepper *self, const interval *box, size_t step, unsigned detail);
 
@@ -105,6 +120,21 @@ bool step_choice_is_plain(const model *loop);
 
 /* The variable_count forms of a fresh or landed frame. */
 const affine *const *frame_state(const frame *runs);
+
+/* The steps that the runs have completed. */
+size_t frame_step(const frame *runs);
+
+/* The stages that the runs have been through. One run reaches a fork at the same clock whichever
+ * set it is part of; the frames of a fork's branches all have the fork's clock. */
+uint32_t frame_clock(const frame *runs);
+
+/* Whether the next step_advance will only say how the runs ended. */
+bool frame_has_ended(const frame *runs);
+
+/* Bounds on the probability of failing in the next `steps` steps from a landed frame, whatever the
+ * controller does. It is [0, 1] where this cheap test cannot tell or does not apply. *moves gets
+ * how many moves of the plant are certainly safe. */
+interval step_outlook(stepper *self, const frame *runs, size_t steps, size_t *moves);
 
 /* The rate with this identity. Identities are below 2 * fault_count, and are the same in models
  * that differ only in their constants. */
