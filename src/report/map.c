@@ -1,0 +1,266 @@
+#include "report/map.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "report/axes.h"
+#include "report/raster.h"
+
+enum {
+    WIDTH = 960,
+    MARGIN = 20,
+    TOP = 112,
+    LARGE = 480, /* The side of the verdicts' panel... */
+    SMALL = 204, /* ...and of each bound's. */
+    BAND_WIDTH = 840,
+    BAND_HEIGHT = 300,
+    STRIP_HEIGHT = 20
+};
+
+typedef enum {
+    LAYER_VERDICT,
+    LAYER_UPPER,
+    LAYER_LOWER,
+    LAYER_COUNT
+} layer;
+
+typedef struct {
+    const model *loop;
+    const refine_result *result;
+    const map_view *view;
+    raster fine;
+    double top; /* Where the scale of probabilities ends. */
+    cairo_surface_t *images[LAYER_COUNT];
+} map_drawing;
+
+static axis axis_of(const map_drawing *map, size_t index)
+{
+    if (index >= map->view->axis_count) {
+        return (axis){0};
+    }
+    const size_t variable = map->view->axes[index];
+    return (axis){map->loop->variables[variable].name, map->view->extent[variable],
+                  map->loop->variables[variable].kind == VARIABLE_INTEGER};
+}
+
+/* Says what became of the variables that are not on the axes. */
+static phrase describe_view(const map_drawing *map)
+{
+    const map_view *view = map->view;
+    phrase projected = {""};
+    phrase sliced = {""};
+    for (size_t i = 0; i < map->loop->state_count; i++) {
+        const char *name = map->loop->variables[i].name;
+        const bool shown = (view->axis_count > 0 && view->axes[0] == i) ||
+                           (view->axis_count > 1 && view->axes[1] == i);
+        if (!isnan(view->slice[i])) {
+            phrase_append(&sliced, "%s %s = %s", *sliced.text ? "," : "Slice at", name,
+                          phrase_number(view->slice[i], 12).text);
+        } else if (!shown && view_has_width(map->loop, i)) {
+            phrase_append(&projected, "%s %s",
+                          *projected.text ? "," : "Projection: the worst case over", name);
+        }
+    }
+    phrase both = phrase_of("%s%s%s%s", sliced.text, *sliced.text ? ". " : "", projected.text,
+                            *projected.text ? ". " : "");
+    if (view->axis_count == 2) {
+        phrase_append(&both, "Each pixel shows the worst of the starts that it covers.");
+    }
+    return both;
+}
+
+static void draw_titles(cairo_t *canvas, const map_drawing *map)
+{
+    const model *loop = map->loop;
+    const refine_result *result = map->result;
+    text_style style = {.size = 19, .ink = COLOUR_INK, .bold = true, .room = WIDTH - 200};
+    const double length = figure_text(canvas, MARGIN, 28, loop->name, style);
+    figure_text(canvas, MARGIN + length, 28, phrase_of(": %s", verdict_name(result->judged)).text,
+                style);
+    style = (text_style){.size = 12.5, .ink = COLOUR_INK, .room = WIDTH - 2 * MARGIN};
+    figure_text(canvas, MARGIN, 53,
+                phrase_of("Probability of failure %s: worst case %s, mean %s, threshold %s.",
+                          phrase_horizon(loop).text, phrase_bounds(result->tally.worst).text,
+                          phrase_bounds(result->tally.mean).text, phrase_threshold(loop).text)
+                    .text,
+                style);
+    style.ink = COLOUR_MUTED;
+    figure_text(canvas, MARGIN, 72, describe_view(map).text, style);
+}
+
+static void draw_verdict_legend(cairo_t *canvas, legend *entries, const map_drawing *map)
+{
+    static const verdict order[] = {VERDICT_SAFE, VERDICT_UNDECIDED, VERDICT_UNSAFE};
+    figure_text(canvas, entries->x, entries->y,
+                "Of all starts:", (text_style){.size = 11.5, .ink = COLOUR_MUTED});
+    entries->x += 84;
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        const phrase share = phrase_share(map->result->tally.volume[order[i]]);
+        axes_add_to_legend(canvas, entries, KEY_SWATCH, palette_verdict(order[i]),
+                           phrase_of("%s %s", verdict_name(order[i]), share.text).text);
+    }
+}
+
+/* Whether the worst start is known, matters, and lies in the slice. */
+static bool shows_worst_start(const map_drawing *map)
+{
+    const double *start = map->result->worst_state;
+    if (start == NULL || map->result->tally.worst.lo <= 0) {
+        return false;
+    }
+    for (size_t i = 0; i < map->loop->state_count; i++) {
+        if (!isnan(map->view->slice[i]) && map->view->slice[i] != start[i]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void draw_panel(cairo_t *canvas, const axes *plot, cairo_surface_t *image, const char *title)
+{
+    figure_image(canvas, image, plot->area);
+    axes_draw(canvas, plot);
+    figure_text(canvas, plot->area.x, plot->area.y - 13, title,
+                (text_style){.size = 12.5, .ink = COLOUR_INK, .bold = true});
+}
+
+static void draw_plane(cairo_t *canvas, const void *subject)
+{
+    const map_drawing *map = subject;
+    draw_titles(canvas, map);
+    const axes large = {{AXES_LEFT + 8, TOP, LARGE, LARGE}, axis_of(map, 0), axis_of(map, 1)};
+    draw_panel(canvas, &large, map->images[LAYER_VERDICT], "Verdict");
+    axes small = large;
+    small.area = (rectangle){large.area.x + LARGE + AXES_LEFT + 12, TOP, SMALL, SMALL};
+    draw_panel(canvas, &small, map->images[LAYER_UPPER], "Upper bound");
+    small.area.y += LARGE - SMALL;
+    draw_panel(canvas, &small, map->images[LAYER_LOWER], "Lower bound");
+    axes_draw_ramp(canvas, (rectangle){small.area.x + SMALL + 28, TOP, 14, LARGE}, map->top,
+                   map->loop->threshold.lo, "probability of failure (arrow: threshold)");
+
+    legend entries = {large.area.x, WIDTH - MARGIN, large.area.x, TOP + LARGE + AXES_BELOW + 16};
+    draw_verdict_legend(canvas, &entries, map);
+    if (shows_worst_start(map)) {
+        const double *start = map->result->worst_state;
+        axes_draw_key(canvas, axes_x(&large, start[map->view->axes[0]]),
+                      axes_y(&large, start[map->view->axes[1]]), KEY_RING, COLOUR_INK);
+        axes_add_to_legend(canvas, &entries, KEY_RING, COLOUR_INK, "worst start found");
+    }
+}
+
+/* Adds one edge of the band to the path: the upper from the left, or the lower from the right. */
+static void trace_edge(cairo_t *canvas, const axes *plot, const map_drawing *map, bool upper)
+{
+    const size_t count = map->fine.width;
+    const double width = plot->area.width / (double)count;
+    for (size_t i = 0; i < count; i++) {
+        const size_t column = upper ? i : count - 1 - i;
+        const raster_pixel *pixel = &map->fine.pixels[column];
+        const double lower = map->view->projected > 0 ? pixel->worst.lo : pixel->least;
+        const double y = axes_y(plot, upper ? pixel->worst.hi : lower);
+        cairo_line_to(canvas, plot->area.x + width * (double)(column + !upper), y);
+        cairo_line_to(canvas, plot->area.x + width * (double)(column + upper), y);
+    }
+}
+
+static void draw_band(cairo_t *canvas, const void *subject)
+{
+    const map_drawing *map = subject;
+    const colour ink = palette_ramp(0.8);
+    draw_titles(canvas, map);
+    const double threshold = map->loop->threshold.lo;
+    const double top = fmax(map->top, threshold);
+    const axes plot = {{AXES_LEFT + 8, TOP + STRIP_HEIGHT + 8, BAND_WIDTH, BAND_HEIGHT},
+                       axis_of(map, 0),
+                       {"probability of failure", {-0.02 * top, 1.02 * top}, false}};
+    const axes strip = {.area = {plot.area.x, TOP, BAND_WIDTH, STRIP_HEIGHT}};
+    draw_panel(canvas, &strip, map->images[LAYER_VERDICT], "Verdict and bounds");
+    axes_draw_grid(canvas, &plot);
+    trace_edge(canvas, &plot, map, true);
+    trace_edge(canvas, &plot, map, false);
+    figure_ink(canvas, ink, 0.25);
+    cairo_fill(canvas);
+    figure_ink(canvas, ink, 1);
+    cairo_set_line_width(canvas, 1.3);
+    trace_edge(canvas, &plot, map, true);
+    cairo_stroke(canvas);
+    trace_edge(canvas, &plot, map, false);
+    cairo_stroke(canvas);
+    axes_draw_level(canvas, &plot, threshold);
+    axes_draw(canvas, &plot);
+
+    legend entries = {plot.area.x, WIDTH - MARGIN, plot.area.x,
+                      plot.area.y + BAND_HEIGHT + AXES_BELOW + 16};
+    draw_verdict_legend(canvas, &entries, map);
+    axes_add_to_legend(canvas, &entries, KEY_BAND, ink, "proved bounds");
+    axes_add_to_legend(canvas, &entries, KEY_DASHES, COLOUR_INK, "threshold");
+}
+
+static bool colour_layer(map_drawing *map, layer shown, const raster *source)
+{
+    colour *colours = NULL;
+    map->images[shown] = figure_image_new(&colours, source->width, source->height);
+    if (map->images[shown] == NULL) {
+        return false;
+    }
+    for (size_t y = source->height; y-- > 0;) {
+        for (size_t x = 0; x < source->width; x++) {
+            const interval worst = source->pixels[y * source->width + x].worst;
+            *colours++ =
+                shown == LAYER_VERDICT
+                    ? palette_verdict(verdict_of(map->loop, worst))
+                    : palette_ramp((shown == LAYER_UPPER ? worst.hi : worst.lo) / map->top);
+        }
+    }
+    return true;
+}
+
+static double scale_top(const raster *source, const model *loop)
+{
+    double highest = 0;
+    for (size_t i = 0; i < source->width * source->height; i++) {
+        highest = fmax(highest, source->pixels[i].worst.hi);
+    }
+    highest = highest > 1e-300 ? highest : loop->threshold.lo;
+    return highest > 1e-300 ? fmin(axes_round_up(highest), 1) : 1;
+}
+
+/* Rasterises each panel at the size that it has in the PNG, so that no pixel is dropped. */
+static smalto_status prepare(map_drawing *map, smalto_error *error)
+{
+    const cell_map *cells = &map->result->map;
+    const bool plane = map->view->axis_count == 2;
+    const size_t width = (size_t)FIGURE_SCALE * (plane ? LARGE : BAND_WIDTH);
+    TRY(raster_build(&map->fine, width, plane ? width : 1, map->loop, cells, map->view, error));
+    map->top = scale_top(&map->fine, map->loop);
+    bool coloured = colour_layer(map, LAYER_VERDICT, &map->fine);
+    if (coloured && plane) {
+        const size_t side = (size_t)FIGURE_SCALE * SMALL;
+        raster coarse;
+        TRY(raster_build(&coarse, side, side, map->loop, cells, map->view, error));
+        coloured =
+            colour_layer(map, LAYER_UPPER, &coarse) && colour_layer(map, LAYER_LOWER, &coarse);
+        free(coarse.pixels);
+    }
+    return coloured ? SMALTO_OK : FAIL_MEMORY(error);
+}
+
+smalto_status map_save(output *group, const char *stem, const model *loop,
+                       const refine_result *result, const map_view *view, smalto_error *error)
+{
+    map_drawing map = {.loop = loop, .result = result, .view = view};
+    smalto_status status = prepare(&map, error);
+    if (status == SMALTO_OK) {
+        const bool plane = view->axis_count == 2;
+        const int body = plane ? LARGE : STRIP_HEIGHT + 8 + BAND_HEIGHT;
+        const figure picture = {WIDTH, TOP + body + AXES_BELOW + 40, plane ? draw_plane : draw_band,
+                                &map};
+        status = figure_save(group, stem, &picture, error);
+    }
+    for (size_t i = 0; i < LAYER_COUNT; i++) {
+        cairo_surface_destroy(map.images[i]);
+    }
+    free(map.fine.pixels);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* The picture of the initial box: its verdicts and its bounds. */
+#ifndef SMALTO_REPORT_MAP_H
+#define SMALTO_REPORT_MAP_H
+
+#include "abstraction/refine.h"
+#include "base/output.h"
+#include "report/view.h"
+
+/* Adds STEM.png and STEM.svg to the group. Each pixel shows the worst of the starts it covers, so
+ * it is safe only if all of them are. With fewer than two axes, the bounds are drawn as a band. */
+smalto_status map_save(output *group, const char *stem, const model *loop,
+                       const refine_result *result, const map_view *view, smalto_error *error);
+
+#endif

@@ -1,0 +1,118 @@
+#include "report/text.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+
+enum {
+    BOUND_DIGITS = 4
+};
+
+phrase phrase_of(const char *format, ...)
+{
+    phrase made;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.text, sizeof made.text, format, arguments);
+    va_end(arguments);
+    return made;
+}
+
+void phrase_append(phrase *start, const char *format, ...)
+{
+    const size_t length = strlen(start->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(&start->text[length], sizeof start->text - length, format, arguments);
+    va_end(arguments);
+}
+
+phrase phrase_number(double value, int digits)
+{
+    /* The locale may give printf another decimal point. */
+    phrase made = phrase_of("%.*g", digits, value == 0 ? 0 : value);
+    char *comma = strchr(made.text, ',');
+    if (comma != NULL) {
+        *comma = '.';
+    }
+    return made;
+}
+
+phrase phrase_bounds(interval bounds)
+{
+    char lo[NUMBER_TEXT_SIZE];
+    char hi[NUMBER_TEXT_SIZE];
+    number_format_down(lo, bounds.lo, BOUND_DIGITS);
+    number_format_up(hi, bounds.hi, BOUND_DIGITS);
+    return strcmp(lo, hi) == 0 ? phrase_of("%s", lo) : phrase_of("%s to %s", lo, hi);
+}
+
+phrase phrase_share(double share)
+{
+    if (share > 0.9995 && share < 1 - 1e-12) {
+        return phrase_of("over 99.9%%");
+    }
+    if (share > 0 && share < 1e-5) {
+        return phrase_of("under 0.001%%");
+    }
+    return phrase_of("%s%%", phrase_number(100 * share, share < 0.01 ? 2 : 3).text);
+}
+
+phrase phrase_horizon(const model *loop)
+{
+    if (loop->endless) {
+        return phrase_of("at any time");
+    }
+    return phrase_of("within %zu step%s", loop->horizon, loop->horizon == 1 ? "" : "s");
+}
+
+phrase phrase_threshold(const model *loop)
+{
+    return phrase_number(interval_middle(loop->threshold), 12);
+}
+
+size_t text_character_length(const char *text)
+{
+    static const uint32_t least[] = {0, 0x20, 0xA0, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80) {
+        return bytes[0] >= least[1] && bytes[0] != 0x7F;
+    }
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8) {
+        return 0;
+    }
+    const size_t length = bytes[0] < 0xE0 ? 2 : (bytes[0] < 0xF0 ? 3 : 4);
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    /* Cairo refuses Unicode's noncharacters too. */
+    const bool reserved = (code >= 0xD800 && code < 0xE000) || (code >= 0xFDD0 && code < 0xFDF0) ||
+                          (code & 0xFFFE) == 0xFFFE;
+    return code < least[length] || code > 0x10FFFF || reserved ? 0 : length;
+}
+
+size_t text_clean_line(char *line, size_t size, const char *text)
+{
+    size_t end = 0;
+    while (*text != '\0') {
+        const size_t length = text_character_length(text);
+        if (end + length + (length == 0) >= size) {
+            break;
+        }
+        if (length == 0) {
+            line[end++] = (unsigned char)*text++ < 0x80 ? ' ' : '?';
+        }
+        memcpy(&line[end], text, length);
+        end += length;
+        text += length;
+    }
+    line[end] = '\0';
+    return end;
+}

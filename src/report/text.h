@@ -1,0 +1,42 @@
+/* Short phrases for figures and pages. */
+#ifndef SMALTO_REPORT_TEXT_H
+#define SMALTO_REPORT_TEXT_H
+
+#include <stddef.h>
+
+#include "system/model.h"
+
+enum {
+    PHRASE_SIZE = 512
+};
+
+/* Returned by value, so that `phrase_bounds(x).text` can be an argument. Longer text is cut. */
+typedef struct {
+    char text[PHRASE_SIZE];
+} phrase;
+
+phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void phrase_append(phrase *start, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A number that is no bound, to `digits` significant digits. */
+phrase phrase_number(double value, int digits);
+
+/* "0.25 to 0.2501", rounded outward, or one number if the ends are equal. */
+phrase phrase_bounds(interval bounds);
+
+/* "12.3%". Only none is "0%", and only all is "100%". */
+phrase phrase_share(double share);
+
+/* "within 7 steps", or "at any time". */
+phrase phrase_horizon(const model *loop);
+
+phrase phrase_threshold(const model *loop);
+
+/* The length of the printable UTF-8 character at the start of `text`; 0 if there is none. */
+size_t text_character_length(const char *text);
+
+/* Copies what fits in `size` bytes as valid UTF-8, with spaces for control characters and question
+ * marks for stray bytes. Returns the copy's length. */
+size_t text_clean_line(char *line, size_t size, const char *text);
+
+#endif
