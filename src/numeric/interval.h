@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "numeric/pair.h"
 #include "numeric/rounding.h"
 
 /* The real numbers from lo to hi, both included. An end may be infinite, but never NaN; lo is
@@ -83,7 +84,8 @@ static inline double interval_middle(interval a)
 /* At least the distance from the finite `centre` to the farther end of `a`. */
 static inline double interval_reach(interval a, double centre)
 {
-    return greater(add_up(a.hi, -centre), add_up(centre, -a.lo));
+    const pair reach = pair_add_up((pair){a.hi, centre}, -(pair){centre, a.lo});
+    return greater(reach[0], reach[1]);
 }
 
 /* The arithmetic below gives the exact result whenever it is a double, so whole numbers stay
@@ -95,12 +97,13 @@ static inline interval interval_neg(interval a)
 
 static inline interval interval_add(interval a, interval b)
 {
-    return (interval){add_down(a.lo, b.lo), add_up(a.hi, b.hi)};
+    const pair sum = pair_add_up((pair){-a.lo, a.hi}, (pair){-b.lo, b.hi});
+    return (interval){0.0 - sum[0], sum[1]};
 }
 
 static inline interval interval_sub(interval a, interval b)
 {
-    return (interval){add_down(a.lo, -b.hi), add_up(a.hi, -b.lo)};
+    return interval_add(a, (interval){-b.hi, -b.lo});
 }
 
 /* `factor` is finite. */
@@ -166,7 +169,7 @@ interval interval_cosh(interval a);
 interval interval_tanh(interval a);
 /* 1 / (1 + exp(-a)). */
 interval interval_sigmoid(interval a);
-/* The standard normal distribution function, to a relative 1e-12 down to values of 1e-300. For
+/* The standard normal distribution function, to a relative 2e-12 down to values of 1e-300. For
  * the upper tail, negate the operand. An operand's infinite end gives exactly 0 or 1. */
 interval interval_normal_cdf(interval a);
 

@@ -1,0 +1,27 @@
+/* Choosing which generators of a zonotope to give up, and what to cover them with. A generator is
+ * one symbol's column of terms. Nothing here has to be exact: soundness rests on zonotope.c. */
+#ifndef SMALTO_NUMERIC_GENERATORS_H
+#define SMALTO_NUMERIC_GENERATORS_H
+
+#include "base/arena.h"
+#include "numeric/affine.h"
+
+typedef struct {
+    bool *dropped;    /* By generator. */
+    size_t survivors; /* How many are not. */
+    /* With a rank of 0 a box covers the dropped generators. Otherwise each is close to the sum of
+     * coordinates[k][generator] times the generator basis[k], and stretch[k] is at least 1 plus the
+     * magnitudes of those coordinates. */
+    size_t rank;
+    size_t *basis;
+    double **coordinates;
+    double *stretch;
+} generator_plan;
+
+/* Plans to cut the `total` generators of the symbols from `first` on down to `room`, counting the
+ * sides of a box, where room >= count. It takes the way that adds least to the set's mean width,
+ * with every form scaled to the same radius. The plan lives in `pool`. False without memory. */
+bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, size_t first,
+                     size_t total, size_t room, arena *pool);
+
+#endif
