@@ -31,4 +31,11 @@ void file_hash(char text[SHA256_TEXT_SIZE], const void *bytes, size_t size);
 /* `name` as seen from the folder that holds the file `base`; from malloc, NULL without memory. */
 char *file_beside(const char *base, const char *name);
 
+/* `name` as seen from `folder`, which may be NULL; from malloc, NULL without memory. */
+char *file_within(const char *folder, const char *name);
+
+/* Sets the error "PATH: cannot ACTION: cause; remedy" for the errno `code`, and returns its status:
+ * a wrong path or permission is bad input, and a full or failing disk is the machine's fault. */
+smalto_status file_fail(smalto_error *error, int code, const char *action, const char *path);
+
 #endif

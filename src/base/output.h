@@ -13,14 +13,20 @@ typedef struct output output;
 smalto_status output_begin(output **group, const char *folder, smalto_error *error);
 
 /* A stream for the file `name`, written under a temporary name. The group owns and closes it.
- * Write errors need no checking: output_commit finds them. */
+ * Write errors need no checking: output_commit finds them. A symbolic link stays and its target is
+ * replaced; a device, a pipe or /dev/stdout is written directly. */
 smalto_status output_file(FILE **stream, output *group, const char *name, smalto_error *error);
 
 /* Gives every file its name once all are safely on disk, and frees the group. On failure, earlier
  * files of those names are as they were. */
 smalto_status output_commit(output *group, smalto_error *error);
 
-/* Removes the temporary files and frees the group, which may be NULL. */
+/* Removes the temporary files and the folders that the group made, and frees the group, which may
+ * be NULL. */
 void output_abandon(output *group);
+
+/* Finds out, before a long computation, whether a group in `folder` could write `name`. It leaves
+ * nothing behind. */
+smalto_status output_probe(const char *folder, const char *name, smalto_error *error);
 
 #endif

@@ -1,0 +1,20 @@
+/* Reading and writing single characters of UTF-8. */
+#ifndef SMALTO_BASE_UTF8_H
+#define SMALTO_BASE_UTF8_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads the character at the start of the NUL-terminated `text` and returns its length in bytes,
+ * which is 1 for the NUL. Returns 0 if the bytes there are not UTF-8. */
+size_t utf8_decode(uint32_t *code, const char *text);
+
+/* Writes a character as 1 to 4 bytes, without a NUL, and returns how many. */
+size_t utf8_encode(char *text, uint32_t code);
+
+/* Whether a character steers the display instead of showing: a control code, a line separator or a
+ * change of writing direction. */
+bool utf8_is_control(uint32_t code);
+
+#endif
