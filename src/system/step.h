@@ -60,7 +60,9 @@ enum {
 };
 
 typedef struct {
-    bool long_lived;  /* Sets go through many steps, so errors are kept as symbols where it pays. */
+    /* Landed frames are advanced again, so errors are kept as symbols where it pays. If not, each
+     * slice of noise gets a symbol, and a frame may take only one step. */
+    bool long_lived;
     bool free_action; /* Replace the controller by FORK_BEST. */
     /* Unless 0, worst-case noise always takes its lowest (-1) or highest (1) value, which proves
      * only lower bounds. */
@@ -125,16 +127,18 @@ const affine *const *frame_state(const frame *runs);
 size_t frame_step(const frame *runs);
 
 /* The stages that the runs have been through. One run reaches a fork at the same clock whichever
- * set it is part of; the frames of a fork's branches all have the fork's clock. */
-uint32_t frame_clock(const frame *runs);
+ * set it is part of, and the clock only rises; the frames of a fork's branches all have the fork's
+ * clock. */
+uint64_t frame_clock(const frame *runs);
 
 /* Whether the next step_advance will only say how the runs ended. */
 bool frame_has_ended(const frame *runs);
 
 /* Bounds on the probability of failing in the next `steps` steps from a landed frame, whatever the
- * controller does. It is [0, 1] where this cheap test cannot tell or does not apply. *moves gets
- * how many moves of the plant are certainly safe. */
-interval step_outlook(stepper *self, const frame *runs, size_t steps, size_t *moves);
+ * controller does; [0, 1] where this cheap test cannot tell or does not apply. *moves is a guess at
+ * how many moves of the plant are certainly safe, which it updates. It does not try unless the
+ * guess promises an upper bound of at most `enough`. */
+interval step_outlook(stepper *self, const frame *runs, size_t steps, double enough, size_t *moves);
 
 /* The rate with this identity. Identities are below 2 * fault_count, and are the same in models
  * that differ only in their constants. */

@@ -1,0 +1,120 @@
+/* Frames, forms and forks in the stepper's arena. */
+#include "system/step/stage.h"
+
+size_t frame_size(const stepper *self)
+{
+    return sizeof(frame) + self->slots.count * sizeof(const affine *);
+}
+
+frame *frame_copy(stepper *self, const frame *runs)
+{
+    frame *copy = arena_take(&self->scratch, frame_size(self));
+    self->work += 10;
+    return copy != NULL ? memcpy(copy, runs, frame_size(self)) : NULL;
+}
+
+frame *frame_ended(stepper *self, const frame *runs, fork_kind end)
+{
+    frame *copy = frame_copy(self, runs);
+    if (copy != NULL) {
+        copy->ended = true;
+        copy->end = end;
+    }
+    return copy;
+}
+
+const affine *const *frame_state(const frame *runs)
+{
+    return runs->slot;
+}
+
+size_t frame_step(const frame *runs)
+{
+    return runs->step;
+}
+
+uint64_t frame_clock(const frame *runs)
+{
+    return runs->clock;
+}
+
+bool frame_has_ended(const frame *runs)
+{
+    return runs->ended;
+}
+
+affine *form_new(stepper *self, size_t symbols)
+{
+    return arena_take(&self->scratch, affine_size(symbols));
+}
+
+affine *form_copy(stepper *self, const affine *form, size_t symbols)
+{
+    affine *copy = form_new(self, symbols > form->count ? symbols : form->count);
+    return copy != NULL ? memcpy(copy, form, affine_size(form->count)) : NULL;
+}
+
+const affine *form_constant(arena *pool, interval value)
+{
+    affine *form = arena_take(pool, affine_size(0));
+    if (form != NULL) {
+        affine_constant(form, value);
+    }
+    return form;
+}
+
+bool fork_end(step_fork *fork, fork_kind end)
+{
+    *fork = (step_fork){.kind = end};
+    return true;
+}
+
+bool fork_undefined(step_fork *fork, stepper *self)
+{
+    self->notes |= STEP_NOTE_UNDEFINED;
+    return fork_end(fork, FORK_FAILED);
+}
+
+bool fork_open(step_fork *fork, stepper *self, const frame *runs, fork_kind kind, size_t count)
+{
+    fork_branch *branches = arena_take(&self->scratch, count * sizeof *branches);
+    if (branches == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        branches[i] = (fork_branch){.next = frame_copy(self, runs), .label = (uint32_t)i};
+        if (branches[i].next == NULL) {
+            return false;
+        }
+    }
+    *fork = (step_fork){.kind = kind, .count = count, .branches = branches};
+    return true;
+}
+
+bool fork_of_cases(step_fork *fork, stepper *self, fork_kind kind, size_t count)
+{
+    fork_branch *branches = arena_take(&self->scratch, count * sizeof *branches);
+    if (branches == NULL || count == 0) {
+        return fork_end(fork, FORK_UNKNOWN);
+    }
+    for (size_t i = 0; i < count; i++) {
+        branches[i] = self->cases[i];
+        if (branches[i].next == NULL) {
+            return fork_end(fork, FORK_UNKNOWN);
+        }
+    }
+    *fork = (step_fork){.kind = kind, .count = count, .branches = branches};
+    return true;
+}
+
+bool frame_show_step(stepper *self, frame *runs, size_t step)
+{
+    const model *loop = self->loop;
+    if (!loop->timed && loop->ode == NULL) {
+        return true;
+    }
+    const interval steps = interval_point((double)step);
+    runs->slot[loop->slots.step] = form_constant(&self->scratch, steps);
+    runs->slot[loop->slots.time] = form_constant(&self->scratch, interval_mul(steps, loop->period));
+    return runs->slot[loop->slots.step] != NULL && runs->slot[loop->slots.time] != NULL;
+}

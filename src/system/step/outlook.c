@@ -1,0 +1,175 @@
+/* A cheap test that looks past the controller: move one box under every action at once, and count
+ * the moves for which nothing in it fails. Only faults that add moves can take a run further. */
+#include "system/step/stage.h"
+
+/* The hull of a control over the actions and over what a hold fault starts with. */
+static bool control_hull(interval *hull, stepper *self, size_t control)
+{
+    const model *loop = self->loop;
+    for (size_t a = 0; a < loop->action_count; a++) {
+        if (self->set_controls[a] == NULL) {
+            return false;
+        }
+        const interval value = self->set_controls[a][control]->range;
+        *hull = a == 0 ? value : interval_hull(*hull, value);
+    }
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        const model_fault *fault = &loop->faults[i];
+        if (fault->kind != FAULT_HOLD) {
+            continue;
+        }
+        if (!cases_is_constant(self, fault->effect)) {
+            return false;
+        }
+        *hull = interval_hull(*hull, self->results[1 + control]->range);
+    }
+    return true;
+}
+
+/* The test ignores the controller, so the controller must be unable to fail by itself. */
+static bool applies(const stepper *self)
+{
+    const model *loop = self->loop;
+    const selection select = loop->controller.select;
+    bool possible = self->options.long_lived && loop->ode == NULL && loop->next != NULL &&
+                    loop->fail != NULL && loop->reach == NULL && loop->final == NULL &&
+                    !loop->timed && !loop->controller.by_mode &&
+                    (select == SELECT_ARGMAX || select == SELECT_SOFTMAX);
+    for (size_t i = 0; i < loop->state_count; i++) {
+        possible = possible && loop->variables[i].kind == VARIABLE_REAL;
+    }
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        possible = possible && loop->faults[i].kind != FAULT_DISTORT;
+    }
+    return possible;
+}
+
+static void fill_tails(outlook *prospect, const model *loop)
+{
+    double extra = 0.0;
+    prospect->always_moves = true;
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        const model_fault *fault = &loop->faults[i];
+        const bool lists = fault->kind == FAULT_REPLACE && !fault->random;
+        if (fault->kind == FAULT_TWICE || (lists && fault->with_count > 1)) {
+            const double again = fault->persists ? fault->persist.most.hi : 0.0;
+            extra = lesser(add_up(extra, greater(fault->probability.most.hi, again)), 1.0);
+        }
+        prospect->always_moves = prospect->always_moves && !(lists && fault->with_count == 0);
+    }
+    for (size_t n = 0; n <= OUTLOOK_MOVES; n++) {
+        prospect->tail[n][0] = 1.0;
+        for (size_t k = 1; k <= n; k++) {
+            const double with = mul_up(extra, prospect->tail[n - 1][k - 1]);
+            const double without = mul_up(add_up(1.0, -extra), prospect->tail[n - 1][k]);
+            prospect->tail[n][k] = lesser(add_up(with, without), 1.0);
+        }
+    }
+}
+
+bool outlook_plan(stepper *self)
+{
+    const model *loop = self->loop;
+    if (!applies(self)) {
+        return true;
+    }
+    interval *ranges = arena_array(&self->lasting, loop->slots.count, sizeof *ranges);
+    const affine **slots = arena_array(&self->lasting, loop->slots.count, sizeof(const affine *));
+    outlook *prospect = arena_array(&self->lasting, 1, sizeof *prospect);
+    if (ranges == NULL || slots == NULL || prospect == NULL) {
+        return false;
+    }
+    ranges[loop->slots.action] = (interval){0.0, (double)loop->action_count - 1.0};
+    for (size_t i = 0; i < loop->control_count; i++) {
+        if (!control_hull(&ranges[loop->slots.action + 1 + i], self, i)) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        ranges[loop->slots.noise + i] = noise_support(&loop->noises[i]);
+    }
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        ranges[loop->slots.struck + i] = (interval){0.0, 1.0};
+    }
+    for (size_t i = 0; i < loop->slots.count; i++) {
+        slots[i] = form_constant(&self->lasting, ranges[i]);
+        if (slots[i] == NULL) {
+            return false;
+        }
+    }
+    prospect->slots = slots;
+    fill_tails(prospect, loop);
+    self->prospect = prospect;
+    return true;
+}
+
+/* At least the probability that `steps` steps make more than `moves` moves. */
+static double chance_of_more(const stepper *self, size_t steps, size_t moves)
+{
+    const size_t most = self->loop->most_moves;
+    if (moves < steps || steps > OUTLOOK_MOVES) {
+        return 1.0;
+    }
+    return moves >= steps * most ? 0.0
+                                 : self->prospect->tail[steps][(moves - steps) / (most - 1) + 1];
+}
+
+static bool is_defined(stepper *self, const tape *code)
+{
+    return code == NULL || cases_run(self, code, self->prospect->slots, NULL, 0) == TAPE_DEFINED;
+}
+
+/* Makes one move of the box, and returns `fail` on it; [0, 1] if an expression may have no value.
+ */
+static interval move_box(stepper *self, affine *const *box)
+{
+    const model *loop = self->loop;
+    const interval open = {0.0, 1.0};
+    bool defined = is_defined(self, loop->controller.inputs);
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        const model_fault *fault = &loop->faults[i];
+        defined = defined && is_defined(self, fault->when) &&
+                  (fault->kind != FAULT_SENSOR || is_defined(self, fault->effect));
+    }
+    if (!defined || !is_defined(self, loop->next)) {
+        return open;
+    }
+    /* Results may be the box's own forms, so the new box is built apart from the old. */
+    for (size_t i = 0; i < loop->state_count; i++) {
+        affine_constant(box[i], self->results[i]->range);
+    }
+    for (size_t i = 0; i < loop->state_count; i++) {
+        self->prospect->slots[loop->next_variables[i]] = box[i];
+    }
+    return is_defined(self, loop->fail) ? self->results[0]->range : open;
+}
+
+interval step_outlook(stepper *self, const frame *runs, size_t steps, double enough, size_t *moves)
+{
+    const interval open = {0.0, 1.0};
+    if (self->prospect == NULL || chance_of_more(self, steps, ++*moves) > enough) {
+        return open;
+    }
+    const size_t sides = self->loop->state_count;
+    affine **boxes = arena_take(&self->scratch, 2 * sides * sizeof(affine *));
+    for (size_t i = 0; i < 2 * sides; i++) {
+        if (boxes == NULL || (boxes[i] = form_new(self, 0)) == NULL) {
+            return open;
+        }
+    }
+    for (size_t i = 0; i < sides; i++) {
+        affine_constant(boxes[i], runs->slot[i]->range);
+        self->prospect->slots[i] = boxes[i];
+    }
+    const size_t needed = steps * self->loop->most_moves;
+    for (size_t made = 0; made < needed; made++) {
+        const interval fails = move_box(self, boxes + (made % 2 == 0 ? sides : 0));
+        if (fails.hi > 0.0) {
+            *moves = made;
+            const bool doomed = fails.lo > 0.0 && made < steps && self->prospect->always_moves;
+            return (interval){doomed ? 1.0 : 0.0, chance_of_more(self, steps, made)};
+        }
+    }
+    *moves = needed;
+    return interval_point(0.0);
+}

@@ -1,0 +1,116 @@
+/* The plant's moves on sets, and the conditions that end a run. */
+#include "system/step/stage.h"
+
+static const consequence goes_on = {0};
+static const consequence fails = {true, FORK_FAILED};
+static const consequence is_safe = {true, FORK_SAFE};
+
+void plant_show_move(const stepper *self, frame *runs, size_t move)
+{
+    for (size_t i = 0; i < self->move_size; i++) {
+        runs->slot[self->loop->slots.action + i] =
+            runs->slot[self->slots.plan + move * self->move_size + i];
+    }
+}
+
+/* A repeated action shares its first move with the fault-free branch, so that is made only once. */
+bool plant_ahead(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)fork;
+    (void)at;
+    const tape *next = self->loop->next;
+    const size_t count = tape_result_count(next);
+    const affine **ahead =
+        arena_take(&self->scratch, (self->move_size + count) * sizeof(const affine *));
+    tape_forks forks;
+    forks.limit = 1;
+    forks.count = forks.fixed = 0;
+    plant_show_move(self, runs, 0);
+    if (ahead == NULL || cases_run(self, next, runs->slot, &forks, runs->symbols) != TAPE_DEFINED ||
+        forks.count > 0) {
+        return false;
+    }
+    for (size_t i = 0; i < self->move_size; i++) {
+        ahead[i] = runs->slot[self->slots.plan + i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        ahead[self->move_size + i] = form_copy(self, self->results[i], 0);
+        if (ahead[self->move_size + i] == NULL) {
+            return false;
+        }
+    }
+    runs->ahead = ahead;
+    return false;
+}
+
+bool plant_move(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)fork;
+    if (at->move < runs->moves) {
+        plant_show_move(self, runs, at->move);
+    } else {
+        runs->position = self->step_exit;
+    }
+    return false;
+}
+
+bool plant_next(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    const tape *next = self->loop->next;
+    bool is_made = at->move == 0 && runs->ahead != NULL;
+    for (size_t i = 0; is_made && i < self->move_size; i++) {
+        is_made = runs->ahead[i] == runs->slot[self->slots.plan + i];
+    }
+    if (!is_made) {
+        return cases_assign(fork, self, runs, next, self->slots.pending);
+    }
+    for (size_t i = 0; i < tape_result_count(next); i++) {
+        runs->slot[self->slots.pending + i] = runs->ahead[self->move_size + i];
+    }
+    return false;
+}
+
+bool plant_commit(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    const model *loop = self->loop;
+    const size_t count = loop->next != NULL ? tape_result_count(loop->next) : 0;
+    for (size_t i = 0; i < count; i++) {
+        runs->slot[loop->next_variables[i]] = runs->slot[self->slots.pending + i];
+    }
+    for (size_t i = 0; loop->holds && i < self->move_size; i++) {
+        runs->slot[loop->held + i] = runs->slot[loop->slots.action + i];
+    }
+    const bool is_last = at->move + 1 == runs->moves;
+    return is_last && !frame_show_step(self, runs, runs->step + 1) && fork_end(fork, FORK_UNKNOWN);
+}
+
+bool plant_whole(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    /* Before any move, an integer's range is one of whole values. */
+    return cases_whole(fork, self, runs, at->index, at->move == NO_INDEX);
+}
+
+bool plant_fail(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)at;
+    const consequence sides[2] = {goes_on, fails};
+    return cases_test(fork, self, runs, self->loop->fail, sides, NO_INDEX);
+}
+
+bool plant_reach(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)at;
+    const consequence sides[2] = {goes_on, is_safe};
+    return cases_test(fork, self, runs, self->loop->reach, sides, NO_INDEX);
+}
+
+bool plant_final(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)at;
+    const model *loop = self->loop;
+    if (loop->reach != NULL || loop->final == NULL) {
+        return fork_end(fork, loop->reach != NULL ? FORK_FAILED : FORK_SAFE);
+    }
+    const consequence sides[2] = {fails, is_safe};
+    return cases_test(fork, self, runs, loop->final, sides, NO_INDEX);
+}

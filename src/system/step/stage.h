@@ -1,0 +1,204 @@
+/* The inside of the stepper. A model is compiled to a program of stages, and a frame goes through
+ * them in order until one forks. */
+#ifndef SMALTO_SYSTEM_STEP_STAGE_H
+#define SMALTO_SYSTEM_STEP_STAGE_H
+
+#include "system/step.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* Where every program starts the two tests that are not part of a step. */
+enum {
+    HORIZON_TEST,
+    START_TEST
+};
+
+typedef struct stage stage;
+
+/* Either changes `runs` in place and returns false, or fills in `fork` and returns true. */
+typedef bool stage_function(step_fork *fork, stepper *self, frame *runs, const stage *at);
+
+struct stage {
+    stage_function *run;
+    size_t index; /* The variable, noise, group or fault that it is about. */
+    size_t move;  /* The place in the plan that it is about. */
+};
+
+struct frame {
+    size_t step;
+    uint64_t clock;
+    uint32_t position; /* The next stage. */
+
+    uint32_t symbols, kept; /* The symbols in use, and how many of them are the caller's. */
+    uint32_t detail;
+    uint32_t assumed;  /* The promised action, or NO_INDEX. */
+    uint32_t striking; /* The fault that strikes in the current group, or NO_INDEX. */
+    uint32_t moves;    /* The length of the plan. */
+    bool ended;
+    fork_kind end;
+    const tape *inputs;         /* What the network reads in this step. */
+    const affine *const *ahead; /* A move made ahead of the faults, then its results; or NULL. */
+    const affine *slot[];       /* The model's slots, then those of stepper_slots. */
+};
+
+/* Where the stepper keeps its own quantities in a frame. */
+typedef struct {
+    size_t plan;     /* most_moves moves. */
+    size_t inputs;   /* The network's. */
+    size_t eligible; /* Each fault's `when`. */
+    size_t pending;  /* The results of `next`. */
+    size_t count;
+} stepper_slots;
+
+enum {
+    FORK_LIMIT = 8,
+    MOST_CASES = 2 << FORK_LIMIT,
+    MOST_DETAIL = 12,
+    OUTLOOK_MOVES = 64
+};
+
+/* A continuous noise cut into slices. A normal law's tails are in none. */
+typedef struct {
+    size_t count;
+    const interval *edges;       /* count + 1, in units of the law: deviations, or 0 to 1. */
+    const interval *probability; /* One for each slice, then that of the tails. */
+    bool has_tails;
+} slicing;
+
+typedef enum {
+    NOISE_EARLY,  /* Drawn before the controller acts. */
+    NOISE_FOLDED, /* Only an argmax reads it, so it becomes the probabilities of the actions. */
+    NOISE_LATE    /* The controller cannot tell it, so it is drawn after. */
+} noise_timing;
+
+/* What step_outlook needs. */
+typedef struct {
+    const affine **slots; /* Any action, noise and fault. */
+    bool always_moves;
+    /* tail[n][k] is at least the probability that k or more of n steps have extra moves. */
+    double tail[OUTLOOK_MOVES + 1][OUTLOOK_MOVES + 2];
+} outlook;
+
+typedef struct flow_workspace flow_workspace;
+
+struct stepper {
+    const model *loop;
+    step_options options;
+    arena scratch; /* The caller's to rewind. */
+    arena lasting;
+    uint64_t work;
+    unsigned notes;
+
+    stage *program;
+    size_t stage_count, stage_capacity;
+    uint32_t step_entry, step_exit; /* Positions in the program. */
+
+    stepper_slots slots;
+    size_t move_size;    /* The slots of one move. */
+    size_t symbol_limit; /* The most symbols carried from step to step; 0 if errors get none. */
+    size_t most_symbols; /* The most that reach the network. */
+
+    const affine **wholes;              /* The numbers from 0, for indices and conditions. */
+    const affine *const **set_controls; /* An action's controls if they are constants, or NULL. */
+    noise_timing *timing;
+    slicing (*slicings)[MOST_DETAIL + 1]; /* For each noise; made on first use. */
+    outlook *prospect;                    /* NULL if the test does not apply. */
+
+    tape_workspace *tapes;
+    policy_workspace **networks;
+    flow_workspace *flows;
+    const affine **results; /* Room for any tape's results. */
+    fork_branch cases[MOST_CASES];
+};
+
+/* frame.c: frames, forms and forks in the scratch arena. Those that allocate give NULL or false if
+ * memory ran out. */
+
+size_t frame_size(const stepper *self);
+frame *frame_copy(stepper *self, const frame *runs);
+/* A copy of `runs` that has ended. */
+frame *frame_ended(stepper *self, const frame *runs, fork_kind end);
+/* Sets what the tapes see as `step` and `t`. */
+bool frame_show_step(stepper *self, frame *runs, size_t step);
+affine *form_new(stepper *self, size_t symbols);
+affine *form_copy(stepper *self, const affine *form, size_t symbols);
+const affine *form_constant(arena *pool, interval value);
+/* Ends every run, and returns true as a stage that forks does. */
+bool fork_end(step_fork *fork, fork_kind end);
+bool fork_undefined(step_fork *fork, stepper *self);
+/* A fork whose branches are unguarded copies of `runs`, labelled from 0. */
+bool fork_open(step_fork *fork, stepper *self, const frame *runs, fork_kind kind, size_t count);
+/* A fork of the first `count` of self->cases. */
+bool fork_of_cases(step_fork *fork, stepper *self, fork_kind kind, size_t count);
+
+/* cases.c: running tapes, with a branch for each way through their discontinuities. These return
+ * what a stage returns. */
+
+/* Runs a tape once, into self->results. */
+tape_outcome cases_run(stepper *self, const tape *code, const affine *const *slots,
+                       tape_forks *forks, size_t symbols);
+/* Whether the tape reads no slot and has values; if so they are in self->results. */
+bool cases_is_constant(stepper *self, const tape *code);
+/* Puts the tape's results in the slots from `first`. */
+bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code, size_t first);
+
+/* What becomes of runs on one side of a condition: they end, or `slot` gets the truth value. */
+typedef struct {
+    bool ends;
+    fork_kind end;
+} consequence;
+
+bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
+                const consequence sides[2], size_t slot);
+/* Makes the slot a whole number in each branch. Unless `proved`, any other value is a failure. */
+bool cases_whole(step_fork *fork, stepper *self, frame *runs, size_t slot, bool proved);
+
+/* symbols.c */
+void symbols_plan(stepper *self);
+stage_function symbols_renew;
+/* Gives the errors of the forms symbols of their own, if errors are kept. */
+void symbols_promote(const stepper *self, frame *runs, affine *const *forms, size_t count);
+
+/* noise.c */
+void noise_plan(stepper *self);
+const slicing *noise_slicing(stepper *self, size_t index, unsigned detail);
+/* The values in the slices from `first` to before `end`. */
+interval noise_span(const model_noise *noise, const slicing *cut, size_t first, size_t end);
+/* Their probability. */
+interval noise_mass(const slicing *cut, size_t first, size_t end);
+bool noise_is_worst_case(const model_noise *noise);
+/* Every value that the noise can take. */
+interval noise_support(const model_noise *noise);
+stage_function noise_draw;
+
+/* control.c */
+stage_function control_free, control_inputs, control_argmax, control_softmax, control_outputs,
+    control_law, control_whole, control_plan;
+/* Bounds the network that the mode picks on these inputs; NULL if it picks none. */
+policy_workspace *control_bound(stepper *self, const frame *runs, const affine *const *inputs);
+/* Score `first` minus score `second`, with the model's output error. */
+affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second);
+/* Puts the action and its controls at `move` in the plan. */
+bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action, size_t move);
+
+/* fold.c */
+stage_function fold_argmax;
+
+/* faults.c */
+stage_function fault_when, fault_persist, fault_draw, fault_strike, fault_rewrite;
+/* Whether the group needs fault_rewrite stages. */
+bool fault_group_rewrites(const model *loop, const model_group *group);
+
+/* plant.c */
+/* Shows `move` of the plan to the tapes. */
+void plant_show_move(const stepper *self, frame *runs, size_t move);
+stage_function plant_ahead, plant_next, plant_flow, plant_commit, plant_whole, plant_fail,
+    plant_reach, plant_final, plant_move;
+
+/* outlook.c */
+bool outlook_plan(stepper *self);
+
+/* program.c */
+bool program_build(stepper *self);
+
+#endif

@@ -1,0 +1,60 @@
+/* Which errors get symbols of their own, and how many symbols a set keeps. An error without one
+ * can only grow, whereas feedback can cancel a symbol. */
+#include "numeric/zonotope.h"
+#include "system/step/stage.h"
+
+enum {
+    /* Up to this horizon, a discrete controller's sets gain less from symbols than they cost. */
+    SHORT_HORIZON = 24,
+    ORDER_DISCRETE = 3,
+    ORDER_CONTINUOUS = 12,
+    MOST_EXTRA_SYMBOLS = 160
+};
+
+void symbols_plan(stepper *self)
+{
+    const model *loop = self->loop;
+    const size_t sides = loop->variable_count;
+    const bool continuous = loop->ode != NULL || loop->controller.select == SELECT_CONTROLS;
+    const bool is_long = loop->endless || loop->horizon > SHORT_HORIZON;
+    if (loop->ode != NULL || (self->options.long_lived && (continuous || is_long))) {
+        const size_t extra = sides * (continuous ? ORDER_CONTINUOUS : ORDER_DISCRETE);
+        self->symbol_limit = 2 * sides + (extra < MOST_EXTRA_SYMBOLS ? extra : MOST_EXTRA_SYMBOLS);
+    }
+    self->most_symbols = (self->symbol_limit > 0 ? self->symbol_limit : sides) + loop->noise_count;
+}
+
+void symbols_promote(const stepper *self, frame *runs, affine *const *forms, size_t count)
+{
+    if (self->symbol_limit > 0) {
+        runs->symbols = (uint32_t)zonotope_promote(forms, count, runs->symbols);
+    }
+}
+
+bool symbols_renew(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)at;
+    const model *loop = self->loop;
+    affine **forms = arena_take(&self->scratch, loop->variable_count * sizeof(affine *));
+    if (forms == NULL) {
+        return fork_end(fork, FORK_UNKNOWN);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < loop->variable_count; i++) {
+        if (loop->variables[i].kind == VARIABLE_REAL) {
+            forms[count] = form_copy(self, runs->slot[i], runs->symbols + loop->variable_count);
+            if (forms[count] == NULL) {
+                return fork_end(fork, FORK_UNKNOWN);
+            }
+            runs->slot[i] = forms[count++];
+        }
+    }
+    symbols_promote(self, runs, forms, count);
+    self->work += 20 + count * runs->symbols;
+    if (runs->symbols > self->symbol_limit) {
+        self->work += 4 * count * count * runs->symbols;
+        runs->symbols = (uint32_t)zonotope_reduce(forms, count, runs->symbols, runs->kept,
+                                                  self->symbol_limit, &self->scratch);
+    }
+    return false;
+}
