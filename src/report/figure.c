@@ -16,12 +16,10 @@ static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsi
     return CAIRO_STATUS_SUCCESS;
 }
 
-static cairo_status_t draw_on(cairo_surface_t *surface, const figure *picture, double scale)
+cairo_t *figure_canvas_new(cairo_surface_t *surface)
 {
     cairo_t *canvas = cairo_create(surface);
-    cairo_scale(canvas, scale, scale);
-    figure_fill(canvas, (rectangle){0, 0, picture->width, picture->height}, COLOUR_PAPER, 1);
-    /* Without hinting, both formats get the same layout. */
+    /* Without hinting, every surface gets the same layout. */
     cairo_font_options_t *options = cairo_font_options_create();
     cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
     cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
@@ -29,6 +27,14 @@ static cairo_status_t draw_on(cairo_surface_t *surface, const figure *picture, d
     cairo_set_font_options(canvas, options);
     cairo_font_options_destroy(options);
     cairo_set_line_join(canvas, CAIRO_LINE_JOIN_ROUND);
+    return canvas;
+}
+
+static cairo_status_t draw_on(cairo_surface_t *surface, const figure *picture, double scale)
+{
+    cairo_t *canvas = figure_canvas_new(surface);
+    cairo_scale(canvas, scale, scale);
+    figure_fill(canvas, (rectangle){0, 0, picture->width, picture->height}, COLOUR_PAPER, 1);
     picture->draw(canvas, picture->subject);
     const cairo_status_t status = cairo_status(canvas);
     cairo_destroy(canvas);

@@ -37,6 +37,9 @@ smalto_status figure_write(FILE *stream, const figure *picture, figure_format fo
 smalto_status figure_save(output *group, const char *stem, const figure *picture,
                           smalto_error *error);
 
+/* A context like those that `draw` is given. Free it with cairo_destroy. */
+cairo_t *figure_canvas_new(cairo_surface_t *surface);
+
 typedef struct {
     double size;
     colour ink;

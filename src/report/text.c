@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/utf8.h"
 
 enum {
     BOUND_DIGITS = 4
@@ -76,26 +77,11 @@ phrase phrase_threshold(const model *loop)
 
 size_t text_character_length(const char *text)
 {
-    static const uint32_t least[] = {0, 0x20, 0xA0, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80) {
-        return bytes[0] >= least[1] && bytes[0] != 0x7F;
-    }
-    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8) {
-        return 0;
-    }
-    const size_t length = bytes[0] < 0xE0 ? 2 : (bytes[0] < 0xF0 ? 3 : 4);
-    uint32_t code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    /* Cairo refuses Unicode's noncharacters too. */
-    const bool reserved = (code >= 0xD800 && code < 0xE000) || (code >= 0xFDD0 && code < 0xFDF0) ||
-                          (code & 0xFFFE) == 0xFFFE;
-    return code < least[length] || code > 0x10FFFF || reserved ? 0 : length;
+    uint32_t code = 0;
+    const size_t length = utf8_decode(&code, text);
+    /* Cairo refuses Unicode's noncharacters. */
+    const bool reserved = (code >= 0xFDD0 && code < 0xFDF0) || (code & 0xFFFE) == 0xFFFE;
+    return reserved || utf8_is_control(code) ? 0 : length;
 }
 
 size_t text_clean_line(char *line, size_t size, const char *text)

@@ -1,0 +1,136 @@
+#include "report/page.h"
+
+#include <nettle/base64.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const unsigned char page_html[] = {
+#include "web/page.html.inc"
+    0};
+static const unsigned char page_css[] = {
+#include "web/page.css.inc"
+    0};
+static const unsigned char page_js[] = {
+#include "web/page.js.inc"
+    0};
+
+static void write_text(FILE *stream, const char *text)
+{
+    const char *const start = text;
+    while (*text != '\0' && text - start < PAGE_LONGEST_TEXT) {
+        const size_t length = *text == '\n' || *text == '\t' ? 1 : text_character_length(text);
+        if (length == 0) {
+            fputs("\xEF\xBF\xBD", stream);
+        } else if (strchr("<>&\"'", *text) != NULL) {
+            fprintf(stream, "&#%d;", *text);
+        } else {
+            fwrite(text, 1, length, stream);
+        }
+        text += length + (length == 0);
+    }
+    fputs(*text != '\0' ? "…" : "", stream);
+}
+
+void page_print(FILE *stream, const char *markup, ...)
+{
+    va_list arguments;
+    va_start(arguments, markup);
+    while (*markup != '\0') {
+        if (strncmp(markup, "%s", 2) == 0) {
+            write_text(stream, va_arg(arguments, const char *));
+            markup += 2;
+        } else if (strncmp(markup, "%zu", 3) == 0) {
+            fprintf(stream, "%zu", va_arg(arguments, size_t));
+            markup += 3;
+        } else {
+            fputc(*markup, stream);
+            markup += strncmp(markup, "%%", 2) == 0 ? 2 : 1;
+        }
+    }
+    va_end(arguments);
+}
+
+/* Writes page.html from the end of the slot `from`, or from its start, up to the next slot. */
+static void write_frame(FILE *stream, const char *from)
+{
+    const char *text = (const char *)page_html;
+    text = from != NULL ? strstr(text, from) + strlen(from) : text;
+    const char *end = strstr(text, "{{");
+    fwrite(text, 1, end != NULL ? (size_t)(end - text) : strlen(text), stream);
+}
+
+smalto_status page_begin(FILE **stream, output *group, const model *loop, const char *command,
+                         smalto_error *error)
+{
+    TRY(output_file(stream, group, "report.html", error));
+    write_frame(*stream, NULL);
+    page_print(*stream, "%s: smalto %s", loop->name, command);
+    write_frame(*stream, "{{title}}");
+    fprintf(*stream, ":root { --safe: #%06X; --unsafe: #%06X; --undecided: #%06X; }\n%s",
+            palette_verdict(VERDICT_SAFE), palette_verdict(VERDICT_UNSAFE),
+            palette_verdict(VERDICT_UNDECIDED), (const char *)page_css);
+    write_frame(*stream, "{{style}}");
+    page_print(*stream, "<p class=\"command\">smalto %s</p>\n<h1>%s</h1>\n", command, loop->name);
+    if (loop->description != NULL && *loop->description != '\0') {
+        page_print(*stream, "<p class=\"description\">%s</p>\n", loop->description);
+    }
+    return SMALTO_OK;
+}
+
+void page_end(FILE *stream)
+{
+    write_frame(stream, "{{sections}}");
+    fputs((const char *)page_js, stream);
+    write_frame(stream, "{{script}}");
+}
+
+void page_verdict(FILE *stream, verdict judged, const char *sentence)
+{
+    page_print(stream, "<p class=\"verdict %s\">%s</p>\n", verdict_name(judged), sentence);
+}
+
+void page_section(FILE *stream, const char *id, const char *heading)
+{
+    page_print(stream, "</section>\n<section id=\"%s\">\n<h2>%s</h2>\n", id, heading);
+}
+
+void page_base64(FILE *stream, const void *bytes, size_t size)
+{
+    enum {
+        PIECE = 3 * 1024
+    };
+    char text[BASE64_ENCODE_RAW_LENGTH(PIECE)];
+    for (size_t done = 0; done < size; done += PIECE) {
+        const size_t length = size - done < PIECE ? size - done : PIECE;
+        base64_encode_raw(text, length, (const uint8_t *)bytes + done);
+        fwrite(text, 1, BASE64_ENCODE_RAW_LENGTH(length), stream);
+    }
+}
+
+smalto_status page_chart(FILE *stream, const chart *plot, int height, const char *description,
+                         smalto_error *error)
+{
+    const chart_sheet sheet = {
+        .charts = plot, .count = 1, .columns = 1, .chart_width = 440, .chart_height = height};
+    const figure picture = chart_figure(&sheet);
+    char *svg = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&svg, &size);
+    if (memory == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    smalto_status status = figure_write(memory, &picture, FIGURE_SVG, error);
+    const bool lost = ferror(memory) != 0;
+    if (fclose(memory) != 0 || lost) {
+        status = FAIL_MEMORY(error);
+    }
+    if (status == SMALTO_OK) {
+        page_print(stream, "<img class=\"chart\" alt=\"%s\" src=\"data:image/svg+xml;base64,",
+                   description);
+        page_base64(stream, svg, size);
+        page_print(stream, "\">\n");
+    }
+    free(svg);
+    return status;
+}

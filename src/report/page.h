@@ -1,0 +1,60 @@
+/* Writing report.html: one file that needs no server and no network.
+ *
+ *     page_begin(&stream, group, loop, "shield", error);
+ *     page_verdict(stream, judged, "A plain sentence.");
+ *     page_section(stream, "shield", "The shield");
+ *     page_print(stream, "<p>It overrides %s.</p>", users_text);
+ *     page_chart(stream, &plot, PAGE_CHART_HEIGHT, "What the chart shows", error);
+ *     page_record(stream, loop, &record);
+ *     page_end(stream);
+ *
+ * report/page_map.h and report/page_verify.h have larger parts. Write errors show on the stream. */
+#ifndef SMALTO_REPORT_PAGE_H
+#define SMALTO_REPORT_PAGE_H
+
+#include "abstraction/refine.h"
+#include "report/chart.h"
+
+/* Adds report.html to the group, and writes its heading for this command. */
+smalto_status page_begin(FILE **stream, output *group, const model *loop, const char *command,
+                         smalto_error *error);
+void page_end(FILE *stream);
+
+/* Writes `markup`, in which %s and %zu are the only conversions. Every %s is escaped, so it stays
+ * text in an element or in a quoted attribute, and is cut at PAGE_LONGEST_TEXT bytes. */
+void page_print(FILE *stream, const char *markup, ...) __attribute__((format(printf, 2, 3)));
+
+enum {
+    PAGE_LONGEST_TEXT = 50000,
+    PAGE_CHART_HEIGHT = 280
+};
+
+/* The sentence that the page opens with. */
+void page_verdict(FILE *stream, verdict judged, const char *sentence);
+
+/* Ends the section before, and starts one that the page's contents list. */
+void page_section(FILE *stream, const char *id, const char *heading);
+
+/* A chart as a picture. Several go side by side inside a <div class="charts">. */
+smalto_status page_chart(FILE *stream, const chart *plot, int height, const char *description,
+                         smalto_error *error);
+
+/* Writes bytes in Base64. */
+void page_base64(FILE *stream, const void *bytes, size_t size);
+
+/* A section on what the results take for granted. */
+void page_assumptions(FILE *stream, const model *loop);
+
+typedef struct {
+    const refine_options *options;
+    const char *version;
+    const char *summary; /* The JSON of the results; may be NULL. */
+    double seconds;
+} page_provenance;
+
+/* The last section: the model, the options, the version, and the networks of `count` models that
+ * differ in nothing else. */
+void page_record(FILE *stream, const model *const *loops, size_t count,
+                 const page_provenance *record);
+
+#endif

@@ -1,0 +1,197 @@
+#include "report/page_map.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "report/coarsen.h"
+#include "report/page.h"
+
+static const unsigned char map_html[] = {
+#include "web/map.html.inc"
+    0};
+static const unsigned char map_js[] = {
+#include "web/map.js.inc"
+#include "web/map_cells.js.inc"
+#include "web/map_draw.js.inc"
+    0};
+
+enum {
+    RAMP_SHADES = 64,
+    SERIES_COLOURS = 7,
+    MOST_ACTION_NAMES = 1000,
+    PACKED_NUMBERS = 3 * 128 /* A multiple of three bytes, so that Base64 pads only the end. */
+};
+
+/* Doubles on their way to the stream, little-endian and in Base64. */
+typedef struct {
+    FILE *stream;
+    size_t size;
+    unsigned char bytes[PACKED_NUMBERS * sizeof(double)];
+} packer;
+
+static void flush(packer *out)
+{
+    page_base64(out->stream, out->bytes, out->size);
+    out->size = 0;
+}
+
+static void pack(packer *out, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        out->bytes[out->size++] = (unsigned char)(bits >> shift);
+    }
+    if (out->size == sizeof out->bytes) {
+        flush(out);
+    }
+}
+
+static void write_numbers(FILE *stream, const model *loop, const cell_map *cells,
+                          const action_grid *actions)
+{
+    packer out = {.stream = stream};
+    page_print(stream, "<script class=\"cells\" type=\"text/plain\">");
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        for (size_t i = 0; i < cells->sides; i++) {
+            if (view_has_width(loop, i)) {
+                const interval side = view_side(loop, i, cells->boxes[cell * cells->sides + i]);
+                pack(&out, side.lo);
+                pack(&out, side.hi);
+            }
+        }
+        pack(&out, cells->bounds[cell].lo);
+        pack(&out, cells->bounds[cell].hi);
+    }
+    flush(&out);
+    page_print(stream, "</script>\n<script class=\"actions\" type=\"text/plain\">");
+    for (size_t i = 0; i < actions->count; i++) {
+        pack(&out, actions->values[i]);
+    }
+    flush(&out);
+    page_print(stream, "</script>\n");
+}
+
+/* The page knows only the variables that have width: this counts those before `variable`. */
+static size_t shown_index(const model *loop, size_t variable)
+{
+    size_t index = 0;
+    for (size_t i = 0; i < variable; i++) {
+        index += view_has_width(loop, i);
+    }
+    return index;
+}
+
+static void write_variables(json_writer *json, const model *loop, const refine_result *result,
+                            const map_view *view, const action_grid *actions)
+{
+    const bool has_worst = result->worst_state != NULL && result->tally.worst.lo > 0;
+    json_array(json, "variables");
+    for (size_t i = 0; i < loop->state_count; i++) {
+        if (view_has_width(loop, i)) {
+            json_object(json, NULL);
+            json_text(json, "name", phrase_of("%s", loop->variables[i].name).text);
+            json_number(json, "lo", view->extent[i].lo);
+            json_number(json, "hi", view->extent[i].hi);
+            json_bool(json, "integer", loop->variables[i].kind == VARIABLE_INTEGER);
+            json_number(json, "slice", view->slice[i]);
+            json_number(json, "worst", has_worst ? result->worst_state[i] : NAN);
+            json_count(json, "samples", actions->count > 0 ? actions->bins[i] : 1);
+            json_close(json);
+        }
+    }
+    json_close(json);
+    json_array(json, "axes");
+    for (size_t i = 0; i < view->axis_count; i++) {
+        json_count(json, NULL, shown_index(loop, view->axes[i]));
+    }
+    json_close(json);
+}
+
+static void write_colours(json_writer *json)
+{
+    json_object(json, "colours");
+    json_array(json, "verdicts");
+    json_count(json, NULL, palette_verdict(VERDICT_SAFE));
+    json_count(json, NULL, palette_verdict(VERDICT_UNDECIDED));
+    json_count(json, NULL, palette_verdict(VERDICT_UNSAFE));
+    json_close(json);
+    json_array(json, "series");
+    for (size_t i = 0; i < SERIES_COLOURS; i++) {
+        json_count(json, NULL, palette_series(i));
+    }
+    json_close(json);
+    json_array(json, "ramp");
+    for (size_t i = 0; i < RAMP_SHADES; i++) {
+        json_count(json, NULL, palette_ramp((double)i / (RAMP_SHADES - 1)));
+    }
+    json_close(json);
+    json_close(json);
+}
+
+static void write_action_names(json_writer *json, const model *loop)
+{
+    const bool continuous = loop->controller.select == SELECT_CONTROLS && loop->control_count > 0;
+    json_object(json, "action");
+    json_text(json, "label", continuous ? loop->control_names[0] : "action");
+    json_array(json, "names");
+    for (size_t i = 0; !continuous && i < loop->action_count && i < MOST_ACTION_NAMES; i++) {
+        json_text(json, NULL, phrase_of("%s", loop->actions[i].name).text);
+    }
+    json_close(json);
+    json_close(json);
+}
+
+static void write_notes(FILE *stream, const model *loop, size_t fine, size_t coarse, bool actions)
+{
+    page_print(stream, "<p class=\"note\">Each pixel shows the worst of the cells that it touches, "
+                       "and a ring marks the worst start found.");
+    if (coarse < fine) {
+        page_print(stream,
+                   " To keep this page light, the %zu cells of cells.csv are merged into %zu, "
+                   "whose bounds are wider but still hold.",
+                   fine, coarse);
+    }
+    if (actions) {
+        page_print(stream,
+                   " The policy's action is %s in the first step, without faults; it is sampled "
+                   "on a grid, not proved.",
+                   loop->controller.select == SELECT_SOFTMAX    ? "its likeliest choice"
+                   : loop->controller.select == SELECT_CONTROLS ? "its first control"
+                                                                : "its choice");
+    }
+    page_print(stream, "</p>\n");
+}
+
+smalto_status page_map(FILE *stream, const model *loop, const refine_result *result,
+                       const map_view *view, const action_grid *actions, size_t bytes,
+                       smalto_error *error)
+{
+    if (view->axis_count == 0) {
+        return SMALTO_OK;
+    }
+    const action_grid *grid = actions != NULL ? actions : &(const action_grid){0};
+    const size_t cell_bytes = (shown_index(loop, loop->state_count) + 1) * sizeof(interval);
+    cell_map cells;
+    TRY(coarsen_cells(&cells, loop, &result->map, 1 + bytes / 4 * 3 / cell_bytes, error));
+    page_print(stream, "<form class=\"map\" autocomplete=\"off\">\n");
+    fputs((const char *)map_html, stream);
+    page_print(stream, "<script class=\"data\" type=\"application/json\">");
+    json_writer json = json_begin(stream);
+    write_variables(&json, loop, result, view, grid);
+    json_bounds(&json, "threshold", loop->threshold.lo, loop->threshold.hi);
+    write_action_names(&json, loop);
+    write_colours(&json);
+    json_end(&json);
+    page_print(stream, "</script>\n");
+    write_numbers(stream, loop, &cells, grid);
+    /* The braces keep the names of one map's script from those of another's. */
+    fprintf(stream,
+            "<script>\n\"use strict\";\n{\n%s\nnew MapView(document.currentScript.parentElement);\n"
+            "}\n</script>\n</form>\n",
+            (const char *)map_js);
+    write_notes(stream, loop, result->map.count, cells.count, grid->count > 0);
+    cell_map_free(&cells);
+    return SMALTO_OK;
+}

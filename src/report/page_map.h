@@ -1,0 +1,21 @@
+/* The page's map, which can be zoomed, sliced and pointed at. */
+#ifndef SMALTO_REPORT_PAGE_MAP_H
+#define SMALTO_REPORT_PAGE_MAP_H
+
+#include <stdio.h>
+
+#include "abstraction/refine.h"
+#include "analysis/explain_actions.h"
+#include "report/view.h"
+
+enum {
+    PAGE_MAP_BYTES = 6000000 /* What the maps of one page may share, to keep it under 10 MB. */
+};
+
+/* Writes a map whose cells take about `bytes` at most, merging them soundly if they must. It opens
+ * on `view`. `actions` may be NULL. Nothing is written if the initial box is one point. */
+smalto_status page_map(FILE *stream, const model *loop, const refine_result *result,
+                       const map_view *view, const action_grid *actions, size_t bytes,
+                       smalto_error *error);
+
+#endif
