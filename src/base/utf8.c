@@ -42,3 +42,35 @@ bool utf8_is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
            (code >= 0x2066 && code <= 0x2069);
 }
+
+static void write_escaped(FILE *stream, const char *text, bool lines)
+{
+    const char *run = text;
+    while (*text != '\0') {
+        uint32_t code = 0;
+        const size_t length = utf8_decode(&code, text);
+        if (length > 0 && (!utf8_is_control(code) || (lines && code == '\n'))) {
+            text += length;
+            continue;
+        }
+        fwrite(run, 1, (size_t)(text - run), stream);
+        if (length > 1) {
+            fprintf(stream, "\\u%04x", (unsigned)code);
+            text += length;
+        } else {
+            fprintf(stream, "\\x%02x", (unsigned char)*text++);
+        }
+        run = text;
+    }
+    fputs(run, stream);
+}
+
+void utf8_write_plain(FILE *stream, const char *text)
+{
+    write_escaped(stream, text, false);
+}
+
+void utf8_write_lines(FILE *stream, const char *text)
+{
+    write_escaped(stream, text, true);
+}

@@ -1,0 +1,60 @@
+/* Verifying a model: the user's options, their defaults, and the result that reports draw on. */
+#ifndef SMALTO_ANALYSIS_VERIFY_H
+#define SMALTO_ANALYSIS_VERIFY_H
+
+#include "abstraction/refine.h"
+
+typedef enum {
+    METHOD_AUTO,
+    METHOD_PARTITION,
+    METHOD_UNROLL
+} method_choice;
+
+/* The words for these on the command line and in summaries. */
+const char *verify_method_name(method_choice use);
+const char *verify_aim_name(aim target);
+
+enum {
+    VERIFY_MOST_THREADS = 1024,
+    VERIFY_MOST_SECONDS = 1000000000, /* Of time or of work. */
+    VERIFY_LEAST_BYTES = 16 << 20
+};
+
+/* A zeroed one asks for every default. */
+typedef struct {
+    method_choice use;
+    aim target;
+    bool has_precision;
+    double precision;
+    double work;    /* In nominal seconds of one thread. */
+    double seconds; /* The time limit, for the record: it is `limit` that enforces it. */
+    size_t cells;
+    size_t bytes; /* For the whole process. */
+    int threads;
+    const watch *limit;                                       /* May be NULL. */
+    void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
+    void *context;
+} verify_options;
+
+int verify_default_threads(void);
+
+/* The options with each default filled in. A limit that is still 0 does not apply. */
+verify_options verify_resolve(const verify_options *options);
+
+/* What refine_run needs to follow the options and their defaults. */
+refine_options verify_plan(const verify_options *options);
+
+typedef struct {
+    const model *loop;      /* Borrowed. */
+    verify_options options; /* Resolved, and without the watch and the callback. */
+    refine_result found;
+    double seconds;
+} verify_result;
+
+/* Every stop leaves sound bounds and is a success. Free the result with verify_result_free; after a
+ * failure there is nothing to free. */
+smalto_status verify_run(verify_result *result, const model *loop, const verify_options *options,
+                         smalto_error *error);
+void verify_result_free(verify_result *result);
+
+#endif

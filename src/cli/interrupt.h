@@ -1,0 +1,13 @@
+/* SIGINT and SIGTERM as a request to stop with the results so far. */
+#ifndef SMALTO_CLI_INTERRUPT_H
+#define SMALTO_CLI_INTERRUPT_H
+
+#include <stdbool.h>
+
+/* From now on a signal is only noted. Another, a second or more later, ends the program. */
+void interrupt_catch(void);
+
+/* Any thread may ask. */
+bool interrupt_received(void);
+
+#endif

@@ -1,0 +1,101 @@
+/* The program: picks the command, reports its failure and chooses the exit status. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/json_writer.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/interrupt.h"
+#include "smalto/version.h"
+
+static bool asks_for_help(char *const *words)
+{
+    return arguments_mention(words, "--help") || arguments_mention(words, "-h");
+}
+
+static smalto_status print_help(const char *topic, smalto_error *error)
+{
+    if (topic == NULL || topic[0] == '-') {
+        help_print_program();
+        return SMALTO_OK;
+    }
+    const command *chosen = NULL;
+    TRY(arguments_command(&chosen, topic, error));
+    help_print_command(chosen);
+    return SMALTO_OK;
+}
+
+static smalto_status dispatch(invocation *call, char *const *words, smalto_error *error)
+{
+    if (words[0] == NULL) {
+        return FAIL_INPUT(error, "a command is needed, as in: smalto verify MODEL.json; "
+                                 "smalto --help lists them all");
+    }
+    if (strcmp(words[0], "help") == 0) {
+        return print_help(words[1], error);
+    }
+    if (asks_for_help(words)) {
+        return print_help(words[0][0] == '-' ? words[1] : words[0], error);
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("smalto " SMALTO_VERSION);
+        return SMALTO_OK;
+    }
+    if (strcmp(words[0], "--manual") == 0) {
+        help_print_manual();
+        return SMALTO_OK;
+    }
+    if (strcmp(words[0], "--completion") == 0) {
+        return help_print_completion(words[1] != NULL ? words[1] : "", error);
+    }
+    const command *chosen = NULL;
+    TRY(arguments_command(&chosen, words[0], error));
+    TRY(arguments_read(call, chosen, words + 1, error));
+    terminal_set_quiet(call->common[COMMON_QUIET].count > 0);
+    return chosen->run(call, error);
+}
+
+static exit_status report_failure(smalto_status status, const char *message, bool json)
+{
+    if (json) {
+        json_writer writer = json_begin(stdout);
+        json_object(&writer, "error");
+        json_text(&writer, "message", message);
+        json_end(&writer);
+    } else {
+        terminal_error(message);
+    }
+    return status == SMALTO_ERR_INPUT ? STATUS_BAD_INPUT : STATUS_MACHINE;
+}
+
+static bool results_arrived(void)
+{
+    errno = EIO;
+    if (fflush(stdout) == 0 && !ferror(stdout)) {
+        return true;
+    }
+    fprintf(stderr, "smalto: cannot write to standard output: %s\n", strerror(errno));
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    /* A limit on file size is then reported like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    char *const *words = argv + (argc > 0);
+    invocation call = {.started = watch_now()};
+    smalto_error error = {0};
+    const smalto_status status = dispatch(&call, words, &error);
+    arena_free(&call.memory);
+    terminal_clear_progress();
+
+    exit_status outcome = call.status;
+    if (status != SMALTO_OK) {
+        outcome = report_failure(status, error.message, arguments_mention(words, "--json"));
+    } else if (interrupt_received()) {
+        outcome = STATUS_INTERRUPTED;
+    }
+    return results_arrived() ? (int)outcome : STATUS_MACHINE;
+}

@@ -1,0 +1,24 @@
+/* A verification in brief, for programs and for people. */
+#ifndef SMALTO_REPORT_SUMMARY_H
+#define SMALTO_REPORT_SUMMARY_H
+
+#include <stdio.h>
+
+#include "analysis/verify.h"
+#include "base/json_writer.h"
+
+/* Writes the members of summary.json into the object that is open, to which the caller may add. */
+void summary_write_json(json_writer *json, const verify_result *result);
+
+/* Some of those members, for other commands: `worst`, `mean` and `volume`... */
+void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found);
+/* ...and `version`, `options` and `inputs`. `options` is resolved. */
+void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options);
+
+/* A few lines for a terminal, with bounds rounded outward, and how to tighten them. */
+void summary_write_text(FILE *stream, const verify_result *result);
+
+/* What one STEP_NOTE bit means for the bounds, in whole sentences; NULL for any other number. */
+const char *summary_note(unsigned bit);
+
+#endif
