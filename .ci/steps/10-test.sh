@@ -1,0 +1,3 @@
+#!/bin/bash
+# The README's test command.
+make setup test

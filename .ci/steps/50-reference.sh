@@ -1,0 +1,3 @@
+#!/bin/bash
+# The comparisons with the reference material.
+make -s test-reference

@@ -1,0 +1,3 @@
+#!/bin/bash
+# clang-format and clang-tidy, on source and tests.
+make -s lint

@@ -1,0 +1,17 @@
+# `make test` runs the tests; TESTS=TEXT picks those whose name contains TEXT.
+# `make test-reference` compares with the reference material; COMPARE=NAME picks one script of
+# tests/reference. A script whose name starts with an underscore is a module that the others share.
+TESTS ?=
+COMPARE ?= [!_]*
+
+.PHONY: test test-programs test-reference
+test-programs: all $(BUILD)/tests/run
+
+test: | $(EARLIER_GOALS)
+	@$(MAKE) $(IN_PARALLEL) test-programs
+	$(BUILD)/tests/run $(TESTS)
+
+test-reference: | $(EARLIER_GOALS) $(filter test,$(MAKECMDGOALS))
+	@$(MAKE) $(IN_PARALLEL) test-programs
+	@sh scripts/run-scripts.sh $(BUILD) $(REFERENCE) \
+		$(sort $(wildcard $(COMPARE:%=tests/reference/%.sh) $(COMPARE:%=tests/reference/%.py)))
