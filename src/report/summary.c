@@ -1,0 +1,172 @@
+/* The summary for programs. */
+#include "report/summary.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/number.h"
+#include "smalto/version.h"
+#include "system/step.h"
+
+/* A model holds each number as the doubles on either side of it. This is the one that the user
+ * wrote, if either has a short decimal form. */
+static double as_written(interval enclosure)
+{
+    char low[NUMBER_TEXT_SIZE];
+    char high[NUMBER_TEXT_SIZE];
+    const size_t low_length = number_format(low, enclosure.lo);
+    return low_length <= number_format(high, enclosure.hi) ? enclosure.lo : enclosure.hi;
+}
+
+static void write_range(json_writer *json, const char *key, double lo, double hi)
+{
+    json_array(json, key);
+    json_number(json, NULL, lo);
+    json_number(json, NULL, hi);
+    json_close(json);
+}
+
+void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found)
+{
+    const cell_tally *tally = &found->tally;
+    json_object(json, "worst");
+    json_number(json, "lower", tally->worst.lo);
+    json_number(json, "upper", tally->worst.hi);
+    json_object(json, "state");
+    for (size_t i = 0; i < loop->state_count; i++) {
+        json_number(json, loop->variables[i].name, found->worst_state[i]);
+    }
+    json_close(json);
+    json_close(json);
+    json_bounds(json, "mean", tally->mean.lo, tally->mean.hi);
+    json_object(json, "volume");
+    for (verdict each = VERDICT_SAFE; each <= VERDICT_UNDECIDED; each++) {
+        json_number(json, verdict_name(each), tally->volume[each]);
+    }
+    json_close(json);
+}
+
+/* A limit of 0 does not apply, and is written as null. */
+static void write_limit(json_writer *json, const char *key, double limit)
+{
+    json_number(json, key, limit > 0 ? limit : NAN);
+}
+
+static void write_options(json_writer *json, const verify_options *options)
+{
+    json_object(json, "options");
+    json_text(json, "method", verify_method_name(options->use));
+    json_text(json, "aim", verify_aim_name(options->target));
+    json_number(json, "precision", options->precision);
+    write_limit(json, "work", options->work);
+    write_limit(json, "time", options->seconds);
+    write_limit(json, "memory", (double)options->bytes);
+    write_limit(json, "max_cells", (double)options->cells);
+    json_number(json, "threads", options->threads);
+    json_close(json);
+}
+
+static void write_file(json_writer *json, const char *key, const char *path, const char *hash)
+{
+    json_object(json, key);
+    json_text(json, "path", path);
+    json_text(json, "sha256", hash);
+    json_close(json);
+}
+
+/* The constants and the initial box are here because options may have changed the file's. */
+static void write_inputs(json_writer *json, const model *loop)
+{
+    json_object(json, "inputs");
+    write_file(json, "model", loop->path, loop->hash);
+    json_array(json, "networks");
+    const model_controller *controller = &loop->controller;
+    for (size_t i = 0; i < controller->network_count; i++) {
+        write_file(json, NULL, controller->network_paths[i], policy_hash(controller->networks[i]));
+    }
+    json_close(json);
+    json_object(json, "constants");
+    for (size_t i = 0; i < loop->constant_count; i++) {
+        json_number(json, loop->constants[i].name, as_written(loop->constants[i].value));
+    }
+    json_close(json);
+    json_object(json, "initial");
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const model_variable *variable = &loop->variables[i];
+        write_range(json, variable->name, as_written(variable->low), as_written(variable->high));
+    }
+    json_close(json);
+    json_close(json);
+}
+
+void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options)
+{
+    json_text(json, "version", SMALTO_VERSION);
+    write_options(json, options);
+    write_inputs(json, loop);
+}
+
+static const struct {
+    unsigned bit;
+    const char *name, *meaning;
+} notes[] = {
+    {STEP_NOTE_UNDEFINED, "undefined",
+     "Some runs need an expression that has no value, such as log(-1) or 1/0. They count as "
+     "failed."},
+    {STEP_NOTE_MAYBE_UNDEFINED, "maybe_undefined",
+     "Some runs may need an expression that has no value, such as log(-1) or 1/0. The upper bounds "
+     "count them as failed."},
+    {STEP_NOTE_DIVERGED, "diverged",
+     "The ODE's solution could not be enclosed for some runs; it may grow without bound. The upper "
+     "bounds count them as failed."},
+    {STEP_NOTE_STIFF, "stiff",
+     "The ODE needed too many integration steps for some runs; it may be stiff. The upper bounds "
+     "count them as failed."},
+};
+
+const char *summary_note(unsigned bit)
+{
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (notes[i].bit == bit) {
+            return notes[i].meaning;
+        }
+    }
+    return NULL;
+}
+
+static void write_notes(json_writer *json, unsigned bits)
+{
+    json_array(json, "notes");
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if ((bits & notes[i].bit) != 0) {
+            json_object(json, NULL);
+            json_text(json, "kind", notes[i].name);
+            json_text(json, "message", notes[i].meaning);
+            json_close(json);
+        }
+    }
+    json_close(json);
+}
+
+void summary_write_json(json_writer *json, const verify_result *result)
+{
+    const model *loop = result->loop;
+    const refine_result *found = &result->found;
+    json_count(json, "format", 1);
+    json_text(json, "model", loop->name);
+    if (loop->endless) {
+        json_text(json, "horizon", "inf");
+    } else {
+        json_count(json, "horizon", loop->horizon);
+    }
+    json_number(json, "threshold", as_written(loop->threshold));
+    json_text(json, "verdict", verdict_name(found->judged));
+    summary_write_bounds(json, loop, found);
+    json_count(json, "cells", found->map.count);
+    json_text(json, "stopped", stop_reason_name(found->stopped));
+    json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
+    json_number(json, "work", (double)found->work / 1e9);
+    json_text(json, "method", found->used->name);
+    write_notes(json, found->notes);
+    summary_write_provenance(json, loop, &result->options);
+}

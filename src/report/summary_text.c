@@ -1,0 +1,136 @@
+/* The summary for people. */
+#include <math.h>
+
+#include "base/utf8.h"
+#include "report/summary.h"
+#include "report/text.h"
+
+static void write_verdict(FILE *stream, const verify_result *result)
+{
+    const model *loop = result->loop;
+    const verdict judged = result->found.judged;
+    const bool never = loop->threshold.hi == 0;
+    utf8_write_plain(stream, loop->name);
+    fprintf(stream, ": %s\n", verdict_name(judged));
+    static const char *const subjects[] = {[VERDICT_SAFE] = "No start",
+                                           [VERDICT_UNSAFE] = "Some start",
+                                           [VERDICT_UNDECIDED] = "It is open whether a start"};
+    fprintf(stream, "%s %s %s", subjects[judged], never ? "can fail" : "fails",
+            phrase_horizon(loop).text);
+    if (!never) {
+        fprintf(stream, " with a probability above %s", phrase_threshold(loop).text);
+    }
+    fputs(".\n\n", stream);
+}
+
+static void write_worst_start(FILE *stream, const verify_result *result)
+{
+    fputs("  Worst start found  ", stream);
+    for (size_t i = 0; i < result->loop->state_count; i++) {
+        fputs(i > 0 ? ", " : "", stream);
+        utf8_write_plain(stream, result->loop->variables[i].name);
+        fprintf(stream, " = %s", phrase_number(result->found.worst_state[i], 6).text);
+    }
+    fputc('\n', stream);
+}
+
+static void write_figures(FILE *stream, const verify_result *result)
+{
+    const refine_result *found = &result->found;
+    const cell_tally *tally = &found->tally;
+    fprintf(stream, "  Worst probability  %s\n", phrase_bounds(tally->worst).text);
+    if (tally->worst.lo > 0) {
+        write_worst_start(stream, result);
+    }
+    fprintf(stream, "  Mean probability   %s\n", phrase_bounds(tally->mean).text);
+    fprintf(stream, "  Starts             %s safe, %s unsafe, %s undecided\n",
+            phrase_share(tally->volume[VERDICT_SAFE]).text,
+            phrase_share(tally->volume[VERDICT_UNSAFE]).text,
+            phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
+    fprintf(stream, "  Effort             %zu cell%s, method %s, %.2f s\n", found->map.count,
+            found->map.count == 1 ? "" : "s", found->used->name, result->seconds);
+}
+
+/* A round number that is a clear step up from `limit`. */
+static phrase raised(double limit)
+{
+    const double unit = pow(10, floor(log10(4 * limit)));
+    return phrase_number(ceil(4 * limit / unit) * unit, 12);
+}
+
+static void write_aim_met(FILE *stream, const verify_result *result)
+{
+    static const char *const measures[] = {[AIM_MAP] = "undecided share",
+                                           [AIM_GAP] = "mean gap",
+                                           [AIM_WORST] = "gap on the worst probability"};
+    const verify_options *options = &result->options;
+    const cell_tally *tally = &result->found.tally;
+    if (options->target == AIM_VERDICT) {
+        fputs("Stopped at the verdict. To map the safe starts, use --aim map.\n", stream);
+        return;
+    }
+    fprintf(stream, "Stopped with the %s at most %s.\n", measures[options->target],
+            phrase_number(options->precision, 6).text);
+    if (result->found.judged == VERDICT_UNDECIDED) {
+        fputs("To go on until the model is proved safe or unsafe, use --aim verdict.\n", stream);
+    } else if (options->target == AIM_MAP && tally->volume[VERDICT_UNDECIDED] == 0) {
+        fputs("To tighten the probabilities, use --aim gap or --aim worst.\n", stream);
+    } else if (options->precision > 0) {
+        fprintf(stream, "For tighter bounds, use --precision %s%s.\n",
+                phrase_number(options->precision / 10, 6).text,
+                options->target == AIM_MAP ? " or --aim gap" : "");
+    }
+}
+
+static void write_stop(FILE *stream, const verify_result *result)
+{
+    const verify_options *options = &result->options;
+    switch (result->found.stopped) {
+    case STOP_PRECISION:
+        write_aim_met(stream, result);
+        break;
+    case STOP_WORK:
+        fprintf(stream, "Stopped at the limit on work. For tighter bounds, use --work %s%s.\n",
+                raised(options->work).text, options->seconds > 0 ? "" : " or --time SECONDS");
+        break;
+    case STOP_TIME:
+        fprintf(stream, "Stopped at the limit on time. For tighter bounds, use --time %s.\n",
+                raised(options->seconds).text);
+        break;
+    case STOP_MEMORY:
+        fprintf(stream,
+                "Stopped for lack of memory, with a limit of %zuM. For tighter bounds, raise\n"
+                "--memory, or take a part of the starts with --initial.\n",
+                options->bytes >> 20);
+        break;
+    case STOP_CELLS:
+        fputs("Stopped at the limit on cells. For tighter bounds, raise --max-cells.\n", stream);
+        break;
+    case STOP_STALLED:
+        fputs("Stopped because refining no longer helps. Tied scores, output_error or a\n"
+              "probability exactly at the threshold can leave a gap that no cell closes.\n",
+              stream);
+        break;
+    case STOP_INTERRUPT:
+        fputs("Interrupted. The bounds so far are sound.\n", stream);
+        break;
+    }
+}
+
+void summary_write_text(FILE *stream, const verify_result *result)
+{
+    write_verdict(stream, result);
+    write_figures(stream, result);
+    const refine_result *found = &result->found;
+    const bool settled = found->stopped == STOP_PRECISION && found->judged == VERDICT_SAFE &&
+                         (result->options.target == AIM_VERDICT || found->tally.worst.hi == 0);
+    if (!settled) {
+        fputc('\n', stream);
+        write_stop(stream, result);
+    }
+    for (unsigned bit = 1; bit != 0 && bit <= found->notes; bit <<= 1) {
+        if ((found->notes & bit) != 0 && summary_note(bit) != NULL) {
+            fprintf(stream, "Note: %s\n", summary_note(bit));
+        }
+    }
+}
