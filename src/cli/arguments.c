@@ -10,7 +10,6 @@ typedef struct {
     invocation *call;
     const command *chosen;
     char *const *next;
-    size_t word_count;
 } reader;
 
 bool arguments_mention(char *const *words, const char *flag)
@@ -91,14 +90,7 @@ static smalto_status store(reader *line, size_t place, const char *text, smalto_
         return FAIL_INPUT(error, "%s takes one --%s, but got both %s and %s", line->chosen->name,
                           entry->name, value->text, text);
     }
-    if (value->texts == NULL) {
-        value->texts = arena_array(&line->call->memory, line->word_count, sizeof *value->texts);
-        if (value->texts == NULL) {
-            return FAIL_MEMORY(error);
-        }
-    }
-    value->texts[value->count++] = text;
-    return option_read(value, entry, text, error);
+    return option_add(value, &line->call->memory, entry, text, error);
 }
 
 static smalto_status read_option(reader *line, const char *word, smalto_error *error)
@@ -165,10 +157,7 @@ static smalto_status complete(const reader *line, smalto_error *error)
 smalto_status arguments_read(invocation *call, const command *chosen, char *const *words,
                              smalto_error *error)
 {
-    reader line = {call, chosen, words, 0};
-    while (words[line.word_count] != NULL) {
-        line.word_count++;
-    }
+    reader line = {call, chosen, words};
     call->own = arena_array(&call->memory, chosen->option_count + 1, sizeof *call->own);
     if (call->own == NULL) {
         return FAIL_MEMORY(error);

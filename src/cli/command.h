@@ -16,12 +16,10 @@
 #ifndef SMALTO_CLI_COMMAND_H
 #define SMALTO_CLI_COMMAND_H
 
-#include "analysis/verify.h"
+#include "api/common.h"
 #include "base/arena.h"
 #include "base/watch.h"
-#include "cli/option.h"
 #include "cli/terminal.h"
-#include "system/load.h"
 
 typedef enum {
     STATUS_RAN = 0,

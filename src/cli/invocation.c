@@ -4,15 +4,7 @@
 
 model_overrides invocation_overrides(const invocation *call)
 {
-    const option_value *given = call->common;
-    return (model_overrides){.horizon = given[COMMON_HORIZON].text,
-                             .threshold = given[COMMON_THRESHOLD].text,
-                             .set = given[COMMON_SET].texts,
-                             .set_count = given[COMMON_SET].count,
-                             .initial = given[COMMON_INITIAL].texts,
-                             .initial_count = given[COMMON_INITIAL].count,
-                             .network = given[COMMON_NETWORK].text,
-                             .network_dir = given[COMMON_NETWORK_DIR].text};
+    return common_overrides(call->common);
 }
 
 static bool is_cancelled(void *context)
@@ -39,20 +31,12 @@ static void show_progress(void *context, const cell_tally *tally)
 
 verify_options invocation_verify_options(invocation *call)
 {
-    const option_value *given = call->common;
-    const bool implied = given[COMMON_REQUIRE_SAFE].count > 0 && given[COMMON_AIM].count == 0;
-    return (verify_options){.use = (method_choice)given[COMMON_METHOD].whole,
-                            .target = implied ? AIM_VERDICT : (aim)given[COMMON_AIM].whole,
-                            .has_precision = given[COMMON_PRECISION].count > 0,
-                            .precision = given[COMMON_PRECISION].number,
-                            .work = given[COMMON_WORK].number,
-                            .seconds = given[COMMON_TIME].number,
-                            .cells = (size_t)given[COMMON_MAX_CELLS].whole,
-                            .bytes = (size_t)given[COMMON_MEMORY].whole,
-                            .threads = invocation_threads(call),
-                            .limit = invocation_watch(call),
-                            .progress = show_progress,
-                            .context = call};
+    verify_options options = common_verify_options(call->common);
+    options.threads = invocation_threads(call);
+    options.limit = invocation_watch(call);
+    options.progress = show_progress;
+    options.context = call;
+    return options;
 }
 
 int invocation_threads(const invocation *call)

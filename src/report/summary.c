@@ -2,6 +2,7 @@
 #include "report/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/array.h"
 #include "base/number.h"
@@ -169,4 +170,24 @@ void summary_write_json(json_writer *json, const verify_result *result)
     json_text(json, "method", found->used->name);
     write_notes(json, found->notes);
     summary_write_provenance(json, loop, &result->options);
+}
+
+smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error)
+{
+    size_t size = 0;
+    *text = NULL;
+    FILE *stream = open_memstream(text, &size);
+    if (stream == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    json_writer json = json_begin(stream);
+    summary_write_json(&json, result);
+    json_end(&json);
+    const bool failed = ferror(stream) != 0;
+    if (fclose(stream) != 0 || failed || *text == NULL) {
+        free(*text);
+        *text = NULL;
+        return FAIL_MEMORY(error);
+    }
+    return SMALTO_OK;
 }

@@ -10,7 +10,10 @@
 /* Writes the members of summary.json into the object that is open, to which the caller may add. */
 void summary_write_json(json_writer *json, const verify_result *result);
 
-/* Some of those members, for other commands: `worst`, `mean` and `volume`... */
+/* The whole of summary.json, from malloc. */
+smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error);
+
+/* Some of the members, for other commands: `worst`, `mean` and `volume`... */
 void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
 void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options);

@@ -1,5 +1,4 @@
-#include "analysis/verify.h"
-#include "cli/option.h"
+#include "api/common.h"
 
 const option common_options[COMMON_COUNT] = {
     [COMMON_HORIZON] = {"horizon", "K",
@@ -57,3 +56,29 @@ const option common_options[COMMON_COUNT] = {
     [COMMON_JSON] = {"json", NULL, "Print one JSON object instead of text.", .kind = OPTION_FLAG},
     [COMMON_QUIET] = {"quiet", NULL, "Show no progress and no warnings.", .kind = OPTION_FLAG},
 };
+
+model_overrides common_overrides(const option_value given[COMMON_COUNT])
+{
+    return (model_overrides){.horizon = given[COMMON_HORIZON].text,
+                             .threshold = given[COMMON_THRESHOLD].text,
+                             .set = given[COMMON_SET].texts,
+                             .set_count = given[COMMON_SET].count,
+                             .initial = given[COMMON_INITIAL].texts,
+                             .initial_count = given[COMMON_INITIAL].count,
+                             .network = given[COMMON_NETWORK].text,
+                             .network_dir = given[COMMON_NETWORK_DIR].text};
+}
+
+verify_options common_verify_options(const option_value given[COMMON_COUNT])
+{
+    const bool implied = given[COMMON_REQUIRE_SAFE].count > 0 && given[COMMON_AIM].count == 0;
+    return (verify_options){.use = (method_choice)given[COMMON_METHOD].whole,
+                            .target = implied ? AIM_VERDICT : (aim)given[COMMON_AIM].whole,
+                            .has_precision = given[COMMON_PRECISION].count > 0,
+                            .precision = given[COMMON_PRECISION].number,
+                            .work = given[COMMON_WORK].number,
+                            .seconds = given[COMMON_TIME].number,
+                            .cells = (size_t)given[COMMON_MAX_CELLS].whole,
+                            .bytes = (size_t)given[COMMON_MEMORY].whole,
+                            .threads = (int)given[COMMON_THREADS].whole};
+}

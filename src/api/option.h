@@ -1,11 +1,12 @@
-/* Command-line options as tables, from which parsing, help, the man page and completion come. */
-#ifndef SMALTO_CLI_OPTION_H
-#define SMALTO_CLI_OPTION_H
+/* Options as tables, for the library and the command line. Help and completion come from them. */
+#ifndef SMALTO_API_OPTION_H
+#define SMALTO_API_OPTION_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 typedef enum {
@@ -40,6 +41,11 @@ typedef struct {
     uint64_t whole;     /* OPTION_WHOLE, OPTION_BYTES, or the index of an OPTION_CHOICE's word. */
 } option_value;
 
+/* Adds a use of an option that takes a value, as option_read does, with a copy of the text in
+ * `memory`. On failure the value is as it was. */
+smalto_status option_add(option_value *value, arena *memory, const option *entry, const char *text,
+                         smalto_error *error);
+
 /* Checks `text` against the option's kind and range, and sets `text`, `number` and `whole`. */
 smalto_status option_read(option_value *value, const option *entry, const char *text,
                           smalto_error *error);
@@ -50,39 +56,5 @@ enum {
 
 /* The option's range in words, such as "from 0 to 1"; empty if it has none. Returns `text`. */
 const char *option_range(char text[OPTION_RANGE_SIZE], const option *entry);
-
-/* The options that mean the same in every command that takes them. */
-typedef enum {
-    COMMON_HORIZON,
-    COMMON_THRESHOLD,
-    COMMON_SET,
-    COMMON_INITIAL,
-    COMMON_NETWORK,
-    COMMON_NETWORK_DIR,
-    COMMON_METHOD,
-    COMMON_AIM,
-    COMMON_PRECISION,
-    COMMON_WORK,
-    COMMON_TIME,
-    COMMON_MEMORY,
-    COMMON_MAX_CELLS,
-    COMMON_THREADS,
-    COMMON_OUT,
-    COMMON_REQUIRE_SAFE,
-    COMMON_JSON,
-    COMMON_QUIET,
-    COMMON_COUNT
-} common_option;
-
-extern const option common_options[COMMON_COUNT];
-
-/* Sets of common options: `TAKES_MODEL | TAKES(COMMON_OUT)`. */
-#define TAKES(common) (1U << (common))
-#define TAKES_MODEL                                                                                \
-    (TAKES(COMMON_HORIZON) | TAKES(COMMON_THRESHOLD) | TAKES(COMMON_SET) | TAKES(COMMON_INITIAL) | \
-     TAKES(COMMON_NETWORK) | TAKES(COMMON_NETWORK_DIR))
-#define TAKES_REFINEMENT                                                                           \
-    (TAKES(COMMON_METHOD) | TAKES(COMMON_AIM) | TAKES(COMMON_PRECISION) | TAKES(COMMON_WORK) |     \
-     TAKES(COMMON_TIME) | TAKES(COMMON_MEMORY) | TAKES(COMMON_MAX_CELLS) | TAKES(COMMON_THREADS))
 
 #endif

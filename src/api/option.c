@@ -1,4 +1,4 @@
-#include "cli/option.h"
+#include "api/option.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -144,4 +144,25 @@ smalto_status option_read(option_value *value, const option *entry, const char *
     return FAIL_INPUT(error, "--%s takes %s, %s, not \"%s\"%s", entry->name, wanted,
                       option_range(range, entry), text,
                       comma ? "; write it without a comma, with a point for decimals" : "");
+}
+
+smalto_status option_add(option_value *value, arena *memory, const option *entry, const char *text,
+                         smalto_error *error)
+{
+    option_value grown = *value;
+    const char *copy = arena_text(memory, text);
+    /* The list doubles whenever its length is a power of two. */
+    if ((grown.count & (grown.count - 1)) == 0) {
+        grown.texts = arena_array(memory, 2 * grown.count + 1, sizeof *grown.texts);
+        for (size_t i = 0; grown.texts != NULL && i < grown.count; i++) {
+            grown.texts[i] = value->texts[i];
+        }
+    }
+    if (copy == NULL || grown.texts == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    TRY(option_read(&grown, entry, copy, error));
+    grown.texts[grown.count++] = copy;
+    *value = grown;
+    return SMALTO_OK;
 }
