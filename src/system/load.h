@@ -8,7 +8,8 @@
 #include "base/error.h"
 #include "system/model.h"
 
-/* A constant that is only known to lie in `range`, whose ends are taken as the doubles they are. */
+/* A constant that is only known to lie in `range`, whose ends are taken as the doubles they are.
+ * The model must be valid at both ends and in the middle. */
 typedef struct {
     const char *name;
     interval range;

@@ -20,7 +20,7 @@ typedef enum {
     RUN_MISSED,    /* `final` did not hold. */
     RUN_UNDEFINED, /* A needed expression had no value, or an index or an integer a wrong one. */
     /* Neither. */
-    RUN_UNSOLVED,  /* The ODE was too stiff to integrate, or its solution blew up. */
+    RUN_UNSOLVED,  /* The ODE was too stiff to integrate, or the numbers overflowed. */
     RUN_CANCELLED, /* The watch expired. */
     RUN_NO_MEMORY
 } run_end;
@@ -64,7 +64,9 @@ run_source run_random_source(gsl_rng *generator);
 /* A uniform start: state_count values. */
 void run_random_start(double *start, const model *loop, gsl_rng *generator);
 
-/* The doubles that certainly lie in a variable's initial range; one nearest to it if none does. */
+/* The doubles that certainly lie between two enclosed ends; one beside them if none does. */
+interval run_inner_range(interval low, interval high);
+/* That of a variable's initial range. */
 interval run_start_range(const model_variable *variable);
 
 #define RUN_NO_ACTION ((size_t)-1)

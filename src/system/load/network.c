@@ -1,0 +1,197 @@
+/* The controller's networks and their inputs. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "system/load/loader.h"
+
+static const json_value *controller_member(const loader *self, const char *key)
+{
+    return json_find(json_find(self->root, "controller"), key);
+}
+
+/* The path of the file that the model calls `name`, in the model's arena; NULL without memory. */
+static const char *find_path(loader *self, const char *name)
+{
+    const model_overrides *overrides = &self->source->overrides;
+    arena *memory = &self->loop->memory;
+    if (overrides->network != NULL) {
+        return arena_text(memory, overrides->network);
+    }
+    if (overrides->network_dir != NULL) {
+        const char *slash = strrchr(name, '/');
+        const char *file = slash == NULL ? name : slash + 1;
+        const char *folder = overrides->network_dir[0] == '\0' ? "." : overrides->network_dir;
+        const size_t size = strlen(folder) + strlen(file) + 2;
+        char *path = arena_take(memory, size);
+        if (path != NULL) {
+            (void)snprintf(path, size, "%s%s%s", folder,
+                           folder[strlen(folder) - 1] == '/' ? "" : "/", file);
+        }
+        return path;
+    }
+    char *beside = file_beside(self->source->beside, name);
+    const char *path = beside == NULL ? NULL : arena_text(memory, beside);
+    free(beside);
+    return path;
+}
+
+static smalto_status check_alike(loader *self, const json_value *file, const policy *network)
+{
+    const policy *first = self->loop->controller.networks[0];
+    if (policy_input_count(network) != policy_input_count(first) ||
+        policy_output_count(network) != policy_output_count(first) ||
+        policy_score_count(network) != policy_score_count(first)) {
+        return REFUSE(self, file,
+                      "it has %zu inputs, %zu outputs and %zu scores, and the first network has "
+                      "%zu, %zu and %zu; all must be alike",
+                      policy_input_count(network), policy_output_count(network),
+                      policy_score_count(network), policy_input_count(first),
+                      policy_output_count(first), policy_score_count(first));
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status load_one(loader *self, const json_value *file)
+{
+    model_controller *controller = &self->loop->controller;
+    TRY(loader_expect(self, file, JSON_STRING, "\"policy.onnx\""));
+    const char *path = find_path(self, file->text);
+    const json_value *place =
+        self->source->overrides.network == NULL ? file : loader_option(self, "--network", "", path);
+    if (path == NULL || place == NULL) {
+        return FAIL_MEMORY(self->error);
+    }
+    const json_value *scaling = controller_member(self, "scaling");
+    const policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
+    policy *network = NULL;
+    TRY(loader_locate(self, place, policy_load(&network, path, &options, self->error)));
+    controller->network_paths[controller->network_count] = path;
+    controller->networks[controller->network_count++] = network;
+    return check_alike(self, file, network);
+}
+
+static smalto_status load_by_mode(loader *self, const json_value *network)
+{
+    static const char example[] = "[\"a.onnx\", \"b.onnx\"]";
+    const json_value *files = NULL;
+    TRY(loader_keys(self, network, KEYS_NETWORKS, "{}"));
+    TRY(loader_require(&files, self, network, "files", example));
+    TRY(loader_expect(self, files, JSON_ARRAY, example));
+    TRY(loader_limit(self, files, LOAD_MAX_ITEMS));
+    if (files->count == 0) {
+        return REFUSE(self, files, "the list is empty; give a file for each mode");
+    }
+    if (self->source->overrides.network != NULL) {
+        return REFUSE(self, network,
+                      "--network replaces one network, and this is a list; use --network-dir");
+    }
+    KEEP(self, self->loop->controller.networks, files->count);
+    KEEP(self, self->loop->controller.network_paths, files->count);
+    JSON_EACH (file, files) {
+        TRY(load_one(self, file));
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status check_without_network(loader *self)
+{
+    static const char *const needy[] = {"inputs", "select", "output_error", "scaling"};
+    for (size_t i = 0; i < sizeof needy / sizeof needy[0]; i++) {
+        const json_value *member = controller_member(self, needy[i]);
+        if (member != NULL) {
+            return REFUSE(self, member, "this needs a \"network\"; add one to the controller");
+        }
+    }
+    if (self->source->overrides.network != NULL) {
+        return FAIL_INPUT(self->error, "--network: the controller of %s has no network to replace",
+                          self->source->label);
+    }
+    return SMALTO_OK;
+}
+
+smalto_status network_load(loader *self, const model *original)
+{
+    model_controller *controller = &self->loop->controller;
+    if (original != NULL) {
+        controller->network_count = original->controller.network_count;
+        controller->networks = original->controller.networks;
+        controller->network_paths = original->controller.network_paths;
+        return SMALTO_OK;
+    }
+    const json_value *network = controller_member(self, "network");
+    if (network == NULL) {
+        return check_without_network(self);
+    }
+    TRY(loader_expect(self, controller_member(self, "scaling"), JSON_BOOLEAN, "false"));
+    if (network->type == JSON_OBJECT) {
+        return load_by_mode(self, network);
+    }
+    KEEP(self, controller->networks, 1);
+    KEEP(self, controller->network_paths, 1);
+    return load_one(self, network);
+}
+
+smalto_status network_inputs(const tape **code, loader *self, const json_value *list)
+{
+    const model_controller *controller = &self->loop->controller;
+    TRY(loader_expect(self, list, JSON_ARRAY, "[\"x\", \"v\"]"));
+    const size_t count = policy_input_count(controller->networks[0]);
+    if (list->count != count) {
+        return REFUSE(self, list, "it lists %zu, but %s takes %zu input%s; give one for each",
+                      list->count, controller->network_paths[0], count, count == 1 ? "" : "s");
+    }
+    expr_id *roots = NULL;
+    BORROW(self, roots, count);
+    expr_id *root = roots;
+    JSON_EACH (input, list) {
+        TRY(resolve_value(root++, self, input, EXPR_NUMBER, SEE_SENSORS));
+    }
+    return value_tape(code, self, roots, count);
+}
+
+static smalto_status read_mode(loader *self, const json_value *network)
+{
+    model_controller *controller = &self->loop->controller;
+    const json_value *by = NULL;
+    symbol *mode = NULL;
+    TRY(loader_require(&by, self, network, "by", "\"mode\""));
+    TRY(loader_expect(self, by, JSON_STRING, "\"mode\""));
+    TRY(names_need(&mode, self, by, by->text, NAME_STATE));
+    const model_variable *variable = &self->variables[mode->index];
+    if (variable->kind != VARIABLE_INTEGER) {
+        return REFUSE(self, by, "\"%s\" picks a network, so list it under \"integers\"", by->text);
+    }
+    if (variable->low.lo < 0.0 || variable->high.hi >= (double)controller->network_count) {
+        return REFUSE(self, mode->where,
+                      "\"%s\" picks one of %zu networks, so it must start from 0 to %zu", by->text,
+                      controller->network_count, controller->network_count - 1);
+    }
+    controller->by_mode = true;
+    controller->mode = mode->index;
+    return SMALTO_OK;
+}
+
+smalto_status network_read(loader *self)
+{
+    model_controller *controller = &self->loop->controller;
+    const json_value *network = controller_member(self, "network");
+    if (network == NULL) {
+        return SMALTO_OK;
+    }
+    if (network->type == JSON_OBJECT) {
+        TRY(read_mode(self, network));
+    }
+    const json_value *widening = controller_member(self, "output_error");
+    if (widening != NULL) {
+        scalar width;
+        TRY(value_number(&width, self, widening));
+        if (width.nominal < 0.0) {
+            return REFUSE(self, widening, "it is negative; give the size of the error");
+        }
+        controller->output_error = width.value.hi;
+    }
+    const json_value *inputs = NULL;
+    TRY(loader_require(&inputs, self, network->parent, "inputs", "[\"x\", \"v\"]"));
+    return network_inputs(&controller->inputs, self, inputs);
+}

@@ -1,0 +1,118 @@
+/* The controller on one state. */
+#include <math.h>
+#include <string.h>
+
+#include "system/run/runner.h"
+
+void run_show_move(runner *self, size_t move)
+{
+    const double *values = self->plan + move * self->move_size;
+    for (size_t i = 0; i < self->move_size; i++) {
+        self->slots[self->loop->slots.action + i] = values[i];
+    }
+}
+
+run_end run_set_move(runner *self, size_t move, size_t action)
+{
+    double *values = self->plan + move * self->move_size;
+    values[0] = (double)action;
+    return run_tape(self, values + 1, self->loop->actions[action].controls);
+}
+
+/* Leaves the scores in self->scores, or the outputs in their slots. */
+static run_end evaluate_network(runner *self, bool scores)
+{
+    const model *loop = self->loop;
+    const model_controller *controller = &loop->controller;
+    CARRY_ON(run_tape(self, self->results, self->inputs));
+    const double mode = controller->by_mode ? self->slots[controller->mode] : 0.0;
+    if (mode < 0.0 || mode >= (double)controller->network_count) {
+        return RUN_UNDEFINED;
+    }
+    double *values = scores ? self->scores : self->slots + loop->slots.outputs;
+    const size_t count = scores ? loop->action_count : loop->slots.action - loop->slots.outputs;
+    (scores ? policy_scores_at : policy_outputs_at)(values, self->networks[(size_t)mode],
+                                                    self->results);
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) {
+            return RUN_UNSOLVED;
+        }
+    }
+    return RUN_GOING;
+}
+
+static size_t highest_score(const runner *self)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < self->loop->action_count; i++) {
+        best = self->scores[i] > self->scores[best] ? i : best;
+    }
+    return best;
+}
+
+static size_t draw_softmax(runner *self)
+{
+    const size_t count = self->loop->action_count;
+    const double top = self->scores[highest_score(self)];
+    double total = 0.0;
+    for (size_t i = 0; i < count; i++) {
+        self->chance[i] = exp(self->scores[i] - top);
+        total += self->chance[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        self->chance[i] /= total;
+    }
+    run_draw draw = {
+        .kind = DRAW_ACTION, .count = count, .chance = self->chance, .most = self->chance};
+    return run_pick(self, &draw);
+}
+
+static run_end compute_action(runner *self)
+{
+    double index = 0.0;
+    CARRY_ON(run_tape(self, &index, self->loop->controller.law));
+    CARRY_ON(run_make_whole(&index));
+    if (index < 0.0 || index >= (double)self->loop->action_count) {
+        return RUN_UNDEFINED;
+    }
+    self->action = (size_t)index;
+    return RUN_GOING;
+}
+
+static run_end decide(runner *self)
+{
+    const model_controller *controller = &self->loop->controller;
+    if (controller->network_count > 0) {
+        CARRY_ON(evaluate_network(self, controller->law == NULL));
+    }
+    switch (controller->select) {
+    case SELECT_CONTROLS:
+        self->plan[0] = 0.0;
+        return run_tape(self, self->plan + 1, controller->law);
+    case SELECT_ACTION:
+        CARRY_ON(compute_action(self));
+        break;
+    case SELECT_ARGMAX:
+        self->action = highest_score(self);
+        break;
+    case SELECT_SOFTMAX:
+        self->action = draw_softmax(self);
+        break;
+    }
+    return run_set_move(self, 0, self->action);
+}
+
+run_end run_control(runner *self)
+{
+    const run_end end = decide(self);
+    if (self->row != NULL) {
+        self->row->action = self->action;
+    }
+    CARRY_ON(end);
+    self->moves = 1;
+    if (self->row != NULL) {
+        self->row->decided = true;
+        memcpy(self->row->controls, self->plan + 1, self->loop->control_count * sizeof(double));
+    }
+    return RUN_GOING;
+}

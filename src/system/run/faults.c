@@ -1,0 +1,169 @@
+/* Faults on one run: drawing one from each group, and what each kind does to the plan. */
+#include <stdint.h>
+#include <string.h>
+
+#include "system/run/runner.h"
+
+#define NO_FAULT SIZE_MAX
+
+static run_end strike_twice(runner *self, size_t index)
+{
+    (void)index;
+    const size_t size = self->moves * self->move_size;
+    memcpy(self->plan + size, self->plan, size * sizeof(double));
+    self->moves *= 2;
+    return RUN_GOING;
+}
+
+static size_t draw_replacement(runner *self, size_t index)
+{
+    const size_t count = self->loop->action_count;
+    for (size_t i = 0; i < count; i++) {
+        self->chance[i] = 1.0 / (double)count;
+    }
+    run_draw draw = {.kind = DRAW_REPLACEMENT,
+                     .index = index,
+                     .count = count,
+                     .chance = self->chance,
+                     .most = self->chance};
+    const size_t action = run_pick(self, &draw);
+    if (self->row != NULL) {
+        self->row->replacement[index] = action;
+    }
+    return action;
+}
+
+static run_end strike_replace(runner *self, size_t index)
+{
+    const model_fault *fault = &self->loop->faults[index];
+    self->moves = fault->random ? 1 : fault->with_count;
+    for (size_t move = 0; move < self->moves; move++) {
+        CARRY_ON(run_set_move(self, move,
+                              fault->random ? draw_replacement(self, index) : fault->with[move]));
+    }
+    return RUN_GOING;
+}
+
+static run_end strike_distort(runner *self, size_t index)
+{
+    for (size_t move = 0; move < self->moves; move++) {
+        run_show_move(self, move);
+        CARRY_ON(run_tape(self, self->plan + move * self->move_size + 1,
+                          self->loop->faults[index].effect));
+    }
+    return RUN_GOING;
+}
+
+static run_end strike_hold(runner *self, size_t index)
+{
+    const double *held = self->slots + self->loop->held;
+    self->moves = 1;
+    if (held[0] < 0.0) {
+        return run_tape(self, self->plan, self->loop->faults[index].effect);
+    }
+    memcpy(self->plan, held, self->move_size * sizeof(double));
+    return RUN_GOING;
+}
+
+static run_end strike_sensor(runner *self, size_t index)
+{
+    self->inputs = self->loop->faults[index].effect;
+    return RUN_GOING;
+}
+
+static run_end (*const strike[])(runner *self, size_t index) = {
+    [FAULT_TWICE] = strike_twice,     [FAULT_REPLACE] = strike_replace,
+    [FAULT_DISTORT] = strike_distort, [FAULT_HOLD] = strike_hold,
+    [FAULT_SENSOR] = strike_sensor,
+};
+
+/* Draws among no fault and the `count` candidates from self->candidates[1]. */
+static size_t draw_among(runner *self, size_t group, size_t count, bool persisting)
+{
+    self->chance[0] = self->most[0] = 1.0;
+    for (size_t i = 1; i <= count; i++) {
+        const model_fault *fault = &self->loop->faults[self->candidates[i]];
+        const rate *range = persisting ? &fault->persist : &fault->probability;
+        const double least = interval_middle(range->least);
+        self->most[i] = interval_middle(range->most);
+        self->chance[i] = 0.5 * (least + self->most[i]);
+        self->chance[0] -= self->chance[i];
+        self->most[0] -= least;
+    }
+    /* Rates that sum to 1, such as ten times 0.1, leave only rounding errors. */
+    const double dust = 0x1p-53 * (double)(count - 1);
+    self->chance[0] = self->chance[0] > dust ? self->chance[0] : 0.0;
+    self->most[0] = self->most[0] > dust ? self->most[0] : 0.0;
+    self->candidates[0] = NO_FAULT;
+    run_draw draw = {.kind = DRAW_FAULT,
+                     .index = group,
+                     .count = count + 1,
+                     .chance = self->chance,
+                     .most = self->most,
+                     .faults = self->candidates};
+    return self->candidates[run_pick(self, &draw)];
+}
+
+static run_end draw_fault(size_t *struck, runner *self, size_t index)
+{
+    const model_group *group = &self->loop->groups[index];
+    const size_t lingering = group->remembers ? (size_t)self->slots[group->memory] - 1 : NO_FAULT;
+    bool may_persist = false;
+    size_t count = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        const tape *when = self->loop->faults[group->faults[i]].when;
+        bool eligible = true;
+        if (when != NULL) {
+            CARRY_ON(run_test(&eligible, self, when));
+        }
+        if (group->faults[i] == lingering) {
+            may_persist = eligible;
+        } else if (eligible) {
+            self->candidates[++count] = group->faults[i];
+        }
+    }
+    *struck = NO_FAULT;
+    if (may_persist) {
+        const size_t displaced = self->candidates[1];
+        self->candidates[1] = lingering;
+        *struck = draw_among(self, index, 1, true);
+        self->candidates[1] = displaced;
+    }
+    if (*struck == NO_FAULT && count > 0) {
+        *struck = draw_among(self, index, count, false);
+    }
+    return RUN_GOING;
+}
+
+static run_end run_group(runner *self, size_t index)
+{
+    const model *loop = self->loop;
+    const model_group *group = &loop->groups[index];
+    if (self->moves > 0) {
+        run_show_move(self, 0);
+    }
+    size_t struck = NO_FAULT;
+    CARRY_ON(draw_fault(&struck, self, index));
+    if (group->remembers) {
+        const bool lingers = struck != NO_FAULT && loop->faults[struck].persists;
+        self->slots[group->memory] = lingers ? (double)(struck + 1) : 0.0;
+    }
+    if (struck == NO_FAULT) {
+        return RUN_GOING;
+    }
+    self->slots[loop->slots.struck + struck] = 1.0;
+    if (self->row != NULL) {
+        self->row->struck[struck] = true;
+    }
+    return strike[loop->faults[struck].kind](self, struck);
+}
+
+run_end run_faults(runner *self, bool sensor)
+{
+    for (size_t i = 0; i < self->loop->group_count; i++) {
+        if (self->loop->groups[i].sensor == sensor) {
+            CARRY_ON(run_group(self, i));
+        }
+    }
+    return RUN_GOING;
+}

@@ -1,0 +1,81 @@
+/* The inside of a runner. Every function that returns a run_end gives RUN_GOING to carry on. */
+#ifndef SMALTO_SYSTEM_RUN_RUNNER_H
+#define SMALTO_SYSTEM_RUN_RUNNER_H
+
+#include "system/run.h"
+
+/* Returns from the calling function if `call` ends the run. */
+#define CARRY_ON(call)                                                                             \
+    do {                                                                                           \
+        const run_end ended = (call);                                                              \
+        if (ended != RUN_GOING) {                                                                  \
+            return ended;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+typedef struct integrator integrator;
+
+struct runner {
+    const model *loop;
+    const watch *limit;
+    arena memory;
+    tape_workspace *tapes;
+    policy_workspace **networks;
+    integrator *solver; /* NULL without an ODE. */
+    double period;      /* 0 without an ODE. */
+
+    double *slots;
+    double *results; /* Room for those of any tape. */
+    double *scores;
+    double *plan; /* `moves` moves of `move_size` values. */
+    size_t moves, move_size;
+    const tape *inputs; /* What the network reads in this step. */
+    size_t step, action;
+    size_t periods;        /* Moves since the start. */
+    double time;           /* As a trace gives it. */
+    const double **spread; /* For each noise with values: their chances. */
+    double *chance, *most; /* Room for the options of any draw but a noise's. */
+    double *ones;
+    size_t *candidates;
+
+    const run_source *source;
+    run_trace *trace; /* May be NULL. */
+    run_row *row;     /* This step's, or NULL without a trace. */
+};
+
+/* run.c */
+run_end run_tape(runner *self, double *results, const tape *code);
+/* Sets *holds to a condition's truth. */
+run_end run_test(bool *holds, runner *self, const tape *code);
+/* Rounds a value that is whole but for rounding errors. */
+run_end run_make_whole(double *value);
+/* Asks the source, filling in the draw's step. */
+size_t run_pick(runner *self, run_draw *draw);
+
+/* noise.c */
+bool run_noise_prepare(runner *self);
+void run_noise_draw(runner *self);
+
+/* control.c: the controller's choice, which starts the plan. */
+run_end run_control(runner *self);
+/* Puts the action and its controls at `move` in the plan. */
+run_end run_set_move(runner *self, size_t move, size_t action);
+/* Shows `move` of the plan to the tapes. */
+void run_show_move(runner *self, size_t move);
+
+/* faults.c: draws and applies the sensor groups, or the others. */
+run_end run_faults(runner *self, bool sensor);
+
+/* integrate.c */
+integrator *integrator_new(runner *owner);
+void integrator_free(integrator *self);
+/* Takes the slots through one period, or to the moment at which the run ends, and sets *elapsed. */
+run_end integrator_run(double *elapsed, integrator *self);
+
+/* trace.c. Those that add give false if memory ran out. */
+void trace_clear(run_trace *trace);
+/* Adds the state in the slots as a row, which becomes self->row. */
+bool trace_add_row(runner *self, double time);
+bool trace_add_sample(runner *self, double time);
+
+#endif
