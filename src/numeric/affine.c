@@ -46,6 +46,23 @@ void affine_tighten(affine *a)
     a->range = affine_narrowed(a->range, span);
 }
 
+void affine_truncate(affine *a, size_t symbols)
+{
+    if (a->count <= symbols) {
+        return;
+    }
+    double removed = 0.0;
+    for (size_t i = symbols; i < a->count; i++) {
+        removed += fabs(a->term[i]);
+        a->term[i] = 0.0;
+    }
+    a->error = add_up(a->error, removed * terms_inflation(a->count));
+    a->count = symbols;
+    if (symbols == 0 || !(a->error < INFINITY)) {
+        affine_constant(a, a->range);
+    }
+}
+
 void affine_neg(affine *out, const affine *a)
 {
     (void)terms_add(out->term, terms_of(-1.0, a), terms_none());

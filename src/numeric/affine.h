@@ -58,6 +58,8 @@ void affine_copy(affine *out, const affine *a);
 double affine_radius(const affine *a);
 /* Narrows `range` to what the centre, the terms and the error allow. */
 void affine_tighten(affine *a);
+/* Moves the terms of the symbols from `symbols` on into the error. */
+void affine_truncate(affine *a, size_t symbols);
 
 void affine_add(affine *out, const affine *a, const affine *b);
 void affine_sub(affine *out, const affine *a, const affine *b);

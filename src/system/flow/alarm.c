@@ -1,0 +1,95 @@
+/* Testing `fail` at every real time of a step, by halving the time where the answer is open. */
+#include "system/flow/integrator.h"
+
+enum {
+    DEEPEST = 30,
+    /* Once some runs may fail, halving only looks for an instant at which all do. */
+    DEEPEST_IN_DOUBT = 2,
+    MOST_TESTS = 400
+};
+
+typedef struct {
+    integrator *run;
+    int tests_left;
+} search;
+
+/* FLOW_MAY_FAIL stands for an open answer. */
+static flow_outcome run_fail(integrator *run)
+{
+    const affine *truth;
+    run->work += 40 + 20 * tape_length(run->plant->fail);
+    switch (tape_run_set(&truth, run->plant->fail, run->slots, NULL, run->tapes)) {
+    case TAPE_OUT_OF_MEMORY:
+        return FLOW_OUT_OF_MEMORY;
+    case TAPE_UNDEFINED:
+        return FLOW_UNDEFINED;
+    case TAPE_PARTIAL:
+        return truth->range.lo != 0.0 ? FLOW_FAILED : FLOW_MAY_FAIL;
+    default:
+        return truth->range.lo != 0.0   ? FLOW_FAILED
+               : truth->range.hi != 0.0 ? FLOW_MAY_FAIL
+                                        : FLOW_SAFE;
+    }
+}
+
+static flow_outcome test_boxes(integrator *run, double length)
+{
+    for (size_t i = 0; i < run->plant->count; i++) {
+        affine_constant(run->spare[i], run->arcs[i].box);
+    }
+    affine_constant(run->phase, integrator_phase(run, (interval){0.0, length}));
+    return run_fail(run);
+}
+
+static flow_outcome test_forms(search *self, interval when)
+{
+    integrator *run = self->run;
+    time_powers powers;
+    time_powers_set(&powers, when, run->arcs[0].order);
+    for (size_t i = 0; i < run->plant->count; i++) {
+        if (tape_reads(run->plant->fail, run->plant->variables[i])) {
+            arc_at(run->spare[i], &run->arcs[i], &powers, run->symbols);
+            run->work += 100 + run->arcs[i].order * (10 + run->symbols / 4);
+        }
+    }
+    integrator_spread_phase(run, when);
+    self->tests_left--;
+    return run_fail(run);
+}
+
+static flow_outcome halve(search *self, interval when, int depth)
+{
+    flow_outcome outcome = test_forms(self, when);
+    if (outcome != FLOW_MAY_FAIL) {
+        return outcome;
+    }
+    const double middle = interval_middle(when);
+    outcome = test_forms(self, interval_point(middle));
+    if (outcome > FLOW_MAY_FAIL) {
+        return outcome;
+    }
+    self->run->may_fail |= outcome == FLOW_MAY_FAIL || depth >= DEEPEST || self->tests_left <= 0;
+    if (self->run->may_fail && depth >= DEEPEST_IN_DOUBT) {
+        return FLOW_SAFE;
+    }
+    outcome = halve(self, (interval){when.lo, middle}, depth + 1);
+    return outcome != FLOW_SAFE ? outcome : halve(self, (interval){middle, when.hi}, depth + 1);
+}
+
+flow_outcome alarm_search(integrator *self, double length)
+{
+    const flow *plant = self->plant;
+    if (plant->fail == NULL) {
+        return FLOW_SAFE;
+    }
+    for (size_t i = 0; i < plant->count; i++) {
+        self->slots[plant->variables[i]] = self->spare[i];
+    }
+    self->slots[plant->time_slot] = self->phase;
+    const flow_outcome outcome = test_boxes(self, length);
+    if (outcome != FLOW_MAY_FAIL) {
+        return outcome;
+    }
+    search state = {self, MOST_TESTS};
+    return halve(&state, (interval){0.0, length}, 0);
+}

@@ -1,0 +1,20 @@
+#include "system/flow/integrator.h"
+
+void integrator_spread_phase(integrator *self, interval when)
+{
+    const interval range = integrator_phase(self, when);
+    affine_symbol(self->phase, range, self->symbols);
+    if (self->phase->count != 0) {
+        /* Rounding may have moved the ends, and the symbol must mean the same time as elsewhere. */
+        self->phase->error = 16.0 * ROUNDING_UNIT * range.hi;
+    }
+}
+
+definedness integrator_evaluate_box(integrator *self, double length)
+{
+    for (size_t i = 0; i < self->plant->count; i++) {
+        affine_constant(self->spare[i], self->arcs[i].box);
+    }
+    affine_constant(self->phase, integrator_phase(self, (interval){0.0, length}));
+    return series_evaluate(&self->box, (const affine *const *)self->spare, self->phase);
+}
