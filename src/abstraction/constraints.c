@@ -218,7 +218,7 @@ static void keep_row(constraints *region, const double *row, double width)
     kept[0] = add_up(kept[0], 0x1p-960);
 }
 
-row_effect constraints_add(constraints *region, const double *row)
+static row_effect add_row(constraints *region, const double *row, bool search)
 {
     region->work += 15;
     const interval range = range_on_box(region, row, 0.0, 0);
@@ -228,11 +228,21 @@ row_effect constraints_add(constraints *region, const double *row)
     if (!(range.lo < 0.0)) {
         return ROW_HOLDS;
     }
-    if (region->count > 0 && maximise(region, row, 0.0) < 0.0) {
+    if (search && region->count > 0 && maximise(region, row, 0.0) < 0.0) {
         return ROW_EXCLUDES;
     }
     keep_row(region, row, range.hi - range.lo);
     return ROW_CUTS;
+}
+
+row_effect constraints_add(constraints *region, const double *row)
+{
+    return add_row(region, row, true);
+}
+
+row_effect constraints_assume(constraints *region, const double *row)
+{
+    return add_row(region, row, false);
 }
 
 bool constraints_add_guards(constraints *region, const affine *const *guards, size_t count)

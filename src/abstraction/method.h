@@ -9,6 +9,7 @@
 #include "abstraction/cells.h"
 #include "base/error.h"
 #include "base/watch.h"
+#include "markov/graph.h"
 #include "system/model.h"
 
 typedef enum {
@@ -23,6 +24,7 @@ typedef struct {
     double precision;
     int threads; /* At least 1. It changes no result. */
     const watch *limit;
+    bool rates_vary; /* Keep what lets `rebind` reuse the geometry. */
 } method_settings;
 
 /* What one round may use. */
@@ -64,6 +66,11 @@ typedef struct {
     void (*cells)(const void *self, cell_visitor visit, void *context);
     /* Bounds that hold at every initial state in `box`, which has state_count sides. */
     interval (*lookup)(const void *self, const interval *box);
+    /* Solves the same geometry under `loop`, which differs from the earlier model only in the
+     * faults' rates, and replaces it. Bounds that the watch leaves unsolved become [0, 1]. */
+    void (*rebind)(void *self, const model *loop);
+    /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`. */
+    void (*graph)(const void *self, step_graph *graph);
 } method;
 
 extern const method partition_method;

@@ -43,4 +43,28 @@ smalto_status refine_run(refine_result *result, const model *loop, const refine_
                          smalto_error *error);
 void refine_result_free(refine_result *result);
 
+/* The same in parts, for callers that refine more than once or need the abstraction itself. */
+typedef struct refinement refinement;
+
+/* The model and the options' watch outlive the refinement. Nothing is refined yet. */
+smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
+                          smalto_error *error);
+void refine_close(refinement *self);
+
+/* Refines until the aim or a limit is met, or `work` more has been done (0: no such limit). The
+ * options' own `work` plays no part. */
+stop_reason refine_continue(refinement *self, uint64_t work);
+
+/* Solves the geometry again under `loop`, which differs from the earlier model only in the faults'
+ * rates; the earlier one may then be freed. It is quick if settings.rates_vary was set. */
+void refine_rebind(refinement *self, const model *loop);
+
+/* The bounds so far. Without `with_map`, result->map is empty and the totals are those of the
+ * better method alone. */
+smalto_status refine_read(refine_result *result, const refinement *self, bool with_map,
+                          smalto_error *error);
+
+/* Adds the better method's abstraction to `graph`, with its entries in the order of the map. */
+void refine_graph(step_graph *graph, const refinement *self);
+
 #endif
