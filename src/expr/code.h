@@ -21,6 +21,10 @@ enum {
     OP_STOP                     /* Ends the first block. */
 };
 
+/* The c of an EXPR_ABS that is only ever compared with constants, as in most conditions of failure.
+ * Its range then serves, unless the comparison forks. */
+#define RANGE_ONLY UINT32_MAX
+
 typedef struct {
     uint32_t op;
     uint32_t a, b, c; /* Registers. With one operand, b repeats a. */

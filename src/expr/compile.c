@@ -11,8 +11,9 @@
 /* What is known of a node, kept by its place in the list. */
 typedef struct {
     uint32_t block;
-    uint32_t target; /* Its register. */
-    uint32_t next;   /* If it heads a block: the block's size, and later where it goes on. */
+    uint32_t target;  /* Its register. */
+    uint32_t next;    /* If it heads a block: the block's size, and later where it goes on. */
+    bool needs_terms; /* Whether any use is more than a comparison with a constant. */
 } placement;
 
 typedef struct {
@@ -69,12 +70,16 @@ static void assign_blocks(compiler *self, const expr_id *roots, size_t root_coun
     }
     for (size_t i = 0; i < root_count; i++) {
         self->nodes[place_of(self, roots[i])].block = FIRST_BLOCK;
+        self->nodes[place_of(self, roots[i])].needs_terms = true;
     }
     for (uint32_t user = self->length; user-- > 0;) {
         const expr_node *node = node_at(self, user);
         for (size_t i = 0; i < expr_arity(node->op); i++) {
             const uint32_t place = place_of(self, node->operand[i]);
             const uint32_t wanted = is_lazy(node, i) ? place : self->nodes[user].block;
+            self->nodes[place].needs_terms |=
+                node->op != EXPR_LESS ||
+                expr_at(self->graph, node->operand[1 - i])->op != EXPR_CONSTANT;
             uint32_t *block = &self->nodes[place].block;
             if (*block == NO_BLOCK || wanted == FIRST_BLOCK) {
                 *block = wanted;
@@ -248,6 +253,8 @@ static bool emit_instructions(compiler *self)
             made.op = node->op == EXPR_MUL ? OP_SCALE : OP_SHRINK;
             made.c = scaling_count;
             scalings[scaling_count++] = make_scaling(self, node);
+        } else if (node->op == EXPR_ABS && !self->nodes[place].needs_terms) {
+            made.c = RANGE_ONLY;
         }
         const uint32_t target = code->first + *next;
         self->nodes[place].target = target;

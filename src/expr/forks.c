@@ -136,6 +136,18 @@ static sign_set recalled_signs(const set_run *run, uint32_t a, uint32_t b)
     return signs;
 }
 
+/* Gives a RANGE_ONLY value the terms that a guard needs. */
+static void restore_terms(set_run *run, uint32_t target)
+{
+    const instruction *source = source_of(run, target);
+    if (source != NULL && source->op == EXPR_ABS && source->c == RANGE_ONLY) {
+        affine *form = run_new_form(run);
+        affine_abs(form, run->value[source->a]);
+        restrict_form(form, run->value[target]->range);
+        run->value[target] = form;
+    }
+}
+
 sign_set fork_comparison(set_run *run, const instruction *in)
 {
     const affine *a = run->value[in->a];
@@ -148,8 +160,11 @@ sign_set fork_comparison(set_run *run, const instruction *in)
     if (signs == wanted || (signs & wanted) == 0 || run->forks_left == 0) {
         return signs;
     }
-    const bool holds =
-        in->op == EXPR_LESS ? fork_on_less(run, a, in->a, b, in->b) : fork_on_equal(run, in);
+    restore_terms(run, in->a);
+    restore_terms(run, in->b);
+    const bool holds = in->op == EXPR_LESS
+                           ? fork_on_less(run, run->value[in->a], in->a, run->value[in->b], in->b)
+                           : fork_on_equal(run, in);
     signs &= holds ? wanted : ~wanted;
     run->facts[run->fact_count++] = (fork_fact){in->a, in->b, signs};
     return signs;

@@ -22,9 +22,9 @@ typedef struct {
     fork_fact facts[TAPE_MAX_FORKS];
 } set_run;
 
-/* An instruction makes at most one form. A fork adds its guard, and two for each narrowed side. */
+/* An instruction makes at most one form. A fork adds its guard and up to three for each side. */
 enum {
-    FORMS_PER_FORK = 5
+    FORMS_PER_FORK = 7
 };
 
 static inline affine *run_new_form(set_run *run)

@@ -73,6 +73,22 @@ static const affine *subtract(set_run *run, const instruction *in)
     return out;
 }
 
+static const affine *magnitude(set_run *run, const instruction *in)
+{
+    const affine *a = run->value[in->a];
+    if (a->range.lo >= 0.0) {
+        return a;
+    }
+    affine *out = run_new_form(run);
+    if (in->c == RANGE_ONLY) {
+        /* No one reads the rest of such a form, so the cheapest that is true will do. */
+        *out = (affine){.error = INFINITY, .range = interval_abs(a->range)};
+    } else {
+        affine_abs(out, a);
+    }
+    return out;
+}
+
 /* Any other operation that needs all its operands; NULL if it has no value at any point. */
 static const affine *apply(bool *partial, set_run *run, const instruction *in)
 {
@@ -157,6 +173,9 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
         case OP_SCALE:
         case OP_SHRINK:
             result = scale(run, value[in->a], &code->scalings[in->c]);
+            break;
+        case EXPR_ABS:
+            result = magnitude(run, in);
             break;
         case EXPR_LESS:
         case EXPR_EQUAL:

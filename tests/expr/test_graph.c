@@ -73,7 +73,8 @@ TEST(expr, a_json_number_means_its_shortest_decimal)
     test_random random = {3};
     const double edges[] = {0.0, DBL_MAX, -DBL_MAX, DBL_TRUE_MIN, 0x1p63, 1e22, 1e23, 0.1 + 0.2};
     for (size_t trial = 0; trial < 3000; trial++) {
-        const double digits = round(test_uniform(&random, -1.0, 1.0) * pow(10.0, (double)(trial % 18)));
+        const double digits =
+            round(test_uniform(&random, -1.0, 1.0) * pow(10.0, (double)(trial % 18)));
         const double value = trial < COUNT_OF(edges)
                                  ? edges[trial]
                                  : digits * pow(10.0, round(test_uniform(&random, -30.0, 10.0)));

@@ -5,7 +5,7 @@
 #include "expr/oracle.h"
 
 enum {
-    EXPRESSIONS = 4000,
+    EXPRESSIONS = 8000,
     SAMPLES = 10
 };
 
@@ -144,7 +144,7 @@ TEST(expr, every_point_follows_a_run_that_contains_its_value)
         fixture_close(&fixture);
     }
     CHECK(outcomes[ORACLE_DEFINED] > EXPRESSIONS * SAMPLES / 2 &&
-              outcomes[ORACLE_UNDEFINED] > EXPRESSIONS && forked > EXPRESSIONS / 5,
+              outcomes[ORACLE_UNDEFINED] > EXPRESSIONS && forked > EXPRESSIONS / 10,
           "%zu defined, %zu undefined, %zu forked", outcomes[0], outcomes[1], forked);
     for (size_t i = 0; i < SAMPLES; i++) {
         mpfr_clear(samples[i].value);

@@ -101,7 +101,7 @@ TEST(expr, jumps_fork_into_exact_pieces)
         {"sign(x)", {0, 1}, "0 1"},
         {"x != 0 ? sign(x) : 7", {-1, 1}, "-1 1 7"},
         {"mod(x, 2)", {1.5, 2.25}, "[0,0.25] [1.5,2]"},
-        {"mod(x, -2)", {1.5, 2.25}, "[-2,-1.75] [-0.5,0]"},
+        {"mod(x, -2)", {1.5, 2.25}, "[-0.5,0] [-2,-1.75]"},
         {"mod(x, 2)", {0, 100}, "[0,2]"},
         {"mod(floor(x), 2)", {2.5, 3.5}, "1 0"},
     };
@@ -154,6 +154,21 @@ TEST(expr, guards_bound_each_piece_on_both_sides)
         runs++;
     } while (tape_forks_advance(&forks));
     CU_ASSERT_EQUAL(runs, 8);
+    fixture_close(&fixture);
+}
+
+TEST(expr, a_bound_on_a_magnitude_has_a_sloped_guard)
+{
+    expr_fixture fixture = fixture_open();
+    const tape *code = fixture_compile(&fixture, "abs(x) > 2");
+    fixture_set(&fixture, 0, (interval){-3.0, -1.0});
+    tape_forks forks = {.limit = 1};
+    const affine *result = NULL;
+    REQUIRE(tape_run_set(&result, code, fixture.sets, &forks, fixture.space) == TAPE_DEFINED);
+    REQUIRE(forks.count == 1 && forks.guard[0]->count == 1);
+    CHECK(result->range.hi == 0.0 && forks.guard[0]->term[0] == 1.0 &&
+              forks.guard[0]->error < 1e-12,
+          "the guard is not x + 2");
     fixture_close(&fixture);
 }
 
