@@ -135,7 +135,7 @@ const char *summary_note(unsigned bit)
     return NULL;
 }
 
-static void write_notes(json_writer *json, unsigned bits)
+void summary_write_notes(json_writer *json, unsigned bits)
 {
     json_array(json, "notes");
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
@@ -149,10 +149,8 @@ static void write_notes(json_writer *json, unsigned bits)
     json_close(json);
 }
 
-void summary_write_json(json_writer *json, const verify_result *result)
+void summary_write_question(json_writer *json, const model *loop)
 {
-    const model *loop = result->loop;
-    const refine_result *found = &result->found;
     json_count(json, "format", 1);
     json_text(json, "model", loop->name);
     if (loop->endless) {
@@ -161,6 +159,13 @@ void summary_write_json(json_writer *json, const verify_result *result)
         json_count(json, "horizon", loop->horizon);
     }
     json_number(json, "threshold", as_written(loop->threshold));
+}
+
+void summary_write_json(json_writer *json, const verify_result *result)
+{
+    const model *loop = result->loop;
+    const refine_result *found = &result->found;
+    summary_write_question(json, loop);
     json_text(json, "verdict", verdict_name(found->judged));
     summary_write_bounds(json, loop, found);
     json_count(json, "cells", found->map.count);
@@ -168,7 +173,7 @@ void summary_write_json(json_writer *json, const verify_result *result)
     json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
     json_number(json, "work", (double)found->work / 1e9);
     json_text(json, "method", found->used->name);
-    write_notes(json, found->notes);
+    summary_write_notes(json, found->notes);
     summary_write_provenance(json, loop, &result->options);
 }
 

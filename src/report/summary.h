@@ -13,13 +13,20 @@ void summary_write_json(json_writer *json, const verify_result *result);
 /* The whole of summary.json, from malloc. */
 smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error);
 
-/* Some of the members, for other commands: `worst`, `mean` and `volume`... */
+/* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
+void summary_write_question(json_writer *json, const model *loop);
+/* ...`worst`, `mean` and `volume`... */
 void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found);
+/* ...`notes`, from STEP_NOTE bits... */
+void summary_write_notes(json_writer *json, unsigned bits);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
 void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options);
 
 /* A few lines for a terminal, with bounds rounded outward, and how to tighten them. */
 void summary_write_text(FILE *stream, const verify_result *result);
+
+/* The part of it that explains STEP_NOTE bits. */
+void summary_write_notes_text(FILE *stream, unsigned bits);
 
 /* What one STEP_NOTE bit means for the bounds, in whole sentences; NULL for any other number. */
 const char *summary_note(unsigned bit);

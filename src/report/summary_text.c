@@ -128,8 +128,13 @@ void summary_write_text(FILE *stream, const verify_result *result)
         fputc('\n', stream);
         write_stop(stream, result);
     }
-    for (unsigned bit = 1; bit != 0 && bit <= found->notes; bit <<= 1) {
-        if ((found->notes & bit) != 0 && summary_note(bit) != NULL) {
+    summary_write_notes_text(stream, found->notes);
+}
+
+void summary_write_notes_text(FILE *stream, unsigned bits)
+{
+    for (unsigned bit = 1; bit != 0 && bit <= bits; bit <<= 1) {
+        if ((bits & bit) != 0 && summary_note(bit) != NULL) {
             fprintf(stream, "Note: %s\n", summary_note(bit));
         }
     }
