@@ -1,0 +1,197 @@
+/* States are numbered in the order of the tree, children first, so that neighbours in space are
+ * near in memory and a hull follows its members. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "abstraction/partition/link.h"
+#include "base/array.h"
+
+enum {
+    SHARED_BLOCKS = 16
+};
+
+typedef struct {
+    const tree *space;
+    link_entry *entries;
+    node_id *node_of;
+    size_t count, capacity;
+    bool failed;
+} numbering;
+
+/* Afterwards an entry's state is 0 unless the node is a state. */
+static void number(numbering *order, node_id at)
+{
+    const node_id child = order->space->nodes[at].child;
+    link_entry *entry = &order->entries[at];
+    if (child != 0) {
+        number(order, child);
+        number(order, child + 1);
+    }
+    if (child != 0 ? !entry->state : entry->depth == NO_DEPTH) {
+        return;
+    }
+    if (!ARRAY_RESERVE(order->node_of, order->capacity, order->count + 1)) {
+        order->failed = true;
+        return;
+    }
+    entry->state = (uint32_t)order->count;
+    order->node_of[order->count++] = at;
+}
+
+/* One block's rows. */
+typedef struct {
+    const numbering *order;
+    uint32_t *words;
+    size_t count, capacity;
+    bool failed;
+} writer;
+
+static void put(writer *out, uint32_t word)
+{
+    if (ARRAY_RESERVE(out->words, out->capacity, out->count + 1)) {
+        out->words[out->count++] = word;
+    } else {
+        out->failed = true;
+    }
+}
+
+static void put_members(writer *out, node_id parent)
+{
+    const tree_node *nodes = out->order->space->nodes;
+    for (node_id at = nodes[parent].child; at <= nodes[parent].child + 1; at++) {
+        const uint32_t state = out->order->entries[at].state;
+        if (state == 0) {
+            put_members(out, at);
+        } else if (!nodes[at].over) {
+            put(out, state);
+        }
+    }
+}
+
+/* A row of one set: an end's own, a hull's members, or what stands for a missing step. */
+static void put_set_row(writer *out, uint32_t state)
+{
+    const tree_node *nodes = out->order->space->nodes;
+    const node_id at = state < GAME_ENDS ? 0 : out->order->node_of[state];
+    const bool is_hull = at != 0 && nodes[at].child != 0;
+    put(out, is_hull ? 0 : 1);
+    const size_t head = out->count;
+    put(out, 0);
+    if (is_hull) {
+        put_members(out, at);
+    } else if (at == 0 || !nodes[at].over) {
+        put(out, at == 0 ? state : GAME_UNKNOWN);
+    }
+    if (out->failed) {
+        return;
+    }
+    const size_t count = out->count - head - 1;
+    out->words[head] = game_head(GAME_SET, count);
+    for (size_t i = count; i < game_padded(count); i++) {
+        put(out, out->words[head + count]);
+    }
+}
+
+static void put_draft(writer *out, const uint32_t *draft)
+{
+    if (!ARRAY_RESERVE(out->words, out->capacity, out->count + draft[0])) {
+        out->failed = true;
+        return;
+    }
+    uint32_t *row = memcpy(out->words + out->count, draft + 1, draft[0] * sizeof(uint32_t));
+    out->count += draft[0];
+    uint32_t *node = row + 1;
+    for (size_t i = 0; i < row[0]; i++, node += game_node_words(*node)) {
+        const size_t count = game_head_kind(*node) == GAME_SET ? game_node_words(*node) : 0;
+        for (size_t j = 1; j < count; j++) {
+            node[j] = out->order->entries[node[j]].state;
+        }
+    }
+}
+
+static bool write_block(game *rules, size_t index, writer *out)
+{
+    const numbering *order = out->order;
+    game_block *block = &rules->blocks[index];
+    const size_t size = game_block_size(rules, index);
+    out->count = 0;
+    for (size_t i = 0; i < size; i++) {
+        const uint32_t state = (uint32_t)(index * GAME_BLOCK + i);
+        const node_id at = state < GAME_ENDS ? state : order->node_of[state];
+        block->depth[i] = order->entries[at].depth;
+        block->end[i] = state < GAME_ENDS ? (uint8_t)state : cell_end(&order->space->cells[at]);
+        if (order->entries[at].draft != NULL) {
+            put_draft(out, order->entries[at].draft);
+        } else {
+            put_set_row(out, state);
+        }
+        block->start[i + 1] = (uint32_t)out->count;
+    }
+    if (out->failed || out->count == 0 || out->count > UINT32_MAX) {
+        return false;
+    }
+    block->code = malloc(out->count * sizeof(uint32_t));
+    if (block->code == NULL) {
+        return false;
+    }
+    memcpy(block->code, out->words, out->count * sizeof(uint32_t));
+    return game_seal_block(rules, index);
+}
+
+static bool write_blocks(game *rules, const numbering *order, int threads)
+{
+    bool failed = false;
+#pragma omp parallel num_threads(threads) if (rules->block_count > SHARED_BLOCKS)                  \
+    reduction(||                                                                                   \
+              : failed)
+    {
+        writer out = {.order = order};
+#pragma omp for schedule(dynamic, 8)
+        for (size_t i = 0; i < rules->block_count; i++) {
+            failed = failed || !write_block(rules, i, &out);
+        }
+        free(out.words);
+    }
+    return !failed;
+}
+
+static void adopt_states(partition *self, const link_entry *entries)
+{
+    self->notes = 0;
+    self->costs.units = 0.0;
+    for (size_t at = GAME_ENDS; at < self->space.node_count; at++) {
+        tree_cell *cell = &self->space.cells[at];
+        cell->depth = entries[at].depth;
+        cell->state = entries[at].state != 0 ? entries[at].state : GAME_UNKNOWN;
+        if (self->space.nodes[at].child == 0 && cell->depth != NO_DEPTH) {
+            self->notes |= cell->notes;
+            self->costs.units += cell_units(cell);
+        }
+    }
+}
+
+bool partition_assemble(partition *self, link_entry *entries)
+{
+    numbering order = {.space = &self->space, .entries = entries, .count = GAME_ENDS};
+    for (uint32_t end = 0; end < GAME_ENDS; end++) {
+        entries[end].state = end;
+    }
+    for (size_t i = 0; i < self->space.mode_count; i++) {
+        number(&order, self->space.modes[i].root);
+    }
+    game rules = {0};
+    if (order.failed || !game_create(&rules, order.count, 2 * self->loop->fault_count) ||
+        !write_blocks(&rules, &order, self->settings.threads)) {
+        game_free(&rules);
+        free(order.node_of);
+        return false;
+    }
+    rules.layered = self->loop->timed && !self->loop->endless;
+    game_free(&self->rules);
+    free(self->node_of);
+    self->rules = rules;
+    self->node_of = order.node_of;
+    adopt_states(self, entries);
+    self->work += 30 * order.count + game_bytes(&rules);
+    return true;
+}

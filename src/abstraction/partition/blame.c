@@ -1,0 +1,146 @@
+/* Draws the starts of the paths according to the aim. */
+#include "abstraction/partition/blame.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+enum {
+    PATHS_AT_ONCE = 64,
+    FEWEST_PATHS = 32
+};
+
+typedef struct {
+    node_id leaf;
+    double weight; /* Its own and that of all before it. */
+} origin;
+
+typedef struct {
+    origin *items;
+    size_t count, capacity;
+} origin_list;
+
+static double weight_of(partition *self, node_id leaf, double worst_lower)
+{
+    const interval bounds = self->space.cells[leaf].bounds;
+    const double gap = bounds.hi - bounds.lo;
+    const aim target = self->settings.target;
+    const bool undecided = verdict_of(self->loop, bounds) == VERDICT_UNDECIDED;
+    /* No split can remove what is left by rounding. */
+    if (gap <= 1e-12 * bounds.hi || (!undecided && (target == AIM_MAP || target == AIM_VERDICT))) {
+        return 0.0;
+    }
+    tree_full_box(self->box, &self->space, leaf);
+    const double share = cells_share(self->loop, self->box);
+    switch (target) {
+    case AIM_GAP:
+        return share * gap;
+    case AIM_MAP:
+        return share;
+    case AIM_WORST: {
+        /* Every such cell must go, however small it is. */
+        const double excess = greater(bounds.hi - worst_lower, 0.0) / self->tally.worst.hi;
+        return sqrt(share) * excess * excess;
+    }
+    default:
+        return sqrt(share * bounds.hi);
+    }
+}
+
+static bool list_origins(origin_list *list, partition *self, double worst_lower)
+{
+    double total = 0.0;
+    for (size_t state = GAME_ENDS; state < self->rules.state_count; state++) {
+        const node_id at = self->node_of[state];
+        if (self->rules.blocks[state / GAME_BLOCK].depth[state % GAME_BLOCK] != 0 ||
+            self->space.nodes[at].child != 0) {
+            continue;
+        }
+        const double weight = weight_of(self, at, worst_lower);
+        if (weight > 0.0) {
+            if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1)) {
+                return false;
+            }
+            total += weight;
+            list->items[list->count++] = (origin){at, total};
+        }
+        self->work += 40;
+    }
+    return true;
+}
+
+static node_id origin_at(const origin_list *list, double quantile)
+{
+    const double weight = quantile * list->items[list->count - 1].weight;
+    size_t low = 0;
+    size_t high = list->count - 1;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (list->items[middle].weight < weight) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return list->items[low].leaf;
+}
+
+/* The paths cost a fixed part of a pass. */
+static size_t count_paths(const pass_costs *costs)
+{
+    const double pass =
+        (double)(costs->link_work + costs->solve_work) + costs->units * costs->step_work;
+    const double paths = costs->path_work > 0.0 ? 0.4 * pass / costs->path_work : 0.0;
+    return FEWEST_PATHS + (size_t)lesser(paths, 4.0 * costs->units);
+}
+
+static round_end follow_paths(blame *found, partition *self, const origin_list *origins)
+{
+    const size_t count = count_paths(&self->costs);
+    const double offset = fmod(0.5 + 0.6180339887 * (double)self->passes, 1.0);
+    bool failed = false;
+    bool expired = false;
+    uint64_t work = 0;
+#pragma omp parallel num_threads(self->settings.threads) if (count > 4 * (size_t)PATHS_AT_ONCE)    \
+    reduction(|| : failed, expired) reduction(+ : work)
+    {
+        tracer *follower = tracer_new(self, self->workers[omp_get_thread_num()].planner, found);
+        failed = follower == NULL;
+#pragma omp for schedule(dynamic)
+        for (size_t first = 0; first < count; first += PATHS_AT_ONCE) {
+            expired = expired || watch_expired(self->settings.limit);
+            for (size_t i = first; i < first + PATHS_AT_ONCE && i < count && !failed && !expired;
+                 i++) {
+                const node_id start = origin_at(origins, ((double)i + offset) / (double)count);
+                work += tracer_follow(follower, start, (self->passes << 40U) + i);
+            }
+        }
+        tracer_free(follower);
+    }
+    self->work += work;
+    self->costs.path_work = (double)work / (double)count;
+    return expired ? ROUND_EXPIRED : failed ? ROUND_MEMORY : ROUND_DONE;
+}
+
+round_end partition_blame(blame *found, partition *self, double worst_lower)
+{
+    const uint64_t before = self->work;
+    origin_list origins = {0};
+    *found = (blame){.size = self->space.axes + 1};
+    round_end end = ROUND_MEMORY;
+    if (list_origins(&origins, self, greater(worst_lower, self->tally.worst.lo))) {
+        end = ROUND_STALLED;
+    }
+    if (end == ROUND_STALLED && origins.count > 0) {
+        found->shares = calloc(self->rules.state_count * found->size, sizeof(uint64_t));
+        end = found->shares == NULL ? ROUND_MEMORY : follow_paths(found, self, &origins);
+    }
+    if (end != ROUND_DONE) {
+        free(found->shares);
+        found->shares = NULL;
+    }
+    free(origins.items);
+    self->costs.blame_work = self->work - before;
+    return end;
+}

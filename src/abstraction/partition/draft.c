@@ -1,0 +1,202 @@
+#include "abstraction/partition/draft.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+
+enum {
+    /* Beyond this many successors of one landing, subtrees are taken whole. */
+    MOST_SUCCESSORS = 512
+};
+
+/* A subtree is one successor if it sticks out of the landing by at most this share of its width. */
+static const double OVERHANG = 0.0625;
+
+static uint32_t *extend(drafter *self, size_t words)
+{
+    if (!ARRAY_RESERVE(self->words, self->capacity, self->count + words)) {
+        self->failed = true;
+        return NULL;
+    }
+    self->count += words;
+    return self->words + self->count - words;
+}
+
+static void put(drafter *self, uint32_t word)
+{
+    uint32_t *place = extend(self, 1);
+    if (place != NULL) {
+        *place = word;
+    }
+}
+
+/* Which children a landing needs, given the parent's side. Bounds hold on closed cells, so a child
+ * that the landing only touches is not needed. */
+static inline void sides_needed(bool needs[2], const tree_node *node, interval landing,
+                                interval side)
+{
+    needs[0] = greater(landing.lo, side.lo) < node->cut;
+    needs[1] = lesser(landing.hi, side.hi) > node->cut;
+    if (!needs[0] && !needs[1]) {
+        needs[node->ties_high] = true;
+    }
+}
+
+/* The lowest node that covers the landing. */
+static node_id narrow(drafter *self, node_id at, const interval *landing)
+{
+    const tree *space = self->space;
+    for (const tree_node *node = &space->nodes[at]; node->child != 0; node = &space->nodes[at]) {
+        interval *side = &self->box[node->axis];
+        bool needs[2];
+        sides_needed(needs, node, landing[node->axis], *side);
+        if (needs[0] && needs[1]) {
+            break;
+        }
+        *(needs[0] ? &side->hi : &side->lo) = node->cut;
+        at = node->child + needs[1];
+        self->work += 8;
+    }
+    return at;
+}
+
+/* A descent to the successors of one landing. */
+typedef struct {
+    const interval *landing, *margin; /* The margin is the landing with its overhang. */
+    size_t last;                      /* The most words. */
+} descent;
+
+/* `excess` counts the ends of the node's box that lie outside the margin. */
+static void descend(drafter *self, const descent *aim, node_id at, size_t excess)
+{
+    const tree_node *node = &self->space->nodes[at];
+    self->work += 9;
+    if (node->child == 0 || excess == 0 || self->count >= aim->last) {
+        if (!node->over) {
+            put(self, at);
+        }
+        return;
+    }
+    interval *side = &self->box[node->axis];
+    const interval whole = *side;
+    const interval margin = aim->margin[node->axis];
+    bool needs[2];
+    sides_needed(needs, node, aim->landing[node->axis], whole);
+    if (needs[0]) {
+        *side = (interval){whole.lo, node->cut};
+        descend(self, aim, node->child, excess - (whole.hi > margin.hi && node->cut <= margin.hi));
+    }
+    if (needs[1]) {
+        *side = (interval){node->cut, whole.hi};
+        descend(self, aim, node->child + 1,
+                excess - (whole.lo < margin.lo && node->cut >= margin.lo));
+    }
+    *side = whole;
+}
+
+static void list_successors(drafter *self, plan_node *node, const interval *landing)
+{
+    const size_t axes = self->space->axes;
+    interval *margin = self->box + axes;
+    const interval *cover = tree_box(self->space, node->first);
+    for (size_t i = 0; i < axes; i++) {
+        self->box[i] = cover[i];
+    }
+    node->first = narrow(self, node->first, landing);
+    size_t excess = 0;
+    for (size_t i = 0; i < axes; i++) {
+        const double width = landing[i].hi - landing[i].lo;
+        const double overhang = width < INFINITY ? OVERHANG * width : 0.0;
+        margin[i] = (interval){landing[i].lo - overhang, landing[i].hi + overhang};
+        excess += (size_t)(self->box[i].lo < margin[i].lo) + (self->box[i].hi > margin[i].hi);
+    }
+    const descent aim = {landing, margin, self->count + MOST_SUCCESSORS};
+    descend(self, &aim, node->first, excess);
+    self->work += 25;
+}
+
+static void write_set(drafter *self, const plan *step, plan_node *node)
+{
+    const size_t head = self->count;
+    put(self, 0);
+    if (node->kind == FORK_LANDED) {
+        list_successors(self, node, plan_intervals(step, node));
+    } else if (node->kind != FORK_CASES) {
+        put(self, node->kind == FORK_FAILED ? GAME_FAILED
+                  : node->kind == FORK_SAFE ? GAME_SAFE
+                                            : GAME_UNKNOWN);
+    }
+    if (self->failed) {
+        return;
+    }
+    const size_t count = self->count - head - 1;
+    self->words[head] = game_head(GAME_SET, count);
+    for (size_t i = count; i < game_padded(count); i++) {
+        put(self, self->words[head + count]);
+    }
+}
+
+static game_kind kind_in_game(const plan *step, const plan_node *node)
+{
+    switch ((fork_kind)node->kind) {
+    case FORK_WORST:
+        return GAME_WORST;
+    case FORK_BEST:
+        return GAME_BEST;
+    case FORK_RANDOM:
+        return game_is_tight(plan_intervals(step, node), node->count) ? GAME_MIX : GAME_RANDOM;
+    case FORK_FAULTS:
+        return GAME_RATES;
+    default:
+        return GAME_CASES;
+    }
+}
+
+static void write_fork(drafter *self, const plan *step, const plan_node *node)
+{
+    const uint32_t head = game_head(kind_in_game(step, node), node->count);
+    uint32_t *words = extend(self, game_node_words(head));
+    if (words == NULL) {
+        return;
+    }
+    words[0] = head;
+    words[1] = node->first;
+    if (node->kind == FORK_RANDOM) {
+        memcpy(words + 2, plan_intervals(step, node), node->count * sizeof(interval));
+    }
+    for (size_t i = 1; node->kind == FORK_FAULTS && i < node->count; i++) {
+        words[1 + i] = step->nodes[node->first + i].label;
+    }
+}
+
+const uint32_t *drafter_write(drafter *self, plan *step)
+{
+    self->count = 0;
+    self->failed = !ARRAY_RESERVE(self->box, self->box_capacity, 2 * self->space->axes + 8);
+    put(self, step->node_count);
+    for (size_t i = step->node_count; i-- > 0 && !self->failed;) {
+        if (step->nodes[i].count == 0) {
+            write_set(self, step, &step->nodes[i]);
+        } else {
+            write_fork(self, step, &step->nodes[i]);
+        }
+    }
+    const size_t bytes = (1 + self->count) * sizeof(uint32_t);
+    uint32_t *draft = self->failed ? NULL : arena_take(&self->kept, bytes);
+    if (draft != NULL) {
+        draft[0] = (uint32_t)self->count;
+        memcpy(draft + 1, self->words, self->count * sizeof(uint32_t));
+        self->bytes += bytes + ARENA_ALIGNMENT / 2;
+        self->work += 60 + self->count;
+    }
+    return draft;
+}
+
+void drafter_clear(drafter *self)
+{
+    arena_free(&self->kept);
+    free(self->words);
+    free(self->box);
+    *self = (drafter){.space = self->space};
+}

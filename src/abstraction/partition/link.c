@@ -1,0 +1,303 @@
+#include "abstraction/partition/link.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+enum {
+    BATCH = 64,          /* Leaves that a thread takes at once. */
+    SHARED_UNITS = 2000, /* A smaller game is linked by one thread. */
+    LEAST_EXPLORATION = 200000
+};
+
+typedef struct {
+    partition *self;
+    const round_budget *budget;
+    link_entry *entries;
+    size_t entry_count, entry_capacity;
+    node_id *queue; /* Leaves: first those of the last game, then those reached, by depth. */
+    size_t queue_count, queue_capacity;
+    uint64_t step_work, step_units, explored_work;
+    round_end end;
+} linker;
+
+static bool succeeded(linker *link, bool allocated)
+{
+    if (!allocated) {
+        link->end = ROUND_MEMORY;
+    }
+    return allocated;
+}
+
+static bool cover_nodes(linker *link)
+{
+    const size_t count = link->self->space.node_count;
+    if (!succeeded(link, ARRAY_RESERVE(link->entries, link->entry_capacity, count))) {
+        return false;
+    }
+    for (; link->entry_count < count; link->entry_count++) {
+        link->entries[link->entry_count] = (link_entry){.depth = NO_DEPTH};
+    }
+    return true;
+}
+
+static void enqueue(linker *link, node_id leaf)
+{
+    if (succeeded(link, ARRAY_RESERVE(link->queue, link->queue_capacity, link->queue_count + 1))) {
+        link->queue[link->queue_count++] = leaf;
+    }
+}
+
+static void enqueue_leaves(linker *link, node_id at)
+{
+    const tree *space = &link->self->space;
+    const node_id child = space->nodes[at].child;
+    if (child != 0) {
+        enqueue_leaves(link, child);
+        enqueue_leaves(link, child + 1);
+    } else if (space->cells[at].depth != NO_DEPTH && space->cells[at].bounded) {
+        enqueue(link, at);
+    }
+}
+
+static bool takes_a_step(const partition *self, node_id leaf, uint32_t depth)
+{
+    return depth < partition_horizon(self) && !self->space.nodes[leaf].over;
+}
+
+/* Returns the units stepped. */
+static uint64_t prepare_leaf(linker *link, partition_worker *worker, node_id leaf, bool *failed)
+{
+    tree_cell *cell = &link->self->space.cells[leaf];
+    uint64_t units = 0;
+    if (!takes_a_step(link->self, leaf, cell->depth)) {
+        return 0;
+    }
+    /* Threads add no modes. The search does, in an order that is always the same. */
+    if (cell->plan == NULL) {
+        *failed |= planner_step(worker->planner, leaf, 0) == PLAN_NO_MEMORY;
+        units = (uint64_t)cell_units(cell);
+    }
+    if (cell->plan != NULL) {
+        link->entries[leaf].draft = drafter_write(&worker->drafter, cell->plan);
+        *failed |= link->entries[leaf].draft == NULL;
+    }
+    return units;
+}
+
+/* Tests, or else steps and drafts, the queued leaves. Drafts read the tests of other leaves. */
+static void prepare_leaves(linker *link, bool testing)
+{
+    partition *self = link->self;
+    const size_t batch = self->costs.units > 50.0 * (double)link->queue_count ? 4 : BATCH;
+    bool failed = false;
+    bool expired = false;
+    uint64_t units = 0;
+#pragma omp parallel for num_threads(self->settings.threads) if (self->costs.units > SHARED_UNITS) \
+    schedule(dynamic) reduction(|| : failed, expired) reduction(+ : units)
+    for (size_t first = 0; first < link->queue_count; first += batch) {
+        partition_worker *worker = &self->workers[omp_get_thread_num()];
+        expired = expired || watch_expired(self->settings.limit);
+        for (size_t i = first; i < first + batch && i < link->queue_count && !expired && !failed;
+             i++) {
+            if (!testing) {
+                units += prepare_leaf(link, worker, link->queue[i], &failed);
+            } else if (!self->space.cells[link->queue[i]].tested) {
+                planner_test(worker->planner, link->queue[i]);
+            }
+        }
+    }
+    link->step_units += units;
+    link->end = expired ? ROUND_EXPIRED : failed ? ROUND_MEMORY : ROUND_DONE;
+    for (int i = 0; i < self->settings.threads; i++) {
+        link->step_work += planner_take_work(self->workers[i].planner);
+    }
+}
+
+static void extend_reach(partition *self, plan *step)
+{
+    const tree *space = &self->space;
+    for (const plan_node *node = step->nodes; node < step->nodes + step->node_count; node++) {
+        if (node->kind != FORK_LANDED) {
+            continue;
+        }
+        const interval *landing = plan_intervals(step, node);
+        interval *reach = tree_reach(space, space->cells[node->first].mode);
+        for (size_t i = 0; i < space->axes; i++) {
+            if (interval_is_bounded(landing[i])) {
+                reach[i] = interval_hull(reach[i], landing[i]);
+            }
+        }
+    }
+    step->fresh = false;
+}
+
+static bool may_explore(linker *link)
+{
+    const partition *self = link->self;
+    const uint64_t allowed = link->budget->work / 2 + LEAST_EXPLORATION;
+    const size_t bytes = tree_bytes(&self->space) + self->plan_bytes;
+    if (link->explored_work > allowed || bytes > link->budget->bytes / 2) {
+        return false;
+    }
+    if (watch_expired(self->settings.limit)) {
+        link->end = ROUND_EXPIRED;
+    }
+    return link->end == ROUND_DONE;
+}
+
+/* Steps a leaf that the threads did not, and gives each new mode a cell where the runs land. */
+static void explore(linker *link, node_id leaf)
+{
+    partition *self = link->self;
+    tree *space = &self->space;
+    const size_t modes = space->mode_count;
+    const size_t cells = link->budget->cells;
+    const size_t room = cells > space->leaf_count ? cells - space->leaf_count : 0;
+    const size_t most_modes = room < UINT32_MAX ? modes + room : SIZE_MAX;
+    planner *first = self->workers[0].planner;
+    if (succeeded(link, planner_step(first, leaf, most_modes) != PLAN_NO_MEMORY) &&
+        space->cells[leaf].plan != NULL) {
+        extend_reach(self, space->cells[leaf].plan);
+        self->plan_bytes += space->cells[leaf].plan->bytes;
+    }
+    for (size_t mode = modes; mode < space->mode_count; mode++) {
+        succeeded(link, tree_carve(space, space->modes[mode].root) != 0);
+    }
+    link->step_units += (uint64_t)cell_units(&space->cells[leaf]);
+    cover_nodes(link);
+}
+
+/* Completes what the threads left undone for a leaf that the search has reached. */
+static void complete_leaf(linker *link, node_id leaf)
+{
+    partition *self = link->self;
+    const tree *space = &self->space;
+    partition_worker *worker = &self->workers[0];
+    if (!space->cells[leaf].bounded) {
+        return;
+    }
+    if (!space->cells[leaf].tested) {
+        planner_test(worker->planner, leaf);
+    }
+    if (takes_a_step(self, leaf, link->entries[leaf].depth)) {
+        if (space->cells[leaf].plan == NULL && may_explore(link)) {
+            explore(link, leaf);
+        }
+        if (space->cells[leaf].plan == NULL) {
+            self->unexplored = true;
+        } else if (link->end == ROUND_DONE) {
+            link->entries[leaf].draft = drafter_write(&worker->drafter, space->cells[leaf].plan);
+            succeeded(link, link->entries[leaf].draft != NULL);
+        }
+    }
+    link->explored_work += planner_take_work(worker->planner) + 200;
+}
+
+static void reach_node(linker *link, node_id at, uint32_t depth)
+{
+    if (link->entries[at].depth != NO_DEPTH) {
+        return;
+    }
+    link->entries[at].depth = depth;
+    const node_id child = link->self->space.nodes[at].child;
+    if (child == 0) {
+        enqueue(link, at);
+    } else {
+        reach_node(link, child, depth);
+        reach_node(link, child + 1, depth);
+    }
+}
+
+static void reach_successors(linker *link, const uint32_t *row, uint32_t depth)
+{
+    const uint32_t *node = row + 1;
+    for (size_t i = 0; i < row[0]; i++, node += game_node_words(*node)) {
+        const size_t count = game_head_kind(*node) == GAME_SET ? game_head_count(*node) : 0;
+        for (size_t j = 1; j <= count; j++) {
+            if (node[j] >= GAME_ENDS && !link->entries[node[j]].state) {
+                link->entries[node[j]].state = true;
+                reach_node(link, node[j], depth);
+            }
+        }
+    }
+}
+
+static void search(linker *link)
+{
+    partition *self = link->self;
+    link->queue_count = 0;
+    self->unexplored = false;
+    for (size_t i = 0; i < self->space.start_count; i++) {
+        reach_node(link, self->space.starts[i], 0);
+    }
+    for (size_t i = 0; i < link->queue_count && link->end == ROUND_DONE; i++) {
+        const node_id leaf = link->queue[i];
+        if (link->entries[leaf].draft == NULL) {
+            complete_leaf(link, leaf);
+        }
+        link_entry *entry = &link->entries[leaf];
+        if (entry->depth >= partition_horizon(self)) {
+            entry->draft = NULL;
+        }
+        if (entry->draft != NULL) {
+            self->work += 40 + 2 * entry->draft[0];
+            reach_successors(link, entry->draft + 1, entry->depth + 1);
+        }
+        if (i % 4096 == 4095 && watch_expired(self->settings.limit)) {
+            link->end = ROUND_EXPIRED;
+        }
+    }
+}
+
+static void record_new_plans(linker *link)
+{
+    partition *self = link->self;
+    for (size_t i = 0; i < link->queue_count; i++) {
+        plan *step = self->space.cells[link->queue[i]].plan;
+        if (step != NULL && step->fresh) {
+            extend_reach(self, step);
+            self->plan_bytes += step->bytes;
+        }
+    }
+}
+
+round_end partition_link(partition *self, const round_budget *budget)
+{
+    linker link = {.self = self, .budget = budget};
+    const uint64_t before = self->work;
+    for (size_t i = 0; i < self->space.mode_count; i++) {
+        enqueue_leaves(&link, self->space.modes[i].root);
+    }
+    if (cover_nodes(&link) && link.end == ROUND_DONE) {
+        prepare_leaves(&link, true);
+    }
+    if (link.end == ROUND_DONE) {
+        prepare_leaves(&link, false);
+    }
+    record_new_plans(&link);
+    if (link.end == ROUND_DONE) {
+        search(&link);
+    }
+    size_t bytes = game_bytes(&self->rules) + link.entry_count * sizeof(link_entry);
+    if (link.end == ROUND_DONE) {
+        succeeded(&link, partition_assemble(self, link.entries));
+    }
+    for (int i = 0; i < self->settings.threads; i++) {
+        bytes += self->workers[i].drafter.bytes;
+        self->work += self->workers[i].drafter.work;
+        drafter_clear(&self->workers[i].drafter);
+    }
+    self->work += 40 * self->space.node_count;
+    self->costs.link_work = self->work - before;
+    self->costs.link_bytes = bytes;
+    link.step_work += link.explored_work;
+    self->work += link.step_work;
+    if (link.step_units > 0) {
+        self->costs.step_work = (double)link.step_work / (double)link.step_units;
+    }
+    free(link.entries);
+    free(link.queue);
+    return link.end;
+}

@@ -1,0 +1,22 @@
+/* From the tree to a game: which cells runs can reach, and where each cell's step lands. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_LINK_H
+#define SMALTO_ABSTRACTION_PARTITION_LINK_H
+
+#include "abstraction/partition/partition.h"
+
+/* Steps the cells that need it and replaces the game. Cells that the last game did not reach are
+ * stepped while the budget lasts, and otherwise count as unknown. Unless the answer is ROUND_DONE,
+ * the old game stays. */
+round_end partition_link(partition *self, const round_budget *budget);
+
+/* What a search from the starts has found, for each node of the tree. */
+typedef struct {
+    const uint32_t *draft; /* NULL if the step is unknown, or there is none. */
+    uint32_t depth;        /* NO_DEPTH if no run gets here. */
+    uint32_t state;        /* Until states are numbered: whether some draft lists the node. */
+} link_entry;
+
+/* Numbers the states and writes their rows. False if memory ran out, and the old game stays. */
+bool partition_assemble(partition *self, link_entry *entries);
+
+#endif

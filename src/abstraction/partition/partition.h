@@ -1,0 +1,78 @@
+/* The partition method's state, for the files that build on it. docs/partition.md has the method.
+ *
+ * A pass refines the tree where the last pass laid the blame, links the cells into a game, solves
+ * that, and publishes the starts' bounds. Nothing in it depends on the number of threads. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_PARTITION_H
+#define SMALTO_ABSTRACTION_PARTITION_PARTITION_H
+
+#include "abstraction/method.h"
+#include "abstraction/partition/draft.h"
+#include "markov/game_solve.h"
+
+typedef struct {
+    _Alignas(128) planner *planner;
+    drafter drafter;
+} partition_worker;
+
+typedef enum {
+    STAGE_SEED,  /* The tree has no nodes, and the initial box is one cell. */
+    STAGE_LINK,  /* The tree has changed since the game was made. */
+    STAGE_SOLVE, /* The solver is under way. */
+    STAGE_SOLVED /* The tree, the game, the solver and the bounds agree. */
+} partition_stage;
+
+/* What the latest pass took, from which the next is predicted. A cell has `cell_units` units. */
+typedef struct {
+    double units;     /* In the game. */
+    double step_work; /* For each unit that was stepped. */
+    uint64_t link_work, solve_work, blame_work;
+    double path_work; /* For each path of the blame. */
+    size_t link_bytes, peak_bytes;
+} pass_costs;
+
+typedef struct {
+    const model *loop;
+    method_settings settings;
+    step_options stepping;
+    partition_worker *workers; /* One for each thread; NULL from a rebind to the next round. */
+    partition_stage stage;
+    tree space;
+    game rules;       /* No states until the first link. */
+    node_id *node_of; /* Each state's node. */
+    game_solver solver;
+
+    cell_tally tally;
+    interval *box; /* Room for variable_count sides. */
+    uint64_t work, passes;
+    unsigned stalls; /* Passes in a row that found nothing to refine. */
+    size_t plan_bytes, sketch_bytes;
+    unsigned notes;
+    bool unexplored; /* The last link had no budget to step all the cells that it reached. */
+    pass_costs costs;
+} partition;
+
+/* As partition_method.create. With `free_action`, the controller is replaced by the best one. */
+smalto_status partition_create(partition **created, const model *loop,
+                               const method_settings *settings, bool free_action,
+                               smalto_error *error);
+
+static inline double cell_units(const tree_cell *cell)
+{
+    return 2.0 + (cell->plan != NULL ? cell->plan->node_count : 1.0);
+}
+
+/* The steps that a run may take. */
+static inline size_t partition_horizon(const partition *self)
+{
+    return self->loop->endless ? SIZE_MAX : self->loop->horizon;
+}
+
+/* The end that stands for a cell's runs if no step is left. */
+static inline uint8_t cell_end(const tree_cell *cell)
+{
+    return (cell->at_horizon & MAY_FAIL) == 0 ? GAME_SAFE
+           : cell->at_horizon == MAY_FAIL     ? GAME_FAILED
+                                              : GAME_UNKNOWN;
+}
+
+#endif

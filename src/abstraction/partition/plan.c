@@ -1,0 +1,503 @@
+#include "abstraction/partition/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "abstraction/constraints.h"
+#include "base/array.h"
+
+enum {
+    MOST_NODES = UINT16_MAX,
+    MOST_NESTING = 1000,
+    RECENT_LANDINGS = 4,
+    SEVERAL_ACTIONS = INT32_MAX
+};
+
+struct planner {
+    tree *space;
+    stepper *runner;
+    bool plain;   /* A decided action can be inherited. */
+    bool ghostly; /* Runs can be alive where the conditions say that they have ended. */
+    uint64_t work;
+    interval *box;              /* variable_count sides. */
+    size_t *symbol_of, symbols; /* Each axis's symbol, or SIZE_MAX; how many the cell has. */
+    constraints region;
+
+    plan_node *nodes;
+    interval *intervals;
+    float *slopes;
+    size_t node_count, interval_count, slope_count;
+    size_t node_capacity, interval_capacity, slope_capacity;
+    uint16_t recent[RECENT_LANDINGS]; /* The latest landings' slopes. */
+    size_t landings;
+
+    bool testing, sliced, too_large;
+    size_t most_modes;
+    uint32_t action;
+    unsigned ends; /* MAY bits. */
+    plan_outcome outcome;
+};
+
+/* What lies above a fork. */
+typedef struct {
+    unsigned nesting;
+    bool chosen, sliced;
+} ancestry;
+
+static bool can_skip_moves(const model *loop)
+{
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        const model_fault *fault = &loop->faults[i];
+        if (fault->kind == FAULT_REPLACE && !fault->random && fault->with_count == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+planner *planner_new(tree *space, const step_options *options)
+{
+    planner *self = calloc(1, sizeof(planner));
+    if (self == NULL) {
+        return NULL;
+    }
+    const model *loop = space->loop;
+    self->space = space;
+    self->plain = !options->free_action && step_choice_is_plain(loop);
+    self->ghostly = loop->timed && can_skip_moves(loop);
+    self->runner = stepper_new(loop, options);
+    self->box = calloc(loop->variable_count + 8, sizeof(interval));
+    self->symbol_of = calloc(space->axes + 8, sizeof(size_t));
+    if (self->runner == NULL || self->box == NULL || self->symbol_of == NULL ||
+        !ARRAY_RESERVE(self->nodes, self->node_capacity, 64) ||
+        !ARRAY_RESERVE(self->intervals, self->interval_capacity, 64) ||
+        !ARRAY_RESERVE(self->slopes, self->slope_capacity, 64)) {
+        planner_free(self);
+        return NULL;
+    }
+    return self;
+}
+
+void planner_free(planner *self)
+{
+    if (self != NULL) {
+        stepper_free(self->runner);
+        free(self->box);
+        free(self->symbol_of);
+        free(self->nodes);
+        free(self->intervals);
+        free(self->slopes);
+        free(self);
+    }
+}
+
+uint64_t planner_take_work(planner *self)
+{
+    const uint64_t work = self->work + self->region.work + stepper_take_work(self->runner);
+    self->work = 0;
+    self->region.work = 0;
+    return work;
+}
+
+static bool succeeded(planner *self, bool allocated)
+{
+    if (!allocated) {
+        self->outcome = PLAN_NO_MEMORY;
+    }
+    return allocated;
+}
+
+static float rough(double x)
+{
+    return (float)greater(lesser(x, 1e30), -1e30);
+}
+
+static uint16_t add_slope(planner *self, const affine *form, bool sliced)
+{
+    const size_t axes = self->space->axes;
+    const size_t size = slope_size(self->space);
+    if (form == NULL || self->slope_count == NO_SLOPE ||
+        !ARRAY_RESERVE(self->slopes, self->slope_capacity, (self->slope_count + 1) * size)) {
+        return NO_SLOPE;
+    }
+    float *slope = self->slopes + self->slope_count * size;
+    for (size_t i = 0; i < axes; i++) {
+        slope[i] = self->symbol_of[i] < form->count ? rough(form->term[self->symbol_of[i]]) : 0.0F;
+    }
+    double noise = 0.0;
+    for (size_t i = self->symbols; i < form->count; i++) {
+        noise += fabs(form->term[i]);
+    }
+    const double error = lesser(form->error, 0.5 * form->range.hi - 0.5 * form->range.lo);
+    slope[axes] = rough(sliced ? error : error + noise);
+    slope[axes + 1] = sliced ? rough(noise) : 0.0F;
+    return (uint16_t)self->slope_count++;
+}
+
+static bool slopes_are_alike(const planner *self, size_t first, size_t second)
+{
+    const size_t size = slope_size(self->space);
+    const float *a = self->slopes + first * size;
+    const float *b = self->slopes + second * size;
+    for (size_t i = 0; i < self->space->axes; i++, a += size, b += size) {
+        float total = 0.0F;
+        float difference = 0.0F;
+        for (size_t j = 0; j < size; j++) {
+            total += fabsf(a[j]);
+            difference += fabsf(a[j] - b[j]);
+        }
+        if (difference > 0.05F * total) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Landings that differ only by a slice of noise or an action mostly share their slopes. */
+static uint16_t add_landing_slopes(planner *self, const affine *const *state, bool sliced)
+{
+    const size_t first = self->slope_count;
+    for (size_t i = 0; i < self->space->axes; i++) {
+        if (add_slope(self, state[self->space->variables[i]], sliced) == NO_SLOPE) {
+            self->slope_count = first;
+            return NO_SLOPE;
+        }
+    }
+    for (size_t i = 0; i < RECENT_LANDINGS && i < self->landings; i++) {
+        if (slopes_are_alike(self, first, self->recent[i])) {
+            self->slope_count = first;
+            return self->recent[i];
+        }
+    }
+    self->recent[self->landings++ % RECENT_LANDINGS] = (uint16_t)first;
+    return (uint16_t)first;
+}
+
+static const affine *sharpest_guard(const fork_branch *branch)
+{
+    const affine *sharpest = NULL;
+    double least = 1.0;
+    for (size_t i = 0; i < branch->guard_count; i++) {
+        const interval range = branch->guards[i]->range;
+        const double kept = range.hi / (range.hi - range.lo);
+        if (range.lo <= 0.0 && (sharpest == NULL || kept < least)) {
+            sharpest = branch->guards[i];
+            least = kept;
+        }
+    }
+    return sharpest;
+}
+
+static plan_node end_node(planner *self, fork_kind kind, ancestry above)
+{
+    static const unsigned ends[] = {[FORK_FAILED] = MAY_FAIL,
+                                    [FORK_SAFE] = MAY_END_SAFE,
+                                    [FORK_UNKNOWN] = MAY_DO_ANYTHING,
+                                    [FORK_LANDED] = MAY_GO_ON};
+    self->ends |= ends[kind];
+    if (!above.chosen) {
+        self->action = SEVERAL_ACTIONS;
+    }
+    return (plan_node){.kind = (uint8_t)kind, .slope = NO_SLOPE};
+}
+
+static const plan_node NO_RUNS = {.kind = FORK_CASES, .slope = NO_SLOPE};
+
+static node_id find_root(planner *self, size_t step)
+{
+    node_id root = tree_find_mode(self->space, self->box, step);
+    if (root == 0 && self->space->mode_count >= self->most_modes) {
+        self->outcome = PLAN_NEEDS_MODE;
+    } else if (root == 0) {
+        root = tree_add_mode(self->space, self->box, step);
+        succeeded(self, root != 0);
+    }
+    return root;
+}
+
+static plan_node compile_landing(planner *self, const frame *runs, ancestry above)
+{
+    const tree *space = self->space;
+    const affine *const *state = frame_state(runs);
+    if (!succeeded(self, ARRAY_RESERVE(self->intervals, self->interval_capacity,
+                                       self->interval_count + space->axes))) {
+        return NO_RUNS;
+    }
+    interval *sides = self->intervals + self->interval_count;
+    for (size_t i = 0; i < space->axes; i++) {
+        sides[i] = constraints_range(&self->region, state[space->variables[i]]);
+        if (sides[i].lo > sides[i].hi) {
+            return NO_RUNS;
+        }
+    }
+    for (size_t i = space->axes; i < space->axes + space->key_size; i++) {
+        self->box[space->variables[i]] = state[space->variables[i]]->range;
+    }
+    plan_node node = end_node(self, FORK_LANDED, above);
+    node.first = find_root(self, frame_step(runs));
+    node.data = (uint32_t)self->interval_count;
+    node.slope = add_landing_slopes(self, state, above.sliced);
+    self->interval_count += space->axes;
+    self->work += 30 + 10 * space->axes * space->axes;
+    return node;
+}
+
+static plan_node compile(planner *self, frame *runs, ancestry above);
+
+static bool has_guards(fork_kind kind)
+{
+    return kind == FORK_CASES || kind == FORK_ACTIONS;
+}
+
+static plan_node compile_branch(planner *self, const step_fork *fork, size_t index, ancestry above)
+{
+    const fork_branch *branch = &fork->branches[index];
+    const size_t rows = self->region.count;
+    const arena_mark mark = arena_here(stepper_arena(self->runner));
+    if (fork->kind == FORK_ACTIONS) {
+        const bool agrees = self->action == NO_ACTION || self->action == branch->label;
+        self->action = agrees ? branch->label : SEVERAL_ACTIONS;
+        above.chosen = true;
+    }
+    const bool guarded = has_guards(fork->kind);
+    const uint16_t guard = guarded && fork->count > 1
+                               ? add_slope(self, sharpest_guard(branch), above.sliced)
+                               : NO_SLOPE;
+    plan_node node = NO_RUNS;
+    if (!guarded || constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
+        node = compile(self, branch->next, above);
+    }
+    node.guard = guard;
+    node.label = fork->kind == FORK_FAULTS && index > 0 ? fork->rate_ids[index - 1] : branch->label;
+    self->region.count = rows;
+    arena_rewind(stepper_arena(self->runner), mark);
+    return node;
+}
+
+/* Drops the branches whose guards no run can meet. */
+static void prune(planner *self, step_fork *fork)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fork->count; i++) {
+        const fork_branch branch = fork->branches[i];
+        const size_t rows = self->region.count;
+        if (constraints_add_guards(&self->region, branch.guards, branch.guard_count)) {
+            fork->branches[kept++] = branch;
+        }
+        self->region.count = rows;
+    }
+    fork->count = kept;
+}
+
+static bool all_end_alike(const plan_node *branches, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (branches[i].kind != branches[0].kind || branches[i].kind > FORK_SAFE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static plan_node compile_fork(planner *self, const step_fork *fork, ancestry above)
+{
+    const size_t first = self->node_count;
+    const size_t data = self->interval_count;
+    const size_t slopes = self->slope_count;
+    const size_t weights = fork->kind == FORK_RANDOM ? fork->count : 0;
+    if (first + fork->count > MOST_NODES) {
+        self->too_large = true;
+        return end_node(self, FORK_UNKNOWN, above);
+    }
+    if (!succeeded(self,
+                   ARRAY_RESERVE(self->nodes, self->node_capacity, first + fork->count) &&
+                       ARRAY_RESERVE(self->intervals, self->interval_capacity, data + weights))) {
+        return NO_RUNS;
+    }
+    self->node_count += fork->count;
+    for (size_t i = 0; i < weights; i++) {
+        self->intervals[self->interval_count++] = fork->probability[i];
+    }
+    const uint16_t driver = add_slope(self, fork->reads_set ? fork->driver : NULL, above.sliced);
+    if (driver != NO_SLOPE && fork->sliced) {
+        /* Noise that was summed into the probabilities is part of the driver's error. */
+        float *rest = self->slopes + driver * slope_size(self->space) + self->space->axes;
+        rest[0] *= 0.5F;
+        rest[1] += rest[0];
+    }
+    for (size_t i = 0; i < fork->count; i++) {
+        const plan_node branch = compile_branch(self, fork, i, above);
+        self->nodes[first + i] = branch;
+    }
+    if (fork->kind != FORK_BEST && all_end_alike(self->nodes + first, fork->count)) {
+        self->node_count = first;
+        self->interval_count = data;
+        self->slope_count = slopes;
+        return self->nodes[first];
+    }
+    return (plan_node){.kind = (uint8_t)fork->kind,
+                       .sliced = fork->sliced,
+                       .reads_set = fork->reads_set,
+                       .count = (uint16_t)fork->count,
+                       .first = (uint32_t)first,
+                       .data = (uint32_t)data,
+                       .slope = driver};
+}
+
+static plan_node compile(planner *self, frame *runs, ancestry above)
+{
+    if (self->outcome != PLAN_MADE || self->too_large || above.nesting++ > MOST_NESTING) {
+        return end_node(self, FORK_UNKNOWN, above);
+    }
+    step_fork fork = step_advance(self->runner, runs);
+    self->work += 15;
+    if (fork.kind == FORK_LANDED && !self->testing) {
+        return compile_landing(self, runs, above);
+    }
+    if (fork.kind <= FORK_LANDED) {
+        return end_node(self, fork.kind, above);
+    }
+    above.sliced = above.sliced || fork.sliced;
+    self->sliced = self->sliced || fork.sliced;
+    if (has_guards(fork.kind) && fork.count > 1) {
+        prune(self, &fork);
+    }
+    if (fork.count == 0) {
+        return NO_RUNS;
+    }
+    const bool is_passage = fork.count == 1 && (has_guards(fork.kind) || fork.kind == FORK_FAULTS);
+    return is_passage ? compile_branch(self, &fork, 0, above) : compile_fork(self, &fork, above);
+}
+
+static void number_symbols(planner *self)
+{
+    const model *loop = self->space->loop;
+    self->symbols = 0;
+    for (size_t i = 0, axis = 0; i < loop->variable_count; i++) {
+        const variable_kind kind = loop->variables[i].kind;
+        const bool spreads = kind != VARIABLE_EXACT && self->box[i].lo < self->box[i].hi;
+        if (kind == VARIABLE_REAL) {
+            self->symbol_of[axis++] = spreads ? self->symbols : SIZE_MAX;
+        }
+        self->symbols += spreads;
+    }
+}
+
+/* Compiles a step, or else the test that `prepare` asks for, into the planner's arrays. */
+static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
+{
+    const tree *space = self->space;
+    const tree_cell *cell = &space->cells[leaf];
+    const arena_mark mark = arena_here(stepper_arena(self->runner));
+    tree_full_box(self->box, space, leaf);
+    number_symbols(self);
+    /* An ODE renumbers all symbols but the cell's own within a step. */
+    constraints_start(&self->region,
+                      self->symbols + (space->loop->ode != NULL ? 0 : space->loop->noise_count));
+    self->node_count = 1;
+    self->interval_count = self->slope_count = self->landings = 0;
+    self->testing = prepare != NULL;
+    self->sliced = self->too_large = false;
+    self->ends = 0;
+    self->outcome = PLAN_MADE;
+    const bool assumes = prepare == NULL && cell->action != NO_ACTION;
+    self->action = assumes ? cell->action : NO_ACTION;
+
+    frame *runs = step_start(self->runner, self->box, space->modes[cell->mode].step, cell->detail);
+    if (succeeded(self, runs != NULL)) {
+        if (prepare != NULL) {
+            prepare(runs);
+        } else if (assumes) {
+            step_assume_action(runs, cell->action);
+        }
+        const plan_node root = compile(self, runs, (ancestry){.chosen = assumes});
+        self->nodes[0] = root;
+    }
+    if (self->outcome != PLAN_MADE) {
+        self->ends = MAY_DO_ANYTHING;
+    }
+    arena_rewind(stepper_arena(self->runner), mark);
+    self->work += 40;
+}
+
+/* Narrows inherited bits. With one bit left they cannot change. */
+static uint8_t retest(planner *self, node_id leaf, uint8_t bits, void (*prepare)(frame *))
+{
+    if ((bits & (bits - 1)) == 0) {
+        return bits;
+    }
+    compile_leaf(self, leaf, prepare);
+    return (uint8_t)(bits & self->ends);
+}
+
+void planner_test(planner *self, node_id leaf)
+{
+    tree *space = self->space;
+    tree_cell *cell = &space->cells[leaf];
+    stepper_take_notes(self->runner);
+    cell->on_arrival = retest(self, leaf, cell->on_arrival, step_test_start);
+    if (!space->loop->timed || space->modes[cell->mode].step == space->loop->horizon) {
+        cell->at_horizon = retest(self, leaf, cell->at_horizon, step_test_horizon);
+    }
+    cell->tested = true;
+    /* A cell that is not tested again has the same reason to fail as its parent. */
+    const unsigned kept = cell->on_arrival == MAY_FAIL ? cell->notes : 0;
+    cell->notes = (uint8_t)(kept | stepper_take_notes(self->runner));
+    space->nodes[leaf].over = !self->ghostly && (cell->on_arrival & MAY_GO_ON) == 0;
+}
+
+const float *planner_edge(planner *self, node_id leaf, bool at_horizon, uint64_t choice)
+{
+    compile_leaf(self, leaf, at_horizon ? step_test_horizon : step_test_start);
+    if (self->slope_count == 0) {
+        return NULL;
+    }
+    return self->slopes + choice % self->slope_count * slope_size(self->space);
+}
+
+static plan *pack(const planner *self)
+{
+    const size_t nodes = self->node_count * sizeof(plan_node);
+    const size_t intervals = self->interval_count * sizeof(interval);
+    const size_t slopes = self->slope_count * slope_size(self->space) * sizeof(float);
+    const size_t offset = (sizeof(plan) + nodes + 7) / 8 * 8;
+    const size_t bytes = offset + intervals + slopes;
+    plan *step = bytes <= UINT32_MAX ? malloc(bytes) : NULL;
+    if (step != NULL) {
+        *step = (plan){.node_count = (uint32_t)self->node_count,
+                       .bytes = (uint32_t)bytes,
+                       .intervals = (uint32_t)offset,
+                       .slopes = (uint32_t)(offset + intervals),
+                       .sliced = self->sliced,
+                       .fresh = true};
+        memcpy(step->nodes, self->nodes, nodes);
+        memcpy((char *)step + step->intervals, self->intervals, intervals);
+        memcpy((char *)step + step->slopes, self->slopes, slopes);
+    }
+    return step;
+}
+
+plan_outcome planner_step(planner *self, node_id leaf, size_t most_modes)
+{
+    tree *space = self->space;
+    self->most_modes = most_modes;
+    stepper_take_notes(self->runner);
+    compile_leaf(self, leaf, NULL);
+    while (self->too_large && space->cells[leaf].detail > 0) {
+        space->cells[leaf].detail--;
+        space->cells[leaf].finest = true;
+        compile_leaf(self, leaf, NULL);
+    }
+    if (self->outcome != PLAN_MADE) {
+        return self->outcome;
+    }
+    tree_cell *cell = &space->cells[leaf];
+    cell->finest = cell->finest || self->too_large;
+    cell->notes |= (uint8_t)stepper_take_notes(self->runner);
+    if (self->plain && self->action != SEVERAL_ACTIONS) {
+        cell->action = self->action;
+    }
+    cell->plan = pack(self);
+    self->work += 60 + 5 * self->node_count;
+    return cell->plan != NULL ? PLAN_MADE : PLAN_NO_MEMORY;
+}

@@ -1,0 +1,172 @@
+#include "abstraction/partition/split.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_LEVELS = 4, /* How often one pass may double a cell. */
+    MOST_DETAIL = 24,
+    RANKS = 1024,
+    RANK_SHIFT = 48 /* Sixteen ranks to a factor of two. */
+};
+
+/* The doublings that a cell deserves, best first. */
+typedef struct {
+    size_t count;
+    size_t axis[MOST_LEVELS]; /* The number of axes stands for the noise. */
+    size_t rank[MOST_LEVELS];
+    double gain[MOST_LEVELS], units[MOST_LEVELS];
+} proposal;
+
+static size_t rank_of(double gain_per_unit)
+{
+    const uint64_t rank = double_bits(1.0 + gain_per_unit) - double_bits(1.0);
+    return rank >> RANK_SHIFT < RANKS ? (size_t)(rank >> RANK_SHIFT) : RANKS - 1;
+}
+
+/* Halving an axis removes half of its blame, and doubles the cost of going on. */
+static void propose(proposal *offer, const partition *self, const blame *found, size_t state)
+{
+    const node_id leaf = self->node_of[state];
+    const uint64_t *shares = found->shares + state * found->size;
+    double units = 0.0;
+    for (offer->count = 0; offer->count < MOST_LEVELS; offer->count++) {
+        const size_t level = offer->count;
+        offer->gain[level] = 0.0;
+        for (size_t axis = 0; axis < found->size; axis++) {
+            double gain = (double)shares[axis];
+            for (size_t i = 0; i < level; i++) {
+                gain *= offer->axis[i] == axis ? 0.5 : 1.0;
+            }
+            if (gain > offer->gain[level]) {
+                offer->gain[level] = gain;
+                offer->axis[level] = axis;
+            }
+        }
+        if (offer->gain[level] == 0.0) {
+            return;
+        }
+        units = level == 0 ? cell_units(&self->space.cells[leaf]) : 2.0 * units;
+        offer->units[level] = units;
+        /* Later doublings rest on guesses, so they must promise more. */
+        offer->rank[level] = rank_of(offer->gain[level] / units * (level == 0 ? 1.0 : 0.5));
+    }
+}
+
+/* The doublings of rank `least` are taken while `units` last, and all better ones. */
+typedef struct {
+    size_t least;
+    double units;
+} cutoff;
+
+static cutoff find_cutoff(const partition *self, const blame *found, double units)
+{
+    double gains[RANKS] = {0.0};
+    double costs[RANKS] = {0.0};
+    double total = 0.0;
+    for (size_t state = GAME_ENDS; state < self->rules.state_count; state++) {
+        proposal offer;
+        propose(&offer, self, found, state);
+        for (size_t i = 0; i < offer.count; i++) {
+            gains[offer.rank[i]] += i == 0 ? offer.gain[i] : 0.0;
+            costs[offer.rank[i]] += offer.units[i];
+        }
+        total += offer.count > 0 ? offer.gain[0] : 0.0;
+    }
+    /* The last of the blame is spread thinly, and is better judged again after the rest. */
+    double wanted = 0.8 * total;
+    size_t rank = RANKS - 1;
+    for (; rank > 0 && costs[rank] < units && gains[rank] < wanted; rank--) {
+        units -= costs[rank];
+        wanted -= gains[rank];
+    }
+    return (cutoff){rank, units};
+}
+
+typedef struct {
+    partition *self;
+    size_t cells;
+    bool changed, full, failed;
+} splitter;
+
+static void drop_plan(partition *self, node_id leaf)
+{
+    tree_cell *cell = &self->space.cells[leaf];
+    if (cell->plan != NULL) {
+        self->plan_bytes -= cell->plan->bytes;
+        free(cell->plan);
+        cell->plan = NULL;
+    }
+}
+
+static bool has_room(splitter *work)
+{
+    const bool room = work->self->space.leaf_count < work->cells;
+    work->full = work->full || !room;
+    return room && !work->failed;
+}
+
+static void refine_leaf(splitter *work, node_id leaf, const size_t *axes, size_t count)
+{
+    tree *space = &work->self->space;
+    if (count == 0) {
+        return;
+    }
+    if (axes[0] == space->axes) {
+        tree_cell *cell = &space->cells[leaf];
+        if (!cell->finest) {
+            drop_plan(work->self, leaf);
+            cell->finest = ++cell->detail == MOST_DETAIL;
+            work->changed = true;
+        }
+    } else if (tree_can_halve(space, leaf, axes[0]) && has_room(work)) {
+        drop_plan(work->self, leaf);
+        const node_id low = tree_halve(space, leaf, axes[0]);
+        work->failed = low == 0;
+        if (work->failed) {
+            return;
+        }
+        work->changed = true;
+        refine_leaf(work, low, axes + 1, count - 1);
+        leaf = low + 1;
+    }
+    refine_leaf(work, leaf, axes + 1, count - 1);
+}
+
+static void carve(splitter *work, node_id leaf)
+{
+    if (has_room(work)) {
+        work->failed = tree_carve(&work->self->space, leaf) == 0;
+        work->changed = true;
+    }
+}
+
+round_end partition_split(partition *self, const blame *found, double units, size_t cells)
+{
+    cutoff limit = find_cutoff(self, found, units);
+    splitter work = {.self = self, .cells = cells};
+    const size_t nodes = self->space.node_count;
+    for (size_t state = GAME_ENDS; state < self->rules.state_count && !work.failed; state++) {
+        proposal offer;
+        propose(&offer, self, found, state);
+        size_t levels = 0;
+        for (; levels < offer.count && offer.rank[levels] >= limit.least; levels++) {
+            if (offer.rank[levels] == limit.least) {
+                if (limit.units <= 0.0) {
+                    break;
+                }
+                limit.units -= offer.units[levels];
+            }
+        }
+        const node_id leaf = self->node_of[state];
+        if (levels > 0 && !self->space.cells[leaf].bounded) {
+            carve(&work, leaf);
+        } else {
+            refine_leaf(&work, leaf, offer.axis, levels);
+        }
+    }
+    self->work += 60 * self->rules.state_count + 80 * (self->space.node_count - nodes);
+    if (work.failed) {
+        return ROUND_MEMORY;
+    }
+    return work.changed ? ROUND_DONE : work.full ? ROUND_CELLS : ROUND_STALLED;
+}

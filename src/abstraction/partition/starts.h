@@ -1,0 +1,23 @@
+/* The cells that tile the initial box, and their bounds. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_STARTS_H
+#define SMALTO_ABSTRACTION_PARTITION_STARTS_H
+
+#include "abstraction/partition/partition.h"
+#include "markov/graph.h"
+
+/* Calls `visit` for each leaf of the initial box, always in the same order. */
+void partition_visit_starts(const partition *self, void (*visit)(void *context, node_id leaf),
+                            void *context);
+
+/* Narrows each start's bounds to those of the finished solver. */
+void partition_publish(partition *self);
+
+/* Brings the tally up to date. */
+void partition_count(partition *self);
+
+/* The members of partition_method. Only `lookup` may be called by several threads at once. */
+void partition_cells(const void *self, cell_visitor visit, void *context);
+interval partition_lookup(const void *self, const interval *box);
+void partition_graph(const void *self, step_graph *graph);
+
+#endif

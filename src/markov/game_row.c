@@ -1,0 +1,256 @@
+#include "markov/game_row.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#define HOT static inline __attribute__((always_inline))
+
+static const game_value EMPTY = {-1.0, 0.0};
+
+bool game_scratch_create(game_scratch *scratch, size_t nodes)
+{
+    /* The slack keeps the threads' scratch on different cache lines. */
+    const size_t count = nodes + 8;
+    *scratch = (game_scratch){.nodes = calloc(count, sizeof(game_value)),
+                              .values = calloc(count, sizeof(interval)),
+                              .probabilities = calloc(count, sizeof(interval)),
+                              .rates = calloc(count, sizeof(rate))};
+    return scratch->nodes != NULL && scratch->values != NULL && scratch->probabilities != NULL &&
+           scratch->rates != NULL;
+}
+
+void game_scratch_free(game_scratch *scratch)
+{
+    free(scratch->nodes);
+    free(scratch->values);
+    free(scratch->probabilities);
+    free(scratch->rates);
+    *scratch = (game_scratch){0};
+}
+
+HOT game_value widest(game_value a, game_value b)
+{
+#ifdef __SSE2__
+    return _mm_max_pd(a, b);
+#else
+    return (game_value){greater(a[0], b[0]), greater(a[1], b[1])};
+#endif
+}
+
+HOT game_value narrowest(game_value a, game_value b)
+{
+#ifdef __SSE2__
+    return _mm_min_pd(a, b);
+#else
+    return (game_value){lesser(a[0], b[0]), lesser(a[1], b[1])};
+#endif
+}
+
+HOT game_value worse(game_value a, game_value b)
+{
+    return (game_value){lesser(a[0], b[0]), greater(a[1], b[1])};
+}
+
+HOT game_value better(game_value a, game_value b)
+{
+    return (game_value){greater(a[0], b[0]), lesser(a[1], b[1])};
+}
+
+/* The states' values in one precision or the other. `rough` is a constant wherever this is used. */
+typedef struct {
+    bool rough;
+    const game_value *values;
+    const game_sketch *sketches;
+} source;
+
+HOT game_value fetch(source from, uint32_t state)
+{
+    return from.rough ? __builtin_convertvector(from.sketches[state], game_value)
+                      : from.values[state];
+}
+
+/* Reads a set and moves *node past it. */
+HOT game_value take_set(const uint32_t **node, source from)
+{
+    const uint32_t *state = *node + 1;
+    const uint32_t *end = state + game_padded(game_head_count(**node));
+    game_value hull = EMPTY;
+    for (; state < end; state += 4) {
+        hull = widest(hull, widest(widest(fetch(from, state[0]), fetch(from, state[1])),
+                                   widest(fetch(from, state[2]), fetch(from, state[3]))));
+    }
+    *node = end;
+    return hull;
+}
+
+/* Rounds a sum of `count` products outward. Each side's terms have one sign, so the error is
+ * relative, but for underflow, which `tiny` covers. An expectation never leaves the hull, which
+ * keeps 0 and 1 exact. */
+HOT game_value round_sum(game_value sum, game_value hull, size_t count)
+{
+    const double slack = (double)(count + 2) * DBL_EPSILON;
+    const game_value factor = {1.0 - slack, 1.0 + slack};
+    const game_value tiny = {0x1p-900, 0x1p-900};
+    return narrowest(sum * factor + tiny, hull);
+}
+
+HOT game_value weight_at(const void *probability)
+{
+    game_value weight;
+    memcpy(&weight, probability, sizeof weight);
+    return weight;
+}
+
+HOT game_value mix(const game_value *child, const uint32_t *weights, size_t count)
+{
+    game_value sum = {0.0, 0.0};
+    game_value hull = EMPTY;
+    for (size_t i = 0; i < count; i++) {
+        sum += child[i] * weight_at(weights + i * GAME_INTERVAL_WORDS);
+        hull = widest(hull, child[i]);
+    }
+    return round_sum(sum, hull, count);
+}
+
+/* An expectation is linear in a rate, so the worst rate is at one end. */
+HOT game_value lone_fault(game_value spared, game_value struck, const game_rate *entry)
+{
+    game_value sum =
+        spared * weight_at(&entry->weights[0][0]) + struck * weight_at(&entry->weights[0][1]);
+    if (!entry->fixed) {
+        sum = worse(sum, spared * weight_at(&entry->weights[1][0]) +
+                             struck * weight_at(&entry->weights[1][1]));
+    }
+    return round_sum(sum, widest(spared, struck), 2);
+}
+
+/* Crossed bounds prove that no run gets here, so any interval will do in their place. */
+static void unpack(interval *values, const game_value *child, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (interval){lesser(0.0 - child[i][0], child[i][1]), child[i][1]};
+    }
+}
+
+static game_value wide_chance(game_scratch *scratch, const game *rules, const uint32_t *node)
+{
+    const size_t count = game_head_count(node[0]);
+    unpack(scratch->values, scratch->nodes + node[1], count);
+    if (game_head_kind(node[0]) == GAME_RANDOM) {
+        memcpy(scratch->probabilities, node + 2, count * sizeof(interval));
+        return game_value_of(expect_intervals(scratch->values, scratch->probabilities, count));
+    }
+    for (size_t i = 0; i + 1 < count; i++) {
+        scratch->rates[i] = rules->rates[node[2 + i]].range;
+    }
+    return game_value_of(expect_rates(scratch->values, scratch->rates, count));
+}
+
+HOT game_value choose(game_kind kind, const game_value *child, size_t count)
+{
+    game_value value = child[0];
+    for (size_t i = 1; i < count; i++) {
+        value = kind == GAME_CASES   ? widest(value, child[i])
+                : kind == GAME_WORST ? worse(value, child[i])
+                                     : better(value, child[i]);
+    }
+    return value;
+}
+
+/* The value of a node that is not a set, once its children have theirs. */
+HOT game_value fork_value(game_scratch *scratch, const game *rules, const uint32_t *node)
+{
+    const game_kind kind = game_head_kind(*node);
+    const size_t count = game_head_count(*node);
+    const game_value *child = scratch->nodes + node[1];
+    if (kind == GAME_RATES && count == 2 && rules->rates[node[2]].tight) {
+        return lone_fault(child[0], child[1], &rules->rates[node[2]]);
+    }
+    if (kind == GAME_MIX) {
+        return mix(child, node + 2, count);
+    }
+    if (kind == GAME_RATES || kind == GAME_RANDOM) {
+        return wide_chance(scratch, rules, node);
+    }
+    return choose(kind, child, count);
+}
+
+HOT game_value evaluate(game_scratch *scratch, const game *rules, const uint32_t *row, source from)
+{
+    const uint32_t *node = row + 1;
+    for (size_t i = row[0]; i-- > 0;) {
+        if (game_head_kind(*node) == GAME_SET) {
+            scratch->nodes[i] = take_set(&node, from);
+        } else {
+            scratch->nodes[i] = fork_value(scratch, rules, node);
+            node += game_node_words(*node);
+        }
+    }
+    return scratch->nodes[0];
+}
+
+void game_evaluate(game_scratch *scratch, const game *rules, size_t state, const game_value *next)
+{
+    evaluate(scratch, rules, game_row(rules, state), (source){.values = next});
+}
+
+void game_estimate(game_scratch *scratch, const game *rules, size_t state, const game_sketch *next)
+{
+    evaluate(scratch, rules, game_row(rules, state), (source){.rough = true, .sketches = next});
+}
+
+game_value game_set_value(const uint32_t *node, const game_value *values)
+{
+    return take_set(&node, (source){.values = values});
+}
+
+/* Most rows are one fault over two sets, which needs no scratch. */
+HOT game_value row_value(game_scratch *scratch, const game *rules, const uint32_t *row, source from)
+{
+    if (row[0] == 3) {
+        /* The last node has no children, so it is a set. */
+        const uint32_t *node = row + 1;
+        const game_value struck = take_set(&node, from);
+        if (game_head_kind(*node) == GAME_SET) {
+            const game_value spared = take_set(&node, from);
+            if (*node == game_head(GAME_RATES, 2) && rules->rates[node[2]].tight) {
+                return lone_fault(spared, struck, &rules->rates[node[2]]);
+            }
+            scratch->nodes[1] = spared;
+            scratch->nodes[2] = struck;
+            return fork_value(scratch, rules, node);
+        }
+    }
+    return evaluate(scratch, rules, row, from);
+}
+
+uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t index,
+                          const game_value *next, const uint32_t depths[2], game_scratch *scratch)
+{
+    const game_block *block = &rules->blocks[index];
+    const size_t size = game_block_size(rules, index);
+    const size_t first = index * GAME_BLOCK;
+    const uint32_t least = depths[0];
+    const uint32_t span = depths[1] - depths[0];
+    uint64_t words = 0;
+    int differs = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (block->depth[i] - least > span || block->late[i]) {
+            continue;
+        }
+        const uint32_t *row = block->code + block->start[i];
+        const game_value value = row[0] == 0
+                                     ? game_set_value(row + 1, now)
+                                     : row_value(scratch, rules, row, (source){.values = next});
+        differs |= (value[0] != next[first + i][0]) | (value[1] != next[first + i][1]);
+        now[first + i] = value;
+        words += block->start[i + 1] - block->start[i];
+    }
+    *changed = differs != 0;
+    return size + words * 3 / 4;
+}

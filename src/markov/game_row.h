@@ -1,0 +1,50 @@
+/* The value of one row of a game. Every bound is rounded outward; an exact 0 or 1 stays exact, and
+ * a positive upper bound never becomes 0. */
+#ifndef SMALTO_MARKOV_GAME_ROW_H
+#define SMALTO_MARKOV_GAME_ROW_H
+
+#include "markov/game.h"
+
+/* Minus the lower bound, and the upper bound: then a hull is one maximum of vectors. */
+typedef double game_value __attribute__((vector_size(2 * sizeof(double))));
+
+/* The same in single precision. It is no bound, and only guides refinement. */
+typedef float game_sketch __attribute__((vector_size(2 * sizeof(float))));
+
+static inline interval game_bounds(game_value value)
+{
+    return (interval){0.0 - value[0], value[1]};
+}
+
+static inline game_value game_value_of(interval bounds)
+{
+    return (game_value){0.0 - bounds.lo, bounds.hi};
+}
+
+/* One thread's room for the rows of one game. */
+typedef struct {
+    game_value *nodes; /* The value of each node of the latest row. */
+    interval *values, *probabilities;
+    rate *rates;
+} game_scratch;
+
+/* For rows of up to `nodes` nodes. False if memory ran out; game_scratch_free is safe either way.
+ */
+bool game_scratch_create(game_scratch *scratch, size_t nodes);
+void game_scratch_free(game_scratch *scratch);
+
+/* Give each node of a state's row its value in scratch->nodes, from the states' values with one
+ * step fewer. */
+void game_evaluate(game_scratch *scratch, const game *rules, size_t state, const game_value *next);
+void game_estimate(game_scratch *scratch, const game *rules, size_t state, const game_sketch *next);
+
+/* The hull of the states of the GAME_SET at `node`. */
+game_value game_set_value(const uint32_t *node, const game_value *values);
+
+/* Writes to `now` the values of a block's states whose depth is between the two `depths`, but not
+ * of its late hulls. `next` may be `now` in a layered game. Returns the work in nominal
+ * nanoseconds, and sets *changed if any value differs from that in `next`. */
+uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t block,
+                          const game_value *next, const uint32_t depths[2], game_scratch *scratch);
+
+#endif
