@@ -30,6 +30,30 @@ const char *policy_hash(const policy *network);
 /* Roughly the nanoseconds that bounding takes over this many symbols; the same on every machine. */
 size_t policy_cost(const policy *network, size_t symbols);
 
+/* What makes the outputs of the scores. */
+typedef enum {
+    POLICY_HEAD_NONE,
+    POLICY_HEAD_SOFTMAX,
+    POLICY_HEAD_LOG_SOFTMAX,
+    POLICY_HEAD_ARGMAX
+} policy_head;
+
+/* What was read, for showing to people. The texts are static. */
+typedef struct {
+    const char *format; /* "onnx" or "nnet". */
+    policy_head head;
+    size_t layer_count, tree_count, leaf_count, tree_depth;
+} policy_outline;
+
+typedef struct {
+    size_t width;
+    size_t weights; /* Those other than 0, and not the biases. */
+    const char *activation;
+} policy_layer_outline;
+
+policy_outline policy_describe(const policy *network);
+policy_layer_outline policy_describe_layer(const policy *network, size_t index);
+
 /* One thread's scratch memory for one policy, which must outlive it. */
 typedef struct policy_workspace policy_workspace;
 
@@ -37,13 +61,13 @@ typedef struct policy_workspace policy_workspace;
 policy_workspace *policy_workspace_new(const policy *network, size_t symbols);
 void policy_workspace_free(policy_workspace *space);
 
-/* In double precision. */
+/* In double precision, where overflow can give NaN. They leave the set below as it was. */
 void policy_outputs_at(double *outputs, policy_workspace *space, const double *inputs);
 void policy_scores_at(double *scores, policy_workspace *space, const double *inputs);
 
 /* Takes a set through the policy. The functions below then describe that set, with forms over the
  * inputs' symbols; each `out` has room for the workspace's symbols. They hold in real arithmetic
- * with the weights as stored. Overflow gives an unbounded form. */
+ * with the weights as stored. Overflow gives an unbounded form. The inputs are copied. */
 void policy_bound(policy_workspace *space, const affine *const *inputs);
 
 void policy_output(affine *out, policy_workspace *space, size_t index);

@@ -1,0 +1,41 @@
+/* What a policy holds, for the readers and for the code that evaluates it. */
+#ifndef SMALTO_POLICY_CONTENTS_H
+#define SMALTO_POLICY_CONTENTS_H
+
+#include "base/file.h"
+#include "policy/forest/forest.h"
+#include "policy/network/network.h"
+#include "policy/policy.h"
+
+enum {
+    POLICY_MAX_BYTES = 256 << 20 /* Of a file together with its external data. */
+};
+
+/* The inputs pass through the graph's layers, if any, and then through the trees, if any. That
+ * gives the scores, and the head makes the outputs of them. */
+struct policy {
+    network_graph graph;
+    forest trees;
+    policy_head head;
+    bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */
+    double *labels; /* What ArgMax gives for each score; NULL for its index. */
+    const char *format;
+    char hash[SHA256_TEXT_SIZE];
+};
+
+/* The readers fill in a zeroed policy, which the caller frees whatever happens. */
+
+/* Appends the external data that it uses to `content`. */
+smalto_status onnx_read(policy *network, file_content *content, const char *path,
+                        smalto_error *error);
+
+/* `text` has been through file_decode_text. */
+smalto_status nnet_read(policy *network, const char *text, const char *path, bool ignore_scaling,
+                        smalto_error *error);
+
+/* If the bytes are of a kind that is often mistaken for a network file, says what they are and what
+ * to do. Otherwise NULL. */
+const char *policy_mistaken_file(const file_content *content);
+bool policy_is_lfs_pointer(const file_content *content);
+
+#endif

@@ -1,0 +1,58 @@
+/* Bounding a forest's scores on a set.
+ *
+ * The range is exact for the box around the set: always for one tree, and for several if the
+ * combinations of their leaves can be searched in SEARCH_BUDGET steps. Otherwise it is the sum of
+ * each tree's own range. The form's terms follow the score's trend across the box, so they show
+ * which features matter. */
+#ifndef SMALTO_POLICY_FOREST_SEARCH_H
+#define SMALTO_POLICY_FOREST_SEARCH_H
+
+#include "base/arena.h"
+#include "numeric/affine.h"
+#include "policy/forest/forest.h"
+
+#define SEARCH_NO_SCORE SIZE_MAX
+
+enum {
+    SEARCH_BUDGET = 20000
+};
+
+/* The part of a feature's range that the tests so far leave. */
+typedef struct {
+    interval range;
+    bool open_lo, open_hi;
+} search_side;
+
+/* A tree that has more than one value on the box. */
+typedef struct {
+    uint32_t root;
+    interval rest; /* Encloses the sum of this tree and the later such trees. */
+} search_tree;
+
+/* One thread's memory. */
+typedef struct {
+    const forest *trees;
+    const affine *const *features;
+    size_t first, second; /* The scores whose difference is being bounded. */
+    search_side *box;
+    double *middle, *slope;
+    search_tree *open;
+    size_t open_count, steps;
+    interval residual; /* Encloses the open trees' sum minus their trend. */
+    arena pool;
+} forest_search;
+
+/* False if memory ran out; call search_free either way. */
+bool search_init(forest_search *search, const forest *trees);
+void search_free(forest_search *search);
+
+/* Takes a set. The forms must last while it is in use. */
+void search_begin(forest_search *search, const affine *const *features);
+
+/* The scores at the set's middle. */
+void search_estimate(double *scores, const forest_search *search);
+
+/* Score `first` minus score `second`, which may be SEARCH_NO_SCORE. */
+void search_bound(affine *out, forest_search *search, size_t first, size_t second);
+
+#endif

@@ -1,0 +1,187 @@
+/* The backward sweep: see sweep.h. */
+#include <math.h>
+#include <string.h>
+
+#include "policy/network/kernel.h"
+#include "policy/network/sweep.h"
+
+/* Adds the layer's weights, times the factors of the picked neurons, to its sources' factors. */
+static void pass_back(network_sweep *sweep, const network_layer *layer, const uint32_t *picked,
+                      size_t count)
+{
+    sweep->kernels->multiply(&(kernel_product){.out = sweep->factor + layer->source,
+                                               .in = sweep->factor,
+                                               .start = sweep->factor + layer->source,
+                                               .rows = 1,
+                                               .matrix = layer->by_neuron,
+                                               .matrix_first = layer->first,
+                                               .matrix_stride = layer->source_count,
+                                               .width = layer->source_count,
+                                               .picked = picked,
+                                               .picked_count = count});
+}
+
+/* The comparisons leave the range alone where overflow has given NaN. */
+static void narrow(interval *range, const network_sweep *sweep, double centre, double radius)
+{
+    const double reach = radius + (sweep->rounding * (fabs(centre) + radius) + SWEEP_FLOOR);
+    range->lo = centre - reach > range->lo ? centre - reach : range->lo;
+    range->hi = centre + reach < range->hi ? centre + reach : range->hi;
+}
+
+/* Writes `sum` plus the inputs times their factors as a form over the symbols. */
+static void substitute_inputs(affine *out, network_sweep *sweep, kernel_sum sum, interval range)
+{
+    const size_t inputs = sweep->graph->input_count;
+    double middle = sum.centre;
+    double shift = 0.0;
+    double box = sum.error;
+    double error = sum.error;
+    for (size_t i = 0; i < inputs; i++) {
+        const double factor = sweep->factor[i];
+        middle += factor * sweep->rows[i];
+        shift += factor * sweep->form_centre[i];
+        box += fabs(factor) * sweep->box_radius[i];
+        error += fabs(factor) * sweep->form_error[i];
+    }
+    sweep->kernels->multiply(&(kernel_product){.out = sweep->symbol_sizes,
+                                               .in = sweep->factor,
+                                               .rows = 1,
+                                               .matrix = sweep->terms,
+                                               .matrix_stride = sweep->symbol_stride,
+                                               .width = network_padded(sweep->symbol_count),
+                                               .picked = sweep->every,
+                                               .picked_count = inputs});
+    double radius = 0.0;
+    out->count = sweep->symbol_count;
+    for (size_t k = 0; k < affine_padded(out->count); k += 2) {
+        out->term[k] = sweep->symbol_sizes[k];
+        out->term[k + 1] = sweep->symbol_sizes[k + 1];
+        radius += fabs(out->term[k]) + fabs(out->term[k + 1]);
+    }
+    out->centre = middle + shift;
+    out->error = error + (sweep->rounding * error + SWEEP_FLOOR);
+    if (!isfinite(fabs(out->centre) + radius + out->error)) {
+        affine_constant(out, range);
+        return;
+    }
+    /* The inputs' charges for rounding cover the summing of `radius`. */
+    narrow(&range, sweep, out->centre, radius + out->error);
+    narrow(&range, sweep, middle, box);
+    out->range = range;
+}
+
+/* Bounds the weighted sum of the arguments of one or two distinct outputs' activations. */
+static void bound_arguments(affine *out, network_sweep *sweep, const size_t *outputs,
+                            const double *weights, size_t count)
+{
+    const network_graph *graph = sweep->graph;
+    const network_layer *last = network_last(graph);
+    if (!sweep->bounded) {
+        affine_constant(out, interval_whole());
+        return;
+    }
+    memset(sweep->factor, 0, last->first * sizeof *sweep->factor);
+    kernel_sum sum = {0.0, 0.0};
+    uint32_t picked[2];
+    for (size_t i = 0; i < count; i++) {
+        picked[i] = (uint32_t)(last->first + outputs[i]);
+        sweep->factor[picked[i]] = weights[i];
+        sum.centre += weights[i] * last->bias[outputs[i]];
+        sum.error += fabs(weights[i]) * sweep->penalty[picked[i]];
+    }
+    pass_back(sweep, last, picked, count);
+
+    /* On wide sets the sources' intervals say more than their lines. */
+    interval range = interval_whole();
+    const kernel_sum plain = sweep->kernels->sum_intervals(sweep, last);
+    narrow(&range, sweep, sum.centre + plain.centre, sum.error + plain.error);
+
+    for (size_t i = graph->layer_count - 1; i-- > 0;) {
+        const network_layer *layer = &graph->layers[i];
+        const kernel_sum part = sweep->kernels->substitute_lines(sweep, layer);
+        sum.centre += part.centre;
+        sum.error += part.error;
+        const uint32_t from = sweep->live_start[layer->first / NETWORK_BLOCK];
+        const uint32_t to = sweep->live_start[(layer->first + layer->padded) / NETWORK_BLOCK];
+        pass_back(sweep, layer, sweep->live + from, to - from);
+    }
+    substitute_inputs(out, sweep, sum, range);
+}
+
+/* Writes the argument of the output's activation to `out`, and returns the line on its range. */
+static activation_line relax_output(affine *out, network_sweep *sweep, size_t index)
+{
+    const network_layer *last = network_last(sweep->graph);
+    bound_arguments(out, sweep, &index, &(double){1.0}, 1);
+    if (!(out->range.lo > -SWEEP_CEILING && out->range.hi < SWEEP_CEILING)) {
+        return (activation_line){.slack = INFINITY,
+                                 .range = activation_image(network_activation(last, index))};
+    }
+    const size_t block = index / NETWORK_BLOCK * NETWORK_BLOCK;
+    network_layer part = *last;
+    part.first += block;
+    part.width = index - block + 1;
+    part.padded = NETWORK_BLOCK;
+    part.low += block;
+    part.high += block;
+
+    const sweep_lines *lines = &sweep->lines;
+    for (size_t i = part.first; i < part.first + NETWORK_BLOCK; i++) {
+        lines->lo[i] = out->range.lo;
+        lines->hi[i] = out->range.hi;
+    }
+    sweep_relax(sweep, &part);
+    const size_t at = last->first + index;
+    return (activation_line){
+        lines->slope[at], lines->offset[at], lines->slack[at], {lines->lo[at], lines->hi[at]}};
+}
+
+/* Replaces `form` by line.slope * form + line.offset, give or take line.slack. */
+static void apply_line(affine *form, const network_sweep *sweep, activation_line line)
+{
+    double size = fabs(form->centre) + form->error;
+    for (size_t k = 0; k < form->count; k++) {
+        size += fabs(form->term[k]);
+        form->term[k] *= line.slope;
+    }
+    size = fabs(line.slope) * size + fabs(line.offset) + line.slack;
+    if (!isfinite(size) || line.range.lo == line.range.hi) {
+        affine_constant(form, line.range);
+        return;
+    }
+    form->centre = line.slope * form->centre + line.offset;
+    form->error =
+        fabs(line.slope) * form->error + line.slack + (sweep->rounding * size + SWEEP_FLOOR);
+    form->range = line.range;
+    affine_tighten(form);
+}
+
+void sweep_output(affine *out, network_sweep *sweep, size_t index)
+{
+    if (network_last(sweep->graph)->kind == ACTIVATION_NONE) {
+        bound_arguments(out, sweep, &index, &(double){1.0}, 1);
+    } else {
+        apply_line(out, sweep, relax_output(out, sweep, index));
+    }
+}
+
+void sweep_difference(affine *out, network_sweep *sweep, size_t first, size_t second)
+{
+    const size_t outputs[] = {first, second};
+    if (first == second) {
+        affine_constant(out, interval_point(0.0));
+        return;
+    }
+    if (network_last(sweep->graph)->kind == ACTIVATION_NONE) {
+        bound_arguments(out, sweep, outputs, (const double[]){1.0, -1.0}, 2);
+        return;
+    }
+    const activation_line a = relax_output(out, sweep, first);
+    const activation_line b = relax_output(out, sweep, second);
+    bound_arguments(out, sweep, outputs, (const double[]){a.slope, -b.slope}, 2);
+    const double charge = sweep->rounding * (fabs(a.offset) + fabs(b.offset));
+    apply_line(out, sweep,
+               (activation_line){1.0, a.offset - b.offset, a.slack + b.slack + charge,
+                                 interval_sub(a.range, b.range)});
+}

@@ -1,0 +1,254 @@
+#include "policy/network/builder.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+
+/* A short file can ask for long computations, by broadcasting: these limits end them. */
+enum {
+    MAX_VALUES = 1 << 25,
+    MAX_WORK = 1 << 26
+};
+
+void builder_free(network_builder *builder)
+{
+    arena_free(&builder->pool);
+    free(builder->terms);
+    free(builder->places);
+}
+
+static smalto_status too_large(network_builder *builder)
+{
+    return FAIL_INPUT(builder->error,
+                      "the network is too large: the limits are %d layers, %d neurons, %d weights "
+                      "and %d values in all its tensors. Distil it into a smaller one",
+                      NETWORK_MAX_LAYERS, NETWORK_MAX_NEURONS, NETWORK_MAX_WEIGHTS, MAX_VALUES);
+}
+
+smalto_status builder_take(void **memory, network_builder *builder, size_t count, size_t size)
+{
+    if (count > MAX_VALUES - builder->value_count || builder->work > MAX_WORK) {
+        return too_large(builder);
+    }
+    builder->value_count += count;
+    *memory = arena_array(&builder->pool, count, size);
+    return *memory != NULL ? SMALTO_OK : FAIL_MEMORY(builder->error);
+}
+
+smalto_status builder_values(linear **values, network_builder *builder, size_t count)
+{
+    void *memory = NULL;
+    TRY(builder_take(&memory, builder, count + 1, sizeof(linear)));
+    *values = memory;
+    return SMALTO_OK;
+}
+
+static smalto_status name_neurons(linear *values, network_builder *builder, size_t first,
+                                  size_t count)
+{
+    void *memory = NULL;
+    TRY(builder_take(&memory, builder, count, sizeof(linear_term)));
+    linear_term *terms = memory;
+    for (size_t i = 0; i < count; i++) {
+        terms[i] = (linear_term){{1.0, 1.0}, (uint32_t)(first + i)};
+        values[i] = (linear){.terms = &terms[i], .count = 1};
+    }
+    return SMALTO_OK;
+}
+
+smalto_status builder_inputs(linear **inputs, network_builder *builder, size_t count)
+{
+    if (count == 0 || count > NETWORK_MAX_INPUTS) {
+        return FAIL_INPUT(builder->error,
+                          "the network has %zu inputs, and Smalto takes from 1 to %d. Use a policy "
+                          "that reads a state vector",
+                          count, NETWORK_MAX_INPUTS);
+    }
+    builder->terms = malloc(NETWORK_MAX_NEURONS * sizeof *builder->terms);
+    builder->places = calloc(NETWORK_MAX_NEURONS, sizeof *builder->places);
+    if (builder->terms == NULL || builder->places == NULL) {
+        return FAIL_MEMORY(builder->error);
+    }
+    builder->graph->input_count = count;
+    builder->graph->neuron_count = network_padded(count);
+    TRY(builder_values(inputs, builder, count));
+    return name_neurons(*inputs, builder, 0, count);
+}
+
+/* A file's constants may be infinite points, which interval_is_bounded does not expect. */
+static bool is_usable(interval x)
+{
+    return isfinite(x.lo) && isfinite(x.hi);
+}
+
+static bool is_exactly(interval x, double value)
+{
+    return x.lo == value && x.hi == value;
+}
+
+void builder_add(network_builder *builder, const linear *x, interval weight)
+{
+    builder->work += 1 + x->count;
+    builder->infinite |= !is_usable(weight) || !is_usable(x->constant);
+    if (builder->infinite || builder->work > MAX_WORK || is_exactly(weight, 0.0)) {
+        return;
+    }
+    if (!is_exactly(x->constant, 0.0)) {
+        builder->constant = interval_add(builder->constant, interval_mul(x->constant, weight));
+    }
+    for (size_t i = 0; i < x->count; i++) {
+        const linear_term term = x->terms[i];
+        const interval part =
+            is_exactly(term.weight, 1.0) ? weight : interval_mul(term.weight, weight);
+        uint32_t *place = &builder->places[term.neuron];
+        if (*place == 0) {
+            builder->terms[builder->term_count++] = (linear_term){part, term.neuron};
+            *place = (uint32_t)builder->term_count;
+        } else {
+            interval *total = &builder->terms[*place - 1].weight;
+            *total = interval_add(*total, part);
+        }
+    }
+}
+
+smalto_status builder_not_finite(network_builder *builder)
+{
+    return FAIL_INPUT(builder->error,
+                      "a weight is not finite, or is too large to compute with. Check "
+                      "that training did not diverge, and export again");
+}
+
+smalto_status builder_sum(linear *sum, network_builder *builder)
+{
+    void *memory = NULL;
+    TRY(builder_take(&memory, builder, builder->term_count + 1, sizeof(linear_term)));
+    linear_term *terms = memory;
+    bool finite = !builder->infinite && is_usable(builder->constant);
+    for (size_t i = 0; i < builder->term_count; i++) {
+        terms[i] = builder->terms[i];
+        builder->places[terms[i].neuron] = 0;
+        finite = finite && is_usable(terms[i].weight);
+    }
+    *sum = (linear){builder->constant, terms, builder->term_count};
+    builder->constant = interval_point(0.0);
+    builder->term_count = 0;
+    return finite ? SMALTO_OK : builder_not_finite(builder);
+}
+
+static void find_sources(network_layer *layer, const linear *values)
+{
+    size_t lowest = layer->first - 1;
+    size_t end = 0;
+    for (size_t i = 0; i < layer->width; i++) {
+        for (size_t k = 0; k < values[i].count; k++) {
+            const size_t neuron = values[i].terms[k].neuron;
+            lowest = neuron < lowest ? neuron : lowest;
+            end = neuron >= end ? neuron + 1 : end;
+        }
+    }
+    layer->source = lowest / NETWORK_BLOCK * NETWORK_BLOCK;
+    layer->source_count = end > 0 ? network_padded(end) - layer->source : NETWORK_BLOCK;
+}
+
+static bool allocate_arrays(network_layer *layer)
+{
+    double **const rows[] = {&layer->bias,        &layer->bias_error, &layer->weight_error,
+                             &layer->weight_size, &layer->low,        &layer->high};
+    const size_t weights = layer->padded * layer->source_count;
+    layer->by_source = network_doubles(2 * weights + COUNT_OF(rows) * layer->padded);
+    if (layer->by_source == NULL) {
+        return false;
+    }
+    layer->by_neuron = layer->by_source + weights;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        *rows[i] = layer->by_neuron + weights + i * layer->padded;
+    }
+    return true;
+}
+
+/* The middle of `x`; *error is at least its distance from either end. */
+static double split(double *error, interval x)
+{
+    const double middle = interval_middle(x);
+    *error = interval_reach(x, middle);
+    return middle;
+}
+
+static void fill_neuron(network_layer *layer, size_t index, const linear *value)
+{
+    layer->bias[index] = split(&layer->bias_error[index], value->constant);
+    for (size_t k = 0; k < value->count; k++) {
+        double error = 0.0;
+        const double weight = split(&error, value->terms[k].weight);
+        const size_t source = value->terms[k].neuron - layer->source;
+        layer->by_source[source * layer->padded + index] = weight;
+        layer->by_neuron[index * layer->source_count + source] = weight;
+        layer->weight_size[index] += fabs(weight);
+        if (error > NETWORK_WEIGHT_TOLERANCE * fabs(weight)) {
+            layer->weight_error[index] = add_up(layer->weight_error[index], error);
+        }
+    }
+}
+
+smalto_status builder_layer(linear *values, network_builder *builder, size_t count,
+                            const activation *functions, size_t step)
+{
+    network_graph *graph = builder->graph;
+    if (count == 0) {
+        return SMALTO_OK;
+    }
+    network_layer layer = {.first = graph->neuron_count,
+                           .width = count,
+                           .padded = network_padded(count),
+                           .kind = functions->kind};
+    if (graph->layer_count == NETWORK_MAX_LAYERS ||
+        layer.first + layer.padded > NETWORK_MAX_NEURONS) {
+        return too_large(builder);
+    }
+    find_sources(&layer, values);
+    builder->weight_count += layer.padded * layer.source_count;
+    if (builder->weight_count > NETWORK_MAX_WEIGHTS) {
+        return too_large(builder);
+    }
+    if (!ARRAY_RESERVE(graph->layers, builder->layer_capacity, graph->layer_count + 1) ||
+        !allocate_arrays(&layer)) {
+        return FAIL_MEMORY(builder->error);
+    }
+    graph->layers[graph->layer_count++] = layer;
+    graph->neuron_count += layer.padded;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_usable(values[i].constant)) {
+            return builder_not_finite(builder);
+        }
+        fill_neuron(&layer, i, &values[i]);
+        layer.low[i] = functions[i * step].low;
+        layer.high[i] = functions[i * step].high;
+    }
+    return name_neurons(values, builder, layer.first, count);
+}
+
+bool linear_are_neurons(const linear *values, size_t count, size_t first)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].count != 1 || values[i].terms->neuron != first + i ||
+            !is_exactly(values[i].terms->weight, 1.0) || !is_exactly(values[i].constant, 0.0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+smalto_status builder_outputs(network_builder *builder, const linear *values, size_t count)
+{
+    const network_graph *graph = builder->graph;
+    if (graph->layer_count > 0 && network_last(graph)->width == count &&
+        linear_are_neurons(values, count, network_last(graph)->first)) {
+        return SMALTO_OK;
+    }
+    linear *copies = NULL;
+    TRY(builder_values(&copies, builder, count));
+    memcpy(copies, values, count * sizeof *copies);
+    return builder_layer(copies, builder, count, &(activation){.kind = ACTIVATION_NONE}, 0);
+}

@@ -1,0 +1,253 @@
+/* Reads the .nnet format: a header, then each layer's weights, a neuron to a line, and its biases.
+ * Every layer but the last has a ReLU. */
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/number.h"
+#include "policy/contents.h"
+#include "policy/network/builder.h"
+
+typedef struct {
+    const char *at;
+    size_t line; /* The one that `at` is on. */
+    network_builder builder;
+    smalto_error *error;
+} reader;
+
+/* The numbers on one line. */
+typedef struct {
+    const linear *values;
+    size_t count;
+} row;
+
+typedef struct {
+    row sizes, least, most, means, ranges;
+    size_t layer_count, input_count;
+    bool scaled;
+} header;
+
+static void skip_blanks(reader *in)
+{
+    in->at += strspn(in->at, " \t");
+}
+
+/* Moves to the next line with anything on it; false at the end of the file. */
+static bool find_line(reader *in)
+{
+    for (;; in->at++, in->line++) {
+        skip_blanks(in);
+        if (strncmp(in->at, "//", 2) == 0) {
+            in->at += strcspn(in->at, "\n");
+        }
+        if (*in->at != '\n') {
+            return *in->at != '\0';
+        }
+    }
+}
+
+static smalto_status read_number(interval *number, reader *in)
+{
+    double value = 0.0;
+    bool exact = false;
+    const size_t length = number_parse(&value, &exact, in->at);
+    if (length == 0 || strchr(", \t\n", in->at[length]) == NULL || !isfinite(value)) {
+        const size_t shown = strcspn(in->at, ",\n");
+        return FAIL_INPUT(in->error,
+                          "\"%.*s\" is not a finite number. Write decimal numbers with commas "
+                          "between them",
+                          (int)(shown < 40 ? shown : 40), in->at);
+    }
+    *number = exact ? interval_point(value) : (interval){step_down(value), step_up(value)};
+    in->at += length;
+    skip_blanks(in);
+    in->at += *in->at == ',';
+    skip_blanks(in);
+    return SMALTO_OK;
+}
+
+/* Reads a line of `least` to `most` numbers. */
+static smalto_status read_row(row *numbers, reader *in, size_t least, size_t most, const char *what)
+{
+    if (!find_line(in)) {
+        return FAIL_INPUT(in->error, "the file ends before %s. Copy the whole file again", what);
+    }
+    linear *values = NULL;
+    TRY(builder_values(&values, &in->builder, most));
+    size_t count = 0;
+    for (; *in->at != '\n' && *in->at != '\0'; count++) {
+        TRY(read_number(&values[count < most ? count : most - 1].constant, in));
+    }
+    if (count < least || count > most) {
+        return FAIL_INPUT(in->error,
+                          "expected %zu numbers for %s, but found %zu. Check the layer sizes in "
+                          "the header",
+                          count < least ? least : most, what, count);
+    }
+    *numbers = (row){values, count};
+    return SMALTO_OK;
+}
+
+static smalto_status check_sizes(reader *in, row sizes, size_t count, int limit, const char *what)
+{
+    for (size_t i = 0; i < count; i++) {
+        const interval size = sizes.values[i].constant;
+        if (!interval_is_point(size) || size.lo < 1 || size.lo > limit ||
+            size.lo != floor(size.lo)) {
+            return FAIL_INPUT(in->error,
+                              "%s must be a whole number from 1 to %d. Check that this is a .nnet "
+                              "file",
+                              what, limit);
+        }
+    }
+    return SMALTO_OK;
+}
+
+static size_t size_at(row sizes, size_t index)
+{
+    return (size_t)sizes.values[index].constant.lo;
+}
+
+static bool is_lone_zero(row numbers)
+{
+    return numbers.count == 1 && interval_magnitude(numbers.values->constant) == 0.0;
+}
+
+/* Some published files have a lone 0 on each line of the scaling, to say that there is none. */
+static smalto_status read_scaling(header *head, reader *in, bool ignore)
+{
+    const size_t inputs = head->input_count;
+    TRY(read_row(&head->least, in, 1, inputs + 1, "the inputs' least values"));
+    TRY(read_row(&head->most, in, 1, inputs + 1, "the inputs' greatest values"));
+    TRY(read_row(&head->means, in, 1, inputs + 1, "the means"));
+    TRY(read_row(&head->ranges, in, 1, inputs + 1, "the ranges"));
+    head->scaled = !ignore && !(is_lone_zero(head->least) && is_lone_zero(head->most) &&
+                                is_lone_zero(head->means) && is_lone_zero(head->ranges));
+    if (!head->scaled) {
+        return SMALTO_OK;
+    }
+    bool valid = head->least.count >= inputs && head->most.count >= inputs &&
+                 head->means.count > inputs && head->ranges.count > inputs;
+    for (size_t i = 0; valid && i < inputs; i++) {
+        valid = head->least.values[i].constant.lo <= head->most.values[i].constant.hi &&
+                !interval_contains(head->ranges.values[i].constant, 0.0);
+    }
+    if (!valid) {
+        return FAIL_INPUT(in->error,
+                          "the four lines of scaling up to here need each input's least and "
+                          "greatest value, then a mean and a range other than 0 for each input "
+                          "and for the outputs. Correct them, or turn the scaling off");
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status read_header(header *head, reader *in, bool ignore_scaling)
+{
+    row counts = {0};
+    TRY(read_row(&counts, in, 3, 4, "the counts of layers, inputs and outputs"));
+    TRY(check_sizes(in, counts, 1, NETWORK_MAX_LAYERS - 2, "the number of layers"));
+    head->layer_count = size_at(counts, 0);
+    /* Some published files have one size too many. */
+    TRY(read_row(&head->sizes, in, head->layer_count + 1, head->layer_count + 2,
+                 "the layers' sizes"));
+    TRY(check_sizes(in, head->sizes, head->layer_count + 1, NETWORK_MAX_NEURONS, "each size"));
+    head->input_count = size_at(head->sizes, 0);
+    if (counts.values[1].constant.lo != (double)head->input_count ||
+        counts.values[2].constant.lo != (double)size_at(head->sizes, head->layer_count)) {
+        return FAIL_INPUT(in->error, "the first and last sizes differ from the counts of inputs "
+                                     "and outputs on the line before. Correct one of the lines");
+    }
+    row unused = {0};
+    TRY(read_row(&unused, in, 1, 1, "the unused flag"));
+    return read_scaling(head, in, ignore_scaling);
+}
+
+/* Clips the inputs, subtracts their means and divides by their ranges. The limits are within the
+ * tolerance that the sweeps allow any neuron. */
+static smalto_status scale_inputs(linear *inputs, network_builder *builder, const header *head)
+{
+    activation *clips = arena_array(&builder->pool, head->input_count, sizeof *clips);
+    if (clips == NULL) {
+        return FAIL_MEMORY(builder->error);
+    }
+    for (size_t i = 0; i < head->input_count; i++) {
+        const double least = interval_middle(head->least.values[i].constant);
+        const double most = interval_middle(head->most.values[i].constant);
+        clips[i] = (activation){ACTIVATION_CLIP, least, fmax(least, most)};
+    }
+    TRY(builder_layer(inputs, builder, head->input_count, clips, 1));
+    for (size_t i = 0; i < head->input_count; i++) {
+        const interval scale = interval_div(interval_point(1.0), head->ranges.values[i].constant);
+        builder_add(builder, &inputs[i], scale);
+        builder_add(builder, &head->means.values[i], interval_neg(scale));
+        TRY(builder_sum(&inputs[i], builder));
+    }
+    return SMALTO_OK;
+}
+
+/* Replaces the `count` values by the next layer's sums. */
+static smalto_status read_layer(linear **values, reader *in, size_t count, size_t width)
+{
+    network_builder *builder = &in->builder;
+    linear *sums = NULL;
+    row numbers = {0};
+    TRY(builder_values(&sums, builder, width));
+    for (size_t i = 0; i < width; i++) {
+        TRY(read_row(&numbers, in, count, count, "a neuron's weights"));
+        for (size_t j = 0; j < count; j++) {
+            builder_add(builder, &(*values)[j], numbers.values[j].constant);
+        }
+        TRY(builder_sum(&sums[i], builder));
+    }
+    for (size_t i = 0; i < width; i++) {
+        TRY(read_row(&numbers, in, 1, 1, "a neuron's bias"));
+        sums[i].constant = interval_add(sums[i].constant, numbers.values->constant);
+    }
+    *values = sums;
+    return SMALTO_OK;
+}
+
+static smalto_status read_network(reader *in, bool ignore_scaling)
+{
+    network_builder *builder = &in->builder;
+    header head = {0};
+    linear *values = NULL;
+    TRY(read_header(&head, in, ignore_scaling));
+    size_t count = head.input_count;
+    TRY(builder_inputs(&values, builder, count));
+    if (head.scaled) {
+        TRY(scale_inputs(values, builder, &head));
+    }
+    for (size_t layer = 1; layer <= head.layer_count; layer++) {
+        TRY(read_layer(&values, in, count, size_at(head.sizes, layer)));
+        count = size_at(head.sizes, layer);
+        if (layer < head.layer_count) {
+            TRY(builder_layer(values, builder, count, &(activation){.kind = ACTIVATION_RELU}, 0));
+        }
+    }
+    for (size_t i = 0; head.scaled && i < count; i++) {
+        builder_add(builder, &values[i], head.ranges.values[head.input_count].constant);
+        builder_add(builder, &head.means.values[head.input_count], interval_point(1.0));
+        TRY(builder_sum(&values[i], builder));
+    }
+    if (find_line(in)) {
+        return FAIL_INPUT(in->error, "there is more after the last layer's biases. Check the "
+                                     "layer sizes in the header");
+    }
+    return builder_outputs(builder, values, count);
+}
+
+smalto_status nnet_read(policy *network, const char *text, const char *path, bool ignore_scaling,
+                        smalto_error *error)
+{
+    reader in = {.at = text,
+                 .line = 1,
+                 .builder = {.graph = &network->graph, .error = error},
+                 .error = error};
+    const smalto_status status = read_network(&in, ignore_scaling);
+    builder_free(&in.builder);
+    if (status == SMALTO_ERR_INPUT) {
+        error_prefix(error, "%s:%zu: ", path, in.line);
+    }
+    return status;
+}

@@ -1,0 +1,114 @@
+/* Loading a policy, and what it says about itself. */
+#include "policy/policy.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "policy/contents.h"
+#include "policy/network/sweep.h"
+
+static bool is_nnet(const file_content *content, const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return (extension != NULL && strcasecmp(extension, ".nnet") == 0) ||
+           strncmp(content->bytes, "//", 2) == 0;
+}
+
+static smalto_status read_content(policy *network, file_content *content, const char *path,
+                                  const policy_options *options, smalto_error *error)
+{
+    const char *mistake = policy_mistaken_file(content);
+    if (mistake != NULL) {
+        return FAIL_INPUT(error, "%s: %s", path, mistake);
+    }
+    if (is_nnet(content, path)) {
+        network->format = "nnet";
+        file_hash(network->hash, content->bytes, content->size);
+        TRY(file_decode_text(content, path, error));
+        return nnet_read(network, content->bytes, path, options != NULL && options->ignore_scaling,
+                         error);
+    }
+    network->format = "onnx";
+    TRY(onnx_read(network, content, path, error));
+    file_hash(network->hash, content->bytes, content->size);
+    return SMALTO_OK;
+}
+
+smalto_status policy_load(policy **loaded, const char *path, const policy_options *options,
+                          smalto_error *error)
+{
+    file_content content = {0};
+    *loaded = NULL;
+    TRY(file_read(&content, path, POLICY_MAX_BYTES, error));
+    policy *network = calloc(1, sizeof *network);
+    if (network == NULL) {
+        free(content.bytes);
+        return FAIL_MEMORY(error);
+    }
+    const smalto_status status = read_content(network, &content, path, options, error);
+    free(content.bytes);
+    if (status == SMALTO_OK) {
+        *loaded = network;
+    } else {
+        policy_free(network);
+    }
+    return status;
+}
+
+void policy_free(policy *network)
+{
+    if (network != NULL) {
+        network_free(&network->graph);
+        forest_free(&network->trees);
+        free(network->labels);
+        free(network);
+    }
+}
+
+size_t policy_input_count(const policy *network)
+{
+    return network->graph.input_count;
+}
+
+size_t policy_output_count(const policy *network)
+{
+    return network->head == POLICY_HEAD_ARGMAX ? 1 : policy_score_count(network);
+}
+
+size_t policy_score_count(const policy *network)
+{
+    return network->trees.tree_count > 0 ? network->trees.score_count
+                                         : network_last(&network->graph)->width;
+}
+
+const char *policy_hash(const policy *network)
+{
+    return network->hash;
+}
+
+size_t policy_cost(const policy *network, size_t symbols)
+{
+    return (network->graph.layer_count > 0 ? sweep_cost(&network->graph, symbols) : 0) +
+           (network->trees.tree_count > 0 ? forest_cost(&network->trees, symbols) : 0);
+}
+
+policy_outline policy_describe(const policy *network)
+{
+    return (policy_outline){.format = network->format,
+                            .head = network->head,
+                            .layer_count = network->graph.layer_count,
+                            .tree_count = network->trees.tree_count,
+                            .leaf_count = network->trees.leaf_count,
+                            .tree_depth = network->trees.depth};
+}
+
+policy_layer_outline policy_describe_layer(const policy *network, size_t index)
+{
+    const network_layer *layer = &network->graph.layers[index];
+    size_t weights = 0;
+    for (size_t i = 0; i < layer->padded * layer->source_count; i++) {
+        weights += layer->by_source[i] != 0.0;
+    }
+    return (policy_layer_outline){layer->width, weights, activation_name(layer->kind)};
+}

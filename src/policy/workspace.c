@@ -1,0 +1,225 @@
+/* Evaluating and bounding a policy: its layers, then its trees, then its head. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "policy/contents.h"
+#include "policy/forest/search.h"
+#include "policy/network/sweep.h"
+
+struct policy_workspace {
+    const policy *network;
+    size_t score_count;
+    bool has_layers, has_trees;
+    network_sweep sweep;
+    forest_search search;
+    arena pool;
+    double *scores;
+    affine *spare;
+    affine **features; /* What the trees read. */
+};
+
+static bool allocate_forms(policy_workspace *space, size_t symbols)
+{
+    const size_t features = space->network->trees.feature_count;
+    space->scores = arena_array(&space->pool, space->score_count, sizeof *space->scores);
+    space->spare = arena_array(&space->pool, 1, affine_size(symbols));
+    space->features = arena_array(&space->pool, features + 1, sizeof(affine *));
+    if (space->scores == NULL || space->spare == NULL || space->features == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < features; i++) {
+        space->features[i] = arena_array(&space->pool, 1, affine_size(symbols));
+        if (space->features[i] == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+policy_workspace *policy_workspace_new(const policy *network, size_t symbols)
+{
+    policy_workspace *space = calloc(1, sizeof *space);
+    if (space == NULL) {
+        return NULL;
+    }
+    space->network = network;
+    space->score_count = policy_score_count(network);
+    space->has_layers = network->graph.layer_count > 0;
+    space->has_trees = network->trees.tree_count > 0;
+    if (!allocate_forms(space, symbols) ||
+        (space->has_layers && !sweep_init(&space->sweep, &network->graph, symbols)) ||
+        (space->has_trees && !search_init(&space->search, &network->trees))) {
+        policy_workspace_free(space);
+        return NULL;
+    }
+    return space;
+}
+
+void policy_workspace_free(policy_workspace *space)
+{
+    if (space != NULL) {
+        sweep_free(&space->sweep);
+        search_free(&space->search);
+        arena_free(&space->pool);
+        free(space);
+    }
+}
+
+void policy_scores_at(double *scores, policy_workspace *space, const double *inputs)
+{
+    const double *values = space->has_layers ? sweep_point(&space->sweep, inputs) : inputs;
+    if (space->has_trees) {
+        forest_scores_at(scores, &space->network->trees, values);
+    } else {
+        memcpy(scores, values, space->score_count * sizeof *scores);
+    }
+}
+
+/* The index of the highest score, or of one that is NaN. */
+static size_t highest(const double *scores, size_t count, bool last_wins)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (scores[i] > scores[best] || (last_wins && scores[i] == scores[best]) ||
+            isnan(scores[i])) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+static double label_of(const policy *network, size_t index)
+{
+    return network->labels != NULL ? network->labels[index] : (double)index;
+}
+
+void policy_outputs_at(double *outputs, policy_workspace *space, const double *inputs)
+{
+    const policy *network = space->network;
+    if (network->head == POLICY_HEAD_NONE) {
+        policy_scores_at(outputs, space, inputs);
+        return;
+    }
+    const double *scores = space->scores;
+    policy_scores_at(space->scores, space, inputs);
+    const size_t best = highest(scores, space->score_count, network->last_wins);
+    if (network->head == POLICY_HEAD_ARGMAX) {
+        outputs[0] = isnan(scores[best]) ? NAN : label_of(network, best);
+        return;
+    }
+    double others = 0.0;
+    for (size_t i = 0; i < space->score_count; i++) {
+        others += i == best ? 0.0 : exp(scores[i] - scores[best]);
+    }
+    for (size_t i = 0; i < space->score_count; i++) {
+        const double lead = scores[i] - scores[best];
+        outputs[i] = network->head == POLICY_HEAD_SOFTMAX ? exp(lead) / (1.0 + others)
+                                                          : lead - log1p(others);
+    }
+}
+
+void policy_bound(policy_workspace *space, const affine *const *inputs)
+{
+    if (space->has_layers) {
+        sweep_forward(&space->sweep, inputs);
+    }
+    if (!space->has_trees) {
+        return;
+    }
+    for (size_t i = 0; i < space->network->trees.feature_count; i++) {
+        if (space->has_layers) {
+            sweep_output(space->features[i], &space->sweep, i);
+        } else {
+            affine_copy(space->features[i], inputs[i]);
+        }
+    }
+    search_begin(&space->search, (const affine *const *)space->features);
+}
+
+void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second)
+{
+    if (space->has_trees) {
+        search_bound(out, &space->search, first, second);
+    } else {
+        sweep_difference(out, &space->sweep, first, second);
+    }
+}
+
+size_t policy_favourite(policy_workspace *space)
+{
+    if (space->has_trees) {
+        search_estimate(space->scores, &space->search);
+    } else {
+        sweep_estimate(space->scores, &space->sweep);
+    }
+    return highest(space->scores, space->score_count, false);
+}
+
+/* Whether some other score is above this one on the whole set. */
+static bool is_beaten(policy_workspace *space, size_t index, size_t favourite)
+{
+    for (size_t i = 0; i < space->score_count; i++) {
+        const size_t rival = (favourite + i) % space->score_count;
+        if (rival != index) {
+            policy_difference(space->spare, space, rival, index);
+            if (space->spare->range.lo > 0.0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void bound_argmax(affine *out, policy_workspace *space)
+{
+    const size_t favourite = policy_favourite(space);
+    interval labels = interval_point(label_of(space->network, favourite));
+    for (size_t i = 0; i < space->score_count; i++) {
+        const double label = label_of(space->network, i);
+        if (!interval_contains(labels, label) && !is_beaten(space, i, favourite)) {
+            labels = interval_hull(labels, interval_point(label));
+        }
+    }
+    affine_constant(out, labels);
+}
+
+/* The probability is 1 / the sum over i of exp(score i - this score). */
+static void bound_softmax(affine *out, policy_workspace *space, size_t index)
+{
+    const bool logarithm = space->network->head == POLICY_HEAD_LOG_SOFTMAX;
+    if (space->score_count == 2 && !logarithm) {
+        policy_difference(out, space, index, 1 - index);
+        affine_sigmoid(out, out);
+        return;
+    }
+    affine_constant(out, interval_point(1.0));
+    for (size_t i = 0; i < space->score_count; i++) {
+        if (i != index) {
+            policy_difference(space->spare, space, i, index);
+            affine_exp(space->spare, space->spare);
+            affine_add(out, out, space->spare);
+        }
+    }
+    /* The sum is at least 1, so both have a value. */
+    if (logarithm) {
+        (void)affine_log(out, out);
+        affine_neg(out, out);
+    } else {
+        (void)affine_pow_int(out, out, -1);
+    }
+}
+
+void policy_output(affine *out, policy_workspace *space, size_t index)
+{
+    if (space->network->head == POLICY_HEAD_ARGMAX) {
+        bound_argmax(out, space);
+    } else if (space->network->head != POLICY_HEAD_NONE) {
+        bound_softmax(out, space, index);
+    } else if (space->has_trees) {
+        search_bound(out, &space->search, index, SEARCH_NO_SCORE);
+    } else {
+        sweep_output(out, &space->sweep, index);
+    }
+}
