@@ -239,3 +239,8 @@ const model_constant *model_find_constant(const model *loop, const char *name)
     }
     return NULL;
 }
+
+const model_overrides *model_overrides_used(const model *loop)
+{
+    return &loop->source->overrides;
+}

@@ -53,4 +53,10 @@ void model_free(model *loop);
 /* The constant of that name, or NULL. */
 const model_constant *model_find_constant(const model *loop, const char *name);
 
+/* All the overrides that the model was loaded with. They last as long as it does. */
+const model_overrides *model_overrides_used(const model *loop);
+
+/* The word for the kind in model files. */
+const char *model_fault_kind_name(fault_kind kind);
+
 #endif

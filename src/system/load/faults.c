@@ -87,6 +87,11 @@ static const struct {
     [FAULT_SENSOR] = {"sensor", "inputs", "[\"x\", \"0\"]", read_sensor},
 };
 
+const char *model_fault_kind_name(fault_kind kind)
+{
+    return kinds[kind].name;
+}
+
 static smalto_status read_kind(model_fault *fault, loader *self, const json_value *entry)
 {
     const json_value *kind = NULL;

@@ -1,0 +1,205 @@
+/* Following one recorded run through the set semantics. */
+#include <math.h>
+
+#include "analysis/counterexample/script.h"
+#include "system/step.h"
+
+enum {
+    MOST_SPLITS = 256, /* Forks at which rounding, or a tie, leaves more than one way open. */
+    MOST_BYTES = 256 << 20
+};
+
+typedef struct {
+    const model *loop;
+    const run_trace *trace;
+    const watch *limit;
+    /* Steps a private copy of the model in which each noise has one value: its entry here. */
+    stepper *steps;
+    interval *pinned;
+    size_t splits;
+    double least; /* The smallest probability of any way that has failed. */
+} follower;
+
+/* Where one way through the forks has got to. */
+typedef struct {
+    frame *runs;
+    double probability; /* A lower bound. */
+    size_t fault;       /* The latest to strike. */
+} way;
+
+/* An enclosure of the member of a range that the double `value` stands for. */
+static interval stand_for(double value, interval low, interval high)
+{
+    if (value < low.hi && interval_contains(low, value)) {
+        return low;
+    }
+    return value > high.lo && interval_contains(high, value) ? high : interval_point(value);
+}
+
+/* Pins the step's noise, and returns a lower bound on the probability of its discrete values. */
+static double pin_noise(const follower *self, const run_row *row)
+{
+    double probability = 1.0;
+    for (size_t i = 0; i < self->loop->noise_count; i++) {
+        const model_noise *noise = &self->loop->noises[i];
+        if (noise->count > 0) {
+            const size_t index = script_value_index(noise, row->noise[i]);
+            self->pinned[i] = noise->values[index];
+            if (noise->law == NOISE_DISCRETE) {
+                probability = mul_down(probability, noise->probabilities[index].lo);
+            }
+        } else if (noise->law == NOISE_NORMAL) {
+            self->pinned[i] = noise->b.lo > 0.0 ? interval_point(row->noise[i]) : noise->a;
+        } else {
+            self->pinned[i] = stand_for(row->noise[i], noise->a, noise->b);
+        }
+    }
+    return probability;
+}
+
+static void take(way *at, const step_fork *fork, size_t branch, double probability)
+{
+    at->runs = fork->branches[branch].next;
+    at->probability = greater(mul_down(at->probability, greater(probability, 0.0)), 0.0);
+}
+
+static void take_fault(way *at, const step_fork *fork, const run_row *row)
+{
+    double none = 1.0;
+    for (size_t i = 1; i < fork->count; i++) {
+        const size_t fault = fork->branches[i].label - 1;
+        if (row->struck[fault]) {
+            at->fault = fault;
+            take(at, fork, i, fork->rates[i - 1].most.lo);
+            return;
+        }
+        none = add_down(none, -fork->rates[i - 1].least.hi);
+    }
+    take(at, fork, 0, none);
+}
+
+/* With the noise pinned, chance is left only in a softmax and in a random replacement. */
+static bool take_action(way *at, const step_fork *fork, const run_row *row)
+{
+    const size_t action = fork->reads_set ? row->action : row->replacement[at->fault];
+    for (size_t i = 0; i < fork->count; i++) {
+        if (fork->branches[i].label == action) {
+            take(at, fork, i, fork->probability[i].lo);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Readies a landed way for what comes next; false if the record has no more steps. */
+static bool land(way *at, const follower *self)
+{
+    const size_t step = frame_step(at->runs);
+    if (!self->loop->endless && step >= self->loop->horizon) {
+        step_test_horizon(at->runs);
+        return true;
+    }
+    if (step + 1 >= self->trace->row_count) {
+        return false;
+    }
+    at->probability = mul_down(at->probability, pin_noise(self, &self->trace->rows[step]));
+    return true;
+}
+
+static bool follow(follower *self, way at);
+
+static bool follow_all(follower *self, way at, const step_fork *fork, size_t step)
+{
+    /* The stepper may reuse a fork's list of branches when it advances. */
+    frame **next = arena_array(stepper_arena(self->steps), fork->count, sizeof(frame *));
+    if (next == NULL || ++self->splits > MOST_SPLITS) {
+        return false;
+    }
+    for (size_t i = 0; i < fork->count; i++) {
+        next[i] = fork->branches[i].next;
+    }
+    for (size_t i = 0; i < fork->count; i++) {
+        if (step + 1 < self->trace->row_count) {
+            (void)pin_noise(self, &self->trace->rows[step]);
+        }
+        at.runs = next[i];
+        if (!follow(self, at)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether every run on this way fails. */
+static bool follow(follower *self, way at)
+{
+    while (!watch_expired(self->limit) && stepper_arena(self->steps)->held < MOST_BYTES) {
+        const size_t step = frame_step(at.runs);
+        const run_row *row = &self->trace->rows[step];
+        const step_fork fork = step_advance(self->steps, at.runs);
+        if (fork.kind == FORK_FAILED) {
+            self->least = lesser(self->least, greater(at.probability, 0.0));
+            return true;
+        }
+        bool goes_on = true;
+        if (fork.kind == FORK_LANDED) {
+            goes_on = land(&at, self);
+        } else if (fork.kind == FORK_FAULTS) {
+            take_fault(&at, &fork, row);
+        } else if (fork.kind == FORK_RANDOM) {
+            goes_on = take_action(&at, &fork, row);
+        } else if (fork.kind == FORK_SAFE || fork.kind == FORK_UNKNOWN) {
+            goes_on = false;
+        } else if (fork.count == 1) {
+            at.runs = fork.branches[0].next;
+        } else {
+            return follow_all(self, at, &fork, step);
+        }
+        if (!goes_on) {
+            break;
+        }
+    }
+    return false;
+}
+
+static bool follow_from_start(follower *self, interval *box)
+{
+    const model *loop = self->loop;
+    for (size_t i = 0; i < loop->variable_count; i++) {
+        const model_variable *variable = &loop->variables[i];
+        box[i] = stand_for(self->trace->rows[0].state[i], variable->low, variable->high);
+    }
+    frame *runs = step_start(self->steps, box, 0, 0);
+    if (runs == NULL) {
+        return false;
+    }
+    step_test_start(runs);
+    return follow(self, (way){runs, 1.0, 0});
+}
+
+smalto_status confirm_run(counterexample *run, const model *loop, const watch *limit,
+                          smalto_error *error)
+{
+    arena memory = {0};
+    follower self = {.loop = loop, .trace = &run->trace, .limit = limit, .least = 1.0};
+    model_noise *noises = arena_array(&memory, loop->noise_count + 1, sizeof *noises);
+    interval *box = arena_array(&memory, loop->variable_count, sizeof *box);
+    self.pinned = arena_array(&memory, loop->noise_count + 1, sizeof *self.pinned);
+    model copy = *loop;
+    copy.noises = noises;
+    if (noises != NULL && box != NULL && self.pinned != NULL) {
+        for (size_t i = 0; i < loop->noise_count; i++) {
+            noises[i] = (model_noise){.name = loop->noises[i].name,
+                                      .law = NOISE_WORST_VALUES,
+                                      .count = 1,
+                                      .values = &self.pinned[i]};
+        }
+        self.steps = stepper_new(&copy, &(step_options){.long_lived = true, .limit = limit});
+    }
+    const bool ready = self.steps != NULL;
+    run->confirmed = ready && follow_from_start(&self, box);
+    run->least_probability = run->confirmed ? self.least : 0.0;
+    stepper_free(self.steps);
+    arena_free(&memory);
+    return ready ? SMALTO_OK : FAIL_MEMORY(error);
+}

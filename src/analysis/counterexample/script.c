@@ -1,0 +1,129 @@
+#include "analysis/counterexample/script.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+script script_for(const model *loop)
+{
+    const size_t action = loop->noise_count + 2 * loop->fault_count;
+    return (script){.loop = loop,
+                    .struck = loop->noise_count,
+                    .replacement = loop->noise_count + loop->fault_count,
+                    .action = action,
+                    .width = action + 1};
+}
+
+void script_free(script *draws)
+{
+    free(draws->lines);
+    *draws = script_for(draws->loop);
+}
+
+bool script_resize(script *draws, size_t steps)
+{
+    if (!ARRAY_RESERVE(draws->lines, draws->capacity, steps * draws->width)) {
+        return false;
+    }
+    for (size_t i = draws->steps * draws->width; i < steps * draws->width; i++) {
+        draws->lines[i] = NAN;
+    }
+    draws->steps = steps;
+    return true;
+}
+
+static double entry(const script *draws, size_t step, size_t column)
+{
+    return step < draws->steps ? script_line(draws, step)[column] : NAN;
+}
+
+size_t script_value_index(const model_noise *noise, double value)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < noise->count; i++) {
+        if (fabs(interval_middle(noise->values[i]) - value) <
+            fabs(interval_middle(noise->values[best]) - value)) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+double script_typical_value(const model_noise *noise)
+{
+    return interval_middle(noise->law == NOISE_NORMAL ? noise->a
+                                                      : run_inner_range(noise->a, noise->b));
+}
+
+static size_t likeliest(const run_draw *draw)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < draw->count; i++) {
+        best = draw->most[i] > draw->most[best] ? i : best;
+    }
+    return best;
+}
+
+static size_t follow_pick(void *context, const run_draw *draw)
+{
+    const script *draws = context;
+    if (draw->kind == DRAW_FAULT) {
+        for (size_t i = 1; i < draw->count; i++) {
+            if (entry(draws, draw->step, draws->struck + draw->faults[i]) == 1.0) {
+                return i;
+            }
+        }
+        return draw->most[0] > 0.0 ? 0 : likeliest(draw);
+    }
+    const size_t column = draw->kind == DRAW_NOISE    ? draw->index
+                          : draw->kind == DRAW_ACTION ? draws->action
+                                                      : draws->replacement + draw->index;
+    const double wanted = entry(draws, draw->step, column);
+    if (isnan(wanted)) {
+        return likeliest(draw);
+    }
+    return draw->kind == DRAW_NOISE ? script_value_index(&draws->loop->noises[draw->index], wanted)
+                                    : (size_t)wanted;
+}
+
+static double follow_value(void *context, size_t step, size_t index, const model_noise *noise)
+{
+    const double wanted = entry(context, step, index);
+    return isnan(wanted) ? script_typical_value(noise) : wanted;
+}
+
+run_source script_source(script *draws)
+{
+    return (run_source){follow_pick, follow_value, draws};
+}
+
+void counterexample_free(counterexample *result)
+{
+    run_trace_free(&result->trace);
+    *result = (counterexample){0};
+}
+
+smalto_status script_perform(counterexample *result, script *draws, const double *start,
+                             const watch *limit, smalto_error *error)
+{
+    const model *loop = draws->loop;
+    counterexample_free(result);
+    runner *machine = runner_new(loop, limit);
+    if (machine == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    const run_source source = script_source(draws);
+    const size_t horizon = loop->endless ? draws->steps : loop->horizon;
+    const run_end end = run_whole(machine, start, horizon, &source, &result->trace);
+    runner_free(machine);
+    if (end == RUN_NO_MEMORY) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        const noise_law law = loop->noises[i].law;
+        result->given_noise |= law == NOISE_NORMAL || law == NOISE_UNIFORM;
+    }
+    result->found = run_is_failure(end);
+    return result->found ? confirm_run(result, loop, limit, error) : SMALTO_OK;
+}

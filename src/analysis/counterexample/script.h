@@ -1,0 +1,47 @@
+/* The draws of one run, written down so that it can be taken again. */
+#ifndef SMALTO_ANALYSIS_COUNTEREXAMPLE_SCRIPT_H
+#define SMALTO_ANALYSIS_COUNTEREXAMPLE_SCRIPT_H
+
+#include "analysis/counterexample.h"
+
+/* Each step has a line of `width` numbers: a value for each noise; from `struck`, 1 for each fault
+ * that strikes; from `replacement`, each random replacement's action; at `action`, a softmax's
+ * choice. NaN stands for no fault, or for the likeliest draw. */
+typedef struct {
+    const model *loop;
+    size_t struck, replacement, action, width;
+    size_t steps, capacity;
+    double *lines;
+} script;
+
+/* An empty script, which needs no freeing until it is resized. */
+script script_for(const model *loop);
+void script_free(script *draws);
+
+/* New lines are blank. False if memory ran out. */
+bool script_resize(script *draws, size_t steps);
+
+static inline double *script_line(const script *draws, size_t step)
+{
+    return draws->lines + step * draws->width;
+}
+
+/* Follows the script wherever it can. A fault that cannot strike is passed over. */
+run_source script_source(script *draws);
+
+/* The index of the discrete noise's value that is nearest to `value`. */
+size_t script_value_index(const model_noise *noise, double value);
+
+/* The value that a continuous noise takes where the script is blank. */
+double script_typical_value(const model_noise *noise);
+
+/* Takes the run in double precision, and if it fails, again in interval arithmetic. It replaces
+ * what `result` held. */
+smalto_status script_perform(counterexample *result, script *draws, const double *start,
+                             const watch *limit, smalto_error *error);
+
+/* Sets `confirmed` and `least_probability` of a run that has its trace. */
+smalto_status confirm_run(counterexample *run, const model *loop, const watch *limit,
+                          smalto_error *error);
+
+#endif

@@ -1,0 +1,51 @@
+/* Estimating the probability of failure from random runs. */
+#ifndef SMALTO_ANALYSIS_SIMULATE_H
+#define SMALTO_ANALYSIS_SIMULATE_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "system/run.h"
+
+/* Up to this many, no two blocks of runs share a generator's seed. */
+#define SIMULATE_MOST_RUNS 100000000000.0
+
+typedef struct {
+    uint64_t runs, seed;
+    double confidence;  /* Strictly between 0 and 1. */
+    int threads;        /* At least 1. It changes no result. */
+    const watch *limit; /* May be NULL. */
+    /* Called now and then on the caller's thread. May be NULL. */
+    void (*progress)(void *context, uint64_t runs, uint64_t failures);
+    void *context;
+} simulate_options;
+
+typedef enum {
+    SIMULATE_DONE,
+    SIMULATE_EXPIRED, /* The watch ended it. */
+    SIMULATE_UNSOLVED /* It gave up, since so many runs could not be computed. */
+} simulate_stop;
+
+typedef struct {
+    uint64_t runs, failures;
+    uint64_t ends[RUN_CANCELLED]; /* How many runs came to each end. */
+    double estimate;              /* failures / runs; NaN without a run. */
+    /* Exact confidence limits. Unsolved runs count as safe for `lo` and as failed for `hi`. */
+    interval limits;
+    uint64_t example; /* The first run that failed; 0 if none did. */
+    simulate_stop stopped;
+} simulate_result;
+
+/* Runs from uniform starts, making the model's own choices uniformly. The runs that count are
+ * always the first so many of the seed's sequence. An endless model is refused. */
+smalto_status simulate_run(simulate_result *result, const model *loop,
+                           const simulate_options *options, smalto_error *error);
+
+/* Repeats and records the run with this index in the seed's sequence. */
+smalto_status simulate_trace(run_trace *trace, const model *loop, uint64_t seed, uint64_t index,
+                             const watch *limit, smalto_error *error);
+
+/* Whether the model leaves anything to the worst case, which a simulation may then understate. */
+bool simulate_misses_worst_case(const model *loop);
+
+#endif

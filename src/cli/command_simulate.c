@@ -1,0 +1,287 @@
+/* smalto simulate: an estimate from random runs, or one saved run taken again. */
+#include <inttypes.h>
+
+#include "analysis/simulate.h"
+#include "base/array.h"
+#include "base/output.h"
+#include "cli/command.h"
+#include "report/trace.h"
+
+enum {
+    OWN_RUNS,
+    OWN_SEED,
+    OWN_CONFIDENCE,
+    OWN_TRACE,
+    OWN_REPLAY
+};
+
+static const option options[] = {
+    [OWN_RUNS] = {"runs", "N", "How many runs to make.", "10000", .least = 1,
+                  .most = SIMULATE_MOST_RUNS, .kind = OPTION_WHOLE},
+    [OWN_SEED] = {"seed", "S", "Where the random draws start. One seed gives one result.", "1",
+                  .kind = OPTION_WHOLE},
+    [OWN_CONFIDENCE] = {"confidence", "C", "The confidence level of the interval.", "0.95",
+                        .least = 0.5, .most = 0.999999999999, .kind = OPTION_NUMBER},
+    [OWN_TRACE] = {"trace", "FILE",
+                   "Write one run as CSV: the first that failed, or else the first of all.",
+                   .kind = OPTION_FILE},
+    [OWN_REPLAY] = {"replay", "FILE",
+                    "Instead of random runs, take the counterexample that verify saved in this "
+                    "summary.json.",
+                    .kind = OPTION_FILE},
+};
+
+/* What a simulation found; `again` is NULL unless it was a replay. */
+typedef struct {
+    const model *loop;
+    simulate_options asked;
+    simulate_result found;
+    const replay *again;
+    const run_trace *trace; /* NULL if no file needs it. */
+} findings;
+
+enum {
+    MOST_NOTES = 4
+};
+
+static size_t list_notes(phrase notes[MOST_NOTES], const findings *all)
+{
+    const uint64_t *ends = all->found.ends;
+    size_t count = 0;
+    if (simulate_misses_worst_case(all->loop)) {
+        notes[count++] = phrase_of("Ranges of fault probabilities and worst-case noise were drawn "
+                                   "uniformly, so this may understate the worst case.");
+    }
+    if (all->loop->controller.output_error > 0.0) {
+        notes[count++] = phrase_of("The network's outputs were taken without output_error.");
+    }
+    if (ends[RUN_UNDEFINED] > 0) {
+        notes[count++] = phrase_of("In %" PRIu64 " of the runs a needed expression had no value, "
+                                   "which counts as failure.",
+                                   ends[RUN_UNDEFINED]);
+    }
+    if (ends[RUN_UNSOLVED] > 0) {
+        notes[count++] = phrase_of(
+            "In %" PRIu64 " of the runs %sthe numbers overflowed. The interval allows for either "
+            "outcome of those.",
+            ends[RUN_UNSOLVED], all->loop->ode != NULL ? "the ODE was too stiff or " : "");
+    }
+    return count;
+}
+
+static const char *stop_name(const findings *all)
+{
+    if (all->found.stopped == SIMULATE_EXPIRED) {
+        return watch_cancelled(all->asked.limit) ? "interrupt" : "time";
+    }
+    return all->found.stopped == SIMULATE_UNSOLVED ? "unsolved" : "runs";
+}
+
+static void write_estimate(json_writer *json, const findings *all)
+{
+    const simulate_result *found = &all->found;
+    json_count(json, "format", 1);
+    json_text(json, "model", all->loop->name);
+    json_count(json, "horizon", all->loop->horizon);
+    json_count(json, "seed", all->asked.seed);
+    json_count(json, "runs", found->runs);
+    json_count(json, "failures", found->failures);
+    json_number(json, "estimate", found->estimate);
+    json_number(json, "confidence", all->asked.confidence);
+    json_array(json, "interval");
+    json_number(json, NULL, found->limits.lo);
+    json_number(json, NULL, found->limits.hi);
+    json_close(json);
+    json_object(json, "ends");
+    for (run_end end = RUN_SURVIVED; end < RUN_CANCELLED; end++) {
+        json_count(json, run_end_name(end), found->ends[end]);
+    }
+    json_close(json);
+    json_text(json, "stopped", stop_name(all));
+    phrase notes[MOST_NOTES];
+    const size_t count = list_notes(notes, all);
+    json_array(json, "notes");
+    for (size_t i = 0; i < count; i++) {
+        json_text(json, NULL, notes[i].text);
+    }
+    json_close(json);
+}
+
+static void write_json(FILE *stream, const findings *all)
+{
+    json_writer json = json_begin(stream);
+    if (all->again != NULL) {
+        counterexample_write(&json, all->loop, &all->again->run);
+        json_bool(&json, "failed", all->again->run.found);
+        json_bool(&json, "as_saved", all->again->as_saved);
+    } else {
+        write_estimate(&json, all);
+    }
+    json_end(&json);
+}
+
+static void print_estimate(const findings *all)
+{
+    const simulate_result *found = &all->found;
+    terminal_print("%s: %" PRIu64 " of %" PRIu64 " run%s failed %s.\n", all->loop->name,
+                   found->failures, found->runs, found->runs == 1 ? "" : "s",
+                   phrase_horizon(all->loop).text);
+    if (found->runs > 0) {
+        terminal_print("Probability of failure from a uniform start: about %s (%s, with %s%% "
+                       "confidence).\n",
+                       phrase_number(found->estimate, 4).text, phrase_bounds(found->limits).text,
+                       phrase_number(100.0 * all->asked.confidence, 12).text);
+    }
+    if (found->stopped != SIMULATE_DONE) {
+        terminal_print("Stopped short of %" PRIu64 " runs: %s.\n", all->asked.runs,
+                       found->stopped == SIMULATE_UNSOLVED ? "too many could not be computed"
+                       : watch_cancelled(all->asked.limit) ? "interrupted"
+                                                           : "the time was up");
+    }
+    phrase notes[MOST_NOTES];
+    const size_t count = list_notes(notes, all);
+    for (size_t i = 0; i < count; i++) {
+        terminal_print("%s\n", notes[i].text);
+    }
+}
+
+static void print_replay(const findings *all)
+{
+    const counterexample *run = &all->again->run;
+    terminal_print("%s: the run %s.\n", all->loop->name,
+                   trace_outcome(all->loop, &run->trace).text);
+    trace_write_text(stdout, all->loop, &run->trace);
+    if (run->found) {
+        terminal_print("%s\n", trace_evidence(run).text);
+    }
+    if (!all->again->as_saved) {
+        terminal_print("This is not how the saved run went: the model or its network differs.\n");
+    }
+}
+
+/* Writes the trace as `name` in `folder`, which may be NULL, and in a folder the JSON beside it. */
+static smalto_status save(const findings *all, const char *folder, const char *name,
+                          smalto_error *error)
+{
+    output *group = NULL;
+    FILE *stream = NULL;
+    TRY(output_begin(&group, folder, error));
+    smalto_status status = output_file(&stream, group, name, error);
+    if (status == SMALTO_OK) {
+        trace_write_csv(stream, all->loop, all->trace);
+    }
+    if (status == SMALTO_OK && folder != NULL) {
+        status = output_file(&stream, group, "simulation.json", error);
+        if (status == SMALTO_OK) {
+            write_json(stream, all);
+        }
+    }
+    if (status != SMALTO_OK) {
+        output_abandon(group);
+        return status;
+    }
+    return output_commit(group, error);
+}
+
+static smalto_status present(const invocation *call, const findings *all, smalto_error *error)
+{
+    terminal_clear_progress();
+    if (call->common[COMMON_OUT].text != NULL) {
+        TRY(save(all, call->common[COMMON_OUT].text, "trace.csv", error));
+    }
+    if (call->own[OWN_TRACE].text != NULL) {
+        TRY(save(all, NULL, call->own[OWN_TRACE].text, error));
+    }
+    if (call->json) {
+        write_json(stdout, all);
+    } else if (all->again != NULL) {
+        print_replay(all);
+    } else {
+        print_estimate(all);
+    }
+    return SMALTO_OK;
+}
+
+static void show_progress(void *context, uint64_t runs, uint64_t failures)
+{
+    const simulate_options *asked = context;
+    terminal_progress("%" PRIu64 " of %" PRIu64 " runs, %" PRIu64 " failed", runs, asked->runs,
+                      failures);
+}
+
+static smalto_status estimate(invocation *call, const model *loop, smalto_error *error)
+{
+    findings all = {.loop = loop};
+    all.asked = (simulate_options){.runs = call->own[OWN_RUNS].whole,
+                                   .seed = call->own[OWN_SEED].whole,
+                                   .confidence = call->own[OWN_CONFIDENCE].number,
+                                   .threads = invocation_threads(call),
+                                   .limit = invocation_watch(call),
+                                   .progress = show_progress,
+                                   .context = &all.asked};
+    TRY(simulate_run(&all.found, loop, &all.asked, error));
+    run_trace trace = {0};
+    smalto_status status = SMALTO_OK;
+    if (call->common[COMMON_OUT].text != NULL || call->own[OWN_TRACE].text != NULL) {
+        /* A run that has been made once is short enough to make again after the time is up. */
+        const watch *limit = all.found.runs > 0 ? NULL : all.asked.limit;
+        status = simulate_trace(&trace, loop, all.asked.seed, all.found.example, limit, error);
+        all.trace = &trace;
+    }
+    if (status == SMALTO_OK) {
+        status = present(call, &all, error);
+    }
+    run_trace_free(&trace);
+    return status;
+}
+
+static smalto_status take_again(invocation *call, const model *loop, smalto_error *error)
+{
+    if (call->own[OWN_RUNS].count + call->own[OWN_SEED].count + call->common[COMMON_INITIAL].count >
+        0) {
+        terminal_warn("--replay takes the saved start and draws, whatever --runs, --seed and "
+                      "--initial say");
+    }
+    replay again;
+    smalto_status status =
+        replay_file(&again, loop, call->own[OWN_REPLAY].text, invocation_watch(call), error);
+    if (status == SMALTO_OK) {
+        const findings all = {.loop = again.loop, .again = &again, .trace = &again.run.trace};
+        status = present(call, &all, error);
+    }
+    replay_free(&again);
+    return status;
+}
+
+static smalto_status run(invocation *call, smalto_error *error)
+{
+    if (call->common[COMMON_OUT].text != NULL) {
+        TRY(output_probe(call->common[COMMON_OUT].text, "trace.csv", error));
+    }
+    if (call->own[OWN_TRACE].text != NULL) {
+        TRY(output_probe(NULL, call->own[OWN_TRACE].text, error));
+    }
+    const model_overrides overrides = invocation_overrides(call);
+    model *loop = NULL;
+    TRY(model_load(&loop, call->operand, &overrides, error));
+    const smalto_status status = call->own[OWN_REPLAY].text != NULL ? take_again(call, loop, error)
+                                                                    : estimate(call, loop, error);
+    model_free(loop);
+    return status;
+}
+
+const command simulate_command = {
+    .name = "simulate",
+    .operand = "MODEL",
+    .summary = "Estimate the probability of failure from random runs.",
+    .description = "Runs the model from uniformly drawn starts, and gives the share that failed "
+                   "with an exact confidence interval. This is a check on a model and on its "
+                   "bounds, and no proof. Whatever the model leaves to the worst case is drawn "
+                   "uniformly.",
+    .example = "models/pendulum.json --runs 100000 --seed 7",
+    .rank = 2,
+    .common = TAKES_MODEL | TAKES(COMMON_TIME) | TAKES(COMMON_THREADS) | TAKES(COMMON_OUT),
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = run,
+};
