@@ -163,6 +163,10 @@ typedef struct {
     interval period;
 
     const tape *fail, *reach, *final; /* Each may be NULL. */
+    /* With `ode` those three take `t` as step * period, which keeps `t >= 0.5` exact. This is `fail`
+     * reading the time slot, for the times in between. */
+    const tape *fail_between;
+    bool reads_horizon; /* Whether any expression or constant reads `horizon`. */
     bool timed;                       /* Whether any expression reads `step` or `t`. */
     bool endless;                     /* The horizon is infinite, and `horizon` is not used. */
     size_t horizon;

@@ -99,11 +99,12 @@ static smalto_status compile_flow(loader *self, const equations *slopes, expr_id
     const json_value *fail = json_find(self->root, "fail");
     if (fail != NULL) {
         TRY(resolve_value(&source.fail, self, fail, EXPR_CONDITION, SEE_STATE));
+        TRY(value_tape(&loop->fail_between, self, &source.fail, 1));
     }
     return flow_compile(&loop->ode, &loop->memory, self->graph, &source, self->error);
 }
 
-static smalto_status read_move(loader *self)
+static smalto_status read_move(expr_id *period, loader *self)
 {
     model *loop = self->loop;
     const json_value *next = json_find(self->root, "next");
@@ -127,8 +128,7 @@ static smalto_status read_move(loader *self)
                 name, name, next != NULL ? name : "0");
         }
     }
-    expr_id period = EXPR_NONE;
-    TRY(read_period(&period, self, ode));
+    TRY(read_period(period, self, ode));
 
     equations jumps = {0};
     equations slopes = {0};
@@ -138,17 +138,40 @@ static smalto_status read_move(loader *self)
         loop->next_variables = jumps.variables;
         TRY(value_tape(&loop->next, self, jumps.roots, jumps.count));
     }
-    return slopes.count > 0 ? compile_flow(self, &slopes, period) : SMALTO_OK;
+    return slopes.count > 0 ? compile_flow(self, &slopes, *period) : SMALTO_OK;
 }
 
-static smalto_status read_conditions(loader *self)
+/* A condition as it is tested between steps. `period` is EXPR_NONE without an ODE. */
+static smalto_status read_condition(const tape **code, loader *self, const char *key,
+                                    expr_id period)
+{
+    const model_slots *slots = &self->loop->slots;
+    const json_value *value = json_find(self->root, key);
+    if (value == NULL) {
+        return SMALTO_OK;
+    }
+    expr_id root = EXPR_NONE;
+    TRY(resolve_value(&root, self, value, EXPR_CONDITION, SEE_STATE));
+    if (period != EXPR_NONE) {
+        expr_id *replacement = NULL;
+        BORROW(self, replacement, slots->time + 1);
+        for (size_t i = 0; i < slots->time; i++) {
+            replacement[i] = EXPR_NONE;
+        }
+        const expr_id step = expr_slot(self->graph, slots->step, EXPR_NUMBER);
+        replacement[slots->time] = expr_binary(self->graph, EXPR_MUL, step, period);
+        root = expr_substitute(self->graph, root, replacement, slots->time + 1);
+    }
+    return value_tape(code, self, &root, 1);
+}
+
+static smalto_status read_conditions(loader *self, expr_id period)
 {
     model *loop = self->loop;
     const json_value *final = json_find(self->root, "final");
-    TRY(value_single(&loop->fail, self, json_find(self->root, "fail"), EXPR_CONDITION, SEE_STATE));
-    TRY(value_single(&loop->reach, self, json_find(self->root, "reach"), EXPR_CONDITION,
-                     SEE_STATE));
-    TRY(value_single(&loop->final, self, final, EXPR_CONDITION, SEE_STATE));
+    TRY(read_condition(&loop->fail, self, "fail", period));
+    TRY(read_condition(&loop->reach, self, "reach", period));
+    TRY(read_condition(&loop->final, self, "final", period));
     if (loop->fail == NULL && loop->reach == NULL && final == NULL) {
         return REFUSE(self, self->root,
                       "nothing can go wrong; add \"fail\", \"reach\" or \"final\", as in \"fail\": "
@@ -163,6 +186,7 @@ static smalto_status read_conditions(loader *self)
 
 smalto_status plant_read(loader *self)
 {
-    TRY(read_move(self));
-    return read_conditions(self);
+    expr_id period = EXPR_NONE;
+    TRY(read_move(&period, self));
+    return read_conditions(self, period);
 }

@@ -136,6 +136,7 @@ static smalto_status use_built_in(expr_id *value, const reading *in, const char 
 {
     loader *self = in->self;
     if (strcmp(name, "horizon") == 0) {
+        self->loop->reads_horizon = true;
         return self->loop->endless
                    ? REFUSE(self, in->place,
                             "\"horizon\" has no value when it is infinite; use a constant")

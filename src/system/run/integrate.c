@@ -156,7 +156,7 @@ static bool may_fail_between(const integrator *self, const moment *from, const m
     make_chord(self->forms[owner->loop->slots.time], self->origin + from->time,
                self->origin + to->time, 0.0);
     const affine *truth = NULL;
-    return tape_run_set(&truth, owner->loop->fail, (const affine *const *)self->forms, NULL,
+    return tape_run_set(&truth, owner->loop->fail_between, (const affine *const *)self->forms, NULL,
                         owner->tapes) != TAPE_DEFINED ||
            truth->range.hi > 0.0;
 }
@@ -164,7 +164,7 @@ static bool may_fail_between(const integrator *self, const moment *from, const m
 /* Leaves the slots at the moment, and its time in *elapsed. */
 static run_end visit(double *elapsed, integrator *self, const moment *at)
 {
-    const tape *fail = self->owner->loop->fail;
+    const tape *fail = self->owner->loop->fail_between;
     bool holds = false;
     *elapsed = at->time;
     show(self, at->time, at->value);
@@ -212,7 +212,7 @@ static run_end plot(integrator *self, const moment *from, const moment *to)
 static run_end accept(double *elapsed, integrator *self, const moment *from, const moment *to)
 {
     CARRY_ON(visit(elapsed, self, to));
-    if (self->owner->loop->fail != NULL) {
+    if (self->owner->loop->fail_between != NULL) {
         self->probes = 0;
         CARRY_ON(search(elapsed, self, from, to, 0));
     }
@@ -240,7 +240,7 @@ static run_end begin(integrator *self, moment *start)
 {
     const runner *owner = self->owner;
     self->origin = owner->slots[owner->loop->slots.time];
-    for (size_t i = 0; owner->loop->fail != NULL && i < owner->loop->slots.noise; i++) {
+    for (size_t i = 0; owner->loop->fail_between != NULL && i < owner->loop->slots.noise; i++) {
         self->forms[i]->term[0] = 0.0;
         affine_constant(self->forms[i], interval_point(owner->slots[i]));
     }
