@@ -55,7 +55,8 @@ typedef struct {
  * bounds are sound. Only the watch makes the result depend on timing. */
 typedef struct {
     const char *name;
-    /* Quick: it may leave one cell with the bounds [0, 1]. The model outlives the abstraction. */
+    /* Quick: it may leave one cell with the bounds [0, 1]. The model and the settings outlive the
+     * abstraction, and the aim and the precision may change between rounds. */
     smalto_status (*create)(void **self, const model *loop, const method_settings *settings,
                             smalto_error *error);
     void (*destroy)(void *self);

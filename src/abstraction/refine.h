@@ -46,7 +46,8 @@ void refine_result_free(refine_result *result);
 /* The same in parts, for callers that refine more than once or need the abstraction itself. */
 typedef struct refinement refinement;
 
-/* The model and the options' watch outlive the refinement. Nothing is refined yet. */
+/* The model and the options' watch, which may change between calls, outlive the refinement.
+ * Nothing is refined yet. */
 smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
                           smalto_error *error);
 void refine_close(refinement *self);
@@ -54,6 +55,9 @@ void refine_close(refinement *self);
 /* Refines until the aim or a limit is met, or `work` more has been done (0: no such limit). The
  * options' own `work` plays no part. */
 stop_reason refine_continue(refinement *self, uint64_t work);
+
+/* Changes what refine_continue works towards. */
+void refine_aim(refinement *self, aim target, double precision);
 
 /* Solves the geometry again under `loop`, which differs from the earlier model only in the faults'
  * rates; the earlier one may then be freed. It is quick if settings.rates_vary was set. */

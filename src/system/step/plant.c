@@ -70,6 +70,39 @@ bool plant_next(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return false;
 }
 
+bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
+{
+    (void)at;
+    static const struct {
+        fork_kind end;
+        unsigned note;
+    } ends[] = {
+        [FLOW_FAILED] = {FORK_FAILED, 0},
+        [FLOW_UNDEFINED] = {FORK_FAILED, STEP_NOTE_UNDEFINED},
+        [FLOW_MAYBE_UNDEFINED] = {FORK_UNKNOWN, STEP_NOTE_MAYBE_UNDEFINED},
+        [FLOW_DIVERGED] = {FORK_UNKNOWN, STEP_NOTE_DIVERGED},
+        [FLOW_STIFF] = {FORK_UNKNOWN, STEP_NOTE_STIFF},
+        [FLOW_INTERRUPTED] = {FORK_UNKNOWN, 0},
+        [FLOW_OUT_OF_MEMORY] = {FORK_UNKNOWN, 0},
+    };
+    const flow_start start = {runs->slot, runs->symbols, runs->step, self->options.long_lived,
+                              self->options.limit};
+    const flow_result moved =
+        flow_run(runs->slot, self->loop->ode, &start, &self->scratch, self->flows);
+    self->work += moved.work;
+    if (moved.outcome != FLOW_SAFE && moved.outcome != FLOW_MAY_FAIL) {
+        self->notes |= ends[moved.outcome].note;
+        return fork_end(fork, ends[moved.outcome].end);
+    }
+    runs->symbols = (uint32_t)moved.symbols;
+    if (moved.outcome == FLOW_SAFE) {
+        return false;
+    }
+    self->cases[0] = (fork_branch){.next = frame_ended(self, runs, FORK_FAILED)};
+    self->cases[1] = (fork_branch){.next = runs};
+    return fork_of_cases(fork, self, FORK_CASES, 2);
+}
+
 bool plant_commit(step_fork *fork, stepper *self, frame *runs, const stage *at)
 {
     const model *loop = self->loop;

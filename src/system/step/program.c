@@ -143,6 +143,9 @@ static void add_plant(builder *build)
         if (loop->next != NULL) {
             add(build, plant_next, 0, move);
         }
+        if (loop->ode != NULL) {
+            add(build, plant_flow, 0, move);
+        }
         add(build, plant_commit, 0, move);
         add_tests(build, move);
     }

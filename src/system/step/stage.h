@@ -3,6 +3,7 @@
 #ifndef SMALTO_SYSTEM_STEP_STAGE_H
 #define SMALTO_SYSTEM_STEP_STAGE_H
 
+#include "system/flow.h"
 #include "system/step.h"
 
 #define NO_INDEX UINT32_MAX
@@ -78,8 +79,6 @@ typedef struct {
     /* tail[n][k] is at least the probability that k or more of n steps have extra moves. */
     double tail[OUTLOOK_MOVES + 1][OUTLOOK_MOVES + 2];
 } outlook;
-
-typedef struct flow_workspace flow_workspace;
 
 struct stepper {
     const model *loop;

@@ -59,6 +59,7 @@ static bool make_workspaces(stepper *self)
 {
     const model *loop = self->loop;
     self->tapes = tape_workspace_new();
+    self->flows = flow_workspace_new();
     self->results = arena_array(&self->lasting, self->slots.count, sizeof(const affine *));
     self->timing = arena_array(&self->lasting, loop->noise_count, sizeof *self->timing);
     self->slicings = arena_array(&self->lasting, loop->noise_count, sizeof *self->slicings);
@@ -70,7 +71,7 @@ static bool make_workspaces(stepper *self)
             return false;
         }
     }
-    return self->tapes != NULL && self->results != NULL && self->timing != NULL &&
+    return self->tapes != NULL && self->flows != NULL && self->results != NULL && self->timing != NULL &&
            self->slicings != NULL && self->networks != NULL;
 }
 
@@ -104,6 +105,7 @@ void stepper_free(stepper *self)
         policy_workspace_free(self->networks[i]);
     }
     tape_workspace_free(self->tapes);
+    flow_workspace_free(self->flows);
     free(self->program);
     arena_free(&self->scratch);
     arena_free(&self->lasting);

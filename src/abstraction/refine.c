@@ -1,0 +1,269 @@
+#include <stdlib.h>
+
+#include "abstraction/refinement.h"
+
+/* In nominal nanoseconds. */
+enum {
+    LEAST_ROUND = 1000000,
+    /* Rounds stay short enough for a live progress line, unless the cells are too many for that. */
+    LONG_ROUND = 2000000000,
+    ROUND_PER_CELL = 1500,
+    FIRST_SEARCH = 2000000
+};
+
+/* Seconds that ending a round and reading the map take for each cell. */
+static const double READING_TIME = 3e-7;
+
+const char *stop_reason_name(stop_reason reason)
+{
+    static const char *const names[] = {"precision", "work",    "time",     "memory",
+                                        "cells",     "stalled", "interrupt"};
+    return names[reason];
+}
+
+contest_goal refinement_goal(const refinement *self)
+{
+    contest_goal goal = {self->loop, self->settings.target, witness_lower(self->search)};
+    for (size_t i = 0; i < self->player_count; i++) {
+        goal.worst_lower = greater(goal.worst_lower, self->players[i].state.tally.worst.lo);
+    }
+    return goal;
+}
+
+const contestant *refinement_leader(const refinement *self)
+{
+    const contest_goal goal = refinement_goal(self);
+    return &self->players[contest_leader(self->players, self->player_count, &goal)];
+}
+
+uint64_t refinement_work(const refinement *self)
+{
+    uint64_t work = witness_work(self->search);
+    for (size_t i = 0; i < self->player_count; i++) {
+        work += self->players[i].state.work;
+    }
+    return work;
+}
+
+void refinement_tighten(cell_tally *tally, const refinement *self)
+{
+    tally->worst.lo = greater(tally->worst.lo, witness_lower(self->search));
+    for (size_t i = 0; i < self->player_count; i++) {
+        tally->worst = interval_meet(tally->worst, self->players[i].state.tally.worst);
+        tally->mean = interval_meet(tally->mean, self->players[i].state.tally.mean);
+    }
+}
+
+static void follow_watch(refinement *self)
+{
+    const watch *limit = self->options.settings.limit;
+    self->limit = limit != NULL ? *limit : (watch){0};
+    for (size_t i = 0; i < self->player_count && self->limit.deadline > 0.0; i++) {
+        const double reserve = READING_TIME * (double)self->players[i].state.tally.count;
+        self->limit.deadline = greater(self->limit.deadline - reserve, DBL_MIN);
+    }
+}
+
+/* Lets every method compete afresh. */
+static void restart_contest(refinement *self)
+{
+    for (size_t i = 0; i < self->player_count; i++) {
+        contestant *player = &self->players[i];
+        player->way->state(player->abstraction, &player->state);
+    }
+    const contest_goal goal = refinement_goal(self);
+    for (size_t i = 0; i < self->player_count; i++) {
+        self->players[i].end = ROUND_DONE;
+        self->players[i].rounds = 0;
+        contest_record(&self->players[i], &goal);
+    }
+}
+
+smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
+                          smalto_error *error)
+{
+    refinement *made = calloc(1, sizeof *made);
+    if (made == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    *made = (refinement){
+        .loop = loop, .options = *options, .settings = options->settings, .stopped = STOP_WORK};
+    made->settings.limit = &made->limit;
+    follow_watch(made);
+    made->search = witness_new(loop, &made->limit);
+    smalto_status status = made->search != NULL ? SMALTO_OK : FAIL_MEMORY(error);
+    const method *const ways[] = {&unroll_method, &partition_method};
+    for (size_t i = 0; i < 2 && status == SMALTO_OK; i++) {
+        if (options->only == NULL || options->only == ways[i]) {
+            contestant *player = &made->players[made->player_count];
+            player->way = ways[i];
+            status = ways[i]->create(&player->abstraction, loop, &made->settings, error);
+            made->player_count += status == SMALTO_OK;
+        }
+    }
+    if (status != SMALTO_OK) {
+        refine_close(made);
+        return status;
+    }
+    restart_contest(made);
+    *self = made;
+    return SMALTO_OK;
+}
+
+void refine_close(refinement *self)
+{
+    if (self == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < self->player_count; i++) {
+        self->players[i].way->destroy(self->players[i].abstraction);
+    }
+    witness_free(self->search);
+    free(self);
+}
+
+static bool meets_aim(const refinement *self, const cell_tally *tally)
+{
+    const double precision = self->settings.precision;
+    switch (self->settings.target) {
+    case AIM_MAP:
+        return tally->volume[VERDICT_UNDECIDED] <= precision;
+    case AIM_GAP:
+        return tally->mean.hi - tally->mean.lo <= precision;
+    case AIM_WORST:
+        return tally->worst.hi - tally->worst.lo <= precision;
+    default:
+        return verdict_of(self->loop, tally->worst) != VERDICT_UNDECIDED;
+    }
+}
+
+static uint64_t at_most(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Gives the search for the worst start its share of the work, if it has fallen behind. */
+static bool search_starts(refinement *self, uint64_t left)
+{
+    const aim target = self->settings.target;
+    const contestant *leader = refinement_leader(self);
+    const contest_goal goal = refinement_goal(self);
+    const uint64_t done = witness_work(self->search);
+    const uint64_t share = target == AIM_WORST || target == AIM_VERDICT ? 12 : 60;
+    const uint64_t due = FIRST_SEARCH + (refinement_work(self) - done) / share;
+    if (2 * due < 3 * done || leader->state.tally.worst.hi - goal.worst_lower <= 1e-9 * goal.worst_lower) {
+        return false;
+    }
+    const uint64_t work = at_most(due - done, left / 2 + 1);
+    witness_explore(self->search, work / 2 + 1);
+    if (leader->state.tally.count > 1) {
+        witness_follow(self->search, leader->way, leader->abstraction, work / 2);
+    }
+    return true;
+}
+
+static void play_round(refinement *self, size_t index, uint64_t left)
+{
+    contestant *player = &self->players[index];
+    const size_t held = self->player_count > 1 ? self->players[1 - index].state.bytes : 0;
+    const size_t bytes = self->options.bytes > 0 ? self->options.bytes : SIZE_MAX;
+    const uint64_t longest = LONG_ROUND + (uint64_t)ROUND_PER_CELL * player->state.cells;
+    const round_budget budget = {
+        .work = at_most(at_most(LEAST_ROUND + player->state.work / 4, longest), left),
+        .cells = self->options.cells > 0 ? self->options.cells : SIZE_MAX,
+        .bytes = bytes > held ? bytes - held : 0,
+        .worst_lower = refinement_goal(self).worst_lower,
+    };
+    player->end = player->way->refine(player->abstraction, &budget);
+    if (player->end == ROUND_EXPIRED) {
+        player->end = ROUND_DONE;
+    }
+    const contest_goal goal = refinement_goal(self);
+    contest_record(player, &goal);
+}
+
+/* Why no method can go on: the leader's reason, or else the other's. */
+static stop_reason reason_for_retiring(const refinement *self)
+{
+    round_end end = refinement_leader(self)->end;
+    for (size_t i = 0; i < self->player_count; i++) {
+        const round_end other = self->players[i].end;
+        end = end != ROUND_CELLS && end != ROUND_MEMORY && other != ROUND_DONE ? other : end;
+    }
+    return end == ROUND_CELLS ? STOP_CELLS : end == ROUND_MEMORY ? STOP_MEMORY : STOP_STALLED;
+}
+
+static stop_reason run_rounds(refinement *self, uint64_t work_end)
+{
+    for (bool searched = false;;) {
+        follow_watch(self);
+        cell_tally tally = refinement_leader(self)->state.tally;
+        refinement_tighten(&tally, self);
+        if (self->options.progress != NULL) {
+            self->options.progress(self->options.context, &tally);
+        }
+        /* A round that the watch cut short depends on timing, and must not pass for a whole one. */
+        if (watch_expired(&self->limit)) {
+            return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        }
+        if (meets_aim(self, &tally)) {
+            return STOP_PRECISION;
+        }
+        const uint64_t work = refinement_work(self);
+        if (work >= work_end) {
+            return STOP_WORK;
+        }
+        searched = !searched && search_starts(self, work_end - work);
+        if (searched) {
+            continue;
+        }
+        const contest_goal goal = refinement_goal(self);
+        const size_t next = contest_next(self->players, self->player_count, &goal);
+        if (next == self->player_count) {
+            return reason_for_retiring(self);
+        }
+        play_round(self, next, work_end - work);
+    }
+}
+
+stop_reason refine_continue(refinement *self, uint64_t work)
+{
+    const uint64_t done = refinement_work(self);
+    self->stopped = run_rounds(self, work > 0 && work < UINT64_MAX - done ? done + work : UINT64_MAX);
+    return self->stopped;
+}
+
+void refine_aim(refinement *self, aim target, double precision)
+{
+    self->settings.target = target;
+    self->settings.precision = precision;
+    restart_contest(self);
+}
+
+void refine_rebind(refinement *self, const model *loop)
+{
+    follow_watch(self);
+    self->loop = loop;
+    for (size_t i = 0; i < self->player_count; i++) {
+        self->players[i].way->rebind(self->players[i].abstraction, loop);
+    }
+    witness_rebind(self->search, loop, FIRST_SEARCH);
+    restart_contest(self);
+}
+
+void refine_graph(step_graph *graph, const refinement *self)
+{
+    const contestant *leader = refinement_leader(self);
+    leader->way->graph(leader->abstraction, graph);
+}
+
+smalto_status refine_run(refine_result *result, const model *loop, const refine_options *options,
+                         smalto_error *error)
+{
+    refinement *self = NULL;
+    TRY(refine_open(&self, loop, options, error));
+    refine_continue(self, options->work);
+    const smalto_status status = refine_read(result, self, true, error);
+    refine_close(self);
+    return status;
+}

@@ -1,0 +1,112 @@
+/* Reading a refinement's result: the better method's cells, narrowed by the other's. */
+#include <stdlib.h>
+
+#include "abstraction/refinement.h"
+
+typedef struct {
+    const model *loop;
+    refine_result *result;
+    const contestant *other; /* NULL if it has nothing to add. */
+} reader;
+
+static void read_cell(void *context, const interval *box, interval bounds)
+{
+    const reader *read = context;
+    cell_map *map = &read->result->map;
+    if (read->other != NULL && bounds.hi - bounds.lo > 1e-12 * bounds.hi) {
+        bounds = interval_meet(bounds, read->other->way->lookup(read->other->abstraction, box));
+    }
+    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
+    map->bounds[map->count++] = bounds;
+    cell_tally_add(&read->result->tally, read->loop, box, bounds);
+}
+
+static bool read_map(refine_result *result, const refinement *self, const contestant *leader)
+{
+    const size_t count = leader->state.tally.count;
+    result->map = (cell_map){
+        .sides = self->loop->state_count,
+        .boxes = malloc(count * self->loop->state_count * sizeof(interval)),
+        .bounds = malloc(count * sizeof(interval)),
+    };
+    if (result->map.boxes == NULL || result->map.bounds == NULL) {
+        return false;
+    }
+    reader read = {self->loop, result, NULL};
+    for (size_t i = 0; i < self->player_count; i++) {
+        const contestant *player = &self->players[i];
+        const cell_tally *mine = &player->state.tally;
+        const cell_tally *theirs = &leader->state.tally;
+        /* Looking up cells that are far looser takes long and gains next to nothing. But if they
+         * hold the best bound on the worst case, the map must show it. */
+        if (player != leader &&
+            (mine->mean.hi - mine->mean.lo < lesser(4.0 * (theirs->mean.hi - theirs->mean.lo), 1.0) ||
+             mine->worst.hi < theirs->worst.hi)) {
+            read.other = player;
+        }
+    }
+    result->tally = (cell_tally){0};
+    leader->way->cells(leader->abstraction, read_cell, &read);
+    cell_tally_close(&result->tally, self->loop);
+    return true;
+}
+
+typedef struct {
+    const model *loop;
+    double lower;
+    double *start; /* NULL once it is found. */
+} start_search;
+
+static void match_cell(void *context, const interval *box, interval bounds)
+{
+    start_search *search = context;
+    if (search->start != NULL && bounds.lo >= search->lower && cells_hold_a_start(search->loop, box)) {
+        witness_inside(search->start, search->loop, box);
+        search->start = NULL;
+    }
+}
+
+static void find_worst_start(refine_result *result, const refinement *self)
+{
+    memcpy(result->worst_state, witness_start(self->search),
+           self->loop->state_count * sizeof(double));
+    start_search search = {self->loop, result->tally.worst.lo, result->worst_state};
+    for (size_t i = 0; i < self->player_count && witness_lower(self->search) < search.lower; i++) {
+        const contestant *player = &self->players[i];
+        if (search.start != NULL && player->state.tally.worst.lo >= search.lower) {
+            player->way->cells(player->abstraction, match_cell, &search);
+        }
+    }
+}
+
+smalto_status refine_read(refine_result *result, const refinement *self, bool with_map,
+                          smalto_error *error)
+{
+    const contestant *leader = refinement_leader(self);
+    *result = (refine_result){
+        .tally = leader->state.tally,
+        .worst_state = calloc(self->loop->state_count, sizeof(double)),
+        .stopped = self->stopped,
+        .used = leader->way,
+        .work = refinement_work(self),
+        .notes = leader->state.notes,
+    };
+    if (result->worst_state == NULL || (with_map && !read_map(result, self, leader))) {
+        refine_result_free(result);
+        return FAIL_MEMORY(error);
+    }
+    refinement_tighten(&result->tally, self);
+    result->judged = verdict_of(self->loop, result->tally.worst);
+    find_worst_start(result, self);
+    for (size_t i = 0; i < self->player_count && result->judged == VERDICT_UNDECIDED; i++) {
+        result->notes |= self->players[i].state.notes;
+    }
+    return SMALTO_OK;
+}
+
+void refine_result_free(refine_result *result)
+{
+    cell_map_free(&result->map);
+    free(result->worst_state);
+    result->worst_state = NULL;
+}

@@ -1,0 +1,137 @@
+#include "abstraction/tube.h"
+
+#include <stdlib.h>
+
+#include "abstraction/unroll/tree.h"
+#include "abstraction/unroll/walk.h"
+
+enum {
+    MOST_CELLS = 512,
+    COARSE_SPLITS = 6,
+    MOST_STEPS = 10000,
+    /* A guess in nominal nanoseconds, until a cell has been walked. */
+    FIRST_STEP_COST = 3000
+};
+
+typedef struct {
+    tube *sets;
+    walker walking;
+    interval *box;
+    double *omitted; /* For the current cell, by the first step that they miss. */
+    size_t cells_left, steps;
+    uint64_t work, spent;
+} tracer;
+
+static void add_landing(void *context, const frame *runs)
+{
+    tracer *self = context;
+    const size_t step = frame_step(runs);
+    for (size_t i = 0; step < self->sets->steps && i < self->sets->sides; i++) {
+        const interval range = constraints_range(&self->walking.region, frame_state(runs)[i]);
+        interval *side = &self->sets->boxes[step * self->sets->sides + i];
+        *side = range.lo <= range.hi ? interval_hull(*side, range) : *side;
+    }
+}
+
+static void add_omission(void *context, size_t step, double probability)
+{
+    tracer *self = context;
+    if (step + 1 < self->sets->steps) {
+        self->omitted[step + 1] = add_up(self->omitted[step + 1], probability);
+    }
+}
+
+static bool trace_cell(tracer *self)
+{
+    const walk_observer observer = {add_landing, add_omission, self};
+    const double step_cost = (double)(self->spent + FIRST_STEP_COST) / (double)(self->steps + 1);
+    const double share =
+        self->work > self->spent ? (double)(self->work - self->spent) / (double)self->cells_left : 0.0;
+    const walk_request request = {.box = self->box,
+                                  .steps = self->sets->steps + (size_t)(share / step_cost),
+                                  .observer = &observer};
+    memset(self->omitted, 0, self->sets->steps * sizeof(double));
+    if (!walk_cell(&self->walking, &request)) {
+        return false;
+    }
+    self->spent += walker_take_work(&self->walking);
+    self->steps += self->walking.steps;
+    self->cells_left--;
+    double missing = 0.0;
+    for (size_t step = 0; step < self->sets->steps; step++) {
+        missing = lesser(add_up(missing, self->omitted[step]), 1.0);
+        self->sets->omitted[step] = greater(self->sets->omitted[step], missing);
+    }
+    return true;
+}
+
+/* Halves the current box `splits` more times, along the sides in turn from `axis`. */
+static bool trace_halves(tracer *self, size_t splits, size_t axis)
+{
+    const model *loop = self->walking.sketch.loop;
+    for (size_t tried = 0; splits > 0 && tried < loop->state_count; tried++) {
+        const size_t i = (axis + tried) % loop->state_count;
+        const interval side = self->box[i];
+        if (!cells_can_halve(loop, i, side)) {
+            continue;
+        }
+        bool traced = true;
+        for (size_t half = 0; half < 2 && traced; half++) {
+            self->box[i] = tree_half(loop, i, side, half);
+            traced = trace_halves(self, splits - 1, i + 1);
+        }
+        self->box[i] = side;
+        return traced;
+    }
+    return trace_cell(self);
+}
+
+static bool trace_map(tracer *self, const model *loop, const cell_map *map)
+{
+    for (size_t i = 0; i < self->sets->steps * self->sets->sides; i++) {
+        self->sets->boxes[i] = (interval){INFINITY, -INFINITY};
+    }
+    cells_initial_box(self->box, loop);
+    if (map->count == 0 || map->count > MOST_CELLS) {
+        self->cells_left = (size_t)1 << COARSE_SPLITS;
+        return trace_halves(self, COARSE_SPLITS, 0);
+    }
+    self->cells_left = map->count;
+    for (size_t i = 0; i < map->count; i++) {
+        memcpy(self->box, map->boxes + i * map->sides, map->sides * sizeof(interval));
+        if (!trace_cell(self)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
+                           const watch *limit, smalto_error *error)
+{
+    const size_t steps = 1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
+    *sets = (tube){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
+                   calloc(steps, sizeof(double))};
+    tracer self = {.sets = sets,
+                   .box = calloc(loop->variable_count, sizeof(interval)),
+                   .omitted = calloc(steps, sizeof(double)),
+                   .work = work};
+    const bool traced = walker_init(&self.walking, loop, limit, 0) && sets->boxes != NULL &&
+                        sets->omitted != NULL && self.box != NULL && self.omitted != NULL &&
+                        trace_map(&self, loop, map);
+    walker_free(&self.walking);
+    free(self.box);
+    free(self.omitted);
+    if (!traced) {
+        tube_free(sets);
+        return FAIL_MEMORY(error);
+    }
+    return SMALTO_OK;
+}
+
+void tube_free(tube *sets)
+{
+    free(sets->boxes);
+    free(sets->omitted);
+    *sets = (tube){0};
+}

@@ -1,0 +1,134 @@
+#include "abstraction/unroll/export.h"
+
+enum {
+    MOST_DEPTH = 4000
+};
+
+typedef struct {
+    step_graph *graph;
+    const cell_tree *tree;
+    const watch *limit;
+    stepper *system;
+    constraints region;
+    size_t cells_done;
+} exporter;
+
+/* No run takes the branch, so any successor will do for it. */
+#define NO_NODE UINT32_MAX
+
+static graph_id node_for(exporter *self, frame *runs, size_t depth, size_t safe_moves);
+
+static graph_id join(step_graph *graph, const step_fork *fork, const graph_id *nodes, size_t count)
+{
+    if (count == 0) {
+        return NO_NODE;
+    }
+    if (fork->kind != FORK_RANDOM && fork->kind != FORK_FAULTS) {
+        return graph_choice(graph, nodes, count);
+    }
+    if (count < fork->count) {
+        return NO_NODE;
+    }
+    return fork->kind == FORK_RANDOM ? graph_chance(graph, nodes, fork->probability, count)
+                                     : graph_rates(graph, nodes, fork->rates, count);
+}
+
+static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t depth, size_t safe_moves)
+{
+    arena *scratch = stepper_arena(self->system);
+    graph_id *nodes = arena_take(scratch, fork->count * sizeof *nodes);
+    if (nodes == NULL) {
+        self->graph->exhausted = true;
+        return GRAPH_UNKNOWN;
+    }
+    const arena_mark mark = arena_here(scratch);
+    const size_t rows = self->region.count;
+    size_t count = 0;
+    for (size_t i = 0; i < fork->count; i++) {
+        const fork_branch *branch = &fork->branches[i];
+        if (constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
+            nodes[count] = node_for(self, branch->next, depth + 1, safe_moves);
+            count += nodes[count] != NO_NODE;
+        }
+        self->region.count = rows;
+        arena_rewind(scratch, mark);
+    }
+    return join(self->graph, fork, nodes, count);
+}
+
+static graph_id node_for_landing(exporter *self, frame *runs, size_t depth, size_t safe_moves)
+{
+    const model *loop = self->tree->loop;
+    const size_t left = loop->horizon - frame_step(runs);
+    if (left == 0) {
+        step_test_horizon(runs);
+        const graph_id end = node_for(self, runs, depth + 1, safe_moves);
+        return end == NO_NODE ? end
+                              : graph_border(self->graph, end < GRAPH_END_COUNT ? end : GRAPH_UNKNOWN);
+    }
+    if (step_outlook(self->system, runs, left, 0.0, &safe_moves).hi == 0.0) {
+        return GRAPH_SAFE;
+    }
+    const bool stops = self->graph->full || self->graph->exhausted || watch_expired(self->limit);
+    const graph_id step = stops ? GRAPH_UNKNOWN : node_for(self, runs, depth + 1, safe_moves);
+    if (step == NO_NODE || step == GRAPH_SAFE) {
+        return step;
+    }
+    const graph_id border = graph_border(self->graph, GRAPH_SAFE);
+    graph_set_step(self->graph, border, step);
+    return border;
+}
+
+static graph_id node_for(exporter *self, frame *runs, size_t depth, size_t safe_moves)
+{
+    const step_fork fork =
+        depth < MOST_DEPTH ? step_advance(self->system, runs) : (step_fork){.kind = FORK_UNKNOWN};
+    switch (fork.kind) {
+    case FORK_FAILED:
+        return GRAPH_FAILED;
+    case FORK_SAFE:
+        return GRAPH_SAFE;
+    case FORK_UNKNOWN:
+        return GRAPH_UNKNOWN;
+    case FORK_LANDED:
+        return node_for_landing(self, runs, depth, safe_moves);
+    default:
+        return node_for_fork(self, &fork, depth, safe_moves);
+    }
+}
+
+static bool add_cell(void *context, tree_place place, const interval *box)
+{
+    exporter *self = context;
+    const arena_mark mark = arena_here(stepper_arena(self->system));
+    symbol_map symbols;
+    symbol_map_of(&symbols, self->tree->loop, box);
+    constraints_start(&self->region, symbols.count);
+    frame *runs = step_start(self->system, box, 0, self->tree->cells[place.cell].detail);
+    if (runs == NULL) {
+        self->graph->exhausted = true;
+        return false;
+    }
+    step_test_start(runs);
+    const graph_id entry = node_for(self, runs, 0, SIZE_MAX / 2);
+    graph_add_entry(self->graph, entry != NO_NODE ? entry : GRAPH_UNKNOWN);
+    arena_rewind(stepper_arena(self->system), mark);
+    self->cells_done++;
+    return !self->graph->full && !self->graph->exhausted;
+}
+
+void export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit)
+{
+    exporter self = {.graph = graph, .tree = tree, .limit = limit};
+    self.system = stepper_new(tree->loop, &(step_options){.long_lived = true, .limit = limit});
+    if (self.system == NULL) {
+        graph->exhausted = true;
+        return;
+    }
+    tree_tour(tree, NULL, add_cell, &self);
+    if (graph->full && self.cells_done > 0) {
+        graph->offered = (size_t)((double)graph->offered * (double)tree->cell_count /
+                                  (double)self.cells_done);
+    }
+    stepper_free(self.system);
+}

@@ -1,0 +1,288 @@
+#include "abstraction/unroll/improve.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#define TUNE(name, value) ({ static double v = -1; if (v < 0) v = getenv(name) ? atof(getenv(name)) : value; v; })
+
+enum {
+    FIRST_EFFORT = 4,
+    EFFORT_STEP = 2,
+    /* A smaller outline is not worth replacing by its restriction. */
+    LEAST_REPLACED = 24,
+    /* Noise is sliced only while all paths together number below 2 to this power. */
+    MOST_SLICE_BITS = 24,
+    MOST_DEPTH = 1000
+};
+
+unroll_cell improve_first_cell(void)
+{
+    return (unroll_cell){
+        .bounds = {0.0, 1.0}, .axis = NO_AXIS, .plan = PLAN_WALK, .effort = FIRST_EFFORT};
+}
+
+size_t improve_allowance(const model *loop, unsigned effort)
+{
+    const size_t path = loop->endless || loop->horizon > 4096 ? 4096 : loop->horizon;
+    return (path + 8) << effort;
+}
+
+static bool can_afford(const improve_terms *terms, const unroll_cell *cell)
+{
+    return cell->plan != PLAN_DEEPEN || (unsigned)cell->effort + EFFORT_STEP <= terms->most_effort;
+}
+
+double improve_priority(const improve_terms *terms, const unroll_cell *cell)
+{
+    if (cell->plan == PLAN_NOTHING || (!can_afford(terms, cell) && cell->axis == NO_AXIS)) {
+        return 0.0;
+    }
+    const interval bounds = cell->bounds;
+    const double share = double_from_bits((uint64_t)(1023 - cell->depth) << 52U);
+    /* Among equal upper bounds, larger cells go first. */
+    const double size = 64.0 / (64.0 + (double)cell->depth * (double)cell->depth);
+    switch (terms->settings->target) {
+    case AIM_GAP:
+        return share * (bounds.hi - bounds.lo);
+    case AIM_MAP:
+        return verdict_of(terms->loop, bounds) == VERDICT_UNDECIDED ? share : 0.0;
+    case AIM_WORST:
+        return bounds.hi - terms->worst_lower > terms->settings->precision
+                   ? size * (bounds.hi - terms->worst_lower)
+                   : 0.0;
+    default:
+        return verdict_of(terms->loop, bounds) != VERDICT_SAFE ? size * bounds.hi : 0.0;
+    }
+}
+
+bool improve_splits(const improve_terms *terms, const unroll_cell *cell)
+{
+    return cell->plan == PLAN_SPLIT || !can_afford(terms, cell);
+}
+
+/* The gap that the aim would not notice in this cell. */
+static double negligible_gap(const improve_terms *terms)
+{
+    const aim target = terms->settings->target;
+    return target == AIM_GAP || target == AIM_WORST ? terms->settings->precision
+                                                    : terms->loop->threshold.lo;
+}
+
+/* Integers go first, since a walk takes their values one by one. Otherwise the side with the most
+ * blame; what no guard explains is shared by the sides' influence, or else by their widths. */
+static uint16_t choose_axis(const model *loop, const interval *box, const blame *blamed,
+                            const symbol_map *symbols, const double *influence)
+{
+    double total = 0.0;
+    for (size_t i = 0; influence != NULL && i < loop->state_count; i++) {
+        total += influence[i];
+    }
+    uint16_t best = NO_AXIS;
+    double most = -1.0;
+    size_t symbol = 0;
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const bool has_symbol = symbol < symbols->count && symbols->side[symbol] == i;
+        double score = has_symbol ? blamed->symbol[symbol++] : 0.0;
+        if (!cells_can_halve(loop, i, box[i])) {
+            continue;
+        }
+        const model_variable *variable = &loop->variables[i];
+        if (variable->kind == VARIABLE_INTEGER) {
+            return (uint16_t)i;
+        }
+        const double width = (box[i].hi - box[i].lo) / (variable->high.hi - variable->low.lo);
+        score += blamed->unexplained *
+                 (total > 0.0 && has_symbol ? influence[i] / total : width / (double)loop->state_count);
+        score += 1e-6 * blamed->total * width;
+        if (score > most) {
+            most = score;
+            best = (uint16_t)i;
+        }
+    }
+    return best;
+}
+
+/* Halving a cell saves about a fifth of the branches that our uncertainty adds in each step. That
+ * pays once they multiply the cost of a whole path severalfold. */
+static bool is_too_wide(const model *loop, const walker *walked)
+{
+    const double extra = (double)walked->extra_branches / (double)(walked->steps + 1);
+    return loop->endless || (double)loop->horizon * extra > TUNE("WIDE", 2.0);
+}
+
+static bool may_slice(const model *loop, const unroll_cell *cell, const walker *walked)
+{
+    const size_t bits = (size_t)(cell->detail + 1) * loop->noise_count * loop->horizon;
+    return walked->sliced && !loop->endless && bits <= MOST_SLICE_BITS;
+}
+
+static cell_plan plan_after_walk(const model *loop, const unroll_cell *cell, const walker *walked)
+{
+    if (bounds_are_final(cell->bounds)) {
+        return PLAN_NOTHING;
+    }
+    const blame *blamed = &walked->sketch.blamed;
+    const bool may_split = cell->axis != NO_AXIS;
+    const bool may_deepen = blamed->cut > 0.0 && cell->effort < MOST_EFFORT;
+    if (may_deepen && blamed->cut > TUNE("CUT", 0.3) * blamed->total &&
+        !(may_split && is_too_wide(loop, walked))) {
+        return PLAN_DEEPEN;
+    }
+    /* Noise is sliced in step with the cell's sides. */
+    if (may_slice(loop, cell, walked) &&
+        (!may_split || (blamed->slack > 0.5 * blamed->total &&
+                        cell->depth >= cell->detail * walked->symbols.count / 2))) {
+        return PLAN_SLICE;
+    }
+    if (may_split) {
+        return PLAN_SPLIT;
+    }
+    return may_deepen ? PLAN_DEEPEN : PLAN_NOTHING;
+}
+
+static void take_bounds(unroll_cell *cell, const outline_node *root)
+{
+    const interval both = interval_meet(cell->bounds, root->bounds);
+    if (bounds_have_runs(both)) {
+        cell->bounds = both;
+        cell->rated = cell->rated || (root->marks & MARK_RATED) != 0;
+    }
+}
+
+static void set_outline(unroll_cell *cell, improver *self, outline *shape)
+{
+    self->bytes_freed += outline_release(cell->shape);
+    self->bytes_kept += shape != NULL ? shape->bytes : 0;
+    cell->shape = shape;
+}
+
+static void keep_draft(unroll_cell *cell, improver *self, const improve_terms *terms,
+                       const draft *sketch, const symbol_map *symbols)
+{
+    const bool has_use = terms->settings->rates_vary || !bounds_are_final(cell->bounds);
+    if ((sketch->nodes->marks & (MARK_RATED | MARK_OPEN)) == 0 &&
+        bounds_have_runs(sketch->nodes->bounds)) {
+        cell->bounds = sketch->nodes->bounds;
+        cell->rated = false;
+    }
+    if (sketch->node_count == 1 || !has_use) {
+        set_outline(cell, self, NULL);
+    } else if (terms->may_keep) {
+        outline *shape = outline_keep(sketch, symbols, terms->epoch);
+        self->walking.work += 100 + 10 * sketch->node_count;
+        if (shape != NULL) {
+            set_outline(cell, self, shape);
+        }
+    }
+}
+
+/* Leaves in self->guide what the cell's outline says of `box`. */
+static bool restrict_outline(improver *self, const improve_terms *terms, const unroll_cell *cell,
+                             const interval *box)
+{
+    self->guide.loop = terms->loop;
+    self->guide.rates_vary = terms->settings->rates_vary;
+    return cell->shape != NULL &&
+           outline_restrict(&self->guide, &self->walking.region, cell->shape, box, terms->epoch);
+}
+
+static void walk_again(unroll_cell *cell, improver *self, const improve_terms *terms,
+                       const interval *box, bool guided)
+{
+    walker *walking = &self->walking;
+    const size_t steps = improve_allowance(terms->loop, cell->effort);
+    const walk_request request = {
+        .box = box,
+        .detail = cell->detail,
+        .steps = steps,
+        .cutoff = negligible_gap(terms) * TUNE("CUTOFF", 1.0) / (double)steps,
+        .guide = guided ? self->guide.nodes : NULL,
+    };
+    walking->sketch.rates_vary = terms->settings->rates_vary;
+    const uint64_t before = walker_take_work(walking);
+    const bool done = walk_cell(walking, &request);
+    const uint64_t work = walker_take_work(walking);
+    walking->work = before + work;
+    self->walk_work += work;
+    self->steps += walking->steps;
+    if (!done) {
+        cell->plan = PLAN_NOTHING;
+        return;
+    }
+    take_bounds(cell, walking->sketch.nodes);
+    keep_draft(cell, self, terms, &walking->sketch, &walking->symbols);
+    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms->loop, box, &walking->sketch.blamed,
+                                                        &walking->symbols, walking->influence)
+                                          : NO_AXIS;
+    cell->plan = (uint8_t)plan_after_walk(terms->loop, cell, walking);
+    if (getenv("TRACE")) fprintf(stderr, "walk depth %d effort %d steps %zu extra %zu nodes %zu [%g %g] total %g slack %g cut %g axis %d plan %d\n", cell->depth, cell->effort, walking->steps, walking->extra_branches, walking->sketch.node_count, cell->bounds.lo, cell->bounds.hi, walking->sketch.blamed.total, walking->sketch.blamed.slack, walking->sketch.blamed.cut, cell->axis, cell->plan);
+}
+
+/* Bounds the cell from its outline alone, and plans a walk if the outline has little left to say.
+ * Returns whether self->guide holds the restriction. */
+static bool read_outline(unroll_cell *cell, improver *self, const improve_terms *terms,
+                         const interval *box)
+{
+    cell->plan = bounds_are_final(cell->bounds) ? PLAN_NOTHING : PLAN_WALK;
+    if (!restrict_outline(self, terms, cell, box)) {
+        return false;
+    }
+    const blame *blamed = &self->guide.blamed;
+    take_bounds(cell, self->guide.nodes);
+    symbol_map symbols;
+    outline_map(&symbols, cell->shape);
+    const size_t before = cell->shape->node_count;
+    const size_t after = self->guide.node_count;
+    if (bounds_are_final(cell->bounds)) {
+        cell->plan = PLAN_NOTHING;
+    } else if (blamed->slack + blamed->cut < TUNE("SLACK", 0.25) * blamed->total && cell->depth < MOST_DEPTH) {
+        cell->axis = choose_axis(terms->loop, box, blamed, &symbols, NULL);
+        cell->plan = cell->axis != NO_AXIS ? PLAN_SPLIT : PLAN_WALK;
+    }
+    if (after == 1 || (cell->plan != PLAN_WALK && before >= LEAST_REPLACED && 3 * after <= before)) {
+        keep_draft(cell, self, terms, &self->guide, &symbols);
+    }
+    return true;
+}
+
+static void split(unroll_cell cells[2], improver *self, const improve_terms *terms, interval *box)
+{
+    const size_t axis = cells[0].axis;
+    const interval side = box[axis];
+    cells[0].depth++;
+    cells[1] = cells[0];
+    outline_share(cells[1].shape);
+    for (size_t half = 0; half < 2; half++) {
+        box[axis] = tree_half(terms->loop, axis, side, half);
+        const bool guided = read_outline(&cells[half], self, terms, box);
+        if (cells[half].plan == PLAN_WALK && improve_priority(terms, &cells[half]) > 0.0) {
+            walk_again(&cells[half], self, terms, box, guided);
+        }
+    }
+}
+
+void improve_cell(unroll_cell cells[2], improver *self, const improve_terms *terms, interval *box)
+{
+    self->walking.work += 150;
+    if (improve_splits(terms, cells)) {
+        split(cells, self, terms, box);
+        return;
+    }
+    if (cells->plan == PLAN_DEEPEN) {
+        cells->effort = (uint8_t)(cells->effort + EFFORT_STEP);
+    } else if (cells->plan == PLAN_SLICE) {
+        /* The old slices are other branches, so the outline cannot guide. */
+        cells->detail++;
+        set_outline(cells, self, NULL);
+    }
+    walk_again(cells, self, terms, box, restrict_outline(self, terms, cells, box));
+}
+
+void improve_rebind(unroll_cell *cell, improver *self, const improve_terms *terms,
+                    const interval *box)
+{
+    if (cell->rated) {
+        cell->bounds = (interval){0.0, 1.0};
+        cell->rated = false;
+        read_outline(cell, self, terms, box);
+    }
+}

@@ -1,0 +1,217 @@
+#include "abstraction/unroll/outline.h"
+
+#include <stdlib.h>
+
+void symbol_map_of(symbol_map *map, const model *loop, const interval *box)
+{
+    map->count = 0;
+    for (size_t i = 0; i < loop->state_count && map->count < CONSTRAINT_SYMBOLS; i++) {
+        if (!interval_is_point(box[i])) {
+            map->side[map->count] = (uint16_t)i;
+            map->along[map->count++] = spread_of(box[i]);
+        }
+    }
+}
+
+outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch)
+{
+    const size_t node_bytes = sketch->node_count * sizeof(outline_node);
+    const size_t row_bytes = sketch->row_numbers * sizeof(double);
+    const size_t along_bytes = map->count * sizeof(spread);
+    const size_t side_bytes = map->count * sizeof(uint16_t);
+    const size_t bytes = sizeof(outline) + node_bytes + row_bytes + along_bytes + side_bytes;
+    outline *shape = malloc(bytes);
+    if (shape == NULL) {
+        return NULL;
+    }
+    atomic_init(&shape->users, 1);
+    shape->bytes = bytes + 2 * sizeof(size_t);
+    shape->node_count = sketch->node_count;
+    shape->symbols = map->count;
+    shape->epoch = epoch;
+    char *rest = (char *)memcpy(shape->nodes, sketch->nodes, node_bytes) + node_bytes;
+    shape->rows = row_bytes > 0 ? memcpy(rest, sketch->rows, row_bytes) : NULL;
+    shape->along = memcpy(rest + row_bytes, map->along, along_bytes);
+    shape->side = memcpy(rest + row_bytes + along_bytes, map->side, side_bytes);
+    return shape;
+}
+
+void outline_map(symbol_map *map, const outline *shape)
+{
+    map->count = shape->symbols;
+    for (size_t i = 0; i < shape->symbols; i++) {
+        map->side[i] = shape->side[i];
+        map->along[i] = shape->along[i];
+    }
+}
+
+outline *outline_share(outline *shape)
+{
+    if (shape != NULL) {
+        atomic_fetch_add_explicit(&shape->users, 1, memory_order_relaxed);
+    }
+    return shape;
+}
+
+size_t outline_release(outline *shape)
+{
+    if (shape == NULL || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1) {
+        return 0;
+    }
+    const size_t bytes = shape->bytes;
+    free(shape);
+    return bytes;
+}
+
+typedef struct {
+    draft *sketch;
+    constraints *region;
+    const outline *shape;
+    bool same_rates;
+} restriction;
+
+static const double *row_of(const outline *shape, const outline_node *branch, size_t r)
+{
+    return shape->rows + branch->first_row + r * (shape->symbols + 2);
+}
+
+static bool is_taken(const restriction *task, const outline_node *branch)
+{
+    const size_t before = task->region->count;
+    bool taken = bounds_have_runs(branch->bounds);
+    for (size_t r = 0; taken && r < branch->row_count; r++) {
+        taken = constraints_add(task->region, row_of(task->shape, branch, r)) != ROW_EXCLUDES;
+    }
+    task->region->count = before;
+    return taken;
+}
+
+/* Which of the first 64 branches some run takes; the others always count as taken. */
+typedef struct {
+    uint64_t bits;
+    size_t count;
+    const outline_node *last;
+} taken_set;
+
+static taken_set taken_branches(const restriction *task, const outline_node *fork)
+{
+    const bool uncertain = fork->kind == FORK_CASES || fork->kind == FORK_ACTIONS;
+    taken_set taken = {0};
+    size_t k = 0;
+    for (const outline_node *branch = fork + 1; branch < fork + fork->size; branch += branch->size) {
+        if (!uncertain || k >= 64 || is_taken(task, branch)) {
+            taken.bits |= UINT64_C(1) << (k % 64);
+            taken.count++;
+            taken.last = branch;
+        }
+        k++;
+    }
+    return taken;
+}
+
+static double branch_share(const restriction *task, const outline_node *fork,
+                           const outline_node *branch, size_t count)
+{
+    if (fork->kind == FORK_RANDOM) {
+        return interval_middle(branch->chance);
+    }
+    if (fork->kind != FORK_FAULTS) {
+        return 1.0 / (double)count;
+    }
+    if (branch->label > 0) {
+        return step_rate(task->sketch->loop, branch->label - 1).most.hi;
+    }
+    double rest = 1.0;
+    for (branch += branch->size; branch < fork + fork->size; branch += branch->size) {
+        rest -= step_rate(task->sketch->loop, branch->label - 1).least.lo;
+    }
+    return greater(rest, 0.0);
+}
+
+static bool restrict_node(const restriction *task, const outline_node *old, double weight);
+
+static bool restrict_branches(const restriction *task, const outline_node *fork, taken_set taken,
+                              double weight)
+{
+    const size_t before = task->region->count;
+    size_t k = 0;
+    for (const outline_node *branch = fork + 1; branch < fork + fork->size;
+         branch += branch->size, k++) {
+        if (k < 64 && (taken.bits >> k & 1U) == 0) {
+            continue;
+        }
+        if (!draft_add_branch(task->sketch, branch->label, branch->chance, branch->ended)) {
+            return false;
+        }
+        for (size_t r = 0; r < branch->row_count; r++) {
+            const double *row = row_of(task->shape, branch, r);
+            constraints_assume(task->region, row);
+            draft_add_row(task->sketch, row, row[task->shape->symbols + 1]);
+        }
+        if (!restrict_node(task, branch, weight * branch_share(task, fork, branch, taken.count))) {
+            return false;
+        }
+        task->region->count = before;
+    }
+    return true;
+}
+
+/* Fills in the fork of the draft's last node. A fork with one branch left is passed over. */
+static bool restrict_node(const restriction *task, const outline_node *old, double weight)
+{
+    draft *sketch = task->sketch;
+    const size_t index = sketch->node_count - 1;
+    uint16_t action = NO_ACTION;
+    uint32_t step = 0;
+    while (old->size > 1) {
+        task->region->work += 45;
+        action = old->action != NO_ACTION || old->step != step ? old->action : action;
+        step = old->step;
+        const taken_set taken = taken_branches(task, old);
+        if (taken.count == 0) {
+            draft_collapse(sketch, index, NO_RUNS, 0);
+            return true;
+        }
+        if (taken.count == 1 && (old->kind == FORK_CASES || old->kind == FORK_ACTIONS)) {
+            const bool chosen = old->kind == FORK_ACTIONS && taken.last->label < NO_ACTION;
+            action = chosen ? (uint16_t)taken.last->label : action;
+            old = taken.last;
+            continue;
+        }
+        outline_node *node = &sketch->nodes[index];
+        node->kind = old->kind;
+        node->clock = old->clock;
+        node->step = step;
+        node->action = action;
+        if (!restrict_branches(task, old, taken, weight)) {
+            return false;
+        }
+        draft_close(sketch, index, task->region, weight, NULL);
+        return true;
+    }
+    task->region->work += 20;
+    if ((old->marks & MARK_RATED) != 0 && !task->same_rates && bounds_have_runs(old->bounds)) {
+        draft_leaf(sketch, index, (interval){0.0, 1.0}, MARK_CUT, weight);
+    } else {
+        draft_leaf(sketch, index, old->bounds, old->marks, weight);
+    }
+    return true;
+}
+
+bool outline_restrict(draft *sketch, constraints *region, const outline *shape,
+                      const interval *box, uint32_t epoch)
+{
+    constraints_start(region, shape->symbols);
+    for (size_t i = 0; i < shape->symbols; i++) {
+        const interval side = box[shape->side[i]];
+        const spread along = shape->along[i];
+        /* Each quotient is at most about 1, so this covers its two roundings. */
+        const double margin = 8.0 * ROUNDING_UNIT;
+        const interval symbol = {(side.lo - along.centre) / along.radius - margin,
+                                 (side.hi - along.centre) / along.radius + margin};
+        region->box[i] = interval_meet(symbol, region->box[i]);
+    }
+    region->work += 60;
+    const restriction task = {sketch, region, shape, shape->epoch == epoch};
+    return draft_start(sketch, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
+}

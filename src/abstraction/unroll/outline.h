@@ -1,0 +1,42 @@
+/* What is left of a cell's unrolling once every settled subtree is a single value. It holds for any
+ * part of the cell, so smaller cells are bounded from it without stepping the system again. */
+#ifndef SMALTO_ABSTRACTION_UNROLL_OUTLINE_H
+#define SMALTO_ABSTRACTION_UNROLL_OUTLINE_H
+
+#include <stdatomic.h>
+
+#include "abstraction/unroll/draft.h"
+
+/* The sides of a cell that its first symbols spread over, and how. */
+typedef struct {
+    size_t count;
+    uint16_t side[CONSTRAINT_SYMBOLS];
+    spread along[CONSTRAINT_SYMBOLS];
+} symbol_map;
+
+void symbol_map_of(symbol_map *map, const model *loop, const interval *box);
+
+/* A finished draft, which the cells cut from one cell share. */
+typedef struct {
+    atomic_size_t users;
+    size_t bytes, node_count, symbols;
+    uint32_t epoch; /* Which rates its leaves were bounded under. */
+    const spread *along;
+    const uint16_t *side;
+    const double *rows;
+    outline_node nodes[];
+} outline;
+
+/* A copy of the draft with one user; NULL if memory ran out. */
+outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch);
+void outline_map(symbol_map *map, const outline *shape);
+/* Both accept NULL. Releasing returns the bytes freed. */
+outline *outline_share(outline *shape);
+size_t outline_release(outline *shape);
+
+/* Drafts what is left of `shape` on `box`, a part of its cell, under the draft's model, whose rates
+ * are those of `epoch`. The draft keeps the outline's symbols. False if memory ran out. */
+bool outline_restrict(draft *sketch, constraints *region, const outline *shape,
+                      const interval *box, uint32_t epoch);
+
+#endif

@@ -1,0 +1,422 @@
+#include "abstraction/unroll/walk.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_DEPTH = 2000,
+    MOST_PATH_BYTES = 128 << 20,
+    POLL_WORK = 100000
+};
+
+typedef struct {
+    walker *self;
+    const model *loop;
+    const walk_request *request;
+    bool plain_choice, expired;
+    uint64_t polled;
+} walk;
+
+/* Some runs on their way down the tree. */
+typedef struct {
+    frame *runs;
+    const outline_node *guide; /* Its bounds hold for these runs. May be NULL. */
+    double weight;             /* Their probability, with each uncertain fork's shared out... */
+    double most;               /* ...and without. */
+    size_t allowance;          /* The walk's count of steps at which they are given up. */
+    size_t depth, bytes, safe_moves;
+    uint32_t action_step;
+    uint16_t action; /* What they all chose in `action_step`, or NO_ACTION. */
+    /* What is known of them already. */
+    interval known;
+    unsigned known_marks;
+} path;
+
+bool walker_rebind(walker *self, const model *loop, int lean)
+{
+    stepper_free(self->system);
+    self->system =
+        stepper_new(loop, &(step_options){.long_lived = true, .lean = lean, .limit = self->limit});
+    self->sketch.loop = loop;
+    return self->system != NULL;
+}
+
+bool walker_init(walker *self, const model *loop, const watch *limit, int lean)
+{
+    *self = (walker){.limit = limit, .influence = calloc(loop->state_count, sizeof(double))};
+    return self->influence != NULL && walker_rebind(self, loop, lean);
+}
+
+void walker_free(walker *self)
+{
+    stepper_free(self->system);
+    draft_free(&self->sketch);
+    free(self->influence);
+}
+
+uint64_t walker_take_work(walker *self)
+{
+    const uint64_t work =
+        self->work + self->region.work + (self->system != NULL ? stepper_take_work(self->system) : 0);
+    self->work = self->region.work = 0;
+    return work;
+}
+
+static bool has_expired(walk *task)
+{
+    walker *self = task->self;
+    self->work += stepper_take_work(self->system);
+    if (!task->expired && self->work - task->polled > POLL_WORK) {
+        task->polled = self->work;
+        task->expired = watch_expired(self->limit);
+    }
+    return task->expired;
+}
+
+static void learn(path *way, interval bounds, unsigned marks)
+{
+    if (bounds.lo > way->known.lo || bounds.hi < way->known.hi) {
+        way->known = interval_meet(way->known, bounds);
+        way->known_marks |= marks & MARK_RATED;
+    }
+}
+
+/* Moves the guide past the tests that it met up to `clock`. A test that let runs go on in one way
+ * only has sent every surviving run that way; after any other, the guide no longer applies. */
+static const outline_node *guide_past(const outline_node *guide, uint64_t clock)
+{
+    while (guide != NULL && guide->size > 1 && guide->kind == FORK_CASES && guide->clock <= clock) {
+        const outline_node *survivors = NULL;
+        for (const outline_node *branch = guide + 1; branch < guide + guide->size;
+             branch += branch->size) {
+            if (!branch->ended && survivors != NULL) {
+                return NULL;
+            }
+            survivors = branch->ended ? survivors : branch;
+        }
+        guide = survivors;
+    }
+    return guide;
+}
+
+/* The guide for one branch of a fork that the guide has too. */
+static const outline_node *guide_branch(const outline_node *guide, const step_fork *fork,
+                                        uint64_t clock, uint32_t label)
+{
+    const fork_kind kind = fork->kind;
+    if (guide == NULL || guide->size == 1 || guide->clock > clock) {
+        /* If the guide has no fork here, its bounds hold on each side of our uncertainty. */
+        return kind == FORK_CASES || kind == FORK_ACTIONS || fork->count == 1 ? guide : NULL;
+    }
+    if (guide->kind != kind || guide->clock != clock) {
+        return NULL;
+    }
+    for (const outline_node *branch = guide + 1; branch < guide + guide->size;
+         branch += branch->size) {
+        if (branch->label == label) {
+            return branch;
+        }
+    }
+    return NULL;
+}
+
+static void note_influence(walk *task, const path *way)
+{
+    const affine *const *state = frame_state(way->runs);
+    for (size_t i = 0; i < task->loop->state_count; i++) {
+        const affine *form = state[i];
+        const double width = form->range.hi - form->range.lo;
+        if (!(width > 0.0 && width < INFINITY)) {
+            continue;
+        }
+        const double unit = way->weight / width;
+        const size_t count = task->self->symbols.count;
+        for (size_t j = 0; j < count && j < form->count; j++) {
+            task->self->influence[task->self->symbols.side[j]] += unit * fabs(form->term[j]);
+        }
+    }
+}
+
+/* Readies landed runs for their next step. False if they are to be left as they are known. */
+static bool begin_step(walk *task, path *way)
+{
+    const model *loop = task->loop;
+    const walk_observer *observer = task->request->observer;
+    const size_t step = frame_step(way->runs);
+    if (observer != NULL) {
+        observer->landed(observer->context, way->runs);
+    }
+    if (!loop->endless && step == loop->horizon) {
+        step_test_horizon(way->runs);
+        return true;
+    }
+    const double cutoff = task->request->cutoff;
+    if (observer == NULL && !loop->endless) {
+        const double enough = way->most > cutoff ? cutoff / way->most : 0.0;
+        const interval outlook = step_outlook(task->self->system, way->runs, loop->horizon - step,
+                                              enough, &way->safe_moves);
+        learn(way, outlook, bounds_are_final(outlook) ? 0 : MARK_RATED);
+    }
+    way->bytes += 6 * loop->variable_count * affine_size(frame_state(way->runs)[0]->count + 8);
+    if (bounds_are_final(way->known) || way->most * (way->known.hi - way->known.lo) <= cutoff ||
+        task->self->steps >= way->allowance || way->bytes > MOST_PATH_BYTES || has_expired(task)) {
+        return false;
+    }
+    task->self->steps++;
+    task->self->work += 60;
+    note_influence(task, way);
+    const outline_node *guide = way->guide;
+    if (task->plain_choice && guide != NULL && guide->size > 1 && guide->step == step &&
+        guide->action != NO_ACTION && guide->clock > frame_clock(way->runs)) {
+        step_assume_action(way->runs, guide->action);
+    }
+    return true;
+}
+
+/* Drops the branches of our uncertainty that no run takes. */
+static void prune(walk *task, step_fork *fork)
+{
+    constraints *region = &task->self->region;
+    const size_t before = region->count;
+    size_t kept = 0;
+    for (size_t i = 0; i < fork->count; i++) {
+        const fork_branch *branch = &fork->branches[i];
+        if (constraints_add_guards(region, branch->guards, branch->guard_count)) {
+            fork->branches[kept++] = *branch;
+        }
+        region->count = before;
+    }
+    fork->count = kept;
+}
+
+static double share_of(const step_fork *fork, size_t i)
+{
+    if (fork->kind == FORK_RANDOM) {
+        return fork->probability[i].hi;
+    }
+    if (fork->kind != FORK_FAULTS) {
+        return 1.0;
+    }
+    if (i > 0) {
+        return fork->rates[i - 1].most.hi;
+    }
+    double rest = 1.0;
+    for (size_t k = 1; k < fork->count; k++) {
+        rest = add_up(rest, -fork->rates[k - 1].least.lo);
+    }
+    return greater(rest, 0.0);
+}
+
+static bool follow(walk *task, path way);
+
+static bool open_branch(walk *task, const step_fork *fork, size_t i, uint32_t label)
+{
+    walker *self = task->self;
+    const fork_branch *branch = &fork->branches[i];
+    const interval chance = fork->kind == FORK_RANDOM ? fork->probability[i] : interval_point(1.0);
+    if (!draft_add_branch(&self->sketch, label, chance, frame_has_ended(branch->next))) {
+        return false;
+    }
+    for (size_t g = 0; g < branch->guard_count; g++) {
+        double row[1 + CONSTRAINT_SYMBOLS];
+        const double slack = constraints_row(row, &self->region, branch->guards[g]);
+        constraints_assume(&self->region, row);
+        draft_add_row(&self->sketch, row, slack);
+    }
+    return true;
+}
+
+/* Follows each branch. The allowance is shared by the roots of their probabilities, and what one
+ * does not use goes to those after it. */
+static bool follow_branches(walk *task, const path *way, const step_fork *fork)
+{
+    walker *self = task->self;
+    const uint64_t clock = frame_clock(fork->branches[0].next);
+    double total = 0.0;
+    double claims = 0.0;
+    size_t going_on = 0;
+    for (size_t i = 0; i < fork->count; i++) {
+        const bool goes_on = !frame_has_ended(fork->branches[i].next);
+        total += share_of(fork, i);
+        claims += goes_on ? sqrt(share_of(fork, i)) : 0.0;
+        going_on += goes_on;
+    }
+    if ((fork->kind == FORK_CASES || fork->kind == FORK_ACTIONS) && going_on > 1) {
+        self->extra_branches += going_on - 1;
+    }
+    const size_t rows = self->region.count;
+    const arena_mark mark = arena_here(stepper_arena(self->system));
+    for (size_t i = 0; i < fork->count; i++) {
+        const fork_branch *branch = &fork->branches[i];
+        const bool ended = frame_has_ended(branch->next);
+        const uint32_t label =
+            fork->kind == FORK_FAULTS && i > 0 ? 1 + fork->rate_ids[i - 1] : branch->label;
+        const double share = share_of(fork, i);
+        const double claim = ended ? 0.0 : sqrt(share);
+        const size_t left = way->allowance > self->steps ? way->allowance - self->steps : 0;
+        path next = *way;
+        next.runs = branch->next;
+        next.guide = ended ? NULL : guide_branch(way->guide, fork, clock, label);
+        next.weight *= total > 0.0 ? share / total : 0.0;
+        next.most = mul_up(way->most, share);
+        next.allowance =
+            self->steps + (claim < claims ? (size_t)ceil((double)left * claim / claims) : left);
+        next.depth++;
+        claims -= claim;
+        if (fork->kind == FORK_ACTIONS && label < NO_ACTION) {
+            next.action = (uint16_t)label;
+            next.action_step = (uint32_t)frame_step(branch->next);
+        }
+        if (!open_branch(task, fork, i, label) || !follow(task, next)) {
+            return false;
+        }
+        self->region.count = rows;
+        arena_rewind(stepper_arena(self->system), mark);
+    }
+    return true;
+}
+
+static bool follow_fork(walk *task, const path *way, const step_fork *fork)
+{
+    walker *self = task->self;
+    const size_t index = self->sketch.node_count - 1;
+    outline_node *node = &self->sketch.nodes[index];
+    node->kind = (uint8_t)fork->kind;
+    node->clock = frame_clock(fork->branches[0].next);
+    node->step = (uint32_t)frame_step(fork->branches[0].next);
+    node->action = way->action_step == node->step ? way->action : NO_ACTION;
+    self->sliced = self->sliced || fork->sliced;
+    self->work += 60 * fork->count;
+    if (!follow_branches(task, way, fork)) {
+        return false;
+    }
+    double driver[1 + CONSTRAINT_SYMBOLS];
+    if (fork->reads_set) {
+        constraints_row(driver, &self->region, fork->driver);
+    }
+    draft_close(&self->sketch, index, &self->region, way->weight, fork->reads_set ? driver : NULL);
+    /* If what was known is better, the new outline would lose it. */
+    node = &self->sketch.nodes[index];
+    const interval both = interval_meet(node->bounds, way->known);
+    const double gap = node->bounds.hi - node->bounds.lo;
+    if (node->size == 1 ? both.hi - both.lo < gap : both.hi - both.lo < 0.5 * gap) {
+        draft_collapse(&self->sketch, index, bounds_have_runs(both) ? both : NO_RUNS,
+                       node->marks | way->known_marks);
+    }
+    return true;
+}
+
+static bool give_up(walk *task, const path *way, unsigned marks)
+{
+    const walk_observer *observer = task->request->observer;
+    if (observer != NULL && bounds_have_runs(way->known)) {
+        observer->omitted(observer->context, frame_step(way->runs), way->most);
+    }
+    draft *sketch = &task->self->sketch;
+    draft_leaf(sketch, sketch->node_count - 1, bounds_have_runs(way->known) ? way->known : NO_RUNS,
+               marks | way->known_marks, way->weight);
+    return true;
+}
+
+/* Takes over a subtree of the guide that nothing can improve, and so has no guards. */
+static bool copy_guide(draft *sketch, const outline_node *guide)
+{
+    const size_t index = sketch->node_count - 1;
+    const outline_node branch = sketch->nodes[index];
+    for (size_t i = 1; i < guide->size; i++) {
+        if (!draft_add_branch(sketch, 0, guide[i].chance, false)) {
+            return false;
+        }
+        sketch->nodes[index + i] = guide[i];
+        sketch->nodes[index + i].first_row = (uint32_t)sketch->row_numbers;
+    }
+    outline_node *node = &sketch->nodes[index];
+    *node = *guide;
+    node->chance = branch.chance;
+    node->label = branch.label;
+    node->first_row = branch.first_row;
+    node->row_count = branch.row_count;
+    node->ended = branch.ended;
+    return true;
+}
+
+/* Fills in the fork of the draft's last node, passing over forks with one branch. */
+static bool follow(walk *task, path way)
+{
+    walker *self = task->self;
+    way.known = (interval){0.0, 1.0};
+    way.known_marks = 0;
+    for (;;) {
+        way.guide = guide_past(way.guide, frame_clock(way.runs));
+        if (way.guide != NULL && (way.guide->marks & MARK_OPEN) == 0) {
+            return copy_guide(&self->sketch, way.guide);
+        }
+        if (way.guide != NULL) {
+            learn(&way, way.guide->bounds, way.guide->marks);
+        }
+        step_fork fork = step_advance(self->system, way.runs);
+        if (fork.kind == FORK_LANDED) {
+            way.guide = guide_past(way.guide, frame_clock(way.runs));
+            if (!begin_step(task, &way)) {
+                return give_up(task, &way, MARK_CUT);
+            }
+            continue;
+        }
+        if (fork.kind == FORK_UNKNOWN || (fork.count > 1 && way.depth == MOST_DEPTH)) {
+            return give_up(task, &way, 0);
+        }
+        const bool uncertain = fork.kind == FORK_CASES || fork.kind == FORK_ACTIONS;
+        if (uncertain && fork.count > 1) {
+            prune(task, &fork);
+        }
+        if (fork.count == 0) {
+            const interval end = uncertain ? NO_RUNS : interval_point(fork.kind == FORK_FAILED);
+            draft_collapse(&self->sketch, self->sketch.node_count - 1, end, 0);
+            return true;
+        }
+        const uint64_t clock = frame_clock(fork.branches[0].next);
+        way.guide = guide_past(way.guide, fork.kind == FORK_CASES ? clock : clock - 1);
+        if (fork.count > 1 || fork.kind == FORK_FAULTS) {
+            return follow_fork(task, &way, &fork);
+        }
+        const fork_branch *only = fork.branches;
+        way.runs = only->next;
+        way.guide = frame_has_ended(only->next)
+                        ? NULL
+                        : guide_branch(way.guide, &fork, clock, only->label);
+        self->sliced = self->sliced || fork.sliced;
+        if (fork.kind == FORK_ACTIONS && only->label < NO_ACTION) {
+            way.action = (uint16_t)only->label;
+            way.action_step = (uint32_t)frame_step(only->next);
+        }
+    }
+}
+
+bool walk_cell(walker *self, const walk_request *request)
+{
+    const model *loop = self->sketch.loop;
+    self->steps = self->extra_branches = 0;
+    self->sliced = false;
+    memset(self->influence, 0, loop->state_count * sizeof(double));
+    symbol_map_of(&self->symbols, loop, request->box);
+    constraints_start(&self->region, self->symbols.count);
+    if (self->system == NULL || !draft_start(&self->sketch, self->symbols.count)) {
+        return false;
+    }
+    const arena_mark mark = arena_here(stepper_arena(self->system));
+    const path way = {
+        .runs = step_start(self->system, request->box, 0, request->detail),
+        .guide = request->guide,
+        .weight = 1.0,
+        .most = 1.0,
+        .allowance = request->steps,
+        .safe_moves = SIZE_MAX / 2,
+        .action = NO_ACTION,
+    };
+    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work};
+    if (way.runs != NULL) {
+        step_test_start(way.runs);
+    }
+    const bool done = way.runs != NULL && follow(&task, way);
+    arena_rewind(stepper_arena(self->system), mark);
+    return done;
+}

@@ -1,0 +1,49 @@
+/* Unrolling one cell: following its runs through every fork, depth first. */
+#ifndef SMALTO_ABSTRACTION_UNROLL_WALK_H
+#define SMALTO_ABSTRACTION_UNROLL_WALK_H
+
+#include "abstraction/unroll/outline.h"
+
+/* Is told of each set that lands, and of runs that are left unexplored after `step` steps. */
+typedef struct {
+    void (*landed)(void *context, const frame *runs);
+    void (*omitted)(void *context, size_t step, double probability);
+    void *context;
+} walk_observer;
+
+typedef struct {
+    const interval *box; /* variable_count sides. */
+    unsigned detail;
+    size_t steps;  /* About the most steps to take, over all paths. */
+    double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
+    const outline_node *guide;     /* An outline that holds on the box, or NULL. */
+    const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
+} walk_request;
+
+/* One thread's means of walking. After a walk, `sketch` holds the outline. */
+typedef struct {
+    stepper *system;
+    draft sketch;
+    constraints region;
+    symbol_map symbols;
+    const watch *limit;
+    uint64_t work;
+
+    /* Of the latest walk. */
+    size_t steps, extra_branches; /* The second counts those that our uncertainty added. */
+    bool sliced;
+    double *influence; /* For each side: how much of the sets' widths it accounts for. */
+} walker;
+
+/* False if memory ran out; walker_free is due either way. */
+bool walker_init(walker *self, const model *loop, const watch *limit, int lean);
+void walker_free(walker *self);
+/* Changes the model, as `rebind` in method.h does. False if memory ran out. */
+bool walker_rebind(walker *self, const model *loop, int lean);
+/* Returns and resets the work done. */
+uint64_t walker_take_work(walker *self);
+
+/* Bounds the probability of failure on the box. False, with nothing drafted, without memory. */
+bool walk_cell(walker *self, const walk_request *request);
+
+#endif

@@ -1,0 +1,298 @@
+#include "abstraction/witness.h"
+
+#include <stdlib.h>
+
+#include "abstraction/unroll/walk.h"
+#include "system/run.h"
+
+enum {
+    MOST_CORNER_BITS = 10,
+    RANDOM_RUNS = 8,
+    SUSPECTS = 3,
+    ENDLESS_STEPS = 1000
+};
+
+struct witness {
+    const model *loop;
+    const watch *limit;
+    walker walking;
+    runner *running;
+    gsl_rng generator;
+    size_t tried; /* Starts that exploring has drawn. */
+    double lower;
+    uint64_t work;
+    double step_cost; /* Of an unrolled step, as measured. */
+    double *best, *start, *pick;
+    interval *box, *suspects;
+    arena memory;
+};
+
+/* Roughly what simulating one step costs. */
+static uint64_t simulated_step_cost(const model *loop)
+{
+    const model_controller *controller = &loop->controller;
+    return 100 + (controller->network_count > 0 ? policy_cost(controller->networks[0], 0) / 2 : 0) +
+           (loop->next != NULL ? 4 * tape_length(loop->next) : 0) +
+           (loop->ode != NULL ? 3000 * loop->state_count : 0);
+}
+
+witness *witness_new(const model *loop, const watch *limit)
+{
+    witness *self = calloc(1, sizeof *self);
+    if (self == NULL) {
+        return NULL;
+    }
+    self->loop = loop;
+    self->limit = limit;
+    self->step_cost = 4.0 * (double)simulated_step_cost(loop);
+    const size_t sides = loop->state_count;
+    self->best = arena_array(&self->memory, 3 * sides, sizeof(double));
+    self->box = arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
+    self->generator = (gsl_rng){gsl_rng_taus2, arena_take(&self->memory, gsl_rng_taus2->size)};
+    self->running = runner_new(loop, limit);
+    if (!walker_init(&self->walking, loop, limit, 0) || self->best == NULL || self->box == NULL ||
+        self->generator.state == NULL || self->running == NULL) {
+        witness_free(self);
+        return NULL;
+    }
+    self->start = self->best + sides;
+    self->pick = self->start + sides;
+    self->suspects = self->box + loop->variable_count;
+    gsl_rng_set(&self->generator, 1);
+    cells_initial_box(self->box, loop);
+    witness_inside(self->best, loop, self->box);
+    return self;
+}
+
+void witness_free(witness *self)
+{
+    if (self != NULL) {
+        walker_free(&self->walking);
+        runner_free(self->running);
+        arena_free(&self->memory);
+        free(self);
+    }
+}
+
+static double moved_inside(const model_variable *variable, double value)
+{
+    const interval range = run_start_range(variable);
+    return lesser(greater(variable->kind == VARIABLE_INTEGER ? floor(value) : value, range.lo),
+                  range.hi);
+}
+
+void witness_inside(double *start, const model *loop, const interval *box)
+{
+    for (size_t i = 0; i < loop->state_count; i++) {
+        start[i] = moved_inside(&loop->variables[i], interval_middle(box[i]));
+    }
+}
+
+/* The finest noise at which about `steps` steps still cover every path. */
+static unsigned affordable_detail(const model *loop, size_t steps)
+{
+    const double draws = (double)loop->noise_count * (double)loop->horizon;
+    return draws > 0.0 && !loop->endless ? (unsigned)(log2((double)steps + 1.0) / draws) : 0;
+}
+
+static interval walk_start(witness *self, uint64_t work)
+{
+    const size_t path = self->loop->endless ? ENDLESS_STEPS : self->loop->horizon;
+    const size_t steps = path + (size_t)((double)work / self->step_cost);
+    const walk_request request = {
+        .box = self->box, .detail = affordable_detail(self->loop, steps), .steps = steps};
+    const bool done = walk_cell(&self->walking, &request);
+    const uint64_t spent = walker_take_work(&self->walking);
+    self->work += spent;
+    if (self->walking.steps > 0) {
+        self->step_cost = (double)spent / (double)self->walking.steps;
+    }
+    const bool found = done && bounds_have_runs(self->walking.sketch.nodes->bounds);
+    return found ? self->walking.sketch.nodes->bounds : (interval){0.0, 1.0};
+}
+
+static bool has_worst_noise(const model *loop)
+{
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        if (loop->noises[i].law == NOISE_WORST_RANGE || loop->noises[i].law == NOISE_WORST_VALUES) {
+            return true;
+        }
+    }
+    return false;
+}
+
+interval witness_bound(witness *self, const double *start, uint64_t work)
+{
+    const model *loop = self->loop;
+    cells_initial_box(self->box, loop);
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const model_variable *variable = &loop->variables[i];
+        self->start[i] = moved_inside(variable, start[i]);
+        /* Where no double certainly lies in the range, the whole enclosure stands for the start. */
+        if (variable->kind == VARIABLE_INTEGER || variable->low.hi <= variable->high.lo) {
+            self->box[i] = interval_point(self->start[i]);
+        }
+    }
+    const bool leans = has_worst_noise(loop);
+    interval bounds = walk_start(self, leans ? work / 3 : work);
+    if (leans && !bounds_are_final(bounds)) {
+        for (int lean = -1; lean <= 1; lean += 2) {
+            walker_rebind(&self->walking, loop, lean);
+            bounds.lo = greater(bounds.lo, walk_start(self, work / 3).lo);
+        }
+        walker_rebind(&self->walking, loop, 0);
+    }
+    if (bounds.lo > self->lower) {
+        self->lower = bounds.lo;
+        memcpy(self->best, self->start, loop->state_count * sizeof(double));
+    }
+    return bounds;
+}
+
+/* Corners and uniform starts take turns. Corners come in order while they are few. */
+static void draw_start(witness *self, double *start)
+{
+    const model *loop = self->loop;
+    const size_t turn = self->tried++;
+    size_t corner = turn - turn / 4;
+    run_random_start(start, loop, &self->generator);
+    size_t wide = 0;
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const interval range = run_start_range(&loop->variables[i]);
+        wide += range.lo < range.hi;
+    }
+    if (turn % 4 == 3 || (wide <= MOST_CORNER_BITS && corner >> wide > 0)) {
+        return;
+    }
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const interval range = run_start_range(&loop->variables[i]);
+        if (range.lo < range.hi) {
+            const bool low = wide <= MOST_CORNER_BITS ? corner % 2 == 1
+                                                      : gsl_rng_uniform(&self->generator) < 0.5;
+            start[i] = low ? range.lo : range.hi;
+            corner /= 2;
+        }
+    }
+}
+
+static bool is_deterministic(const model *loop)
+{
+    return loop->fault_count == 0 && loop->noise_count == 0 &&
+           loop->controller.select != SELECT_SOFTMAX;
+}
+
+/* The share of a few simulated runs that fail. */
+static double simulate_start(witness *self, const double *start)
+{
+    const model *loop = self->loop;
+    const size_t runs = is_deterministic(loop) ? 1 : RANDOM_RUNS;
+    const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
+    const run_source source = run_random_source(&self->generator);
+    size_t failures = 0;
+    self->work += 100;
+    for (size_t i = 0; i < runs && self->running != NULL; i++) {
+        const run_end end = run_whole(self->running, start, steps, &source, NULL);
+        failures += run_is_failure(end);
+        /* An integration gives up only after very many steps. */
+        self->work += (steps + 1 + (end == RUN_UNSOLVED ? 10000 : 0)) * simulated_step_cost(loop);
+    }
+    return (double)failures / (double)runs;
+}
+
+void witness_explore(witness *self, uint64_t work)
+{
+    const size_t bytes = self->loop->state_count * sizeof(double);
+    const uint64_t end = self->work + work / 2;
+    double most = -1.0;
+    while (self->lower < 1.0 && most < 1.0 && self->work < end && !watch_expired(self->limit)) {
+        draw_start(self, self->start);
+        const double estimate = simulate_start(self, self->start);
+        if (estimate > most) {
+            most = estimate;
+            memcpy(self->pick, self->start, bytes);
+        }
+    }
+    /* A few runs cannot show a rare failure, so one start is unrolled even if none failed. */
+    if (most > self->lower || (most == 0.0 && !is_deterministic(self->loop))) {
+        witness_bound(self, self->pick, work / 2);
+    }
+}
+
+typedef struct {
+    witness *self;
+    size_t count;
+    double score[SUSPECTS];
+} shortlist;
+
+static void consider_cell(void *context, const interval *box, interval bounds)
+{
+    shortlist *list = context;
+    witness *self = list->self;
+    self->work += 20;
+    if (bounds.hi <= self->lower || bounds_are_final(bounds)) {
+        return;
+    }
+    size_t place = list->count;
+    if (place == SUSPECTS) {
+        place = 0;
+        for (size_t i = 1; i < SUSPECTS; i++) {
+            place = list->score[i] < list->score[place] ? i : place;
+        }
+        if (bounds.hi + bounds.lo < list->score[place]) {
+            return;
+        }
+    } else {
+        list->count++;
+    }
+    /* Chance breaks ties, so that cells with equal bounds all get their turn. */
+    list->score[place] = (bounds.hi + bounds.lo) * (1.0 + 0.01 * (gsl_rng_uniform(&self->generator) - 0.9));
+    const size_t sides = self->loop->state_count;
+    memcpy(self->suspects + place * sides, box, sides * sizeof *box);
+}
+
+void witness_follow(witness *self, const method *way, const void *abstraction, uint64_t work)
+{
+    const model *loop = self->loop;
+    const uint64_t end = self->work + work;
+    shortlist list = {.self = self};
+    way->cells(abstraction, consider_cell, &list);
+    for (size_t k = 0; k < list.count && self->work < end && !watch_expired(self->limit); k++) {
+        const interval *box = self->suspects + k * loop->state_count;
+        witness_inside(self->pick, loop, box);
+        /* The worst start is often on the border of the initial box. */
+        for (size_t i = 0; i < loop->state_count; i++) {
+            const interval range = run_start_range(&loop->variables[i]);
+            if ((box[i].lo <= range.lo) != (box[i].hi >= range.hi)) {
+                self->pick[i] = box[i].lo <= range.lo ? range.lo : range.hi;
+            }
+        }
+        if (!is_deterministic(loop) || simulate_start(self, self->pick) > 0.0) {
+            witness_bound(self, self->pick, end > self->work ? end - self->work : 0);
+        }
+    }
+}
+
+void witness_rebind(witness *self, const model *loop, uint64_t work)
+{
+    self->loop = loop;
+    self->lower = 0.0;
+    walker_rebind(&self->walking, loop, 0);
+    runner_free(self->running);
+    self->running = runner_new(loop, self->limit);
+    witness_bound(self, self->best, work);
+}
+
+double witness_lower(const witness *self)
+{
+    return self->lower;
+}
+
+const double *witness_start(const witness *self)
+{
+    return self->best;
+}
+
+uint64_t witness_work(const witness *self)
+{
+    return self->work;
+}
