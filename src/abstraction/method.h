@@ -72,6 +72,9 @@ typedef struct {
     void (*rebind)(void *self, const model *loop);
     /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`. */
     void (*graph)(const void *self, step_graph *graph);
+    /* For an endless model: calls `visit` with boxes of variable_count sides from which no run ever
+     * fails or leaves their union. May be NULL. */
+    void (*invariant)(const void *self, cell_visitor visit, void *context);
 } method;
 
 extern const method partition_method;

@@ -94,7 +94,9 @@ smalto_status refine_open(refinement **self, const model *loop, const refine_opt
     smalto_status status = made->search != NULL ? SMALTO_OK : FAIL_MEMORY(error);
     const method *const ways[] = {&unroll_method, &partition_method};
     for (size_t i = 0; i < 2 && status == SMALTO_OK; i++) {
-        if (options->only == NULL || options->only == ways[i]) {
+        /* No unrolling gets to the end of an endless run. */
+        const bool suits = !loop->endless || ways[i]->invariant != NULL;
+        if (options->only == NULL ? suits : options->only == ways[i]) {
             contestant *player = &made->players[made->player_count];
             player->way = ways[i];
             status = ways[i]->create(&player->abstraction, loop, &made->settings, error);

@@ -9,27 +9,58 @@ typedef struct {
     const contestant *other; /* NULL if it has nothing to add. */
 } reader;
 
+static bool reserve_cells(cell_map *map, size_t sides, size_t count)
+{
+    *map = (cell_map){
+        .sides = sides,
+        .boxes = malloc((count + 1) * sides * sizeof(interval)),
+        .bounds = malloc((count + 1) * sizeof(interval)),
+    };
+    return map->boxes != NULL && map->bounds != NULL;
+}
+
+static void append_cell(void *context, const interval *box, interval bounds)
+{
+    cell_map *map = context;
+    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
+    map->bounds[map->count++] = bounds;
+}
+
+static void count_cell(void *context, const interval *box, interval bounds)
+{
+    (void)box;
+    (void)bounds;
+    ++*(size_t *)context;
+}
+
+static bool read_invariant(cell_map *map, const model *loop, const contestant *leader)
+{
+    if (!loop->endless || leader->way->invariant == NULL) {
+        return true;
+    }
+    size_t count = 0;
+    leader->way->invariant(leader->abstraction, count_cell, &count);
+    if (!reserve_cells(map, loop->variable_count, count)) {
+        return false;
+    }
+    leader->way->invariant(leader->abstraction, append_cell, map);
+    return true;
+}
+
 static void read_cell(void *context, const interval *box, interval bounds)
 {
     const reader *read = context;
-    cell_map *map = &read->result->map;
-    if (read->other != NULL && bounds.hi - bounds.lo > 1e-12 * bounds.hi) {
+    if (read->other != NULL && bounds.lo < bounds.hi) {
         bounds = interval_meet(bounds, read->other->way->lookup(read->other->abstraction, box));
     }
-    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
-    map->bounds[map->count++] = bounds;
+    append_cell(&read->result->map, box, bounds);
     cell_tally_add(&read->result->tally, read->loop, box, bounds);
 }
 
 static bool read_map(refine_result *result, const refinement *self, const contestant *leader)
 {
-    const size_t count = leader->state.tally.count;
-    result->map = (cell_map){
-        .sides = self->loop->state_count,
-        .boxes = malloc(count * self->loop->state_count * sizeof(interval)),
-        .bounds = malloc(count * sizeof(interval)),
-    };
-    if (result->map.boxes == NULL || result->map.bounds == NULL) {
+    if (!reserve_cells(&result->map, self->loop->state_count, leader->state.tally.count) ||
+        !read_invariant(&result->invariant, self->loop, leader)) {
         return false;
     }
     reader read = {self->loop, result, NULL};
@@ -107,6 +138,7 @@ smalto_status refine_read(refine_result *result, const refinement *self, bool wi
 void refine_result_free(refine_result *result)
 {
     cell_map_free(&result->map);
+    cell_map_free(&result->invariant);
     free(result->worst_state);
     result->worst_state = NULL;
 }
