@@ -3,7 +3,8 @@
 /* Work, in nominal nanoseconds, that each method gets before it is judged. */
 static const double TRIAL_WORK = 1e7;
 
-/* The aim's own measure often stays at 1 for long, so the mean gap shows progress until it moves. */
+/* The aim's own measure often stays at 1 for long, so the mean gap shows progress until it moves.
+ */
 static double distance_of(const cell_tally *tally, const contest_goal *goal)
 {
     const double gap = tally->mean.hi - tally->mean.lo;
@@ -76,7 +77,8 @@ size_t contest_next(const contestant *players, size_t count, const contest_goal 
     }
     if (!first_plays || players[1].end != ROUND_DONE) {
         const size_t last = first_plays ? 0 : 1;
-        return players[last].end == ROUND_DONE && may_go_on_alone(players, last, goal) ? last : count;
+        return players[last].end == ROUND_DONE && may_go_on_alone(players, last, goal) ? last
+                                                                                       : count;
     }
     const double work[2] = {players[0].history[0].work, players[1].history[0].work};
     const size_t rested = work[1] < work[0] ? 1 : 0;
@@ -85,7 +87,8 @@ size_t contest_next(const contestant *players, size_t count, const contest_goal 
     }
     const double ahead = 2.0 * work[1 - rested];
     const double ratio = forecast(&players[rested], ahead) / forecast(&players[1 - rested], ahead);
-    /* The one behind keeps a share, smaller the worse it looks, in case it is only a slow starter. */
+    /* The one behind keeps a share, smaller the worse it looks, in case it is only a slow starter.
+     */
     const double share = ratio < 1.0 ? 1.0 : ratio < 1.1 ? 0.5 : ratio < 2.0 ? 0.15 : 0.04;
     return work[rested] <= share * work[1 - rested] ? rested : 1 - rested;
 }

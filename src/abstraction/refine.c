@@ -153,7 +153,8 @@ static bool search_starts(refinement *self, uint64_t left)
     const uint64_t done = witness_work(self->search);
     const uint64_t share = target == AIM_WORST || target == AIM_VERDICT ? 12 : 60;
     const uint64_t due = FIRST_SEARCH + (refinement_work(self) - done) / share;
-    if (2 * due < 3 * done || leader->state.tally.worst.hi - goal.worst_lower <= 1e-9 * goal.worst_lower) {
+    if (2 * due < 3 * done ||
+        leader->state.tally.worst.hi - goal.worst_lower <= 1e-9 * goal.worst_lower) {
         return false;
     }
     const uint64_t work = at_most(due - done, left / 2 + 1);
@@ -231,7 +232,8 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
 stop_reason refine_continue(refinement *self, uint64_t work)
 {
     const uint64_t done = refinement_work(self);
-    self->stopped = run_rounds(self, work > 0 && work < UINT64_MAX - done ? done + work : UINT64_MAX);
+    self->stopped =
+        run_rounds(self, work > 0 && work < UINT64_MAX - done ? done + work : UINT64_MAX);
     return self->stopped;
 }
 

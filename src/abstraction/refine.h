@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     cell_map map;
     cell_map invariant; /* Of an endless model: see `invariant` in method.h. */
-    cell_tally tally; /* `worst.lo` may exceed every cell's lower bound: a point attains it. */
+    cell_tally tally;   /* `worst.lo` may exceed every cell's lower bound: a point attains it. */
     verdict judged;
     double *worst_state; /* state_count values: the start that attains tally.worst.lo. */
     stop_reason stopped;

@@ -70,9 +70,9 @@ static bool read_map(refine_result *result, const refinement *self, const contes
         const cell_tally *theirs = &leader->state.tally;
         /* Looking up cells that are far looser takes long and gains next to nothing. But if they
          * hold the best bound on the worst case, the map must show it. */
-        if (player != leader &&
-            (mine->mean.hi - mine->mean.lo < lesser(4.0 * (theirs->mean.hi - theirs->mean.lo), 1.0) ||
-             mine->worst.hi < theirs->worst.hi)) {
+        if (player != leader && (mine->mean.hi - mine->mean.lo <
+                                     lesser(4.0 * (theirs->mean.hi - theirs->mean.lo), 1.0) ||
+                                 mine->worst.hi < theirs->worst.hi)) {
             read.other = player;
         }
     }
@@ -91,7 +91,8 @@ typedef struct {
 static void match_cell(void *context, const interval *box, interval bounds)
 {
     start_search *search = context;
-    if (search->start != NULL && bounds.lo >= search->lower && cells_hold_a_start(search->loop, box)) {
+    if (search->start != NULL && bounds.lo >= search->lower &&
+        cells_hold_a_start(search->loop, box)) {
         witness_inside(search->start, search->loop, box);
         search->start = NULL;
     }

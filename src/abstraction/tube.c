@@ -45,8 +45,9 @@ static bool trace_cell(tracer *self)
 {
     const walk_observer observer = {add_landing, add_omission, self};
     const double step_cost = (double)(self->spent + FIRST_STEP_COST) / (double)(self->steps + 1);
-    const double share =
-        self->work > self->spent ? (double)(self->work - self->spent) / (double)self->cells_left : 0.0;
+    const double share = self->work > self->spent
+                             ? (double)(self->work - self->spent) / (double)self->cells_left
+                             : 0.0;
     const walk_request request = {.box = self->box,
                                   .steps = self->sets->steps + (size_t)(share / step_cost),
                                   .observer = &observer};
@@ -77,7 +78,7 @@ static bool trace_halves(tracer *self, size_t splits, size_t axis)
         }
         bool traced = true;
         for (size_t half = 0; half < 2 && traced; half++) {
-            self->box[i] = tree_half(loop, i, side, half);
+            self->box[i] = cell_tree_half(loop, i, side, half);
             traced = trace_halves(self, splits - 1, i + 1);
         }
         self->box[i] = side;
@@ -109,7 +110,8 @@ static bool trace_map(tracer *self, const model *loop, const cell_map *map)
 smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
                            const watch *limit, smalto_error *error)
 {
-    const size_t steps = 1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
+    const size_t steps =
+        1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
     *sets = (tube){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
                    calloc(steps, sizeof(double))};
     tracer self = {.sets = sets,

@@ -47,7 +47,8 @@ witness *witness_new(const model *loop, const watch *limit)
     self->step_cost = 4.0 * (double)simulated_step_cost(loop);
     const size_t sides = loop->state_count;
     self->best = arena_array(&self->memory, 3 * sides, sizeof(double));
-    self->box = arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
+    self->box =
+        arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
     self->generator = (gsl_rng){gsl_rng_taus2, arena_take(&self->memory, gsl_rng_taus2->size)};
     self->running = runner_new(loop, limit);
     if (!walker_init(&self->walking, loop, limit, 0) || self->best == NULL || self->box == NULL ||
@@ -245,7 +246,8 @@ static void consider_cell(void *context, const interval *box, interval bounds)
         list->count++;
     }
     /* Chance breaks ties, so that cells with equal bounds all get their turn. */
-    list->score[place] = (bounds.hi + bounds.lo) * (1.0 + 0.01 * (gsl_rng_uniform(&self->generator) - 0.9));
+    list->score[place] =
+        (bounds.hi + bounds.lo) * (1.0 + 0.01 * (gsl_rng_uniform(&self->generator) - 0.9));
     const size_t sides = self->loop->state_count;
     memcpy(self->suspects + place * sides, box, sides * sizeof *box);
 }

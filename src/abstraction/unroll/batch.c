@@ -69,7 +69,7 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
 bool batch_improve(unrolling *self)
 {
     const size_t count = self->job_count;
-    if (count == 0 || !tree_reserve(&self->tree, count)) {
+    if (count == 0 || !cell_tree_reserve(&self->tree, count)) {
         self->job_count = 0;
         return count == 0;
     }
@@ -81,7 +81,7 @@ bool batch_improve(unrolling *self)
     for (size_t i = 0; i < count; i++) {
         const batch_job *job = &self->jobs[i];
         if (job->splits && !job->skipped) {
-            tree_split_cell(&self->tree, job->place, job->axis, job->cells);
+            cell_tree_split(&self->tree, job->place, job->axis, job->cells);
         } else {
             self->tree.cells[job->place.cell] = job->cells[0];
         }

@@ -33,7 +33,8 @@ static graph_id join(step_graph *graph, const step_fork *fork, const graph_id *n
                                      : graph_rates(graph, nodes, fork->rates, count);
 }
 
-static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t depth, size_t safe_moves)
+static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t depth,
+                              size_t safe_moves)
 {
     arena *scratch = stepper_arena(self->system);
     graph_id *nodes = arena_take(scratch, fork->count * sizeof *nodes);
@@ -63,8 +64,9 @@ static graph_id node_for_landing(exporter *self, frame *runs, size_t depth, size
     if (left == 0) {
         step_test_horizon(runs);
         const graph_id end = node_for(self, runs, depth + 1, safe_moves);
-        return end == NO_NODE ? end
-                              : graph_border(self->graph, end < GRAPH_END_COUNT ? end : GRAPH_UNKNOWN);
+        return end == NO_NODE
+                   ? end
+                   : graph_border(self->graph, end < GRAPH_END_COUNT ? end : GRAPH_UNKNOWN);
     }
     if (step_outlook(self->system, runs, left, 0.0, &safe_moves).hi == 0.0) {
         return GRAPH_SAFE;
@@ -125,10 +127,10 @@ void export_unrolling(step_graph *graph, const cell_tree *tree, const watch *lim
         graph->exhausted = true;
         return;
     }
-    tree_tour(tree, NULL, add_cell, &self);
+    cell_tree_tour(tree, NULL, add_cell, &self);
     if (graph->full && self.cells_done > 0) {
-        graph->offered = (size_t)((double)graph->offered * (double)tree->cell_count /
-                                  (double)self.cells_done);
+        graph->offered =
+            (size_t)((double)graph->offered * (double)tree->cell_count / (double)self.cells_done);
     }
     stepper_free(self.system);
 }

@@ -1,9 +1,5 @@
 #include "abstraction/unroll/improve.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#define TUNE(name, value) ({ static double v = -1; if (v < 0) v = getenv(name) ? atof(getenv(name)) : value; v; })
-
 enum {
     FIRST_EFFORT = 4,
     EFFORT_STEP = 2,
@@ -90,8 +86,9 @@ static uint16_t choose_axis(const model *loop, const interval *box, const blame 
             return (uint16_t)i;
         }
         const double width = (box[i].hi - box[i].lo) / (variable->high.hi - variable->low.lo);
-        score += blamed->unexplained *
-                 (total > 0.0 && has_symbol ? influence[i] / total : width / (double)loop->state_count);
+        score +=
+            blamed->unexplained *
+            (total > 0.0 && has_symbol ? influence[i] / total : width / (double)loop->state_count);
         score += 1e-6 * blamed->total * width;
         if (score > most) {
             most = score;
@@ -106,7 +103,7 @@ static uint16_t choose_axis(const model *loop, const interval *box, const blame 
 static bool is_too_wide(const model *loop, const walker *walked)
 {
     const double extra = (double)walked->extra_branches / (double)(walked->steps + 1);
-    return loop->endless || (double)loop->horizon * extra > TUNE("WIDE", 2.0);
+    return loop->endless || (double)loop->horizon * extra > 2.0;
 }
 
 static bool may_slice(const model *loop, const unroll_cell *cell, const walker *walked)
@@ -123,7 +120,7 @@ static cell_plan plan_after_walk(const model *loop, const unroll_cell *cell, con
     const blame *blamed = &walked->sketch.blamed;
     const bool may_split = cell->axis != NO_AXIS;
     const bool may_deepen = blamed->cut > 0.0 && cell->effort < MOST_EFFORT;
-    if (may_deepen && blamed->cut > TUNE("CUT", 0.3) * blamed->total &&
+    if (may_deepen && blamed->cut > 0.3 * blamed->total &&
         !(may_split && is_too_wide(loop, walked))) {
         return PLAN_DEEPEN;
     }
@@ -194,7 +191,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .box = box,
         .detail = cell->detail,
         .steps = steps,
-        .cutoff = negligible_gap(terms) * TUNE("CUTOFF", 1.0) / (double)steps,
+        .cutoff = negligible_gap(terms) * 1.0 / (double)steps,
         .guide = guided ? self->guide.nodes : NULL,
     };
     walking->sketch.rates_vary = terms->settings->rates_vary;
@@ -214,7 +211,6 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
                                                         &walking->symbols, walking->influence)
                                           : NO_AXIS;
     cell->plan = (uint8_t)plan_after_walk(terms->loop, cell, walking);
-    if (getenv("TRACE")) fprintf(stderr, "walk depth %d effort %d steps %zu extra %zu nodes %zu [%g %g] total %g slack %g cut %g axis %d plan %d\n", cell->depth, cell->effort, walking->steps, walking->extra_branches, walking->sketch.node_count, cell->bounds.lo, cell->bounds.hi, walking->sketch.blamed.total, walking->sketch.blamed.slack, walking->sketch.blamed.cut, cell->axis, cell->plan);
 }
 
 /* Bounds the cell from its outline alone, and plans a walk if the outline has little left to say.
@@ -234,11 +230,12 @@ static bool read_outline(unroll_cell *cell, improver *self, const improve_terms 
     const size_t after = self->guide.node_count;
     if (bounds_are_final(cell->bounds)) {
         cell->plan = PLAN_NOTHING;
-    } else if (blamed->slack + blamed->cut < TUNE("SLACK", 0.25) * blamed->total && cell->depth < MOST_DEPTH) {
+    } else if (blamed->slack + blamed->cut < 0.25 * blamed->total && cell->depth < MOST_DEPTH) {
         cell->axis = choose_axis(terms->loop, box, blamed, &symbols, NULL);
         cell->plan = cell->axis != NO_AXIS ? PLAN_SPLIT : PLAN_WALK;
     }
-    if (after == 1 || (cell->plan != PLAN_WALK && before >= LEAST_REPLACED && 3 * after <= before)) {
+    if (after == 1 ||
+        (cell->plan != PLAN_WALK && before >= LEAST_REPLACED && 3 * after <= before)) {
         keep_draft(cell, self, terms, &self->guide, &symbols);
     }
     return true;
@@ -252,7 +249,7 @@ static void split(unroll_cell cells[2], improver *self, const improve_terms *ter
     cells[1] = cells[0];
     outline_share(cells[1].shape);
     for (size_t half = 0; half < 2; half++) {
-        box[axis] = tree_half(terms->loop, axis, side, half);
+        box[axis] = cell_tree_half(terms->loop, axis, side, half);
         const bool guided = read_outline(&cells[half], self, terms, box);
         if (cells[half].plan == PLAN_WALK && improve_priority(terms, &cells[half]) > 0.0) {
             walk_again(&cells[half], self, terms, box, guided);

@@ -25,7 +25,7 @@ static bool add_to_tally(void *context, tree_place place, const interval *box)
 static void take_tally(unrolling *self)
 {
     self->tally = (cell_tally){0};
-    tree_tour(&self->tree, NULL, add_to_tally, self);
+    cell_tree_tour(&self->tree, NULL, add_to_tally, self);
     cell_tally_close(&self->tally, self->tree.loop);
     self->work += TALLY_COST * self->tree.cell_count;
 }
@@ -40,7 +40,7 @@ static void unroll_destroy(void *state)
         walker_free(&self->threads[i].walking);
         draft_free(&self->threads[i].guide);
     }
-    tree_free(&self->tree);
+    cell_tree_free(&self->tree);
     free(self->threads);
     free(self->jobs);
     free(self->boxes);
@@ -61,7 +61,7 @@ static smalto_status unroll_create(void **state, const model *loop, const method
     self->jobs = calloc(MOST_JOBS, sizeof *self->jobs);
     self->boxes = calloc(MOST_JOBS * loop->variable_count, sizeof *self->boxes);
     bool made = self->threads != NULL && self->jobs != NULL && self->boxes != NULL &&
-                tree_init(&self->tree, loop, improve_first_cell());
+                cell_tree_init(&self->tree, loop, improve_first_cell());
     for (int i = 0; made && i < settings->threads; i++) {
         made = walker_init(&self->threads[i].walking, loop, settings->limit, 0);
     }
@@ -107,7 +107,8 @@ static double least_priority(unrolling *self, uint64_t work)
     for (size_t found = bins[bin]; bin > 0 && (double)found < wanted && found < candidates;) {
         found += bins[--bin];
     }
-    return candidates > 0 ? greater(double_from_bits((uint64_t)bin << BIN_SHIFT), DBL_TRUE_MIN) : 0.0;
+    return candidates > 0 ? greater(double_from_bits((uint64_t)bin << BIN_SHIFT), DBL_TRUE_MIN)
+                          : 0.0;
 }
 
 static bool run_queue(pass *sweep)
@@ -156,8 +157,9 @@ static bool queue_cell(void *context, tree_place place, const interval *box)
     }
     batch_add(self, place, box);
     const double queued = (double)self->job_count * self->job_cost;
-    const bool is_full = self->job_count == MOST_JOBS ||
-                         (self->job_count >= LEAST_JOBS && queued > 0.5 * (double)sweep->budget->work);
+    const bool is_full =
+        self->job_count == MOST_JOBS ||
+        (self->job_count >= LEAST_JOBS && queued > 0.5 * (double)sweep->budget->work);
     return !is_full || run_queue(sweep);
 }
 
@@ -200,7 +202,7 @@ static round_end unroll_refine(void *state, const round_budget *budget)
             self->work = sweep.end == ROUND_DONE ? sweep.work_end : self->work;
             break;
         }
-        tree_tour(&self->tree, NULL, queue_cell, &sweep);
+        cell_tree_tour(&self->tree, NULL, queue_cell, &sweep);
         run_queue(&sweep);
     } while (sweep.end == ROUND_DONE && self->work < sweep.work_end &&
              !(seeks_verdict && self->terms.worst_lower > self->tree.loop->threshold.hi));
@@ -232,7 +234,7 @@ static void unroll_cells(const void *state, cell_visitor visit, void *context)
 {
     const unrolling *self = state;
     listing list = {self->tree.cells, visit, context};
-    tree_tour(&self->tree, NULL, list_cell, &list);
+    cell_tree_tour(&self->tree, NULL, list_cell, &list);
 }
 
 typedef struct {
@@ -252,7 +254,7 @@ static interval unroll_lookup(const void *state, const interval *box)
 {
     const unrolling *self = state;
     gathering found = {self->tree.cells, NO_RUNS};
-    tree_tour(&self->tree, box, gather_cell, &found);
+    cell_tree_tour(&self->tree, box, gather_cell, &found);
     return found.hull;
 }
 
@@ -278,7 +280,7 @@ static void unroll_rebind(void *state, const model *loop)
         /* Without memory for a stepper its walks fail, which leaves their cells as they are. */
         walker_rebind(&self->threads[i].walking, loop, 0);
     }
-    tree_tour(&self->tree, NULL, queue_rated, self);
+    cell_tree_tour(&self->tree, NULL, queue_rated, self);
     batch_rebind(self);
     take_tally(self);
 }

@@ -98,7 +98,8 @@ static taken_set taken_branches(const restriction *task, const outline_node *for
     const bool uncertain = fork->kind == FORK_CASES || fork->kind == FORK_ACTIONS;
     taken_set taken = {0};
     size_t k = 0;
-    for (const outline_node *branch = fork + 1; branch < fork + fork->size; branch += branch->size) {
+    for (const outline_node *branch = fork + 1; branch < fork + fork->size;
+         branch += branch->size) {
         if (!uncertain || k >= 64 || is_taken(task, branch)) {
             taken.bits |= UINT64_C(1) << (k % 64);
             taken.count++;
@@ -198,8 +199,8 @@ static bool restrict_node(const restriction *task, const outline_node *old, doub
     return true;
 }
 
-bool outline_restrict(draft *sketch, constraints *region, const outline *shape,
-                      const interval *box, uint32_t epoch)
+bool outline_restrict(draft *sketch, constraints *region, const outline *shape, const interval *box,
+                      uint32_t epoch)
 {
     constraints_start(region, shape->symbols);
     for (size_t i = 0; i < shape->symbols; i++) {

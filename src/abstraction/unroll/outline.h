@@ -36,7 +36,7 @@ size_t outline_release(outline *shape);
 
 /* Drafts what is left of `shape` on `box`, a part of its cell, under the draft's model, whose rates
  * are those of `epoch`. The draft keeps the outline's symbols. False if memory ran out. */
-bool outline_restrict(draft *sketch, constraints *region, const outline *shape,
-                      const interval *box, uint32_t epoch);
+bool outline_restrict(draft *sketch, constraints *region, const outline *shape, const interval *box,
+                      uint32_t epoch);
 
 #endif

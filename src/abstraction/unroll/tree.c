@@ -5,11 +5,11 @@
 #include "abstraction/cells.h"
 #include "base/array.h"
 
-bool tree_init(cell_tree *tree, const model *loop, unroll_cell first)
+bool cell_tree_init(cell_tree *tree, const model *loop, unroll_cell first)
 {
     *tree = (cell_tree){.loop = loop, .root = LINK_CELL};
     tree->box = calloc(loop->variable_count, sizeof *tree->box);
-    if (tree->box == NULL || !tree_reserve(tree, 1)) {
+    if (tree->box == NULL || !cell_tree_reserve(tree, 1)) {
         return false;
     }
     cells_initial_box(tree->box, loop);
@@ -17,7 +17,7 @@ bool tree_init(cell_tree *tree, const model *loop, unroll_cell first)
     return true;
 }
 
-void tree_free(cell_tree *tree)
+void cell_tree_free(cell_tree *tree)
 {
     for (size_t i = 0; i < tree->cell_count; i++) {
         outline_release(tree->cells[i].shape);
@@ -27,7 +27,7 @@ void tree_free(cell_tree *tree)
     free(tree->box);
 }
 
-interval tree_half(const model *loop, size_t axis, interval side, size_t half)
+interval cell_tree_half(const model *loop, size_t axis, interval side, size_t half)
 {
     const double middle = interval_middle(side);
     if (loop->variables[axis].kind == VARIABLE_INTEGER) {
@@ -37,14 +37,14 @@ interval tree_half(const model *loop, size_t axis, interval side, size_t half)
     return half == 0 ? (interval){side.lo, middle} : (interval){middle, side.hi};
 }
 
-bool tree_reserve(cell_tree *tree, size_t more)
+bool cell_tree_reserve(cell_tree *tree, size_t more)
 {
     const size_t needed = tree->cell_count + more;
     return needed < LINK_CELL / 2 && ARRAY_RESERVE(tree->cells, tree->cell_capacity, needed) &&
            ARRAY_RESERVE(tree->splits, tree->split_capacity, needed);
 }
 
-void tree_split_cell(cell_tree *tree, tree_place place, size_t axis, const unroll_cell halves[2])
+void cell_tree_split(cell_tree *tree, tree_place place, size_t axis, const unroll_cell halves[2])
 {
     const uint32_t added = (uint32_t)tree->cell_count++;
     const uint32_t split = added - 1;
@@ -78,14 +78,14 @@ static bool tour_from(const tour *trip, uint32_t link, uint32_t parent)
     if (trip->within != NULL) {
         /* Cells are closed, so the border between the halves needs only one of them. */
         const interval part = trip->within[split.axis];
-        const double low_end = tree_half(loop, split.axis, side, 0).hi;
+        const double low_end = cell_tree_half(loop, split.axis, side, 0).hi;
         wanted[1] = part.hi > low_end;
-        wanted[0] = !wanted[1] || part.lo < tree_half(loop, split.axis, side, 1).lo;
+        wanted[0] = !wanted[1] || part.lo < cell_tree_half(loop, split.axis, side, 1).lo;
     }
     bool going = true;
     for (uint32_t half = 0; half < 2 && going; half++) {
         if (wanted[half]) {
-            trip->box[split.axis] = tree_half(loop, split.axis, side, half);
+            trip->box[split.axis] = cell_tree_half(loop, split.axis, side, half);
             going = tour_from(trip, split.half[half], 2 * link + half);
         }
     }
@@ -93,7 +93,8 @@ static bool tour_from(const tour *trip, uint32_t link, uint32_t parent)
     return going;
 }
 
-void tree_tour(const cell_tree *tree, const interval *within, tree_visitor *visit, void *context)
+void cell_tree_tour(const cell_tree *tree, const interval *within, tree_visitor *visit,
+                    void *context)
 {
     /* The tour cuts the tree's own box down to each cell, and puts it back. */
     const tour trip = {tree, within, visit, context, tree->box};

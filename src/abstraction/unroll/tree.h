@@ -48,22 +48,23 @@ typedef struct {
     uint32_t parent; /* 2 * the split + the half; meaningless for a cell that is the root. */
 } tree_place;
 
-/* One cell. False if memory ran out; tree_free is due either way. */
-bool tree_init(cell_tree *tree, const model *loop, unroll_cell first);
-void tree_free(cell_tree *tree);
+/* One cell. False if memory ran out; cell_tree_free is due either way. */
+bool cell_tree_init(cell_tree *tree, const model *loop, unroll_cell first);
+void cell_tree_free(cell_tree *tree);
 
 /* The low (0) or high (1) half of a side. Those of an integer's side share no value. */
-interval tree_half(const model *loop, size_t axis, interval side, size_t half);
+interval cell_tree_half(const model *loop, size_t axis, interval side, size_t half);
 
 /* Makes room for `more` splits. False if there is none. */
-bool tree_reserve(cell_tree *tree, size_t more);
+bool cell_tree_reserve(cell_tree *tree, size_t more);
 /* Replaces a cell by its halves, in reserved room. */
-void tree_split_cell(cell_tree *tree, tree_place place, size_t axis, const unroll_cell halves[2]);
+void cell_tree_split(cell_tree *tree, tree_place place, size_t axis, const unroll_cell halves[2]);
 
 /* Returns false to end the tour. It may split the cells that it has been shown. */
 typedef bool tree_visitor(void *context, tree_place place, const interval *box);
 
 /* Shows each cell that meets `within`, or every cell if that is NULL, always in the same order. */
-void tree_tour(const cell_tree *tree, const interval *within, tree_visitor *visit, void *context);
+void cell_tree_tour(const cell_tree *tree, const interval *within, tree_visitor *visit,
+                    void *context);
 
 #endif

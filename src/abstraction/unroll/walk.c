@@ -55,8 +55,8 @@ void walker_free(walker *self)
 
 uint64_t walker_take_work(walker *self)
 {
-    const uint64_t work =
-        self->work + self->region.work + (self->system != NULL ? stepper_take_work(self->system) : 0);
+    const uint64_t work = self->work + self->region.work +
+                          (self->system != NULL ? stepper_take_work(self->system) : 0);
     self->work = self->region.work = 0;
     return work;
 }
@@ -380,9 +380,8 @@ static bool follow(walk *task, path way)
         }
         const fork_branch *only = fork.branches;
         way.runs = only->next;
-        way.guide = frame_has_ended(only->next)
-                        ? NULL
-                        : guide_branch(way.guide, &fork, clock, only->label);
+        way.guide =
+            frame_has_ended(only->next) ? NULL : guide_branch(way.guide, &fork, clock, only->label);
         self->sliced = self->sliced || fork.sliced;
         if (fork.kind == FORK_ACTIONS && only->label < NO_ACTION) {
             way.action = (uint16_t)only->label;

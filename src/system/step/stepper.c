@@ -71,8 +71,8 @@ static bool make_workspaces(stepper *self)
             return false;
         }
     }
-    return self->tapes != NULL && self->flows != NULL && self->results != NULL && self->timing != NULL &&
-           self->slicings != NULL && self->networks != NULL;
+    return self->tapes != NULL && self->flows != NULL && self->results != NULL &&
+           self->timing != NULL && self->slicings != NULL && self->networks != NULL;
 }
 
 stepper *stepper_new(const model *loop, const step_options *options)

@@ -1,0 +1,100 @@
+/* smalto verify: the bounds, the map and the verdict. */
+#include <stdio.h>
+
+#include "api/save.h"
+#include "base/array.h"
+#include "cli/command.h"
+#include "report/summary.h"
+
+enum {
+    OWN_AXES,
+    OWN_SLICE
+};
+
+static const option options[] = {
+    [OWN_AXES] = {"axes", "X,Y",
+                  "Draw the map along these variables. The default is the two on which the bounds "
+                  "depend most.",
+                  .kind = OPTION_TEXT},
+    [OWN_SLICE] =
+        {"slice", "NAME=VALUE",
+         "Draw only the starts with this value, instead of the worst case over that variable.",
+         .kind = OPTION_TEXT, .repeats = true},
+};
+
+static void print_result(const invocation *call, const verify_result *result)
+{
+    terminal_clear_progress();
+    if (call->json) {
+        json_writer json = json_begin(stdout);
+        summary_write_json(&json, result);
+        json_end(&json);
+    } else {
+        summary_write_text(stdout, result);
+    }
+}
+
+static smalto_status deliver(invocation *call, const verify_result *result,
+                             const view_request *view, smalto_error *error)
+{
+    const char *folder = call->common[COMMON_OUT].text;
+    smalto_status status = SMALTO_OK;
+    if (folder != NULL) {
+        terminal_progress("Writing the results");
+        status = save_verification(folder, result, view, &call->limit, error);
+    }
+    /* A full disk should not cost people the answer too; programs get the one error object. */
+    if (status == SMALTO_OK || !call->json) {
+        print_result(call, result);
+    }
+    if (status == SMALTO_OK && folder != NULL && !call->json) {
+        terminal_print("\nThe map, the cells and report.html are in %s\n", folder);
+    }
+    invocation_judge(call, result->found.judged);
+    return status;
+}
+
+static smalto_status verify_model(invocation *call, const model *loop, smalto_error *error)
+{
+    const view_request view = {.axes = call->own[OWN_AXES].text,
+                               .slices = call->own[OWN_SLICE].texts,
+                               .slice_count = call->own[OWN_SLICE].count};
+    const char *folder = call->common[COMMON_OUT].text;
+    if (folder != NULL) {
+        TRY(save_probe(folder, loop, &view, error));
+    } else if (view.axes != NULL || view.slice_count > 0) {
+        return FAIL_INPUT(error, "--axes and --slice shape the map, which only --out DIR writes; "
+                                 "to verify a slice alone, use --initial NAME=VALUE");
+    }
+    const verify_options settings = invocation_verify_options(call);
+    verify_result result;
+    TRY(verify_run(&result, loop, &settings, error));
+    const smalto_status status = deliver(call, &result, &view, error);
+    verify_result_free(&result);
+    return status;
+}
+
+static smalto_status run(invocation *call, smalto_error *error)
+{
+    const model_overrides overrides = invocation_overrides(call);
+    model *loop = NULL;
+    TRY(model_load(&loop, call->operand, &overrides, error));
+    const smalto_status status = verify_model(call, loop, error);
+    model_free(loop);
+    return status;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .operand = "MODEL",
+    .summary = "Prove bounds on the probability of failure from every start.",
+    .description = "Tiles the model's initial box with cells, and proves for each a lower and an "
+                   "upper bound on the probability of failure within the horizon. A cell is safe "
+                   "if its upper bound is at most the threshold, and unsafe if its lower bound is "
+                   "above it. Every stop, even by Ctrl-C, leaves sound bounds.",
+    .example = "models/pendulum.json --out pendulum-map",
+    .rank = 1,
+    .common = TAKES_MODEL | TAKES_REFINEMENT | TAKES(COMMON_OUT) | TAKES(COMMON_REQUIRE_SAFE),
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = run};
