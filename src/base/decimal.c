@@ -83,7 +83,10 @@ static inline uint64_t bits_from(big *number, int first)
     for (int i = 0; i < limb && i < number->count; i++) {
         number->cut |= number->limbs[i] != 0;
     }
-    const uint64_t low = limb < number->count ? number->limbs[limb] : 0;
+    if (limb >= number->count) {
+        return 0;
+    }
+    const uint64_t low = number->limbs[limb];
     const uint64_t high = limb + 1 < number->count ? number->limbs[limb + 1] : 0;
     number->cut |= (low & ((UINT64_C(1) << offset) - 1)) != 0;
     return (uint64_t)(((double_limb)high << 64 | low) >> offset);
