@@ -1,0 +1,55 @@
+/* What the parts of the unbounded solver share. */
+#ifndef SMALTO_MARKOV_SOLVER_REACH_H
+#define SMALTO_MARKOV_SOLVER_REACH_H
+
+#include "markov/solve.h"
+#include "markov/solver/reverse.h"
+
+/* At all times `lower` and `upper` bound the value, a maximising strategy that follows `choice`
+ * achieves `lower`, and no step of value iteration raises `upper`. */
+typedef struct {
+    const mdp *model;
+    const solve_goal *goal;
+    const solve_settings *settings;
+    reverse_index reverse;
+    double *lower, *upper;
+    uint32_t *choice;    /* For each state. */
+    uint32_t *pivots[2]; /* For each side and row: see row_bound. */
+    uint64_t work;       /* Transitions visited, or the like amount of other work. */
+    uint64_t polled;
+    solve_end stop; /* SOLVE_PRECISE until the work or the time is used up. */
+} reach_run;
+
+/* A list of states. */
+typedef struct {
+    uint32_t *states;
+    size_t count;
+} state_span;
+
+/* Accounts for work, and tells whether more may be done. */
+static inline bool reach_spend(reach_run *run, uint64_t work)
+{
+    const uint64_t poll_every = 16384;
+    run->work += work;
+    if (run->stop == SOLVE_PRECISE && run->work - run->polled >= poll_every) {
+        run->polled = run->work;
+        if (run->settings->work > 0 && run->work > run->settings->work) {
+            run->stop = SOLVE_WORK;
+        } else if (watch_expired(run->settings->limit)) {
+            run->stop = SOLVE_EXPIRED;
+        }
+    }
+    return run->stop == SOLVE_PRECISE;
+}
+
+static inline uint64_t span_transitions(const mdp *model, state_span span)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < span.count; i++) {
+        count += mdp_first_transition(model, span.states[i] + 1) -
+                 mdp_first_transition(model, span.states[i]);
+    }
+    return count;
+}
+
+#endif
