@@ -156,7 +156,7 @@ static bool on_binary_grid(mdp_row row)
 smalto_status mdp_settle(mdp *self, smalto_error *error)
 {
     for (size_t row = 0; row < self->row_count; row++) {
-        if (mdp_settle_row(self, row, on_binary_grid(mdp_row_at(model, row)), error) != SMALTO_OK) {
+        if (mdp_settle_row(self, row, on_binary_grid(mdp_row_at(self, row)), error) != SMALTO_OK) {
             error_prefix(error, "row %zu of the Markov model: ", row);
             return SMALTO_ERR_INPUT;
         }
