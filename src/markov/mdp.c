@@ -171,7 +171,7 @@ uint32_t mdp_add_label(mdp *self, const char *name, size_t length)
         return NAME_NONE;
     }
     self->labelled[count] = (state_list){0};
-    return names_add(&self->labels, name, length);
+    return name_table_add(&self->labels, name, length);
 }
 
 bool mdp_mark(mdp *self, uint32_t label, uint32_t state)
@@ -189,7 +189,7 @@ bool mdp_mark(mdp *self, uint32_t label, uint32_t state)
 
 const state_list *mdp_labelled(const mdp *self, const char *name)
 {
-    const uint32_t label = names_find(&self->labels, name, strlen(name));
+    const uint32_t label = name_table_find(&self->labels, name, strlen(name));
     return label != NAME_NONE ? &self->labelled[label] : NULL;
 }
 
@@ -227,7 +227,7 @@ void mdp_free(mdp *self)
     free(self->first_row);
     free(self->labelled);
     free(self->action);
-    names_free(&self->labels);
-    names_free(&self->actions);
+    name_table_free(&self->labels);
+    name_table_free(&self->actions);
     *self = (mdp){0};
 }

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "markov/names.h"
+#include "markov/name_table.h"
 
 #define MDP_NONE UINT32_MAX
 

@@ -100,7 +100,7 @@ static smalto_status parse_label(parser *self)
 {
     size_t length;
     TRY(measure_name(&length, self));
-    const uint32_t label = names_add(&self->list->labels, self->at + 1, length - 2);
+    const uint32_t label = name_table_add(&self->list->labels, self->at + 1, length - 2);
     if (label == NAME_NONE) {
         return FAIL_MEMORY(self->error);
     }
@@ -332,6 +332,6 @@ void property_list_free(property_list *list)
         free(list->items[i].terms);
     }
     free(list->items);
-    names_free(&list->labels);
+    name_table_free(&list->labels);
     *list = (property_list){0};
 }

@@ -2,7 +2,7 @@
 #ifndef SMALTO_MARKOV_PROPERTY_H
 #define SMALTO_MARKOV_PROPERTY_H
 
-#include "markov/names.h"
+#include "markov/name_table.h"
 #include "markov/solve.h"
 #include "numeric/interval.h"
 

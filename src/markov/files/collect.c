@@ -92,7 +92,7 @@ smalto_status collect_action(collector *self, const char *name, size_t length)
         }
         memset(model->action, 0xff, self->run_count * sizeof *model->action);
     }
-    const uint32_t action = names_add(&model->actions, name, length);
+    const uint32_t action = name_table_add(&model->actions, name, length);
     if (action == NAME_NONE) {
         return FAIL_MEMORY(self->lines->error);
     }

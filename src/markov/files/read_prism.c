@@ -127,7 +127,7 @@ static smalto_status declare_label(mdp *model, label_index *index, const char **
     TRY(scan_name(&name, &length, at, lines));
     char key[KEY_LENGTH];
     const size_t count = index->numbers.count;
-    const uint32_t slot = names_add(&index->numbers, key_of(key, number), KEY_LENGTH);
+    const uint32_t slot = name_table_add(&index->numbers, key_of(key, number), KEY_LENGTH);
     const uint32_t label = mdp_add_label(model, name, length);
     if (slot == NAME_NONE || label == NAME_NONE ||
         !ARRAY_RESERVE(index->labels, index->capacity, count + 1)) {
@@ -152,7 +152,7 @@ static smalto_status read_labelled_state(mdp *model, const label_index *index, c
         uint32_t number;
         char key[KEY_LENGTH];
         TRY(scan_index(&number, &at, "a label's number", lines));
-        const uint32_t slot = names_find(&index->numbers, key_of(key, number), KEY_LENGTH);
+        const uint32_t slot = name_table_find(&index->numbers, key_of(key, number), KEY_LENGTH);
         if (slot == NAME_NONE || index->labels == NULL) {
             return FAIL_LINE(lines, "the label number %u is not declared on the first line",
                              number);
@@ -183,7 +183,7 @@ smalto_status prism_read_labels(mdp *model, line_reader *lines)
 {
     label_index index = {0};
     const smalto_status status = read_labels(model, &index, lines);
-    names_free(&index.numbers);
+    name_table_free(&index.numbers);
     free(index.labels);
     return status;
 }

@@ -1,6 +1,6 @@
 /* A table that numbers distinct names from 0. */
-#ifndef SMALTO_MARKOV_NAMES_H
-#define SMALTO_MARKOV_NAMES_H
+#ifndef SMALTO_MARKOV_NAME_TABLE_H
+#define SMALTO_MARKOV_NAME_TABLE_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -15,11 +15,11 @@ typedef struct {
 } name_table;
 
 /* The number of the name with these `length` bytes, or NAME_NONE. */
-uint32_t names_find(const name_table *table, const char *name, size_t length);
+uint32_t name_table_find(const name_table *table, const char *name, size_t length);
 
 /* The same, but a new name is added. NAME_NONE if memory ran out. */
-uint32_t names_add(name_table *table, const char *name, size_t length);
+uint32_t name_table_add(name_table *table, const char *name, size_t length);
 
-void names_free(name_table *table);
+void name_table_free(name_table *table);
 
 #endif

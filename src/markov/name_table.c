@@ -1,4 +1,4 @@
-#include "markov/names.h"
+#include "markov/name_table.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -40,14 +40,14 @@ static bool grow(name_table *table)
     return true;
 }
 
-uint32_t names_find(const name_table *table, const char *name, size_t length)
+uint32_t name_table_find(const name_table *table, const char *name, size_t length)
 {
     return table->count > 0 ? table->slots[slot_of(table, name, length)] - 1 : NAME_NONE;
 }
 
-uint32_t names_add(name_table *table, const char *name, size_t length)
+uint32_t name_table_add(name_table *table, const char *name, size_t length)
 {
-    const uint32_t known = names_find(table, name, length);
+    const uint32_t known = name_table_find(table, name, length);
     if (known != NAME_NONE) {
         return known;
     }
@@ -65,7 +65,7 @@ uint32_t names_add(name_table *table, const char *name, size_t length)
     return (uint32_t)table->count - 1;
 }
 
-void names_free(name_table *table)
+void name_table_free(name_table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
         free(table->names[i]);
