@@ -169,7 +169,7 @@ interval interval_cosh(interval a);
 interval interval_tanh(interval a);
 /* 1 / (1 + exp(-a)). */
 interval interval_sigmoid(interval a);
-/* The standard normal distribution function, to a relative 2e-12 down to values of 1e-300. For
+/* The standard normal distribution function, to a relative 2e-12 down to values of 1e-290. For
  * the upper tail, negate the operand. An operand's infinite end gives exactly 0 or 1. */
 interval interval_normal_cdf(interval a);
 
