@@ -145,11 +145,11 @@ void affine_scale(affine *out, const affine *a, interval factor)
         affine_copy(out, a);
         return;
     }
-    const interval range = interval_mul(a->range, factor);
     if (a->count == 0) {
-        affine_constant(out, range);
+        affine_constant(out, interval_mul(a->range, factor));
         return;
     }
+    const interval range = affine_range_product(a->range, factor);
     const double middle = 0.5 * factor.lo + 0.5 * factor.hi;
     const double spread = greater(factor.hi - middle, middle - factor.lo);
     const double centre = middle * a->centre;

@@ -25,25 +25,43 @@ static inline interval affine_narrowed(interval range, interval span)
     return both.lo <= both.hi ? both : range;
 }
 
-/* Completes a form whose `count` terms are written and have the rounded sum of magnitudes `radius`.
- * `error` is a rounded sum of a few products. A form that overflowed, or whose error is no less
- * than its range allows anyway, becomes that range. */
-static inline void affine_finish(affine *out, double centre, double error, double radius,
-                                 size_t count, interval range)
+/* As interval_mul, but quicker, and exact only where a product of ends is a round number: one whose
+ * last 24 bits are 0, as those of 0, infinity and NaN are too. */
+__attribute__((always_inline)) static inline interval affine_range_product(interval a, interval b)
 {
-    error = error * terms_inflation(count) + AFFINE_UNDERFLOW;
-    if (!(fabs(centre) + radius + error < DBL_MAX)) {
-        affine_constant(out, range);
-        return;
+    const double p = a.lo * b.lo, q = a.lo * b.hi, r = a.hi * b.lo, s = a.hi * b.hi;
+    const uint64_t last = 0xffffff;
+    if ((double_bits(p) & last) == 0 || (double_bits(q) & last) == 0 ||
+        (double_bits(r) & last) == 0 || (double_bits(s) & last) == 0) {
+        return interval_mul(a, b);
     }
-    range = affine_narrowed(range, affine_span(centre, radius + error, count));
-    if (radius == 0.0 || 2.0 * error >= range.hi - range.lo) {
-        affine_constant(out, range);
+    const uint64_t lo = double_bits(lesser(lesser(p, q), lesser(r, s)));
+    const uint64_t hi = double_bits(greater(greater(p, q), greater(r, s)));
+    return (interval){double_from_bits(lo - 1 + 2 * (lo >> 63)),
+                      double_from_bits(hi + 1 - 2 * (hi >> 63))};
+}
+
+/* Completes a form whose `count` terms are written and have the rounded sum of magnitudes `radius`.
+ * `error` is a rounded sum of a few products. A form that nears overflow, or whose error is no less
+ * than its range allows anyway, becomes that range. */
+__attribute__((always_inline)) static inline void
+affine_finish(affine *out, double centre, double error, double radius, size_t count, interval range)
+{
+    /* Operations wait for each other's ranges, so the way to the range is kept short. */
+    const double inflation = terms_inflation(count);
+    const double rest =
+        radius * inflation + (fabs(centre) * (2.0 * ROUNDING_UNIT) + 2.0 * AFFINE_UNDERFLOW);
+    const double reach = error * inflation + rest;
+    error = error * inflation + AFFINE_UNDERFLOW;
+    const interval both = interval_meet((interval){centre - reach, centre + reach}, range);
+    if (__builtin_expect(!(reach < 0x1p960 && radius != 0.0 && 2.0 * error < both.hi - both.lo),
+                         0)) {
+        affine_constant(out, both.lo <= both.hi ? both : range);
         return;
     }
     out->centre = centre;
     out->error = error;
-    out->range = range;
+    out->range = both;
     out->count = count;
 }
 

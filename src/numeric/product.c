@@ -69,7 +69,7 @@ void affine_mul(affine *out, const affine *a, const affine *b)
         affine_scale(out, b, a->range);
     } else {
         multiply(out, a, b, 1.0, b->centre, b->error, interval_magnitude(b->range),
-                 interval_mul(a->range, b->range));
+                 affine_range_product(a->range, b->range));
     }
 }
 

@@ -86,10 +86,11 @@ flow_outcome alarm_search(integrator *self, double length)
         self->slots[plant->variables[i]] = self->spare[i];
     }
     self->slots[plant->time_slot] = self->phase;
-    const flow_outcome outcome = test_boxes(self, length);
+    flow_outcome outcome = test_boxes(self, length);
     if (outcome != FLOW_MAY_FAIL) {
         return outcome;
     }
     search state = {self, MOST_TESTS};
-    return halve(&state, (interval){0.0, length}, 0);
+    outcome = test_forms(&state, interval_point(0.0));
+    return outcome > FLOW_MAY_FAIL ? outcome : halve(&state, (interval){0.0, length}, 0);
 }

@@ -29,6 +29,7 @@ struct flow_workspace {
 typedef struct {
     double length;                          /* To try first. */
     size_t steps, short_steps, rough_steps; /* The last two count steps in a row. */
+    double short_length; /* The least of those short steps. Steps well above it are progress. */
     double first_size;
 } pace;
 
@@ -149,10 +150,20 @@ static double rough_length(const integrator *self, const pace *so_far)
         lesser(greater(0.125 * largest_width(self) / speed, least), LONGEST_ROUGH_STEP));
 }
 
-static flow_outcome give_up(const integrator *self, const pace *so_far)
+/* Guesses why the steps have become too short. */
+static flow_outcome give_up(integrator *self, const pace *so_far)
 {
-    const bool grew = largest_size(self) > 100.0 * so_far->first_size;
-    return grew || !(largest_size(self) < JET_LIMIT) ? FLOW_DIVERGED : FLOW_STIFF;
+    const double size = largest_size(self);
+    if (size > 100.0 * (1.0 + so_far->first_size) || !(size < JET_LIMIT)) {
+        return FLOW_DIVERGED;
+    }
+    const interval soon = {0.0, lesser(1024.0 * so_far->length, SHORT_STEP)};
+    for (size_t i = 0; i < self->plant->count; i++) {
+        arc *ahead = &self->arcs[i];
+        ahead->box = interval_add(self->state[i]->range, interval_mul(ahead->rate, soon));
+    }
+    const bool defined = integrator_evaluate_box(self, soon.hi) == DEFINED_EVERYWHERE;
+    return defined ? FLOW_STIFF : FLOW_MAYBE_UNDEFINED;
 }
 
 /* Encloses the solutions over the next step, whose length it leaves in so_far->length. */
@@ -211,6 +222,19 @@ static bool is_stuck(const integrator *self, const pace *so_far)
            so_far->short_steps > MOST_SHORT_STEPS || (burst && so_far->length < 0x1p-8);
 }
 
+static void count_step(pace *so_far)
+{
+    const bool is_short = so_far->length < SHORT_STEP;
+    so_far->steps++;
+    if (!is_short || so_far->short_steps == 0 || so_far->length > 16.0 * so_far->short_length) {
+        so_far->short_steps = 0;
+        so_far->short_length = so_far->length;
+    }
+    so_far->short_steps += is_short;
+    so_far->short_length = lesser(so_far->short_length, so_far->length);
+    so_far->length *= is_short || so_far->rough_steps > 0 ? 4.0 : 2.0;
+}
+
 static flow_outcome integrate(integrator *self, const watch *limit)
 {
     const size_t kept = self->symbols;
@@ -237,9 +261,7 @@ static flow_outcome integrate(integrator *self, const watch *limit)
             rough_settle(self);
         }
         move_to_end(self, so_far.length);
-        so_far.steps++;
-        so_far.short_steps = so_far.length < SHORT_STEP ? so_far.short_steps + 1 : 0;
-        so_far.length *= so_far.short_steps > 0 || so_far.rough_steps > 0 ? 4.0 : 2.0;
+        count_step(&so_far);
     }
     return self->may_fail ? FLOW_MAY_FAIL : FLOW_SAFE;
 }

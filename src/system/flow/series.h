@@ -17,7 +17,7 @@ typedef struct {
     size_t needed_count;
     bool *marked;
 
-    size_t order;  /* Of the variables' last coefficient so far. */
+    size_t order;  /* Of the variables' last coefficient so far. It may be lowered again. */
     jet *of_node;  /* MAX_ORDER for each node. */
     jet *of_state; /* MAX_ORDER + 1 for each variable; the first of them is not used. */
     bool overflowed;

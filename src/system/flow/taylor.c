@@ -15,12 +15,17 @@ enum {
     WIDE_ORDER = 7
 };
 
-/* Sets each variable's tolerance from the series so far, and returns the largest ratio of a last
- * term to it. *varying gets the same for the terms' spreads alone. */
-static double measure_tail(integrator *self, double length, double *varying)
+/* The last terms of the series, as multiples of the tolerance, at the worst variable. */
+typedef struct {
+    double size, spread;
+    double linear; /* The part of the spread that is not error. */
+} tail;
+
+/* Also sets each variable's tolerance from the series so far. */
+static tail measure_tail(integrator *self, double length)
 {
-    double worst = 0.0, largest = 0.0;
-    *varying = 0.0;
+    tail worst = {0.0, 0.0, 0.0};
+    double largest = 0.0;
     for (size_t i = 0; i < self->plant->count; i++) {
         largest = greater(largest, interval_magnitude(self->state[i]->range));
     }
@@ -39,11 +44,28 @@ static double measure_tail(integrator *self, double length, double *varying)
                                  0x1p-51 * size + 0x1p-70 * largest + 0x1p-300;
         const jet *last = &c[self->set.order];
         self->tolerance[i] = tolerance;
-        worst = greater(last->size * power / tolerance, worst);
-        *varying = greater((last->spread - last->error) * power / tolerance, *varying);
+        const double scale = power / tolerance;
+        worst.size = greater(last->size * scale, worst.size);
+        worst.spread = greater(last->spread * scale, worst.spread);
+        worst.linear = greater((last->spread - last->error) * scale, worst.linear);
     }
     self->work += 3 * self->plant->count * (self->set.order + 3);
     return worst;
+}
+
+/* Adds an order, without terms if they would not matter. */
+static tail extend(integrator *self, double length, tail before)
+{
+    if (before.linear <= 1.0) {
+        series_extend(&self->set, NULL);
+        const tail after = measure_tail(self, length);
+        if (after.spread <= 1.0) {
+            return after;
+        }
+        self->set.order--;
+    }
+    series_extend(&self->set, self->pool);
+    return measure_tail(self, length);
 }
 
 static size_t highest_order(const integrator *self)
@@ -110,15 +132,16 @@ attempt taylor_attempt(integrator *self, double length)
     /* The first term left out is some times smaller than the last one kept. */
     const double allowed_tail = 4.0;
     const size_t highest = highest_order(self);
-    double varying;
-    while (measure_tail(self, length, &varying) > allowed_tail || self->set.order < 2) {
-        if (self->set.order >= highest || self->set.overflowed) {
+    tail last = measure_tail(self, length);
+    while (!self->set.overflowed && (last.size > allowed_tail || self->set.order < 2)) {
+        if (self->set.order >= highest) {
             return ATTEMPT_TOO_LONG;
         }
-        series_extend(&self->set, varying > 1.0 || self->set.order < 2 ? self->pool : NULL);
+        last = extend(self, length, last);
     }
+    /* Close to a singularity the coefficients overflow, however short the step. */
     if (self->set.overflowed) {
-        return ATTEMPT_TOO_LONG;
+        return ATTEMPT_ROUGH;
     }
     load_arcs(self);
     guess_boxes(self, length);
@@ -127,11 +150,13 @@ attempt taylor_attempt(integrator *self, double length)
         return ATTEMPT_ROUGH;
     }
     while (!add_remainders(self, length)) {
-        if (self->set.order >= highest || self->set.overflowed || self->box.overflowed) {
+        if (self->set.overflowed || self->box.overflowed) {
+            return ATTEMPT_ROUGH;
+        }
+        if (self->set.order >= highest) {
             return ATTEMPT_TOO_LONG;
         }
-        series_extend(&self->set, varying > 1.0 ? self->pool : NULL);
-        (void)measure_tail(self, length, &varying);
+        last = extend(self, length, last);
         load_arcs(self);
     }
     for (size_t i = 0; i < self->plant->count; i++) {
