@@ -2,40 +2,65 @@
 
 #include "numeric/terms.h"
 
-/* Smaller pivots are rounding noise, since every row has the size 1. */
-#define LEAST_PIVOT 1e-14
+/* Shorter generators are rounding noise, since every row has the size 1. */
+#define LEAST_LENGTH 1e-14
 
 typedef struct {
-    double **row; /* Scaled terms, padded to whole blocks. Forms without any are left out. */
-    size_t rows, total;
-    double *length; /* Of each generator. */
+    size_t count, total;
+    double *unit;   /* By form: its radius, or 0 if it has none of these generators. */
+    double **row;   /* By form: its terms in that unit. As many rows again follow, for any use. */
+    double *length; /* By generator. */
+    double *cost;   /* By generator, twice over. */
 } matrix;
 
-static bool load(matrix *m, affine *const *forms, size_t count, size_t first, arena *pool)
+static bool allocate(matrix *m, arena *pool)
 {
     const size_t stride = affine_padded(m->total);
-    m->row = arena_array(pool, count + 1, sizeof(double *));
-    m->length = arena_array(pool, (count + 1) * stride, sizeof(double));
-    if (m->row == NULL || m->length == NULL) {
+    m->unit = arena_array(pool, m->count + 1, sizeof(double));
+    m->row = arena_array(pool, 2 * m->count + 1, sizeof(double *));
+    m->length = arena_array(pool, (2 * m->count + 3) * stride, sizeof(double));
+    if (m->unit == NULL || m->row == NULL || m->length == NULL) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        const affine *form = forms[i];
-        if (form->count <= first) {
-            continue;
-        }
-        const double scale = 1.0 / (affine_radius(form) + form->error + 0x1p-500);
-        double *row = m->length + (m->rows + 1) * stride;
-        for (size_t g = 0; g < form->count - first; g++) {
-            row[g] = scale * form->term[first + g];
-            m->length[g] += row[g] * row[g];
-        }
-        m->row[m->rows++] = row;
+    m->cost = m->length + stride;
+    for (size_t i = 0; i < 2 * m->count; i++) {
+        m->row[i] = m->length + (i + 3) * stride;
     }
+    return true;
+}
+
+static void measure_squares(double *squares, const matrix *m)
+{
+    for (size_t g = 0; g < m->total; g += 2) {
+        pair sum = {0.0, 0.0};
+        for (size_t i = 0; i < m->count; i++) {
+            const pair terms = pair_load(m->row[i] + g);
+            sum += terms * terms;
+        }
+        pair_store(squares + g, sum);
+    }
+}
+
+/* Returns the number of forms that have some of the generators. */
+static size_t load(matrix *m, affine *const *forms, size_t first)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < m->count; i++) {
+        const affine *form = forms[i];
+        if (form->count > first) {
+            rows++;
+            m->unit[i] = lesser(affine_radius(form) + form->error + 0x1p-500, DBL_MAX);
+            const double scale = 1.0 / m->unit[i];
+            for (size_t g = 0; g < form->count - first; g++) {
+                m->row[i][g] = scale * form->term[first + g];
+            }
+        }
+    }
+    measure_squares(m->length, m);
     for (size_t g = 0; g < m->total; g++) {
         m->length[g] = sqrt(m->length[g]);
     }
-    return true;
+    return rows;
 }
 
 /* The value that `rank` others precede in ascending order. It reorders them. */
@@ -83,97 +108,88 @@ static double drop_cheapest(bool *dropped, double *cost, size_t total, size_t dr
     return sum;
 }
 
-/* The length gained by replacing each generator with its parts along the axes of the first `rows`
- * rows. `basis` names the generators that are the axes, or is NULL for unit ones. */
-static void price(double *cost, const matrix *m, size_t rows, const size_t *basis)
+/* The length gained by replacing each generator with its parts along some perpendicular axes. */
+static void price(matrix *m, double *const *coordinate, size_t axes)
 {
-    for (size_t g = 0; g < m->total; g++) {
-        cost[g] = -m->length[g];
-    }
-    for (size_t k = 0; k < rows; k++) {
-        const double unit = basis == NULL ? 1.0 : m->length[basis[k]];
-        for (size_t g = 0; g < m->total; g++) {
-            cost[g] += unit * fabs(m->row[k][g]);
+    for (size_t g = 0; g < m->total; g += 2) {
+        pair cost = -pair_load(m->length + g);
+        for (size_t k = 0; k < axes; k++) {
+            cost += pair_abs(pair_load(coordinate[k] + g));
         }
-    }
-    for (size_t g = 0; g < m->total; g++) {
-        cost[g] = lesser(cost[g], DBL_MAX);
+        pair_store(m->cost + g, cost);
     }
 }
 
-static double find_pivot(size_t *row, size_t *column, const matrix *m, size_t from)
+static void add_row(double *sum, double factor, const double *row, size_t total)
 {
-    double best = 0.0;
-    for (size_t i = from; i < m->rows; i++) {
-        for (size_t g = 0; g < m->total; g++) {
-            if (fabs(m->row[i][g]) > best) {
-                best = fabs(m->row[i][g]);
-                *row = i;
-                *column = g;
-            }
-        }
+    if (factor != 0.0) {
+        (void)terms_add(sum, (term_list){1.0, sum, total}, (term_list){factor, row, total});
     }
-    return best;
 }
 
-/* Gauss-Jordan elimination with full pivoting, which picks long and well-spread generators for the
- * basis and leaves all coordinates in the rows. Returns the rank. */
-static size_t eliminate(size_t *basis, matrix *m)
+/* Gram-Schmidt: each side of the box runs along the longest of what the earlier sides leave of the
+ * generators. It uses up the rows. */
+static void turn_box(generator_plan *plan, matrix *m)
 {
-    size_t rank = 0, at = 0;
-    for (; rank < m->rows && find_pivot(&at, &basis[rank], m, rank) > LEAST_PIVOT; rank++) {
-        double *pivot = m->row[at];
-        m->row[at] = m->row[rank];
-        m->row[rank] = pivot;
-        (void)terms_add(pivot, (term_list){1.0 / pivot[basis[rank]], pivot, m->total},
-                        terms_none());
-        for (size_t i = 0; i < m->rows; i++) {
-            double *row = m->row[i];
-            if (i != rank && row[basis[rank]] != 0.0) {
-                (void)terms_add(row, (term_list){1.0, row, m->total},
-                                (term_list){-row[basis[rank]], pivot, m->total});
-                row[basis[rank]] = 0.0;
-            }
+    for (; plan->rank < m->count; plan->rank++) {
+        measure_squares(m->cost, m);
+        size_t longest = 0;
+        for (size_t g = 1; g < m->total; g++) {
+            longest = m->cost[g] > m->cost[longest] ? g : longest;
+        }
+        const double length = sqrt(m->cost[longest]);
+        if (length < LEAST_LENGTH) {
+            return;
+        }
+        double *side = plan->side + plan->rank, *coordinate = plan->coordinate[plan->rank];
+        for (size_t i = 0; i < m->count; i++) {
+            side[i * m->count] = m->row[i][longest] / length;
+            add_row(coordinate, side[i * m->count], m->row[i], m->total);
+        }
+        for (size_t i = 0; i < m->count; i++) {
+            add_row(m->row[i], -side[i * m->count], coordinate, m->total);
+            side[i * m->count] *= m->unit[i];
         }
     }
-    return rank;
 }
 
-static void measure_stretch(generator_plan *plan, size_t total)
+static void measure_extents(generator_plan *plan, size_t total)
 {
     for (size_t k = 0; k < plan->rank; k++) {
         double sum = 0.0;
         for (size_t g = 0; g < total; g++) {
-            sum += plan->dropped[g] ? fabs(plan->coordinates[k][g]) : 0.0;
+            sum += plan->dropped[g] ? fabs(plan->coordinate[k][g]) : 0.0;
         }
-        plan->stretch[k] = add_up(1.0, sum * terms_inflation(total));
+        plan->extent[k] = sum * terms_inflation(total);
     }
 }
 
 bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, size_t first,
                      size_t total, size_t room, arena *pool)
 {
-    matrix m = {.total = total};
-    double *cost = arena_array(pool, 2 * total + count, sizeof(double));
+    matrix m = {.count = count, .total = total};
     bool *dropped = arena_array(pool, 2 * total, sizeof(bool));
-    size_t *basis = arena_array(pool, count + 1, sizeof(size_t));
-    if (cost == NULL || dropped == NULL || basis == NULL || !load(&m, forms, count, first, pool)) {
+    double *sides = arena_array(pool, count * (count + 1) + 1, sizeof(double));
+    if (dropped == NULL || sides == NULL || !allocate(&m, pool)) {
         return false;
     }
-    *plan = (generator_plan){.dropped = dropped, .survivors = room - m.rows};
-    price(cost, &m, m.rows, NULL);
-    const double box_cost = drop_cheapest(dropped, cost, total, total - plan->survivors);
-    if (box_cost <= LEAST_PIVOT) {
+    *plan = (generator_plan){.dropped = dropped, .survivors = room - load(&m, forms, first)};
+    price(&m, m.row, count);
+    const double cost = drop_cheapest(dropped, m.cost, total, total - plan->survivors);
+    if (cost <= LEAST_LENGTH) {
         return true;
     }
-    const size_t rank = eliminate(basis, &m);
-    price(cost, &m, rank, basis);
-    for (size_t k = 0; k < rank; k++) {
-        cost[basis[k]] = INFINITY;
-    }
-    if (rank > 0 && drop_cheapest(dropped + total, cost, total, total - room) < box_cost) {
-        *plan = (generator_plan){dropped + total, room, rank, basis, m.row, cost + 2 * total};
-        measure_stretch(plan, total);
+    generator_plan turned = {.dropped = dropped + total,
+                             .coordinate = m.row + count,
+                             .side = sides + count,
+                             .extent = sides};
+    turn_box(&turned, &m);
+    turned.survivors = room - turned.rank;
+    price(&m, turned.coordinate, turned.rank);
+    if (turned.rank > 0 &&
+        drop_cheapest(turned.dropped, m.cost, total, total - turned.survivors) < cost) {
+        measure_extents(&turned, total);
+        *plan = turned;
     }
     return true;
 }

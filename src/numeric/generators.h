@@ -9,13 +9,12 @@
 typedef struct {
     bool *dropped;    /* By generator. */
     size_t survivors; /* How many are not. */
-    /* With a rank of 0 a box covers the dropped generators. Otherwise each is close to the sum of
-     * coordinates[k][generator] times the generator basis[k], and stretch[k] is at least 1 plus the
-     * magnitudes of those coordinates. */
+    /* With a rank of 0 a box along the axes covers the dropped generators. Otherwise a turned box
+     * does: in the form i, each is close to the sum over k of coordinate[k][generator] *
+     * side[i * count + k], and extent[k] is at least the sum of those coordinates' magnitudes. */
     size_t rank;
-    size_t *basis;
-    double **coordinates;
-    double *stretch;
+    double **coordinate;
+    double *side, *extent;
 } generator_plan;
 
 /* Plans to cut the `total` generators of the symbols from `first` on down to `room`, counting the

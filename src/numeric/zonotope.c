@@ -75,36 +75,33 @@ static size_t drop_into_box(affine *const *forms, size_t count, size_t symbols, 
     return left;
 }
 
-/* Lengthens one form's share of the basis generators so that they cover the dropped ones. The
+/* Replaces one form's share of the dropped generators by its share, `side`, of the turned box. The
  * coordinates are only approximate, so what they miss goes into the error. */
-static void drop_into_basis(affine *form, size_t kept, const generator_plan *plan, size_t total)
+static void drop_into_turned_box(affine *form, size_t kept, const generator_plan *plan,
+                                 const double *side, size_t total)
 {
     if (form->count <= kept) {
         return;
     }
-    double missed = 0.0, size = 0.0;
+    double missed = 0.0;
     for (size_t g = 0; g < total; g++) {
         if (plan->dropped[g]) {
             double rest = term_of(form, kept + g);
-            size += fabs(rest);
             for (size_t k = 0; k < plan->rank; k++) {
-                rest -= term_of(form, kept + plan->basis[k]) * plan->coordinates[k][g];
+                rest -= side[k] * plan->coordinate[k][g];
             }
             missed += fabs(rest);
         }
     }
+    double size = compact(form, kept, plan->dropped);
+    const size_t first = kept + plan->survivors;
+    extend(form, first + plan->rank);
     for (size_t k = 0; k < plan->rank; k++) {
-        if (kept + plan->basis[k] < form->count) {
-            double *term = &form->term[kept + plan->basis[k]];
-            *term *= plan->stretch[k];
-            size += fabs(*term);
-        }
+        form->term[first + k] = side[k] * plan->extent[k];
+        size += fabs(form->term[first + k]);
     }
-    (void)compact(form, kept, plan->dropped);
-    if (size > 0.0) {
-        const double rounded = (double)(plan->rank + 3) * ROUNDING_UNIT * size + AFFINE_UNDERFLOW;
-        add_error(form, missed + rounded, total + plan->rank);
-    }
+    const double rounded = (double)(plan->rank + 3) * ROUNDING_UNIT * size + AFFINE_UNDERFLOW;
+    add_error(form, missed + rounded, total + plan->rank);
 }
 
 size_t zonotope_reduce(affine *const *forms, size_t count, size_t symbols, size_t kept,
@@ -122,9 +119,9 @@ size_t zonotope_reduce(affine *const *forms, size_t count, size_t symbols, size_
         left = drop_into_box(forms, count, symbols, kept, plan.dropped, kept + plan.survivors);
     } else {
         for (size_t i = 0; i < count; i++) {
-            drop_into_basis(forms[i], kept, &plan, symbols - kept);
+            drop_into_turned_box(forms[i], kept, &plan, plan.side + i * count, symbols - kept);
         }
-        left = kept + plan.survivors;
+        left = kept + plan.survivors + plan.rank;
     }
     arena_rewind(scratch, mark);
     return left;

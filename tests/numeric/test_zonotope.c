@@ -136,7 +136,7 @@ TEST(zonotope, a_rotation_with_noise_hardly_wraps)
     for (int step = 0; step < 300; step++) {
         exact += 0.01 * pow(0.99, step) * fabs(cos(0.3 * step));
     }
-    CHECK(affine_radius(x) >= exact && affine_radius(x) < 1.3 * exact, "%g against %g",
+    CHECK(affine_radius(x) >= exact && affine_radius(x) < 1.2 * exact, "%g against %g",
           affine_radius(x), exact);
     close_zonotope(&set);
 }
