@@ -4,6 +4,7 @@
 
 /* What the program, its libraries and a usual model take before any cell exists. */
 static const size_t RESIDENT_BYTES = (size_t)8 << 20;
+static const uint64_t LEAST_EXTRA_WORK = 2000000000;
 
 refine_options verify_plan(const verify_options *options)
 {
@@ -24,6 +25,53 @@ refine_options verify_plan(const verify_options *options)
                             .context = asked.context};
 }
 
+/* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
+ * precision wants the verdict too, so it gets as much work again, within the limits. Returns
+ * whether that was interrupted. */
+static bool settle_verdict(refinement *session, const refine_options *plan)
+{
+    refine_result so_far;
+    if (refine_read(&so_far, session, false, NULL) != SMALTO_OK) {
+        return false;
+    }
+    const uint64_t done = so_far.work;
+    const bool open = so_far.judged == VERDICT_UNDECIDED;
+    refine_result_free(&so_far);
+    if (!open || (plan->work > 0 && done >= plan->work)) {
+        return false;
+    }
+    const uint64_t extra = done > LEAST_EXTRA_WORK ? done : LEAST_EXTRA_WORK;
+    const uint64_t left = plan->work > 0 ? plan->work - done : extra;
+    refine_aim(session, AIM_VERDICT, 0);
+    return refine_continue(session, extra < left ? extra : left) == STOP_INTERRUPT;
+}
+
+static smalto_status refine(refine_result *found, const model *loop, const refine_options *plan,
+                            bool wants_verdict, smalto_error *error)
+{
+    refinement *session = NULL;
+    TRY(refine_open(&session, loop, plan, error));
+    stop_reason stopped = refine_continue(session, plan->work);
+    if (stopped == STOP_PRECISION && wants_verdict && settle_verdict(session, plan)) {
+        stopped = STOP_INTERRUPT;
+    }
+    const smalto_status status = refine_read(found, session, true, error);
+    found->stopped = stopped;
+    refine_close(session);
+    return status;
+}
+
+static smalto_status find_failure(verify_result *result, const watch *limit, smalto_error *error)
+{
+    /* The time is often used up by now, so the search may go a twentieth beyond it. */
+    watch grace = limit != NULL ? *limit : (watch){0};
+    if (grace.deadline > 0) {
+        grace.deadline += result->options.seconds / 20;
+    }
+    return counterexample_find(&result->failure, result->loop, result->found.worst_state, &grace,
+                               error);
+}
+
 smalto_status verify_run(verify_result *result, const model *loop, const verify_options *options,
                          smalto_error *error)
 {
@@ -33,7 +81,15 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     result->options.limit = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
-    TRY(refine_run(&result->found, loop, &plan, error));
+    const bool wants_verdict = options->target == AIM_MAP && !options->has_precision;
+    TRY(refine(&result->found, loop, &plan, wants_verdict, error));
+    if (result->found.judged == VERDICT_UNSAFE) {
+        const smalto_status status = find_failure(result, options->limit, error);
+        if (status != SMALTO_OK) {
+            verify_result_free(result);
+            return status;
+        }
+    }
     result->seconds = watch_now() - started;
     return SMALTO_OK;
 }
@@ -41,4 +97,6 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
 void verify_result_free(verify_result *result)
 {
     refine_result_free(&result->found);
+    counterexample_free(&result->failure);
+    *result = (verify_result){0};
 }

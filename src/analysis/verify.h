@@ -3,6 +3,7 @@
 #define SMALTO_ANALYSIS_VERIFY_H
 
 #include "abstraction/refine.h"
+#include "analysis/counterexample.h"
 
 typedef enum {
     METHOD_AUTO,
@@ -48,6 +49,7 @@ typedef struct {
     const model *loop;      /* Borrowed. */
     verify_options options; /* Resolved, and without the watch and the callback. */
     refine_result found;
+    counterexample failure; /* A failing run from the worst start, sought if the model is unsafe. */
     double seconds;
 } verify_result;
 

@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
+#include "report/csv.h"
 #include "report/report.h"
 #include "report/summary.h"
+#include "report/trace.h"
 #include "smalto/version.h"
 
 static const char SUMMARY_FILE[] = "summary.json";
@@ -15,10 +18,49 @@ smalto_status save_probe(const char *folder, const model *loop, const view_reque
     return output_probe(folder, SUMMARY_FILE, error);
 }
 
+static smalto_status add_failure(output *group, const verify_result *result, smalto_error *error)
+{
+    static const char name[] = "counterexample.csv";
+    if (!result->failure.found) {
+        return output_retire(group, name, error);
+    }
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, name, error));
+    trace_write_csv(stream, result->loop, &result->failure.trace);
+    return SMALTO_OK;
+}
+
+static smalto_status add_invariant(output *group, const verify_result *result, smalto_error *error)
+{
+    static const char name[] = "invariant.csv";
+    const cell_map *set = &result->found.invariant;
+    if (set->count == 0) {
+        return output_retire(group, name, error);
+    }
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, name, error));
+    for (size_t i = 0; i < set->sides; i++) {
+        csv_write_text(stream, result->loop->variables[i].name, "_lo");
+        fputc(',', stream);
+        csv_write_text(stream, result->loop->variables[i].name, "_hi");
+        fputc(i + 1 < set->sides ? ',' : '\n', stream);
+    }
+    for (size_t i = 0; i < set->count * set->sides; i++) {
+        char low[NUMBER_TEXT_SIZE];
+        char high[NUMBER_TEXT_SIZE];
+        number_format(low, set->boxes[i].lo);
+        number_format(high, set->boxes[i].hi);
+        fprintf(stream, "%s,%s%c", low, high, (i + 1) % set->sides != 0 ? ',' : '\n');
+    }
+    return SMALTO_OK;
+}
+
 static smalto_status add_files(output *group, const verify_result *result,
                                const report_settings *settings, smalto_error *error)
 {
     TRY(report_save(group, result->loop, &result->found, settings, error));
+    TRY(add_failure(group, result, error));
+    TRY(add_invariant(group, result, error));
     /* Last, so that whoever waits for it finds the other files in place. */
     FILE *stream = NULL;
     TRY(output_file(&stream, group, SUMMARY_FILE, error));

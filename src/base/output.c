@@ -24,7 +24,7 @@ typedef struct {
     char *target;    /* With links followed. NULL if the stream goes straight to its place. */
     char *temporary; /* NULL once renamed. */
     char *backup;    /* A second name for the earlier file, until the whole group is in place. */
-    bool existed;
+    bool existed, retired;
     FILE *stream;
     char *buffer;
 } member;
@@ -238,6 +238,17 @@ smalto_status output_file(FILE **stream, output *group, const char *name, smalto
     return SMALTO_OK;
 }
 
+smalto_status output_retire(output *group, const char *name, smalto_error *error)
+{
+    char *path = file_within(group->folder, name);
+    if (path == NULL || !ARRAY_RESERVE(group->members, group->capacity, group->count + 1)) {
+        free(path);
+        return FAIL_MEMORY(error);
+    }
+    group->members[group->count++] = (member){.path = path, .retired = true};
+    return SMALTO_OK;
+}
+
 /* Brings the file to the disk and closes it. Returns an errno, or 0. */
 static int finish(member *file)
 {
@@ -291,7 +302,7 @@ static void take_back(member *file)
 static smalto_status commit(output *group, smalto_error *error)
 {
     for (size_t i = 0; i < group->count; i++) {
-        const int code = finish(&group->members[i]);
+        const int code = group->members[i].retired ? 0 : finish(&group->members[i]);
         if (code != 0) {
             return file_fail(error, code, "write the file", group->members[i].path);
         }
@@ -303,6 +314,13 @@ static smalto_status commit(output *group, smalto_error *error)
                 take_back(&group->members[j]);
             }
             return file_fail(error, code, "write the file", group->members[i].path);
+        }
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        const member *file = &group->members[i];
+        struct stat status;
+        if (file->retired && lstat(file->path, &status) == 0 && S_ISREG(status.st_mode)) {
+            unlink(file->path);
         }
     }
     group->first_made = 0;

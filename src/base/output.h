@@ -17,6 +17,10 @@ smalto_status output_begin(output **group, const char *folder, smalto_error *err
  * replaced; a device, a pipe or /dev/stdout is written directly. */
 smalto_status output_file(FILE **stream, output *group, const char *name, smalto_error *error);
 
+/* Has output_commit remove the regular file `name`, if there is one: for a file that an earlier run
+ * may have left and that this one does not write. */
+smalto_status output_retire(output *group, const char *name, smalto_error *error);
+
 /* Gives every file its name once all are safely on disk, and frees the group. On failure, earlier
  * files of those names are as they were. */
 smalto_status output_commit(output *group, smalto_error *error);

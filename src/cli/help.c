@@ -52,7 +52,8 @@ const char *help_option(char text[HELP_TEXT_SIZE], const option *entry)
         append(text, " The default is ", entry->fallback, ".");
     }
     char range[OPTION_RANGE_SIZE];
-    if (entry->most != 0 && option_range(range, entry)[0] != '\0') {
+    /* An upper end that no one meets is only noise. */
+    if (entry->most != 0 && entry->most < 1e9 && option_range(range, entry)[0] != '\0') {
         range[0] = (char)toupper((unsigned char)range[0]);
         append(text, " ", range, ".");
     }

@@ -1,6 +1,7 @@
 /* The summary for programs. */
 #include "report/summary.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,14 +10,18 @@
 #include "smalto/version.h"
 #include "system/step.h"
 
-/* A model holds each number as the doubles on either side of it. This is the one that the user
- * wrote, if either has a short decimal form. */
+/* A model holds each number as an enclosure. The shortest decimal in it is what the user wrote. */
 static double as_written(interval enclosure)
 {
-    char low[NUMBER_TEXT_SIZE];
-    char high[NUMBER_TEXT_SIZE];
-    const size_t low_length = number_format(low, enclosure.lo);
-    return low_length <= number_format(high, enclosure.hi) ? enclosure.lo : enclosure.hi;
+    for (int digits = 1; digits < DBL_DECIMAL_DIG; digits++) {
+        char text[NUMBER_TEXT_SIZE];
+        double value = NAN;
+        number_parse(&value, NULL, number_format_up(text, enclosure.lo, digits));
+        if (value <= enclosure.hi) {
+            return value;
+        }
+    }
+    return interval_middle(enclosure);
 }
 
 static void write_range(json_writer *json, const char *key, double lo, double hi)
@@ -174,7 +179,15 @@ void summary_write_json(json_writer *json, const verify_result *result)
     json_number(json, "work", (double)found->work / 1e9);
     json_text(json, "method", found->used->name);
     summary_write_notes(json, found->notes);
+    if (loop->endless) {
+        json_count(json, "invariant_boxes", found->invariant.count);
+    }
     summary_write_provenance(json, loop, &result->options);
+    if (result->failure.found) {
+        json_object(json, "counterexample");
+        counterexample_write(json, loop, &result->failure);
+        json_close(json);
+    }
 }
 
 smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error)

@@ -4,6 +4,27 @@
 #include "base/utf8.h"
 #include "report/summary.h"
 #include "report/text.h"
+#include "report/trace.h"
+
+enum {
+    LINE_WIDTH = 80
+};
+
+static void write_paragraph(FILE *stream, phrase words)
+{
+    const char *line = words.text;
+    char *space = NULL;
+    for (char *at = words.text; *at != '\0'; at++) {
+        space = *at == ' ' ? at : space;
+        if (at - line >= LINE_WIDTH && space != NULL) {
+            *space = '\n';
+            line = space + 1;
+            space = NULL;
+        }
+    }
+    utf8_write_lines(stream, words.text);
+    fputc('\n', stream);
+}
 
 static void write_verdict(FILE *stream, const verify_result *result)
 {
@@ -47,6 +68,10 @@ static void write_figures(FILE *stream, const verify_result *result)
             phrase_share(tally->volume[VERDICT_SAFE]).text,
             phrase_share(tally->volume[VERDICT_UNSAFE]).text,
             phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
+    if (found->invariant.count > 0) {
+        fprintf(stream, "  Invariant set      %zu boxes that no run leaves or fails in\n",
+                found->invariant.count);
+    }
     fprintf(stream, "  Effort             %zu cell%s, method %s, %.2f s\n", found->map.count,
             found->map.count == 1 ? "" : "s", found->used->name, result->seconds);
 }
@@ -121,6 +146,13 @@ void summary_write_text(FILE *stream, const verify_result *result)
 {
     write_verdict(stream, result);
     write_figures(stream, result);
+    if (result->failure.found) {
+        phrase run = phrase_of("A run from that start %s. ",
+                               trace_outcome(result->loop, &result->failure.trace).text);
+        phrase_append(&run, "%s", trace_evidence(&result->failure).text);
+        fputc('\n', stream);
+        write_paragraph(stream, run);
+    }
     const refine_result *found = &result->found;
     const bool settled = found->stopped == STOP_PRECISION && found->judged == VERDICT_SAFE &&
                          (result->options.target == AIM_VERDICT || found->tally.worst.hi == 0);
@@ -135,7 +167,7 @@ void summary_write_notes_text(FILE *stream, unsigned bits)
 {
     for (unsigned bit = 1; bit != 0 && bit <= bits; bit <<= 1) {
         if ((bits & bit) != 0 && summary_note(bit) != NULL) {
-            fprintf(stream, "Note: %s\n", summary_note(bit));
+            write_paragraph(stream, phrase_of("Note: %s", summary_note(bit)));
         }
     }
 }

@@ -63,6 +63,23 @@ TEST(output, abandoning_and_probing_leave_nothing)
     CU_ASSERT(count_entries(".") == 0);
 }
 
+TEST(output, a_retired_file_goes_only_on_commit)
+{
+    test_write("stale", "old");
+    for (int commits = 0; commits < 2; commits++) {
+        CU_ASSERT(holds("stale", "old"));
+        output *group = begin(test_path("."));
+        REQUIRE(output_retire(group, "stale", NULL) == SMALTO_OK);
+        REQUIRE(output_retire(group, "absent", NULL) == SMALTO_OK);
+        if (commits) {
+            CU_ASSERT(output_commit(group, NULL) == SMALTO_OK);
+        } else {
+            output_abandon(group);
+        }
+    }
+    CU_ASSERT(count_entries(".") == 0);
+}
+
 TEST(output, an_unusable_place_is_bad_input)
 {
     smalto_error error;

@@ -151,6 +151,35 @@ TEST(verify_command, neither_threads_nor_out_change_a_bound)
     CU_ASSERT(access(test_path("a b/c/map.png"), R_OK) == 0);
 }
 
+TEST(verify_command, a_counterexample_replays_and_does_not_outlive_its_verdict)
+{
+    const char *out = test_path("out");
+    const test_outcome run = RUN_SMALTO("verify", WALK, "--initial", "x=1:2", "--out", out);
+    CHECK(strstr(run.out, "fails at step 2 after 2 faults") != NULL, "%s", run.out);
+    CU_ASSERT(access(test_path("out/counterexample.csv"), F_OK) == 0);
+    const test_outcome again =
+        RUN_SMALTO("simulate", WALK, "--replay", test_path("out/summary.json"));
+    CHECK(again.status == 0 && strstr(again.out, "fails at step 2") != NULL, "%s", again.out);
+
+    const char *safe = RUN_SMALTO("verify", WALK, "--initial", "x=0:1", "--out", out, "--json").out;
+    CHECK_MEMBER(safe, "counterexample", "");
+    CU_ASSERT(access(test_path("out/counterexample.csv"), F_OK) != 0);
+}
+
+TEST(verify_command, the_default_precision_goes_on_to_a_verdict)
+{
+    /* The starts come so near to the unsafe ones that the last sliver is far below the precision.
+     */
+    const char *json =
+        RUN_SMALTO("verify", WALK, "--initial=x=0:1.29999", "--method=partition", "--json").out;
+    CHECK_MEMBER(json, "verdict", "\"safe\"");
+    CHECK_MEMBER(json, "stopped", "\"precision\"");
+    json = RUN_SMALTO("verify", WALK, "--initial=x=0:1.29999", "--method=partition", "--json",
+                      "--precision=0.5")
+               .out;
+    CHECK_MEMBER(json, "verdict", "\"undecided\"");
+}
+
 TEST(verify_command, a_bad_out_or_view_is_refused_before_the_run)
 {
     const test_outcome blocked = RUN_SMALTO("verify", WALK, "--out", test_write("file", "kept"));
