@@ -207,7 +207,8 @@ static void bound_softmax(affine *out, policy_workspace *space, size_t index)
         (void)affine_log(out, out);
         affine_neg(out, out);
     } else {
-        (void)affine_pow_int(out, out, -1);
+        affine_constant(space->spare, interval_point(1.0));
+        (void)affine_div(out, space->spare, out);
     }
 }
 

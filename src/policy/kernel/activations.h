@@ -11,7 +11,7 @@
 #define SQRT2 0x1.6a09e667f3bcdp0
 #define LN2 0x1.62e42fefa39efp-1
 
-/* exp(x) - 1 for x in [0, 40], as 2^k * (exp(r) - 1) + (2^k - 1) with |r| <= ln(2) / 2. The Taylor
+/* exp(x) - 1 for x in [0, 700], as 2^k * (exp(r) - 1) + (2^k - 1) with |r| <= ln(2) / 2. The Taylor
  * series stops where its remainder is below 2^-56 of the sum. */
 INLINE vector vector_expm1(vector x)
 {
@@ -68,6 +68,15 @@ TARGET static void apply_relu(double *values, size_t count)
     }
 }
 
+TARGET static void apply_sigmoid(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += LANES) {
+        const vector x = load(values + i);
+        const vector small = 1.0 / (vector_expm1(smaller(splat(700.0), magnitude(x))) + 2.0);
+        store(values + i, choose(x < 0.0, small, 1.0 - small));
+    }
+}
+
 TARGET static void apply_tanh(double *values, size_t count)
 {
     for (size_t i = 0; i < count; i += LANES) {
@@ -75,36 +84,30 @@ TARGET static void apply_tanh(double *values, size_t count)
     }
 }
 
-INLINE void relax_identity(const sweep_lines *lines, size_t at)
-{
-    store(lines->slope + at, splat(1.0));
-    store(lines->offset + at, splat(0.0));
-    store(lines->slack + at, splat(0.0));
-}
+/* An activation_line in each lane. */
+typedef struct {
+    vector slope, offset, slack, lo, hi;
+} vector_line;
 
 /* A neuron that is surely on or surely off gets exactly the slope 1 or 0, and no slack. */
-INLINE void relax_relu(const sweep_lines *lines, size_t at)
+INLINE vector_line relax_relu(vector lo, vector hi)
 {
     const vector zero = splat(0.0);
-    const vector lo = load(lines->lo + at);
-    const vector above = larger(load(lines->hi + at), zero);
+    const vector above = larger(hi, zero);
     const vector below = larger(-lo, zero);
     const vector slope = above / larger(above + below, splat(SWEEP_FLOOR));
-    const vector gap = larger(slope * below, (1.0 - slope) * above);
-    store(lines->slope + at, slope);
-    store(lines->offset + at, 0.5 * gap);
-    store(lines->slack + at, 0.5 * gap + smaller(smaller(above, below), splat(SWEEP_FLOOR)));
-    store(lines->lo + at, larger(lo, zero));
-    store(lines->hi + at, above);
+    const vector offset = 0.5 * larger(slope * below, (1.0 - slope) * above);
+    const vector underflow = smaller(smaller(above, below), splat(SWEEP_FLOOR));
+    return (vector_line){slope, offset, offset + underflow, larger(lo, zero), above};
 }
 
 /* For scale * tanh(scale * x) + shift, with a power of two as the scale. The line has the chord's
  * slope. Its gap from tanh is extreme at the ends, or at +-turn, where tanh has that slope too. */
-INLINE void relax_tanh(const sweep_lines *lines, size_t at, double scale, double shift)
+INLINE vector_line relax_tanh(vector from, vector to, double scale, double shift)
 {
     const vector one = splat(1.0);
-    const vector lo = scale * load(lines->lo + at);
-    const vector hi = scale * load(lines->hi + at);
+    const vector lo = scale * from;
+    const vector hi = scale * to;
     const vector at_lo = vector_tanh(lo);
     const vector at_hi = vector_tanh(hi);
     const vector chord = (at_hi - at_lo) / larger(hi - lo, splat(SWEEP_FLOOR));
@@ -122,32 +125,46 @@ INLINE void relax_tanh(const sweep_lines *lines, size_t at, double scale, double
         smaller(smaller(gap_lo, gap_hi), choose((lo <= -turn) & (-turn <= hi), -peak, gap_lo));
     const vector margin = TANH_MARGIN * (1.0 + slope * larger(-lo, hi));
 
-    store(lines->slope + at, scale * scale * slope);
-    store(lines->offset + at, scale * 0.5 * (most + least) + shift);
-    store(lines->slack + at, scale * (0.5 * (most - least) + margin));
-    store(lines->lo + at, scale * larger(at_lo - TANH_MARGIN, -one) + shift);
-    store(lines->hi + at, scale * smaller(at_hi + TANH_MARGIN, one) + shift);
+    return (vector_line){.slope = scale * scale * slope,
+                         .offset = scale * 0.5 * (most + least) + shift,
+                         .slack = scale * (0.5 * (most - least) + margin),
+                         .lo = scale * larger(at_lo - TANH_MARGIN, -one) + shift,
+                         .hi = scale * smaller(at_hi + TANH_MARGIN, one) + shift};
 }
 
-TARGET static bool relax(const sweep_lines *given, const network_layer *layer)
+/* The lines of the layer's neurons from `index` on. */
+INLINE vector_line relax_lanes(activation_kind kind, const network_layer *layer, size_t index,
+                               vector lo, vector hi)
 {
-    const sweep_lines lines = *given;
-    const activation_kind kind = layer->kind;
-    const size_t end = layer->first + layer->width;
-    for (size_t at = layer->first; at < end; at += LANES) {
-        if (kind == ACTIVATION_RELU) {
-            relax_relu(&lines, at);
-        } else if (kind == ACTIVATION_TANH) {
-            relax_tanh(&lines, at, 1.0, 0.0);
-        } else if (kind == ACTIVATION_SIGMOID) {
-            relax_tanh(&lines, at, 0.5, 0.5);
-        } else if (kind == ACTIVATION_NONE) {
-            relax_identity(&lines, at);
-        } else {
-            return false;
-        }
+    if (kind == ACTIVATION_RELU) {
+        return relax_relu(lo, hi);
     }
-    return true;
+    if (kind == ACTIVATION_TANH || kind == ACTIVATION_SIGMOID) {
+        const bool sigmoid = kind == ACTIVATION_SIGMOID;
+        return relax_tanh(lo, hi, sigmoid ? 0.5 : 1.0, sigmoid ? 0.5 : 0.0);
+    }
+    vector_line line = {.slope = splat(1.0), .lo = lo, .hi = hi};
+    for (size_t i = 0; kind != ACTIVATION_NONE && i < LANES && index + i < layer->width; i++) {
+        const activation_line one =
+            activation_relax(network_activation(layer, index + i), (interval){lo[i], hi[i]});
+        line.slope[i] = one.slope;
+        line.offset[i] = one.offset;
+        line.slack[i] = one.slack;
+        line.lo[i] = one.range.lo;
+        line.hi[i] = one.range.hi;
+    }
+    return line;
+}
+
+TARGET static activation_line relax(activation function, interval x)
+{
+    if (function.kind > ACTIVATION_SIGMOID) {
+        return activation_relax(function, x);
+    }
+    const vector_line line =
+        relax_lanes(function.kind, &(network_layer){.width = 0}, 0, splat(x.lo), splat(x.hi));
+    return (activation_line){
+        line.slope[0], line.offset[0], line.slack[0], {line.lo[0], line.hi[0]}};
 }
 
 #endif

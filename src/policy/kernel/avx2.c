@@ -36,6 +36,16 @@ INLINE vector square_root(vector a)
     return _mm256_sqrt_pd(a);
 }
 
+INLINE double lane_sum(vector a)
+{
+    return (a[0] + a[2]) + (a[1] + a[3]);
+}
+
+INLINE double lane_largest(vector a)
+{
+    return greater(greater(a[0], a[2]), greater(a[1], a[3]));
+}
+
 INLINE size_t list_block(uint32_t *list, const double *values, size_t first)
 {
     return list_block_by_value(list, values, first);

@@ -37,6 +37,16 @@ INLINE vector square_root(vector a)
     return _mm512_sqrt_pd(a);
 }
 
+INLINE double lane_sum(vector a)
+{
+    return _mm512_reduce_add_pd(a);
+}
+
+INLINE double lane_largest(vector a)
+{
+    return _mm512_reduce_max_pd(a);
+}
+
 INLINE size_t list_block(uint32_t *list, const double *values, size_t first)
 {
     const __mmask8 kept = _mm512_cmp_pd_mask(load(values + first), splat(0.0), _CMP_NEQ_UQ);

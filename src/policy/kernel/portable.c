@@ -35,6 +35,16 @@ INLINE vector square_root(vector a)
     return (vector){sqrt(a[0]), sqrt(a[1])};
 }
 
+INLINE double lane_sum(vector a)
+{
+    return a[0] + a[1];
+}
+
+INLINE double lane_largest(vector a)
+{
+    return greater(a[0], a[1]);
+}
+
 INLINE size_t list_block(uint32_t *list, const double *values, size_t first)
 {
     return list_block_by_value(list, values, first);

@@ -105,6 +105,17 @@ TARGET static void multiply_magnitudes(const kernel_product *product)
     multiply_rows(product, 0, 1, true);
 }
 
+/* A row times a row, for products whose result would not fill a vector. */
+INLINE double dot(const double *weights, const double *values, size_t count, bool magnitudes)
+{
+    vector sum = splat(0.0);
+    for (size_t i = 0; i < count; i += LANES) {
+        const vector weight = load(weights + i);
+        sum = multiply_add(magnitudes ? magnitude(weight) : weight, load(values + i), sum);
+    }
+    return lane_sum(sum);
+}
+
 TARGET static size_t list_nonzero(uint32_t *list, const double *values, size_t first, size_t count)
 {
     size_t listed = 0;

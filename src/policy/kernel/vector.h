@@ -8,10 +8,15 @@
 #define INLINE TARGET __attribute__((always_inline, unused)) static inline
 #define UNROLLED _Pragma("GCC unroll 16")
 
-typedef double vector __attribute__((vector_size(LANES * sizeof(double)), may_alias));
+typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef uint64_t vector_bits __attribute__((vector_size(LANES * sizeof(double))));
 /* The result of a comparison: all ones in a lane where it holds. */
 typedef __typeof__((vector){0} < (vector){0}) vector_mask;
+
+/* AFFINE_BLOCK terms of a form, at any address. */
+typedef double term_block __attribute__((vector_size(AFFINE_BLOCK * sizeof(double)), aligned(8)));
+typedef uint64_t term_bits __attribute__((vector_size(AFFINE_BLOCK * sizeof(double)), aligned(8)));
+_Static_assert(AFFINE_BLOCK == 4, "the kernels add up a block's terms by name");
 
 /* a * b + c, rounded once or twice. */
 INLINE vector multiply_add(vector a, vector b, vector c);
@@ -19,6 +24,8 @@ INLINE vector multiply_add(vector a, vector b, vector c);
 INLINE vector larger(vector a, vector b);
 INLINE vector smaller(vector a, vector b);
 INLINE vector square_root(vector a);
+INLINE double lane_sum(vector a);
+INLINE double lane_largest(vector a);
 /* list_nonzero for NETWORK_BLOCK values. */
 INLINE size_t list_block(uint32_t *list, const double *values, size_t first);
 
@@ -45,28 +52,6 @@ INLINE vector magnitude(vector a)
 INLINE vector choose(vector_mask mask, vector yes, vector no)
 {
     return (vector)((mask & (vector_mask)yes) | (~mask & (vector_mask)no));
-}
-
-INLINE double lane_sum(vector a)
-{
-    double even = a[0];
-    double odd = a[1];
-    UNROLLED
-    for (int i = 2; i < LANES; i += 2) {
-        even += a[i];
-        odd += a[i + 1];
-    }
-    return even + odd;
-}
-
-INLINE double lane_largest(vector a)
-{
-    double largest = a[0];
-    UNROLLED
-    for (int i = 1; i < LANES; i++) {
-        largest = a[i] > largest ? a[i] : largest;
-    }
-    return largest;
 }
 
 INLINE size_t list_block_by_value(uint32_t *list, const double *values, size_t first)

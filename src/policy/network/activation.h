@@ -9,6 +9,7 @@ typedef enum {
     ACTIVATION_RELU,
     ACTIVATION_TANH,
     ACTIVATION_SIGMOID,
+    /* From here on they have parameters, and no vector form. */
     ACTIVATION_LEAKY_RELU, /* low * x below 0. */
     ACTIVATION_ELU,        /* low * (exp(x) - 1) below 0. */
     ACTIVATION_CLIP        /* To [low, high], whose ends may be infinite. */

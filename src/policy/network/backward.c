@@ -5,22 +5,6 @@
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
 
-/* Adds the layer's weights, times the factors of the picked neurons, to its sources' factors. */
-static void pass_back(network_sweep *sweep, const network_layer *layer, const uint32_t *picked,
-                      size_t count)
-{
-    sweep->kernels->multiply(&(kernel_product){.out = sweep->factor + layer->source,
-                                               .in = sweep->factor,
-                                               .start = sweep->factor + layer->source,
-                                               .rows = 1,
-                                               .matrix = layer->by_neuron,
-                                               .matrix_first = layer->first,
-                                               .matrix_stride = layer->source_count,
-                                               .width = layer->source_count,
-                                               .picked = picked,
-                                               .picked_count = count});
-}
-
 /* The comparisons leave the range alone where overflow has given NaN. */
 static void narrow(interval *range, const network_sweep *sweep, double centre, double radius)
 {
@@ -44,21 +28,7 @@ static void substitute_inputs(affine *out, network_sweep *sweep, kernel_sum sum,
         box += fabs(factor) * sweep->box_radius[i];
         error += fabs(factor) * sweep->form_error[i];
     }
-    sweep->kernels->multiply(&(kernel_product){.out = sweep->symbol_sizes,
-                                               .in = sweep->factor,
-                                               .rows = 1,
-                                               .matrix = sweep->terms,
-                                               .matrix_stride = sweep->symbol_stride,
-                                               .width = network_padded(sweep->symbol_count),
-                                               .picked = sweep->every,
-                                               .picked_count = inputs});
-    double radius = 0.0;
-    out->count = sweep->symbol_count;
-    for (size_t k = 0; k < affine_padded(out->count); k += 2) {
-        out->term[k] = sweep->symbol_sizes[k];
-        out->term[k + 1] = sweep->symbol_sizes[k + 1];
-        radius += fabs(out->term[k]) + fabs(out->term[k + 1]);
-    }
+    const double radius = sweep->kernels->combine_terms(out, sweep);
     out->centre = middle + shift;
     out->error = error + (sweep->rounding * error + SWEEP_FLOOR);
     if (!isfinite(fabs(out->centre) + radius + out->error)) {
@@ -90,23 +60,17 @@ static void bound_arguments(affine *out, network_sweep *sweep, const size_t *out
         sum.centre += weights[i] * last->bias[outputs[i]];
         sum.error += fabs(weights[i]) * sweep->penalty[picked[i]];
     }
-    pass_back(sweep, last, picked, count);
+    const kernel_product product = sweep_backward_product(sweep, last, picked, count);
+    sweep->kernels->multiply(&product);
 
     /* On wide sets the sources' intervals say more than their lines. */
     interval range = interval_whole();
     const kernel_sum plain = sweep->kernels->sum_intervals(sweep, last);
     narrow(&range, sweep, sum.centre + plain.centre, sum.error + plain.error);
 
-    for (size_t i = graph->layer_count - 1; i-- > 0;) {
-        const network_layer *layer = &graph->layers[i];
-        const kernel_sum part = sweep->kernels->substitute_lines(sweep, layer);
-        sum.centre += part.centre;
-        sum.error += part.error;
-        const uint32_t from = sweep->live_start[layer->first / NETWORK_BLOCK];
-        const uint32_t to = sweep->live_start[(layer->first + layer->padded) / NETWORK_BLOCK];
-        pass_back(sweep, layer, sweep->live + from, to - from);
-    }
-    substitute_inputs(out, sweep, sum, range);
+    const kernel_sum rest = sweep->kernels->substitute_lines(sweep);
+    substitute_inputs(out, sweep, (kernel_sum){sum.centre + rest.centre, sum.error + rest.error},
+                      range);
 }
 
 /* Writes the argument of the output's activation to `out`, and returns the line on its range. */
@@ -118,23 +82,7 @@ static activation_line relax_output(affine *out, network_sweep *sweep, size_t in
         return (activation_line){.slack = INFINITY,
                                  .range = activation_image(network_activation(last, index))};
     }
-    const size_t block = index / NETWORK_BLOCK * NETWORK_BLOCK;
-    network_layer part = *last;
-    part.first += block;
-    part.width = index - block + 1;
-    part.padded = NETWORK_BLOCK;
-    part.low += block;
-    part.high += block;
-
-    const sweep_lines *lines = &sweep->lines;
-    for (size_t i = part.first; i < part.first + NETWORK_BLOCK; i++) {
-        lines->lo[i] = out->range.lo;
-        lines->hi[i] = out->range.hi;
-    }
-    sweep_relax(sweep, &part);
-    const size_t at = last->first + index;
-    return (activation_line){
-        lines->slope[at], lines->offset[at], lines->slack[at], {lines->lo[at], lines->hi[at]}};
+    return sweep->kernels->relax(network_activation(last, index), out->range);
 }
 
 /* Replaces `form` by line.slope * form + line.offset, give or take line.slack. */

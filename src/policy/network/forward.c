@@ -14,7 +14,7 @@ static const double SMALL_ERROR = 0x1p-9;
 static void add_generator(network_sweep *sweep, size_t neuron, double reach, size_t neurons_so_far)
 {
     const size_t row = sweep->row_count++;
-    double *coefficients = sweep->rows + row * sweep->graph->neuron_count;
+    double *coefficients = sweep->rows + row * sweep->row_stride;
     memset(coefficients, 0, neurons_so_far * sizeof *coefficients);
     coefficients[neuron] = 1.0;
     sweep->owner[row] = (uint32_t)neuron;
@@ -22,23 +22,10 @@ static void add_generator(network_sweep *sweep, size_t neuron, double reach, siz
     sweep->error[neuron] = sweep->rounding * sweep->magnitude[neuron] + SWEEP_FLOOR;
 }
 
-/* Copies an input's terms, and returns the sum of their magnitudes. */
-static double take_terms(network_sweep *sweep, size_t index, const affine *input)
-{
-    double *terms = sweep->terms + index * sweep->symbol_stride;
-    const size_t count = affine_padded(input->count);
-    memcpy(terms, input->term, count * sizeof *terms);
-    for (size_t k = count; k < network_padded(sweep->symbol_count); k++) {
-        terms[k] = 0.0;
-    }
-    return sweep->kernels->tally(sweep->symbol_sizes, &sweep->correlated, terms,
-                                 network_padded(count));
-}
-
 static bool take_input(network_sweep *sweep, size_t index, const affine *input)
 {
     const double rounding = sweep->rounding + (double)sweep->symbol_count * 0x1p-52;
-    const double radius = take_terms(sweep, index, input) + input->error;
+    const double radius = sweep->form_error[index] + input->error;
     const double charge = rounding * (fabs(input->centre) + radius) + SWEEP_FLOOR;
     const double lo = greater(input->centre - (radius + charge), input->range.lo);
     const double hi = lesser(input->centre + (radius + charge), input->range.hi);
@@ -55,13 +42,13 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     } else {
         /* The range alone says more than the form. */
         memset(sweep->terms + index * sweep->symbol_stride, 0,
-               network_padded(sweep->symbol_count) * sizeof *sweep->terms);
+               sweep->symbol_stride * sizeof *sweep->terms);
         sweep->form_centre[index] = 0.0;
         sweep->form_error[index] = reach + rounding * size;
     }
     sweep->rows[index] = middle;
-    sweep->lines.lo[index] = lo;
-    sweep->lines.hi[index] = hi;
+    sweep->lo[index] = lo;
+    sweep->hi[index] = hi;
     sweep->box_radius[index] = reach + sweep->rounding * size;
     sweep->error[index] = sweep->box_radius[index];
     sweep->magnitude[index] = fabs(middle) + reach;
@@ -71,13 +58,12 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     return true;
 }
 
-static void list_live(network_sweep *sweep, size_t first, size_t width)
+static void list_live_inputs(network_sweep *sweep)
 {
-    uint32_t *start = sweep->live_start + first / NETWORK_BLOCK;
-    for (size_t done = 0; done < width; done += NETWORK_BLOCK, start++) {
-        start[1] = start[0] + (uint32_t)sweep->kernels->list_nonzero(sweep->live + start[0],
-                                                                     sweep->magnitude, first + done,
-                                                                     NETWORK_BLOCK);
+    const size_t count = sweep->graph->input_count;
+    for (size_t i = 0; i < count; i++) {
+        sweep->live[i] = (uint32_t)i;
+        sweep->live_start[i / NETWORK_BLOCK + 1] = (uint32_t)(i + 1);
     }
 }
 
@@ -90,8 +76,7 @@ static bool take_inputs(network_sweep *sweep, const affine *const *inputs)
             sweep->symbol_count = inputs[i]->count;
         }
     }
-    memset(sweep->symbol_sizes, 0, network_padded(sweep->symbol_count) * sizeof(double));
-    sweep->correlated = false;
+    sweep->kernels->take_terms(sweep, inputs);
     sweep->row_count = sweep->dense_rows = 1;
     for (size_t i = 0; i < count; i++) {
         if (!take_input(sweep, i, inputs[i])) {
@@ -99,20 +84,20 @@ static bool take_inputs(network_sweep *sweep, const affine *const *inputs)
         }
     }
     sweep->input_rows = sweep->row_count;
-    list_live(sweep, 0, count);
+    list_live_inputs(sweep);
     return true;
 }
 
-/* Takes the first `rows` rows, and the errors, through the layer's weights. */
-static void multiply(network_sweep *sweep, const network_layer *layer, size_t rows)
+/* Takes the dense rows, and the errors, through the layer's weights. */
+static void multiply(network_sweep *sweep, const network_layer *layer)
 {
     const uint32_t from = sweep->live_start[layer->source / NETWORK_BLOCK];
     const uint32_t to = sweep->live_start[(layer->source + layer->source_count) / NETWORK_BLOCK];
     kernel_product product = {.out = sweep->rows + layer->first,
                               .in = sweep->rows,
                               .start = layer->bias,
-                              .rows = rows,
-                              .stride = sweep->graph->neuron_count,
+                              .rows = sweep->dense_rows,
+                              .stride = sweep->row_stride,
                               .matrix = layer->by_source,
                               .matrix_first = layer->source,
                               .matrix_stride = layer->padded,
@@ -127,37 +112,18 @@ static void multiply(network_sweep *sweep, const network_layer *layer, size_t ro
 }
 
 /* A generator that arose in the layer before has just its owner's weights as coefficients. */
-static void spread_new_generators(network_sweep *sweep, const network_layer *layer)
+static void find_coefficients(network_sweep *sweep, const network_layer *layer)
 {
-    const size_t bytes = layer->padded * sizeof(double);
+    for (size_t row = 0; row < sweep->dense_rows; row++) {
+        sweep->coefficients[row] = sweep->rows + row * sweep->row_stride + layer->first;
+    }
     for (size_t row = sweep->dense_rows; row < sweep->row_count; row++) {
-        double *coefficients = sweep->rows + row * sweep->graph->neuron_count + layer->first;
         const size_t owner = sweep->owner[row];
-        if (owner >= layer->source && owner < layer->source + layer->source_count) {
-            memcpy(coefficients, layer->by_source + (owner - layer->source) * layer->padded, bytes);
-        } else {
-            memset(coefficients, 0, bytes);
-        }
+        const bool read = owner >= layer->source && owner < layer->source + layer->source_count;
+        sweep->coefficients[row] =
+            read ? layer->by_source + (owner - layer->source) * layer->padded : sweep->zeros;
     }
     sweep->dense_rows = sweep->row_count;
-}
-
-void sweep_relax(network_sweep *sweep, const network_layer *layer)
-{
-    const sweep_lines *lines = &sweep->lines;
-    if (sweep->kernels->relax(lines, layer)) {
-        return;
-    }
-    for (size_t i = 0; i < layer->width; i++) {
-        const size_t at = layer->first + i;
-        const activation_line line = activation_relax(network_activation(layer, i),
-                                                      (interval){lines->lo[at], lines->hi[at]});
-        lines->slope[at] = line.slope;
-        lines->offset[at] = line.offset;
-        lines->slack[at] = line.slack;
-        lines->lo[at] = line.range.lo;
-        lines->hi[at] = line.range.hi;
-    }
 }
 
 static size_t count_above(const double *values, size_t count, double threshold)
@@ -176,7 +142,7 @@ static void carry_errors(network_sweep *sweep, const network_layer *layer)
     double widths = 0.0;
     double sizes = 0.0;
     for (size_t i = layer->first; i < end; i++) {
-        widths += sweep->lines.hi[i] - sweep->lines.lo[i];
+        widths += sweep->hi[i] - sweep->lo[i];
         sizes += sweep->magnitude[i];
     }
     const size_t room = (sweep->row_limit - sweep->row_count) / 2;
@@ -196,17 +162,11 @@ static void carry_errors(network_sweep *sweep, const network_layer *layer)
 static bool take_hidden_layer(network_sweep *sweep, size_t index)
 {
     const network_layer *layer = &sweep->graph->layers[index];
-    multiply(sweep, layer, sweep->dense_rows);
-    spread_new_generators(sweep, layer);
-    sweep->kernels->charge(sweep, layer);
-    if (!sweep->kernels->enclose(sweep, layer)) {
+    multiply(sweep, layer);
+    find_coefficients(sweep, layer);
+    if (!sweep->kernels->activate(sweep, layer)) {
         return false;
     }
-    sweep_relax(sweep, layer);
-    if (!sweep->kernels->apply_lines(sweep, layer)) {
-        return false;
-    }
-    list_live(sweep, layer->first, layer->width);
     if (sweep_carries_errors(sweep->graph, index)) {
         carry_errors(sweep, layer);
     }
@@ -221,8 +181,7 @@ void sweep_forward(network_sweep *sweep, const affine *const *inputs)
         sweep->bounded = take_hidden_layer(sweep, i);
     }
     if (sweep->bounded) {
-        multiply(sweep, network_last(graph), 1);
-        sweep->kernels->charge(sweep, network_last(graph));
+        sweep->kernels->finish_outputs(sweep, network_last(graph));
     }
 }
 

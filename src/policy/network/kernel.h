@@ -32,26 +32,45 @@ struct network_kernels {
     /* Lists the indices from `first` on whose values are not 0, and returns how many there are.
      * `list` has room for all `count`. */
     size_t (*list_nonzero)(uint32_t *list, const double *values, size_t first, size_t count);
-    /* Adds the terms' magnitudes to `sizes` and returns their sum. Sets *shared if any of them is
-     * added to something other than 0. */
-    double (*tally)(double *sizes, bool *shared, const double *terms, size_t count);
 
     void (*apply_relu)(double *values, size_t count);
     void (*apply_tanh)(double *values, size_t count);
+    void (*apply_sigmoid)(double *values, size_t count);
+    /* For any activation, on an interval within SWEEP_CEILING. The line holds up to the rounding
+     * that the sweeps charge for. */
+    activation_line (*relax)(activation function, interval x);
 
-    /* The steps of the forward sweep through a layer, after the products. Those that return a bool
-     * give false on overflow, except `relax`, which does so for activations that it leaves to
-     * activation_relax. */
-    void (*charge)(network_sweep *sweep, const network_layer *layer);
-    bool (*enclose)(network_sweep *sweep, const network_layer *layer);
-    bool (*relax)(const sweep_lines *lines, const network_layer *layer);
-    bool (*apply_lines)(network_sweep *sweep, const network_layer *layer);
+    /* Copies the inputs' terms, sets `correlated`, and leaves their radii in `form_error`. */
+    void (*take_terms)(network_sweep *sweep, const affine *const *inputs);
+    /* Completes a hidden layer from its `coefficients` and inherited errors. False on overflow. */
+    bool (*activate)(network_sweep *sweep, const network_layer *layer);
+    /* Sets the last layer's centres and penalties, before its activation. */
+    void (*finish_outputs)(network_sweep *sweep, const network_layer *layer);
 
     /* The sum of the layer's sources times their factors, from their intervals. */
     kernel_sum (*sum_intervals)(const network_sweep *sweep, const network_layer *layer);
-    /* Multiplies the layer's factors by its slopes, and returns what the lines add besides. */
-    kernel_sum (*substitute_lines)(network_sweep *sweep, const network_layer *layer);
+    /* Moves the factors of all hidden neurons back to the inputs, and returns what is left over. */
+    kernel_sum (*substitute_lines)(network_sweep *sweep);
+    /* Sets the terms to the inputs' times their factors, and returns their rounded radius. */
+    double (*combine_terms)(affine *out, const network_sweep *sweep);
 };
+
+/* Adds the layer's weights, times the factors of the picked neurons, to its sources' factors. */
+static inline kernel_product sweep_backward_product(network_sweep *sweep,
+                                                    const network_layer *layer,
+                                                    const uint32_t *picked, size_t count)
+{
+    return (kernel_product){.out = sweep->factor + layer->source,
+                            .in = sweep->factor,
+                            .start = sweep->factor + layer->source,
+                            .rows = 1,
+                            .matrix = layer->by_neuron,
+                            .matrix_first = layer->first,
+                            .matrix_stride = layer->source_count,
+                            .width = layer->source_count,
+                            .picked = picked,
+                            .picked_count = count};
+}
 
 /* The fastest that this processor runs. */
 const network_kernels *kernels_best(void);

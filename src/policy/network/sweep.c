@@ -20,16 +20,14 @@ static bool allocate_doubles(network_sweep *sweep)
         double **array;
         size_t count;
     } parts[] = {
-        {&sweep->terms, sweep->graph->input_count * sweep->symbol_stride},
+        {&sweep->terms, network_padded(sweep->graph->input_count * sweep->symbol_stride)},
         {&sweep->form_centre, inputs},
         {&sweep->form_error, inputs},
         {&sweep->box_radius, inputs},
-        {&sweep->symbol_sizes, sweep->symbol_stride},
-        {&sweep->lines.lo, neurons},
-        {&sweep->lines.hi, neurons},
-        {&sweep->lines.slope, neurons},
-        {&sweep->lines.offset, neurons},
-        {&sweep->lines.slack, neurons},
+        {&sweep->zeros, neurons},
+        {&sweep->lo, neurons},
+        {&sweep->hi, neurons},
+        {&sweep->slope, neurons},
         {&sweep->error, neurons},
         {&sweep->magnitude, neurons},
         {&sweep->intercept, neurons},
@@ -59,19 +57,17 @@ bool sweep_init(network_sweep *sweep, const network_graph *graph, size_t symbols
     *sweep = (network_sweep){.graph = graph,
                              .kernels = kernels_best(),
                              .rounding = (double)(neurons + 64) * 0x1p-52,
-                             .symbol_stride = network_padded(symbols),
+                             .symbol_stride = affine_padded(symbols),
+                             .row_stride = neurons,
                              .row_limit = rows};
-    sweep->live = calloc(4 * neurons + rows, sizeof *sweep->live);
-    if (sweep->live == NULL || !allocate_doubles(sweep)) {
+    sweep->live = calloc(3 * neurons + rows, sizeof *sweep->live);
+    sweep->coefficients = calloc(rows, sizeof *sweep->coefficients);
+    if (sweep->live == NULL || sweep->coefficients == NULL || !allocate_doubles(sweep)) {
         return false;
     }
     sweep->live_start = sweep->live + neurons;
-    sweep->every = sweep->live_start + neurons;
-    sweep->point_live = sweep->every + neurons;
+    sweep->point_live = sweep->live_start + neurons;
     sweep->owner = sweep->point_live + neurons;
-    for (size_t i = 0; i < neurons; i++) {
-        sweep->every[i] = (uint32_t)i;
-    }
     return true;
 }
 
@@ -79,12 +75,13 @@ void sweep_free(network_sweep *sweep)
 {
     free(sweep->memory);
     free(sweep->live);
+    free(sweep->coefficients);
 }
 
 size_t sweep_cost(const network_graph *graph, size_t symbols)
 {
     /* In multiply-adds, of which a nanosecond holds about this many. */
-    const size_t rate = 24;
+    const size_t rate = 26;
     const size_t inputs = input_row_limit(graph) - 1;
     size_t work = 150 * rate + 40 * graph->input_count * symbols;
     size_t rows = inputs;
@@ -99,7 +96,7 @@ size_t sweep_cost(const network_graph *graph, size_t symbols)
             work += layer->padded * ((half_idle ? 40 : 160) + 4 * rows + inputs * symbols);
         }
         if (i > 0 && sweep_carries_errors(graph, i - 1) && rows < SWEEP_MAX_ERROR_ROWS) {
-            rows += layer->source_count / (half_idle ? 16 : 4);
+            rows += layer->source_count / 16;
         }
     }
     return work / rate;
@@ -111,6 +108,8 @@ static void activate(double *values, const network_sweep *sweep, const network_l
         sweep->kernels->apply_relu(values, layer->padded);
     } else if (layer->kind == ACTIVATION_TANH) {
         sweep->kernels->apply_tanh(values, layer->padded);
+    } else if (layer->kind == ACTIVATION_SIGMOID) {
+        sweep->kernels->apply_sigmoid(values, layer->padded);
     } else if (layer->kind != ACTIVATION_NONE) {
         for (size_t i = 0; i < layer->width; i++) {
             values[i] = activation_at(network_activation(layer, i), values[i]);

@@ -25,12 +25,6 @@
 
 typedef struct network_kernels network_kernels;
 
-/* Each holds one value for each neuron: see activation_line. */
-typedef struct {
-    double *lo, *hi; /* Of the activation's argument at first, then of its value. */
-    double *slope, *offset, *slack;
-} sweep_lines;
-
 /* One thread's memory. */
 typedef struct {
     const network_graph *graph;
@@ -40,24 +34,26 @@ typedef struct {
 
     /* The set: for each input, a form and a box. */
     size_t symbol_count, symbol_stride;
-    double *terms;        /* `symbol_stride` for each input. */
-    double *form_centre;  /* Measured from the box's middle. */
-    double *form_error;   /* With a charge for rounding. */
-    double *box_radius;   /* About the centre in `rows`. */
-    double *symbol_sizes; /* Scratch, for each symbol. */
-    bool correlated;      /* Whether inputs share a symbol. */
+    double *terms;       /* `symbol_stride` for each input. */
+    double *form_centre; /* Measured from the box's middle. */
+    double *form_error;  /* With a charge for rounding. */
+    double *box_radius;  /* About the centre in `rows`. */
+    bool correlated;     /* Whether inputs share a symbol. */
     bool bounded;
 
     /* Row 0 holds each neuron's centre, and each later row its coefficient of one generator. */
     double *rows;
-    size_t row_count, row_limit;
-    size_t input_rows; /* Row 0 and the inputs' rows. */
-    size_t dense_rows; /* Later rows are still 0 except for a 1 at their owner. */
-    uint32_t *owner;   /* For each row, the neuron where its generator arose... */
-    double *reach;     /* ...and the generator's largest magnitude. */
+    size_t row_count, row_limit, row_stride;
+    size_t input_rows;           /* Row 0 and the inputs' rows. */
+    size_t dense_rows;           /* Later rows are still 0 except for a 1 at their owner. */
+    uint32_t *owner;             /* For each row, the neuron where its generator arose... */
+    double *reach;               /* ...and the generator's largest magnitude. */
+    const double **coefficients; /* Each row's values in the current layer, before activation. */
+    double *zeros;
 
     /* For each neuron. */
-    sweep_lines lines;
+    double *lo, *hi;
+    double *slope;
     double *error;
     double *magnitude; /* At least |centre| + the reach of all its generators + its error. */
     double *intercept; /* The neuron is slope * (weights . sources) + intercept... */
@@ -68,7 +64,6 @@ typedef struct {
     /* The neurons that may not be 0, in order, and the place in that list where each block of
      * NETWORK_BLOCK neurons starts. */
     uint32_t *live, *live_start;
-    uint32_t *every; /* 0, 1, 2, ... */
     uint32_t *point_live;
 } network_sweep;
 
@@ -103,8 +98,5 @@ static inline bool sweep_carries_errors(const network_graph *graph, size_t layer
 {
     return layer + 3 < graph->layer_count;
 }
-
-/* Finds the lines of the layer's neurons from their intervals. */
-void sweep_relax(network_sweep *sweep, const network_layer *layer);
 
 #endif
