@@ -1,0 +1,162 @@
+/* smalto inspect: what was read from a network file, checked against recorded outputs. */
+#include "base/array.h"
+#include "base/json_writer.h"
+#include "cli/command.h"
+#include "policy/recording.h"
+
+enum {
+    OWN_COMPARE,
+    OWN_TOLERANCE,
+    OWN_NO_SCALING
+};
+
+static const option options[] = {
+    [OWN_COMPARE] = {"compare", "FILE",
+                     "A CSV file of recorded inputs and outputs to check the network against.",
+                     .kind = OPTION_FILE},
+    [OWN_TOLERANCE] = {"tolerance", "E",
+                       "How far an output may be from the recorded one, as a share of the row's "
+                       "largest output, or of 1 if that is more.",
+                       "1e-4", .kind = OPTION_NUMBER},
+    [OWN_NO_SCALING] = {"no-scaling", NULL, "Leave out the scaling in a .nnet header.",
+                        .kind = OPTION_FLAG},
+};
+
+static const struct {
+    const char *name, *phrase;
+} HEADS[] = {
+    [POLICY_HEAD_NONE] = {"none", "the scores"},
+    [POLICY_HEAD_SOFTMAX] = {"softmax", "the softmax of the scores"},
+    [POLICY_HEAD_LOG_SOFTMAX] = {"log_softmax", "the log-softmax of the scores"},
+    [POLICY_HEAD_ARGMAX] = {"argmax", "the choice with the highest score"},
+};
+
+static void write_network(json_writer *json, const policy *network, const char *path)
+{
+    const policy_outline outline = policy_describe(network);
+    json_count(json, "format", 1);
+    json_text(json, "network", path);
+    json_text(json, "type", outline.format);
+    json_text(json, "sha256", policy_hash(network));
+    json_count(json, "inputs", policy_input_count(network));
+    json_count(json, "scores", policy_score_count(network));
+    json_count(json, "outputs", policy_output_count(network));
+    json_text(json, "head", HEADS[outline.head].name);
+    json_array(json, "layers");
+    for (size_t i = 0; i < outline.layer_count; i++) {
+        const policy_layer_outline layer = policy_describe_layer(network, i);
+        json_object(json, NULL);
+        json_count(json, "neurons", layer.width);
+        json_count(json, "weights", layer.weights);
+        json_text(json, "activation", layer.activation);
+        json_close(json);
+    }
+    json_close(json);
+    if (outline.tree_count > 0) {
+        json_object(json, "trees");
+        json_count(json, "count", outline.tree_count);
+        json_count(json, "leaves", outline.leaf_count);
+        json_count(json, "depth", outline.tree_depth);
+        json_close(json);
+    }
+}
+
+static void write_comparison(json_writer *json, const recording_comparison *result,
+                             double tolerance)
+{
+    json_object(json, "comparison");
+    json_bool(json, "matches", result->mismatches == 0);
+    json_count(json, "rows", result->rows);
+    json_count(json, "mismatches", result->mismatches);
+    json_number(json, "tolerance", tolerance);
+    json_number(json, "largest_difference", result->largest_difference);
+    json_object(json, "worst");
+    json_count(json, "line", result->line);
+    json_count(json, "output", result->output);
+    json_number(json, "recorded", result->recorded);
+    json_number(json, "computed", result->computed);
+    json_close(json);
+    json_close(json);
+}
+
+static void print_network(const policy *network, const char *path)
+{
+    const policy_outline outline = policy_describe(network);
+    terminal_print("Network   %s\nSHA-256   %s\nInputs    %zu\n", path, policy_hash(network),
+                   policy_input_count(network));
+    for (size_t i = 0; i < outline.layer_count; i++) {
+        const policy_layer_outline layer = policy_describe_layer(network, i);
+        terminal_print("Layer %-3zu %zu %s, with %zu weight%s\n", i + 1, layer.width,
+                       layer.activation, layer.weights, layer.weights == 1 ? "" : "s");
+    }
+    if (outline.tree_count > 0) {
+        terminal_print("Trees     %zu, with %zu %s and depth %zu\n", outline.tree_count,
+                       outline.leaf_count, outline.leaf_count == 1 ? "leaf" : "leaves",
+                       outline.tree_depth);
+    }
+    const size_t outputs = policy_output_count(network);
+    terminal_print("Scores    %zu\nOutputs   y0", policy_score_count(network));
+    if (outputs > 1) {
+        terminal_print(" %s y%zu", outputs == 2 ? "and" : "to", outputs - 1);
+    }
+    terminal_print(": %s\n", HEADS[outline.head].phrase);
+}
+
+static void print_comparison(const recording_comparison *result, const char *path)
+{
+    terminal_print("Compared  %zu of %zu rows match; the largest difference is %.2g\n",
+                   result->rows - result->mismatches, result->rows, result->largest_difference);
+    if (result->mismatches > 0) {
+        terminal_print("Worst     %s:%zu: y%zu is %.9g, but %.9g was recorded\n", path,
+                       result->line, result->output, result->computed, result->recorded);
+    }
+}
+
+static smalto_status report(invocation *call, const policy *network, smalto_error *error)
+{
+    const char *recording = call->own[OWN_COMPARE].text;
+    const double tolerance = call->own[OWN_TOLERANCE].number;
+    recording_comparison result = {0};
+    if (recording != NULL) {
+        TRY(recording_compare(&result, network, recording, tolerance, error));
+    }
+    call->status = result.mismatches > 0 ? STATUS_VIOLATED : STATUS_RAN;
+    if (call->json) {
+        json_writer json = json_begin(stdout);
+        write_network(&json, network, call->operand);
+        if (recording != NULL) {
+            write_comparison(&json, &result, tolerance);
+        }
+        json_end(&json);
+        return SMALTO_OK;
+    }
+    print_network(network, call->operand);
+    if (recording != NULL) {
+        print_comparison(&result, recording);
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status run(invocation *call, smalto_error *error)
+{
+    const policy_options settings = {.ignore_scaling = call->own[OWN_NO_SCALING].count > 0};
+    policy *network = NULL;
+    TRY(policy_load(&network, call->operand, &settings, error));
+    const smalto_status status = report(call, network, error);
+    policy_free(network);
+    return status;
+}
+
+const command inspect_command = {
+    .name = "inspect",
+    .operand = "NETWORK",
+    .summary = "Show what Smalto reads from a network file.",
+    .description = "Lists the layers or trees of an ONNX or .nnet file, and where its scores are. "
+                   "With --compare it runs the network on recorded inputs, and the exit status is "
+                   "1 unless its first output matches the recorded one on every row.",
+    .example = "policy.onnx --compare recorded.csv",
+    .rank = 7,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = run,
+};
