@@ -134,6 +134,35 @@ smalto_verdict smalto_result_lookup(const smalto_result *result, const double *s
 smalto_status smalto_result_save(const smalto_result *result, const char *folder,
                                  smalto_error *error);
 
+/* ---- Explicit Markov models ---- */
+
+typedef struct smalto_markov smalto_markov;
+typedef struct smalto_answer smalto_answer;
+
+/* Reads a DTMC, MDP, interval DTMC or IMDP from a PRISM .tra file, with its .lab file beside it, or
+ * from a Storm DRN file. */
+smalto_status smalto_markov_load(smalto_markov **loaded, const char *path, smalto_error *error);
+void smalto_markov_free(smalto_markov *loaded);
+size_t smalto_markov_state_count(const smalto_markov *loaded);
+
+/* Checks one property in PRISM's syntax, such as Pmax=? [ F<=10 "fail" ]. Of the options it follows
+ * precision (here 1e-6 by default), time, threads and the cancel callback. Reaching a limit is a
+ * success, with wider bounds. The answer does not depend on the model's staying loaded. */
+smalto_status smalto_check(smalto_answer **answer, const smalto_markov *loaded, const char *text,
+                           const smalto_options *options, smalto_error *error);
+void smalto_answer_free(smalto_answer *answer);
+
+/* Bounds that hold at all initial states, and those at one state: 0 and 1 beyond the last. */
+smalto_bounds smalto_answer_initial(const smalto_answer *answer);
+smalto_bounds smalto_answer_state(const smalto_answer *answer, size_t state);
+
+/* For a property with a bound, such as P<=0.1: safe if it holds at every initial state, and unsafe
+ * if it fails at one. Undecided for any other property. */
+smalto_verdict smalto_answer_verdict(const smalto_answer *answer);
+
+/* The `stopped` of `smalto check --json`. */
+const char *smalto_answer_stopped(const smalto_answer *answer);
+
 #ifdef __GNUC__
 #pragma GCC visibility pop
 #endif
