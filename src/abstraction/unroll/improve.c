@@ -55,12 +55,32 @@ bool improve_splits(const improve_terms *terms, const unroll_cell *cell)
     return cell->plan == PLAN_SPLIT || !can_afford(terms, cell);
 }
 
-/* The gap that the aim would not notice in this cell. */
-static double negligible_gap(const improve_terms *terms)
+static bool seeks_worst(const improve_terms *terms)
+{
+    return terms->settings->target == AIM_WORST || terms->settings->target == AIM_VERDICT;
+}
+
+/* How far the cell's bounds must still move to satisfy the aim. */
+static double shortfall(const improve_terms *terms, interval bounds)
+{
+    const double threshold = terms->loop->threshold.lo;
+    switch (terms->settings->target) {
+    case AIM_GAP:
+        return bounds.hi - bounds.lo;
+    case AIM_WORST:
+        return bounds.hi - greater(terms->worst_lower, bounds.lo);
+    default:
+        return lesser(bounds.hi - threshold, bounds.lo > 0.0 ? threshold - bounds.lo : 1.0);
+    }
+}
+
+/* A gap that the aim would not notice in this cell. */
+static double negligible_gap(const improve_terms *terms, interval bounds)
 {
     const aim target = terms->settings->target;
-    return target == AIM_GAP || target == AIM_WORST ? terms->settings->precision
-                                                    : terms->loop->threshold.lo;
+    const double scale = target == AIM_GAP || target == AIM_WORST ? terms->settings->precision
+                                                                  : terms->loop->threshold.lo;
+    return greater(lesser(scale, 4.0 * shortfall(terms, bounds)), 0.0);
 }
 
 /* Integers go first, since a walk takes their values one by one. Otherwise the side with the most
@@ -112,16 +132,20 @@ static bool may_slice(const model *loop, const unroll_cell *cell, const walker *
     return walked->sliced && !loop->endless && bits <= MOST_SLICE_BITS;
 }
 
-static cell_plan plan_after_walk(const model *loop, const unroll_cell *cell, const walker *walked)
+static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *cell,
+                                 const walker *walked)
 {
     if (bounds_are_final(cell->bounds)) {
         return PLAN_NOTHING;
     }
+    const model *loop = terms->loop;
     const blame *blamed = &walked->sketch.blamed;
     const bool may_split = cell->axis != NO_AXIS;
     const bool may_deepen = blamed->cut > 0.0 && cell->effort < MOST_EFFORT;
-    if (may_deepen && blamed->cut > 0.3 * blamed->total &&
-        !(may_split && is_too_wide(loop, walked))) {
+    const bool ran_out = 2 * walked->steps > improve_allowance(loop, cell->effort);
+    if (may_deepen &&
+        blamed->cut > 0.3 * lesser(blamed->total, 2.0 * shortfall(terms, cell->bounds)) &&
+        !(may_split && ran_out && is_too_wide(loop, walked))) {
         return PLAN_DEEPEN;
     }
     /* Noise is sliced in step with the cell's sides. */
@@ -191,7 +215,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .box = box,
         .detail = cell->detail,
         .steps = steps,
-        .cutoff = negligible_gap(terms) * 1.0 / (double)steps,
+        .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
         .guide = guided ? self->guide.nodes : NULL,
     };
     walking->sketch.rates_vary = terms->settings->rates_vary;
@@ -210,7 +234,16 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
     cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms->loop, box, &walking->sketch.blamed,
                                                         &walking->symbols, walking->influence)
                                           : NO_AXIS;
-    cell->plan = (uint8_t)plan_after_walk(terms->loop, cell, walking);
+    cell->plan = (uint8_t)plan_after_walk(terms, cell, walking);
+}
+
+/* Whether splitting the cell again would gain more than walking it. An outline sorts the volume
+ * well, but the largest bound in it hangs on slack, however little, that only a walk removes. */
+static bool has_more_to_say(const improve_terms *terms, const blame *blamed)
+{
+    const aim target = terms->settings->target;
+    return target != AIM_WORST && target != AIM_VERDICT &&
+           blamed->slack + blamed->cut < 0.25 * blamed->total;
 }
 
 /* Bounds the cell from its outline alone, and plans a walk if the outline has little left to say.
@@ -230,7 +263,7 @@ static bool read_outline(unroll_cell *cell, improver *self, const improve_terms 
     const size_t after = self->guide.node_count;
     if (bounds_are_final(cell->bounds)) {
         cell->plan = PLAN_NOTHING;
-    } else if (blamed->slack + blamed->cut < 0.25 * blamed->total && cell->depth < MOST_DEPTH) {
+    } else if (has_more_to_say(terms, blamed) && cell->depth < MOST_DEPTH) {
         cell->axis = choose_axis(terms->loop, box, blamed, &symbols, NULL);
         cell->plan = cell->axis != NO_AXIS ? PLAN_SPLIT : PLAN_WALK;
     }
