@@ -1,0 +1,124 @@
+/* Tables of regions, and grids. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "model/sketch.h"
+
+enum {
+    MOST_BOXES = 40,
+    SIZE = 8
+};
+
+typedef struct {
+    double lo[2], hi[2];
+} box;
+
+/* The first control at (x, y); NaN if it has none. */
+static double control_at(const model *loop, double x, double y)
+{
+    runner *machine = runner_new(loop, NULL);
+    REQUIRE(machine != NULL);
+    run_trace trace = {0};
+    (void)run_whole(machine, (const double[]){x, y}, 1, &(run_source){0}, &trace);
+    const double control = trace.rows[0].controls[0];
+    run_trace_free(&trace);
+    runner_free(machine);
+    return control;
+}
+
+/* A model whose control is the index of the box. */
+static model *load_table(const box *boxes, size_t count)
+{
+    char *members = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&members, &size);
+    REQUIRE(stream != NULL);
+    fputs("'initial': {'x': 0, 'y': 0}, 'next': {'x': 0, 'y': 0}, 'fail': false, /* 'actions': */"
+          "'controller': {'regions': [",
+          stream);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, "{'box': {'y': [%g, %g], 'x': [%g, %g]}, 'controls': {'u': %zu}},",
+                boxes[i].lo[1], boxes[i].hi[1], boxes[i].lo[0], boxes[i].hi[0], i);
+    }
+    fputs("]}", stream);
+    REQUIRE(fclose(stream) == 0);
+    model *loop = sketch_load(members, NULL);
+    free(members);
+    return loop;
+}
+
+static double look_up(const box *boxes, size_t count, const double point[2])
+{
+    double top[2] = {-INFINITY, -INFINITY};
+    for (size_t i = 0; i < 2 * count; i++) {
+        top[i % 2] = fmax(top[i % 2], boxes[i / 2].hi[i % 2]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bool inside = true;
+        for (size_t k = 0; k < 2; k++) {
+            inside &=
+                point[k] >= boxes[i].lo[k] &&
+                (point[k] < boxes[i].hi[k] || (point[k] == top[k] && boxes[i].hi[k] == top[k]));
+        }
+        if (inside) {
+            return (double)i;
+        }
+    }
+    return NAN;
+}
+
+TEST(piecewise, regions_agree_with_a_plain_search)
+{
+    test_random random = {5};
+    for (int round = 0; round < 20; round++) {
+        box boxes[MOST_BOXES];
+        const size_t count = 1 + test_below(&random, MOST_BOXES);
+        for (size_t i = 0; i < 2 * count; i++) {
+            boxes[i / 2].lo[i % 2] = (double)test_below(&random, SIZE);
+            boxes[i / 2].hi[i % 2] = boxes[i / 2].lo[i % 2] + (test_below(&random, 5) == 0 ? 3 : 1);
+        }
+        model *loop = load_table(boxes, count);
+        for (int i = -1; i <= 2 * SIZE + 5; i++) {
+            for (int j = -1; j <= 2 * SIZE + 5; j++) {
+                const double wanted = look_up(boxes, count, (const double[]){0.5 * i, 0.5 * j});
+                const double got = control_at(loop, 0.5 * i, 0.5 * j);
+                CHECK(isnan(wanted) ? isnan(got) : got == wanted, "at (%g, %g): %g, not %g",
+                      0.5 * i, 0.5 * j, got, wanted);
+            }
+        }
+        model_free(loop);
+    }
+}
+
+TEST(piecewise, bundled_example_uses_the_law_of_each_quadrant)
+{
+    static const double cases[][3] = {{-1.0, -2.0, -0.16610657 + 1.7437580 + 2 * 1.8227874},
+                                      {-1.0, 0.0, -0.20400035 + 1.8006037},
+                                      {0.0, -1.0, -0.27547930 + 1.9342268},
+                                      {1.0, 2.0, -0.29549897 - 1.9022338 - 2 * 1.9436346}};
+    model *loop = NULL;
+    REQUIRE(model_load(&loop, "models/piecewise.json", NULL, NULL) == SMALTO_OK);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CU_ASSERT(fabs(control_at(loop, cases[i][0], cases[i][1]) - cases[i][2]) < 1e-14);
+    }
+    model_free(loop);
+}
+
+TEST(piecewise, a_network_reads_the_ends_of_the_grid_cell)
+{
+    /* The network returns its inputs, so the law is lo + hi * x. */
+    model *loop = sketch_load(
+        "'controller': {'grid': {'x': {'range': [-1, 1], 'cells': 4}}, 'network': 'net.nnet', "
+        "'inputs': ['x_lo', 'x_hi'], 'controls': {'u': 'y0 + y1 * x'}}, /* 'actions': */ "
+        "'fail': false",
+        NULL);
+    static const double cases[][3] = {{-7.0, -1.0, -0.5}, {-0.5, -0.5, 0.0}, {-0.125, -0.5, 0.0},
+                                      {0.25, 0.0, 0.5},   {1.0, 0.5, 1.0},   {9.0, 0.5, 1.0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const double x = cases[i][0];
+        CHECK(control_at(loop, x, 0.0) == cases[i][1] + cases[i][2] * x, "at %g", x);
+    }
+    model_free(loop);
+}
