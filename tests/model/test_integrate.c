@@ -80,12 +80,24 @@ TEST(integrate, says_why_it_cannot_go_on)
     } cases[] = {{SKETCH_ODE("'x': '1e12 * (cos(t) - x)'"), RUN_UNSOLVED},
                  {SKETCH_ODE("'x': '-1 - x^2'"), RUN_UNSOLVED},
                  {SKETCH_ODE("'x': '1 + x^2'"), RUN_FAILED},
-                 {SKETCH_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED},
-                 {SKETCH_ODE("'x': 'sign(0.3 - x)'"), RUN_SURVIVED}};
+                 {SKETCH_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         model *loop = sketch_load(cases[i].members, NULL);
         const run_end end = sketch_run(NULL, loop, 1);
         CHECK(end == cases[i].end, "%s gave %s", cases[i].members, run_end_name(end));
         model_free(loop);
     }
+}
+
+TEST(integrate, slides_along_a_jump)
+{
+    /* Dry friction stops the mass at t = 0.5, a quarter from its start. */
+    model *loop =
+        sketch_load("'initial': {'x': 0, 'v': 1}, " SKETCH_ODE("'x': 'v', 'v': '-2 * sign(v)'"), NULL);
+    run_trace trace = {0};
+    REQUIRE(sketch_run(&trace, loop, 1) == RUN_SURVIVED);
+    const double *last = trace.rows[loop->horizon].state;
+    CHECK(fabs(last[0] - 0.25) < 5e-3 && fabs(last[1]) < 2e-3, "%g, %g", last[0], last[1]);
+    run_trace_free(&trace);
+    model_free(loop);
 }

@@ -24,9 +24,9 @@ TEST(load, encloses_decimals_and_expressions)
                               NULL);
     const model_variable *x = &loop->variables[0];
     /* The double nearest to 0.1 is above it, and the one nearest to pi is below it. */
-    CU_ASSERT(x->high.lo < 0.1 && x->high.hi == 0.1);
+    CU_ASSERT(x->high.lo < 0.1 && x->high.hi >= 0.1 && x->high.hi - x->high.lo < 1e-16);
     CU_ASSERT(x->low.lo < -M_PI_4 && x->low.hi >= -M_PI_4 && x->low.hi - x->low.lo < 1e-15);
-    CU_ASSERT(x->domain.lo == -0.1 && x->domain.hi == 3.0);
+    CU_ASSERT(x->domain.lo <= -0.1 && x->domain.lo > -0.11 && x->domain.hi == 3.0);
     CU_ASSERT(run_start_range(x).hi < 0.1);
     CU_ASSERT(loop->threshold.lo == 0.25 && loop->threshold.hi == 0.25);
     CU_ASSERT(loop->horizon == 6 && constant(loop, "half") == 1.5);

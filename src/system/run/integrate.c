@@ -8,9 +8,10 @@
 #include "system/run/runner.h"
 
 enum {
-    /* After this many tries in a period the tolerance is loosened, which gets a run that chatters
-     * along a jump in its derivative through. */
+    /* A run that chatters along a jump in its derivative never meets the tolerance. After this many
+     * tries in a period it goes on in short steps, which may be as far off as the jump allows. */
     EXACTING_TRIES = 1000,
+    SHORT_STEPS = 4096,
     MOST_TRIES = 20000,
     TRIES_PER_POLL = 64,
     MOST_HALVINGS = 40, /* Of a step, in search of a moment at which `fail` holds... */
@@ -18,8 +19,8 @@ enum {
     PLOT_POINTS = 8     /* In a period, at least. */
 };
 
-static const double exacting_tolerance = 1e-12;
-static const double loose_tolerance = 1e-4;
+static const double tolerance = 1e-12;
+static const double chatter_tolerance = 1e-3;
 
 /* The variables that move, and their derivatives, at a time from the start of the period. */
 typedef struct {
@@ -36,6 +37,7 @@ struct integrator {
     double origin;   /* The value of `t` at the start of the period. */
     run_end trouble; /* Why the derivatives could not be computed. */
     double *errors;
+    double *steepest; /* Each derivative's largest size in the period's exacting steps. */
     moment ends[2];
     moment middles[MOST_HALVINGS + 1];
     size_t probes;
@@ -95,8 +97,9 @@ integrator *integrator_new(runner *owner)
                          .variables = flow_variables(loop->ode),
                          .system = {derive, NULL, count, self},
                          .errors = arena_array(memory, count, sizeof(double)),
+.steepest = arena_array(memory, count, sizeof(double)),
                          .forms = arena_array(memory, loop->slots.count, sizeof(affine *))};
-    bool made = self->errors != NULL && self->forms != NULL &&
+    bool made = self->errors != NULL && self->steepest != NULL && self->forms != NULL &&
                 make_moment(&self->ends[0], memory, count) &&
                 make_moment(&self->ends[1], memory, count);
     for (size_t i = 0; made && i <= MOST_HALVINGS; i++) {
@@ -225,13 +228,19 @@ static run_end accept(double *elapsed, integrator *self, const moment *from, con
 }
 
 /* The largest error estimate as a multiple of what is allowed. */
-static double error_ratio(const integrator *self, const moment *from, const moment *to,
-                          double tolerance)
+static double error_ratio(integrator *self, const moment *from, const moment *to, bool exacting)
 {
     double ratio = 0.0;
     for (size_t i = 0; i < self->count; i++) {
-        const double size = 1e-3 + greater(fabs(from->value[i]), fabs(to->value[i]));
-        ratio = greater(ratio, fabs(self->errors[i]) / (tolerance * size));
+        const double size = greater(fabs(from->value[i]), fabs(to->value[i]));
+        double allowed = tolerance * (1e-3 + size);
+        if (exacting) {
+            self->steepest[i] = greater(self->steepest[i], fabs(from->slope[i]));
+        } else {
+            const double jump = 4.0 * self->steepest[i] * (to->time - from->time);
+            allowed += lesser(jump, chatter_tolerance * (1.0 + size));
+        }
+        ratio = greater(ratio, fabs(self->errors[i]) / allowed);
     }
     return ratio;
 }
@@ -247,6 +256,7 @@ static run_end begin(integrator *self, moment *start)
     start->time = 0.0;
     for (size_t i = 0; i < self->count; i++) {
         start->value[i] = owner->slots[self->variables[i]];
+        self->steepest[i] = 0.0;
     }
     (void)derive(0.0, start->value, start->slope, self);
     return self->trouble;
@@ -258,9 +268,7 @@ run_end integrator_run(double *elapsed, integrator *self)
     moment *from = &self->ends[0];
     moment *to = &self->ends[1];
     CARRY_ON(begin(self, from));
-    /* Steps this short follow a cubic closely enough for the search for a failure. */
-    const double longest = 0.5 * period;
-    double length = longest;
+    double length = 0.5 * period;
     run_end end = RUN_UNSOLVED;
     for (size_t tries = 1; tries <= MOST_TRIES && length > 0x1p-46 * period; tries++) {
         if (tries % TRIES_PER_POLL == 0 && watch_expired(self->owner->limit)) {
@@ -269,12 +277,14 @@ run_end integrator_run(double *elapsed, integrator *self)
         }
         const double goal = from->time + 1.01 * length < period ? from->time + length : period;
         const run_end trouble = advance(to, self, from, goal);
-        const double tolerance = tries <= EXACTING_TRIES ? exacting_tolerance : loose_tolerance;
+        const bool exacting = tries <= EXACTING_TRIES;
         /* A derivative without a value may only be a long step's overshoot. */
-        const double ratio = trouble == RUN_GOING ? error_ratio(self, from, to, tolerance) : 1e9;
+        const double ratio = trouble == RUN_GOING ? error_ratio(self, from, to, exacting) : 1e9;
         end = trouble == RUN_GOING ? RUN_UNSOLVED : trouble;
         const double factor = lesser(greater(0.9 * pow(ratio, -0.125), 0.2), 5.0);
-        length = lesser(factor * (goal - from->time), longest);
+        /* Half a period follows a cubic closely enough for the search for a failure. */
+        length = lesser(factor * (goal - from->time),
+                        period / (tries < EXACTING_TRIES ? 2 : SHORT_STEPS));
         if (ratio <= 1.0) {
             CARRY_ON(accept(elapsed, self, from, to));
             if (goal == period) {
