@@ -61,7 +61,8 @@ TEST(counterexample, is_the_likeliest_confirmed_and_replayable)
         {SLIP("'probability': [0.1, 0.5]") ", 'fail': 'x == 2 && step == 4'", 0.25 * 0.81},
         {SLIP("'probability': 0.1, 'persist': 0.9"), 0.081},
         {SLIP("'probability': 0.1") ", 'final': 'x < 0.5'", 0.0729},
-        {SLIP("'probability': 0.01") ", 'horizon': 300, 'fail': false, 'final': 'x < 20.5'", 1e-42 * pow(0.99, 279)},
+        {SLIP("'probability': 0.01") ", 'horizon': 300, 'fail': false, 'final': 'x < 20.5'",
+         1e-42 * pow(0.99, 279)},
         {"'faults': [{'kind': 'replace', 'with': 'random', 'probability': 0.3}]", 1e-3},
         {"'controller': {'network': 'net.nnet', 'inputs': ['log(3)', 0], 'select': "
          "'softmax'}, " SKETCH_TWO_ACTIONS,

@@ -92,8 +92,8 @@ TEST(integrate, says_why_it_cannot_go_on)
 TEST(integrate, slides_along_a_jump)
 {
     /* Dry friction stops the mass at t = 0.5, a quarter from its start. */
-    model *loop =
-        sketch_load("'initial': {'x': 0, 'v': 1}, " SKETCH_ODE("'x': 'v', 'v': '-2 * sign(v)'"), NULL);
+    model *loop = sketch_load(
+        "'initial': {'x': 0, 'v': 1}, " SKETCH_ODE("'x': 'v', 'v': '-2 * sign(v)'"), NULL);
     run_trace trace = {0};
     REQUIRE(sketch_run(&trace, loop, 1) == RUN_SURVIVED);
     const double *last = trace.rows[loop->horizon].state;

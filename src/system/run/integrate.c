@@ -20,6 +20,7 @@ enum {
 };
 
 static const double tolerance = 1e-12;
+static const double loose_tolerance = 1e-7;
 static const double chatter_tolerance = 1e-3;
 
 /* The variables that move, and their derivatives, at a time from the start of the period. */
@@ -97,7 +98,7 @@ integrator *integrator_new(runner *owner)
                          .variables = flow_variables(loop->ode),
                          .system = {derive, NULL, count, self},
                          .errors = arena_array(memory, count, sizeof(double)),
-.steepest = arena_array(memory, count, sizeof(double)),
+                         .steepest = arena_array(memory, count, sizeof(double)),
                          .forms = arena_array(memory, loop->slots.count, sizeof(affine *))};
     bool made = self->errors != NULL && self->steepest != NULL && self->forms != NULL &&
                 make_moment(&self->ends[0], memory, count) &&
@@ -233,13 +234,13 @@ static double error_ratio(integrator *self, const moment *from, const moment *to
     double ratio = 0.0;
     for (size_t i = 0; i < self->count; i++) {
         const double size = greater(fabs(from->value[i]), fabs(to->value[i]));
-        double allowed = tolerance * (1e-3 + size);
+        double allowed = exacting ? tolerance * (1e-3 + size) : loose_tolerance * (1.0 + size);
         if (exacting) {
             self->steepest[i] = greater(self->steepest[i], fabs(from->slope[i]));
-        } else {
-            const double jump = 4.0 * self->steepest[i] * (to->time - from->time);
-            allowed += lesser(jump, chatter_tolerance * (1.0 + size));
         }
+        /* A jump in the derivative is crossed once its time is known this well. */
+        const double doubt = exacting ? tolerance * self->owner->period : to->time - from->time;
+        allowed += lesser(4.0 * self->steepest[i] * doubt, chatter_tolerance * (1.0 + size));
         ratio = greater(ratio, fabs(self->errors[i]) / allowed);
     }
     return ratio;
