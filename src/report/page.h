@@ -42,8 +42,11 @@ smalto_status page_chart(FILE *stream, const chart *plot, int height, const char
 /* Writes bytes in Base64. */
 void page_base64(FILE *stream, const void *bytes, size_t size);
 
-/* A section on what the results take for granted. */
+/* Lists what the results take for granted. */
 void page_assumptions(FILE *stream, const model *loop);
+
+/* Says what the STEP_NOTE bits mean. */
+void page_notes(FILE *stream, unsigned notes);
 
 typedef struct {
     const refine_options *options;

@@ -2,16 +2,83 @@
 
 #include "report/csv.h"
 #include "report/map.h"
+#include "report/page.h"
+#include "report/page_map.h"
+#include "report/page_verify.h"
+#include "report/runs.h"
+
+typedef struct {
+    const model *loop;
+    const refine_result *result;
+    const report_settings *settings;
+    map_view view;
+    explanation found;
+} report;
+
+static bool has_failure(const report_settings *settings)
+{
+    return settings->failure != NULL && settings->failure->found;
+}
+
+static smalto_status save_page(output *group, const report *job, smalto_error *error)
+{
+    const model *loop = job->loop;
+    const refine_result *result = job->result;
+    const report_settings *settings = job->settings;
+    FILE *stream = NULL;
+    TRY(page_begin(&stream, group, loop, "verify", error));
+    page_findings(stream, loop, result);
+    page_assumptions(stream, loop);
+    page_notes(stream, result->notes);
+    if (job->found.interrupted) {
+        page_print(stream, "<p><strong>Interrupted.</strong> The bounds are sound, but this page "
+                           "leaves out the parts that take further work.</p>\n");
+    }
+    if (job->view.axis_count > 0) {
+        page_section(stream, "map", "Map of the starts");
+        TRY(page_map(stream, loop, result, &job->view, &job->found.actions, PAGE_MAP_BYTES, error));
+    }
+    TRY(page_failing_run(stream, loop, &result->tally,
+                         has_failure(settings) ? settings->failure : &job->found.failing, error));
+    TRY(page_horizons(stream, loop, &result->tally, &job->found, error));
+    page_simulation(stream, loop, &result->tally, &job->found);
+    TRY(page_reachable(stream, loop, &job->found, error));
+    page_gap(stream, result, &job->found.gap);
+    page_record(stream, &loop, 1,
+                &(page_provenance){settings->options, settings->version, settings->summary,
+                                   settings->seconds});
+    page_end(stream);
+    return SMALTO_OK;
+}
+
+static smalto_status save_all(output *group, report *job, smalto_error *error)
+{
+    const report_settings *settings = job->settings;
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, "cells.csv", error));
+    TRY(csv_write_cells(stream, job->loop, &job->result->map, NULL, error));
+    TRY(view_choose(&job->view, job->loop, &job->result->map, &settings->view, error));
+    TRY(map_save(group, "map", job->loop, job->result, &job->view, error));
+    const explain_request request = {settings->options, settings->seconds, has_failure(settings)};
+    if (explain_run(&job->found, job->loop, job->result, &request, NULL) != SMALTO_OK) {
+        /* The bounds matter more than what is said around them. */
+        explanation_free(&job->found);
+    }
+    if (job->found.reachable.steps > 0) {
+        TRY(runs_save_reachable(group, job->loop, &job->found, error));
+    } else {
+        TRY(output_retire(group, "reach.png", error));
+        TRY(output_retire(group, "reach.svg", error));
+    }
+    return save_page(group, job, error);
+}
 
 smalto_status report_save(output *group, const model *loop, const refine_result *result,
                           const report_settings *settings, smalto_error *error)
 {
-    FILE *stream = NULL;
-    TRY(output_file(&stream, group, "cells.csv", error));
-    TRY(csv_write_cells(stream, loop, &result->map, NULL, error));
-    map_view view;
-    TRY(view_choose(&view, loop, &result->map, &settings->view, error));
-    const smalto_status status = map_save(group, "map", loop, result, &view, error);
-    view_free(&view);
+    report job = {.loop = loop, .result = result, .settings = settings};
+    const smalto_status status = save_all(group, &job, error);
+    view_free(&job.view);
+    explanation_free(&job.found);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -42,6 +43,13 @@ phrase phrase_number(double value, int digits)
     return made;
 }
 
+phrase phrase_exact(double value)
+{
+    phrase made;
+    number_format(made.text, value == 0 ? 0 : value);
+    return made;
+}
+
 phrase phrase_bounds(interval bounds)
 {
     char lo[NUMBER_TEXT_SIZE];
@@ -60,6 +68,18 @@ phrase phrase_share(double share)
         return phrase_of("under 0.001%%");
     }
     return phrase_of("%s%%", phrase_number(100 * share, share < 0.01 ? 2 : 3).text);
+}
+
+phrase phrase_safe_share(const cell_tally *tally)
+{
+    /* In tenths of a percent, outward. The margin keeps a rounding error from costing a tenth. */
+    const double safe = tally->volume[VERDICT_SAFE];
+    const double unsafe = tally->volume[VERDICT_UNSAFE];
+    const double least = fmin(floor(1000 * safe + 1e-9), safe < 1 ? 999 : 1000);
+    const double most = ceil(1000 * (1 - unsafe) - 1e-9);
+    const phrase first = phrase_of("%s%%", phrase_number(least / 10, 4).text);
+    return least >= most ? first
+                         : phrase_of("%s to %s%%", first.text, phrase_number(most / 10, 4).text);
 }
 
 phrase phrase_horizon(const model *loop)

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "system/model.h"
+#include "abstraction/cells.h"
 
 enum {
     PHRASE_SIZE = 512
@@ -21,11 +21,17 @@ void phrase_append(phrase *start, const char *format, ...) __attribute__((format
 /* A number that is no bound, to `digits` significant digits. */
 phrase phrase_number(double value, int digits);
 
+/* The shortest decimal that reads back as the value. */
+phrase phrase_exact(double value);
+
 /* "0.25 to 0.2501", rounded outward, or one number if the ends are equal. */
 phrase phrase_bounds(interval bounds);
 
 /* "12.3%". Only none is "0%", and only all is "100%". */
 phrase phrase_share(double share);
+
+/* The share of the starts that is safe: from what is proved safe to what is not proved unsafe. */
+phrase phrase_safe_share(const cell_tally *tally);
 
 /* "within 7 steps", or "at any time". */
 phrase phrase_horizon(const model *loop);

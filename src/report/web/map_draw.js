@@ -152,7 +152,7 @@ function drawMap(view) {
   const x = (value) => left + width * part(value, view.window[0]);
   const y = (value) => floor - rise * part(value, upRange);
   context.save();
-  context.rect(left, top, width, height);
+  context.rect(left - 8, top - 8, width + 16, height + 16);
   context.clip();
   if (!plane) drawBand(view, context, x, y);
   drawMarks(view, context, x, y);

@@ -1,0 +1,164 @@
+#include "analysis/explain.h"
+
+#include <math.h>
+
+#include "analysis/explain_start.h"
+#include "base/array.h"
+#include "system/load.h"
+
+/* The work of all the parts together, in nominal nanoseconds: a share of the run's, within limits
+ * that keep a quick run's report useful and a long run's quick. */
+static const double WORK_SHARE = 0.08;
+static const double LEAST_WORK = 4e8;
+static const double MOST_WORK = 4e9;
+
+enum {
+    SEED = 1,
+    LEAST_RUNS = 100,
+    MOST_RUNS = 100000,
+    MOST_ACTION_SAMPLES = 1 << 16,
+    LONGEST_SAMPLE_RUN = 10000
+};
+
+typedef struct {
+    const model *loop;
+    const refine_result *result;
+    refine_options options; /* With our own watch. */
+    double work;
+    bool has_failing_run;
+    smalto_error *error;
+} inquiry;
+
+/* Roughly what one simulated step costs. */
+static double step_work(const model *loop)
+{
+    const model_controller *controller = &loop->controller;
+    const size_t network =
+        controller->network_count > 0 ? policy_cost(controller->networks[0], 0) : 0;
+    return 300 + (double)network + (loop->ode != NULL ? 1e4 : 0);
+}
+
+static simulate_options simulation_of(const inquiry *job, double share)
+{
+    const double steps = job->loop->endless ? 50 : (double)job->loop->horizon + 1;
+    const double runs = share * job->work / (steps * step_work(job->loop));
+    /* One significant digit reads better. */
+    const double unit = pow(10, floor(log10(fmax(runs, 1))));
+    return (simulate_options){
+        .runs = (uint64_t)fmin(fmax(floor(runs / unit) * unit, LEAST_RUNS), MOST_RUNS),
+        .seed = SEED,
+        .confidence = 0.95,
+        .threads = job->options.settings.threads,
+        .limit = job->options.settings.limit};
+}
+
+static refine_options refinement_of(const inquiry *job, double share)
+{
+    refine_options options = job->options;
+    options.work = (uint64_t)(share * job->work);
+    return options;
+}
+
+static smalto_status find_actions(explanation *found, const inquiry *job)
+{
+    const double samples = fmin(0.15 * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
+    return explain_actions(&found->actions, job->loop, 1 + (size_t)samples,
+                           job->options.settings.limit, job->error);
+}
+
+static smalto_status find_simulations(explanation *found, const inquiry *job)
+{
+    if (job->loop->endless) {
+        return SMALTO_OK;
+    }
+    const simulate_options overall = simulation_of(job, 0.2);
+    TRY(simulate_run(&found->overall, job->loop, &overall, job->error));
+    if (job->result->tally.worst.lo == 0) {
+        return SMALTO_OK;
+    }
+    model *single = NULL;
+    TRY(explain_load_start(&single, job->loop, job->result->worst_state, job->error));
+    const simulate_options from_worst = simulation_of(job, 0.05);
+    const smalto_status status = simulate_run(&found->from_worst, single, &from_worst, job->error);
+    model_free(single);
+    return status;
+}
+
+static smalto_status find_failing_run(explanation *found, const inquiry *job)
+{
+    if (job->has_failing_run || job->result->tally.worst.hi == 0) {
+        return SMALTO_OK;
+    }
+    return counterexample_find(&found->failing, job->loop, job->result->worst_state,
+                               job->options.settings.limit, job->error);
+}
+
+static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
+{
+    const model *loop = job->loop;
+    const watch *limit = job->options.settings.limit;
+    if (job->result->used != &unroll_method || loop->endless || loop->horizon == 0 ||
+        loop->horizon > LONGEST_SAMPLE_RUN) {
+        return SMALTO_OK;
+    }
+    TRY(tube_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work), limit,
+                     job->error));
+    while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !watch_expired(limit)) {
+        const size_t index = found->sample_count++;
+        TRY(simulate_trace(&found->samples[index], loop, SEED, index, limit, job->error));
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status find_gap(explanation *found, const inquiry *job)
+{
+    const refine_options options = refinement_of(job, 0.15);
+    return explain_gap(&found->gap, job->loop, &job->result->map, &options, job->error);
+}
+
+static smalto_status find_horizons(explanation *found, const inquiry *job)
+{
+    const refine_options options = refinement_of(job, 0.4);
+    const simulate_options simulation = simulation_of(job, 0.03);
+    return explain_horizons(&found->horizons, job->loop, &job->result->tally, &options, &simulation,
+                            job->error);
+}
+
+smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
+                          const explain_request *request, smalto_error *error)
+{
+    static smalto_status (*const parts[])(explanation *, const inquiry *) = {
+        find_actions,        find_simulations, find_failing_run,
+        find_reachable_sets, find_gap,         find_horizons};
+    const refine_options *options = request->options;
+    const double seconds = request->seconds;
+    *found = (explanation){0};
+    watch limit = options->settings.limit != NULL ? *options->settings.limit : (watch){0};
+    /* Work sets the effort, so that a report repeats. The clock only keeps a time limit roughly
+     * true, and guards against a model whose steps cost far more than we guess. */
+    limit.deadline = watch_now() + (limit.deadline > 0 ? 0.5 + 0.05 * seconds : 10 + seconds);
+    inquiry job = {loop,
+                   result,
+                   *options,
+                   fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), MOST_WORK),
+                   request->has_failing_run,
+                   error};
+    job.options.settings.limit = &limit;
+    job.options.progress = NULL;
+    for (size_t i = 0; i < COUNT_OF(parts) && !watch_expired(&limit); i++) {
+        TRY(parts[i](found, &job));
+    }
+    found->interrupted = watch_cancelled(&limit);
+    return SMALTO_OK;
+}
+
+void explanation_free(explanation *found)
+{
+    counterexample_free(&found->failing);
+    action_grid_free(&found->actions);
+    tube_free(&found->reachable);
+    for (size_t i = 0; i < found->sample_count; i++) {
+        run_trace_free(&found->samples[i]);
+    }
+    *found = (explanation){0};
+}

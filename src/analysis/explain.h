@@ -1,0 +1,42 @@
+/* What a report shows beside the bounds. Gathering it changes no bound. */
+#ifndef SMALTO_ANALYSIS_EXPLAIN_H
+#define SMALTO_ANALYSIS_EXPLAIN_H
+
+#include "abstraction/tube.h"
+#include "analysis/counterexample.h"
+#include "analysis/explain_actions.h"
+#include "analysis/explain_gap.h"
+#include "analysis/explain_horizons.h"
+
+enum {
+    EXPLAIN_SAMPLE_RUNS = 24
+};
+
+/* Any part may be empty. */
+typedef struct {
+    bool interrupted;
+    simulate_result overall;    /* From uniform starts. */
+    simulate_result from_worst; /* From the worst start. */
+    counterexample failing;     /* From the worst start. */
+    action_grid actions;
+    gap_account gap;
+    horizon_curve horizons;
+    /* Only if the cells were unrolled: the reachable sets, and runs from uniform starts. */
+    tube reachable;
+    size_t sample_count;
+    run_trace samples[EXPLAIN_SAMPLE_RUNS];
+} explanation;
+
+typedef struct {
+    const refine_options *options; /* Those of the run... */
+    double seconds;                /* ...and how long it took. */
+    bool has_failing_run;          /* The caller has one, so none is sought. */
+} explain_request;
+
+/* Takes a small share of the run's work. The run's deadline is replaced by a short one of its own,
+ * and an interrupt ends it at once. Free the result with explanation_free whatever happens. */
+smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
+                          const explain_request *request, smalto_error *error);
+void explanation_free(explanation *found);
+
+#endif

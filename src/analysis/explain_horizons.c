@@ -1,0 +1,78 @@
+#include "analysis/explain_horizons.h"
+
+#include <math.h>
+
+#include "analysis/explain_gap.h"
+#include "base/number.h"
+#include "system/load.h"
+
+static smalto_status measure(horizon_point *point, uint64_t *work, const model *loop,
+                             const refine_options *options, const simulate_options *simulation,
+                             smalto_error *error)
+{
+    refine_result found;
+    TRY(refine_run(&found, loop, options, error));
+    point->worst = found.tally.worst;
+    point->mean = found.tally.mean;
+    *work = found.work;
+    refine_result_free(&found);
+    return simulate_run(&point->simulated, loop, simulation, error);
+}
+
+/* Where runs can only fail, and nothing else depends on the horizon, more steps mean more risk. */
+static void use_monotonicity(horizon_curve *curve, const model *loop, const cell_tally *known)
+{
+    if (loop->reach != NULL || loop->final != NULL || loop->reads_horizon) {
+        return;
+    }
+    interval worst = known->worst;
+    interval mean = known->mean;
+    for (size_t i = curve->count; i-- > 0;) {
+        horizon_point *point = &curve->points[i];
+        worst.hi = point->worst.hi = fmin(point->worst.hi, worst.hi);
+        mean.hi = point->mean.hi = fmin(point->mean.hi, mean.hi);
+    }
+    for (size_t i = 1; i < curve->count; i++) {
+        horizon_point *point = &curve->points[i];
+        point->worst.lo = fmax(point->worst.lo, point[-1].worst.lo);
+        point->mean.lo = fmax(point->mean.lo, point[-1].mean.lo);
+    }
+}
+
+smalto_status explain_horizons(horizon_curve *curve, const model *loop, const cell_tally *known,
+                               const refine_options *options, const simulate_options *simulation,
+                               smalto_error *error)
+{
+    const size_t last = loop->endless ? (size_t)8 * HORIZON_POINTS : loop->horizon;
+    const size_t stride = (last + HORIZON_POINTS - 1) / HORIZON_POINTS;
+    refine_options brief = *options;
+    brief.settings.target = AIM_GAP;
+    brief.settings.precision = fmax(known->mean.hi / 100, GAP_NEGLIGIBLE);
+    uint64_t left = options->work;
+    curve->count = 0;
+    for (size_t horizon = 0; horizon < last && !watch_expired(options->settings.limit);
+         horizon += stride) {
+        char text[NUMBER_TEXT_SIZE];
+        number_format(text, (double)horizon);
+        model *shorter = NULL;
+        smalto_status status =
+            model_reload(&shorter, loop, &(model_overrides){.horizon = text}, NULL);
+        if (status == SMALTO_ERR_INPUT) {
+            continue; /* A model may divide by its horizon, say. */
+        }
+        if (status != SMALTO_OK) {
+            return FAIL_MEMORY(error);
+        }
+        horizon_point *point = &curve->points[curve->count];
+        point->horizon = horizon;
+        brief.work = 1 + left / ((last - horizon + stride - 1) / stride);
+        uint64_t spent = 0;
+        status = measure(point, &spent, shorter, &brief, simulation, error);
+        model_free(shorter);
+        TRY(status);
+        left -= spent < brief.work ? spent : brief.work - 1;
+        curve->count++;
+    }
+    use_monotonicity(curve, loop, known);
+    return SMALTO_OK;
+}

@@ -1,0 +1,30 @@
+/* How the risk depends on the horizon. */
+#ifndef SMALTO_ANALYSIS_EXPLAIN_HORIZONS_H
+#define SMALTO_ANALYSIS_EXPLAIN_HORIZONS_H
+
+#include "abstraction/refine.h"
+#include "analysis/simulate.h"
+
+enum {
+    HORIZON_POINTS = 9
+};
+
+typedef struct {
+    size_t horizon;
+    interval worst, mean; /* Proved. */
+    simulate_result simulated;
+} horizon_point;
+
+/* In rising order. The model's own horizon is not among them. */
+typedef struct {
+    size_t count;
+    horizon_point points[HORIZON_POINTS];
+} horizon_curve;
+
+/* Verifies and simulates the model at shorter horizons, with the `work` of `options` shared among
+ * them, until their watch expires. `known` holds the bounds at the model's own horizon. */
+smalto_status explain_horizons(horizon_curve *curve, const model *loop, const cell_tally *known,
+                               const refine_options *options, const simulate_options *simulation,
+                               smalto_error *error);
+
+#endif

@@ -1,0 +1,166 @@
+#include "analysis/tolerance.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/tolerance_range.h"
+#include "analysis/tolerance_search.h"
+#include "base/array.h"
+#include "system/load.h"
+
+/* The search's share of the limits, before the curve takes what is left. */
+static const double SEARCH_SHARE = 0.7;
+
+/* One value of the curve. It needs no other's result, so values can be handed out in any order. */
+static smalto_status trace_value(prober *probes, double value, const aim *aims, size_t count,
+                                 allowance given, smalto_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        probe_result result;
+        TRY(probe_run(&result, probes, interval_point(value), aims[i],
+                      allowance_share(probes, given, 1 / (double)(count - i)), error));
+    }
+    return SMALTO_OK;
+}
+
+/* What one value leaves of its share goes to those after it. Each gets at least the geometry so
+ * far, so the sweep starts in the middle, where that suits most values, and works outward. */
+static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, allowance given,
+                           smalto_error *error)
+{
+    const size_t count = probes->options->values;
+    prober_forget(probes);
+    for (size_t i = 0; i < count && !watch_expired(probes->options->verify.limit); i++) {
+        const size_t index = count / 2 + i < count ? count / 2 + i : count - 1 - i;
+        /* Half a share is kept back, for solving the last value. */
+        const allowance share = allowance_share(probes, given, 1 / ((double)(count - i) + 0.5));
+        TRY(trace_value(probes, probes->finding->curve[index].value, aims, aim_count, share,
+                        error));
+    }
+    prober_forget(probes);
+    return SMALTO_OK;
+}
+
+static smalto_status trace_curve(prober *probes, allowance given, smalto_error *error)
+{
+    static const aim worst[] = {AIM_WORST};
+    static const aim spread[] = {AIM_GAP, AIM_MAP};
+    if (probes->options->has_aim) {
+        return sweep(probes, &probes->options->verify.target, 1, given, error);
+    }
+    /* The worst case comes first and apart, since it needs few cells and so is quick to solve. */
+    TRY(sweep(probes, worst, COUNT_OF(worst), allowance_share(probes, given, 0.3), error));
+    return sweep(probes, spread, COUNT_OF(spread), given, error);
+}
+
+static smalto_status analyse(prober *probes, allowance given, smalto_error *error)
+{
+    tolerance_search search = {0};
+    smalto_status status =
+        tolerance_search_run(&search, probes, allowance_share(probes, given, SEARCH_SHARE), error);
+    const stop_reason stopped = probes->finding->stopped;
+    if (status == SMALTO_OK) {
+        status = trace_curve(probes, given, error);
+    }
+    if (status == SMALTO_OK && (stopped == STOP_WORK || stopped == STOP_TIME)) {
+        status = tolerance_search_run(&search, probes, given, error);
+    }
+    if (watch_cancelled(probes->options->verify.limit)) {
+        probes->finding->stopped = STOP_INTERRUPT;
+    }
+    tolerance_search_free(&search);
+    return status;
+}
+
+/* Loading the model at each value finds one that it refuses before any time is spent. */
+static smalto_status begin_finding(tolerance_finding *finding, const model *loop,
+                                   const tolerance_options *options, smalto_error *error)
+{
+    const cell_tally unknown = {.worst = {0, 1}, .mean = {0, 1}, .volume[VERDICT_UNDECIDED] = 1};
+    *finding = (tolerance_finding){.loop = loop,
+                                   .safe_up_to = NAN,
+                                   .unsafe_at = NAN,
+                                   .unsafe_state = calloc(loop->state_count + 1, sizeof(double)),
+                                   .curve = calloc(options->values, sizeof(tolerance_point))};
+    if (finding->unsafe_state == NULL || finding->curve == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < options->values; i++) {
+        const double value = tolerance_value(&options->range, i, options->values);
+        finding->curve[i] = (tolerance_point){value, unknown, VERDICT_UNDECIDED};
+        model *loaded = NULL;
+        TRY(tolerance_load(&loaded, loop, &options->range, interval_point(value), error));
+        model_free(loaded);
+    }
+    return SMALTO_OK;
+}
+
+static tolerance_options resolve(const tolerance_options *asked)
+{
+    tolerance_options options = *asked;
+    const tolerance_range *range = &options.range;
+    const double width = range->to - range->from;
+    options.verify = verify_resolve(&asked->verify);
+    if (options.resolution <= 0) {
+        options.resolution = tolerance_round(&(tolerance_range){0}, width / 1000, width / 1e5);
+    }
+    if (range->whole) {
+        options.resolution = fmax(options.resolution, 1);
+        options.values = (size_t)fmin((double)options.values, width + 1);
+    }
+    return options;
+}
+
+smalto_status tolerance_run(tolerance_result *result, const model *const *loops, size_t count,
+                            const tolerance_options *options, smalto_error *error)
+{
+    const double started = watch_now();
+    *result = (tolerance_result){.options = resolve(options),
+                                 .findings = calloc(count, sizeof(tolerance_finding))};
+    verify_options *verify = &result->options.verify;
+    smalto_status status = result->findings != NULL ? SMALTO_OK : FAIL_MEMORY(error);
+    for (; status == SMALTO_OK && result->count < count; result->count++) {
+        status = begin_finding(&result->findings[result->count], loops[result->count],
+                               &result->options, error);
+    }
+    const bool timed = verify->limit != NULL && verify->limit->deadline > 0;
+    allowance left = {verify->work > 0 ? verify->work : INFINITY,
+                      timed ? verify->limit->deadline : INFINITY};
+    for (size_t i = 0; status == SMALTO_OK && i < count; i++) {
+        prober probes = {
+            .options = &result->options, .finding = &result->findings[i], .controller = i};
+        status = analyse(&probes, allowance_share(&probes, left, 1 / (double)(count - i)), error);
+        left.work -= probes.work;
+        result->work += probes.work;
+        result->notes |= probes.notes;
+        prober_forget(&probes);
+    }
+    verify->limit = NULL;
+    verify->progress = NULL;
+    verify->context = NULL;
+    result->options.progress = NULL;
+    result->options.context = NULL;
+    result->seconds = watch_now() - started;
+    if (status != SMALTO_OK) {
+        tolerance_result_free(result);
+    }
+    return status;
+}
+
+void tolerance_result_free(tolerance_result *result)
+{
+    for (size_t i = 0; i < result->count; i++) {
+        free(result->findings[i].unsafe_state);
+        free(result->findings[i].curve);
+    }
+    free(result->findings);
+    *result = (tolerance_result){0};
+}
+
+verdict tolerance_verdict(const tolerance_finding *finding, const tolerance_range *range)
+{
+    if (!isnan(finding->unsafe_at)) {
+        return VERDICT_UNSAFE;
+    }
+    return finding->safe_up_to == range->to ? VERDICT_SAFE : VERDICT_UNDECIDED;
+}

@@ -1,0 +1,162 @@
+#include "analysis/tolerance_probe.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/tolerance_range.h"
+#include "system/load.h"
+
+/* What compiling a model and starting on it costs, in nominal seconds. */
+static const double SETUP_WORK = 2e-4;
+
+allowance allowance_share(const prober *self, allowance whole, double fraction)
+{
+    const double now = watch_now();
+    return (allowance){self->work + fraction * (whole.work - self->work),
+                       now + fraction * (whole.deadline - now)};
+}
+
+stop_reason allowance_end(const prober *self, allowance given)
+{
+    if (watch_cancelled(self->options->verify.limit)) {
+        return STOP_INTERRUPT;
+    }
+    if (watch_now() >= given.deadline) {
+        return STOP_TIME;
+    }
+    return self->work >= given.work ? STOP_WORK : STOP_PRECISION;
+}
+
+void prober_forget(prober *self)
+{
+    refine_close(self->geometry);
+    model_free(self->bound);
+    self->geometry = NULL;
+    self->bound = NULL;
+    self->geometry_work = 0;
+}
+
+/* Makes `geometry` an abstraction of the model at `values`, reusing the last where it can. */
+static smalto_status prepare(prober *self, interval values, aim target, smalto_error *error)
+{
+    if (self->bound != NULL && self->values.lo == values.lo && self->values.hi == values.hi) {
+        return SMALTO_OK;
+    }
+    const tolerance_options *options = self->options;
+    const model *original = self->finding->loop;
+    /* Solving a partition again is far cheaper than building it. For a verdict alone, unrolling
+     * afresh is quicker than going through cells that were cut for another value. */
+    const bool reuses = model_find_constant(original, options->range.name)->only_rates &&
+                        (target != AIM_VERDICT || self->partitioned);
+    model *loop = NULL;
+    TRY(tolerance_load(&loop, original, &options->range, values, error));
+    self->values = values;
+    if (self->geometry != NULL && self->reusable && reuses) {
+        refine_rebind(self->geometry, loop);
+        model_free(self->bound);
+        self->bound = loop;
+        return SMALTO_OK;
+    }
+    prober_forget(self);
+    refine_options plan = verify_plan(&options->verify);
+    plan.settings.target = target;
+    plan.settings.limit = &self->limit;
+    plan.settings.rates_vary = reuses;
+    self->reusable = reuses;
+    plan.progress = NULL;
+    const smalto_status status = refine_open(&self->geometry, loop, &plan, error);
+    self->bound = loop;
+    if (status != SMALTO_OK) {
+        self->geometry = NULL;
+        prober_forget(self);
+    }
+    return status;
+}
+
+/* Both tallies are sound, so their bounds intersect. */
+static void tighten(cell_tally *known, const cell_tally *found)
+{
+    const interval worst = interval_meet(known->worst, found->worst);
+    const interval mean = interval_meet(known->mean, found->mean);
+    if (found->volume[VERDICT_UNDECIDED] <= known->volume[VERDICT_UNDECIDED]) {
+        *known = *found;
+    }
+    known->worst = worst;
+    known->mean = mean;
+}
+
+/* A range's bounds hold at each of its values. Its shares of the starts need not, since the
+ * constant may move the initial box, unless all are safe. */
+static void note_on_curve(prober *self, const refine_result *found)
+{
+    if (self->values.lo < self->values.hi && found->judged != VERDICT_SAFE) {
+        return;
+    }
+    for (size_t i = 0; i < self->options->values; i++) {
+        tolerance_point *point = &self->finding->curve[i];
+        if (point->value >= self->values.lo && point->value <= self->values.hi) {
+            tighten(&point->tally, &found->tally);
+            point->judged = found->judged != VERDICT_UNDECIDED ? found->judged : point->judged;
+        }
+    }
+}
+
+/* Reads the bounds so far, and charges the work that they took. */
+static smalto_status read_bounds(probe_result *result, prober *self, smalto_error *error)
+{
+    tolerance_finding *finding = self->finding;
+    refine_result found;
+    TRY(refine_read(&found, self->geometry, false, error));
+    note_on_curve(self, &found);
+    result->judged = found.judged;
+    self->work += (double)(found.work - self->geometry_work) * 1e-9;
+    self->geometry_work = found.work;
+    self->partitioned = found.used == &partition_method;
+    const bool single = self->values.lo == self->values.hi;
+    self->notes |= single ? found.notes : 0;
+    if (single && found.judged == VERDICT_UNSAFE && !(finding->unsafe_at <= self->values.lo)) {
+        finding->unsafe_at = self->values.lo;
+        memcpy(finding->unsafe_state, found.worst_state,
+               finding->loop->state_count * sizeof(double));
+    }
+    refine_result_free(&found);
+    return SMALTO_OK;
+}
+
+smalto_status probe_run(probe_result *result, prober *self, interval values, aim target,
+                        allowance given, smalto_error *error)
+{
+    const tolerance_options *options = self->options;
+    *result = (probe_result){VERDICT_UNDECIDED, STOP_STALLED};
+    if (options->progress != NULL) {
+        options->progress(options->context, self->controller, values);
+    }
+    self->limit = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    self->work += SETUP_WORK;
+    smalto_error refusal;
+    const smalto_status status = prepare(self, values, target, &refusal);
+    if (status == SMALTO_ERR_INPUT && values.lo < values.hi) {
+        /* Probabilities p and 1 - p, say, seem to sum above 1 where p is a range. */
+        return SMALTO_OK;
+    }
+    if (status != SMALTO_OK) {
+        error_set(error, status, "%s", refusal.message);
+        return status;
+    }
+    TRY(read_bounds(result, self, error));
+    /* Only now, because bounds that a rebinding leaves unsolved are lost. */
+    self->limit.deadline = isfinite(given.deadline) ? given.deadline : 0;
+    refine_aim(self->geometry, target, target == AIM_VERDICT ? 0 : options->verify.precision);
+    const double work = (given.work - self->work) * 1e9;
+    result->stopped = STOP_WORK;
+    if (work >= 1) {
+        result->stopped = refine_continue(self->geometry, work < 0x1p63 ? (uint64_t)work : 0);
+        TRY(read_bounds(result, self, error));
+    }
+    self->finding->verifications++;
+    if (result->stopped == STOP_CELLS || result->stopped == STOP_MEMORY) {
+        /* It is full of cells that suit this value, and the next may need others. */
+        prober_forget(self);
+    }
+    return SMALTO_OK;
+}

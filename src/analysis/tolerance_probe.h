@@ -1,0 +1,49 @@
+/* The verifications that a tolerance analysis is made of, and the sharing of limits among them. */
+#ifndef SMALTO_ANALYSIS_TOLERANCE_PROBE_H
+#define SMALTO_ANALYSIS_TOLERANCE_PROBE_H
+
+#include "analysis/tolerance.h"
+
+/* One controller's analysis. Set the first three members and zero the rest. */
+typedef struct {
+    const tolerance_options *options; /* Resolved. */
+    tolerance_finding *finding;
+    size_t controller;
+    double work; /* All that its probes took, in nominal seconds. */
+    unsigned notes;
+    /* The latest abstraction. If the constant sets only rates, it can serve other values. */
+    refinement *geometry;
+    uint64_t geometry_work;
+    bool reusable, partitioned;
+    model *bound; /* The model that it stands for, which has the constant in `values`. */
+    interval values;
+    watch limit;
+} prober;
+
+/* Frees the latest abstraction, which is all that it holds. */
+void prober_forget(prober *self);
+
+/* Where a part of the analysis must end. Either may be infinite. */
+typedef struct {
+    double work;     /* As prober.work counts it. */
+    double deadline; /* On watch_now's clock. */
+} allowance;
+
+/* The given fraction of what is left of `whole`. */
+allowance allowance_share(const prober *self, allowance whole, double fraction);
+
+/* STOP_INTERRUPT, STOP_TIME or STOP_WORK if nothing is left, and otherwise STOP_PRECISION. */
+stop_reason allowance_end(const prober *self, allowance given);
+
+typedef struct {
+    verdict judged;
+    stop_reason stopped;
+} probe_result;
+
+/* Verifies the model for all of `values` at once. What that proves goes into the finding's curve
+ * and unsafe_at. A single value that the model refuses is an error; a refused range is undecided.
+ */
+smalto_status probe_run(probe_result *result, prober *self, interval values, aim target,
+                        allowance given, smalto_error *error);
+
+#endif

@@ -1,0 +1,233 @@
+/* The page's parts about probabilities. */
+#include "report/page_verify.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "report/page.h"
+
+static phrase verdict_sentence(const model *loop, const refine_result *result)
+{
+    const phrase when = phrase_horizon(loop);
+    const phrase threshold = phrase_threshold(loop);
+    char least[NUMBER_TEXT_SIZE];
+    number_format_down(least, result->tally.worst.lo, 4);
+    if (result->judged == VERDICT_SAFE) {
+        return result->tally.worst.hi == 0
+                   ? phrase_of("Safe: no run from any start fails %s.", when.text)
+                   : phrase_of("Safe: from every start, the probability of failing %s is at most "
+                               "the threshold of %s.",
+                               when.text, threshold.text);
+    }
+    if (result->judged == VERDICT_UNSAFE) {
+        return phrase_of("Unsafe: from some start, the probability of failing %s is %s%s, and the "
+                         "threshold is %s.",
+                         when.text, result->tally.worst.lo < 1 ? "at least " : "", least,
+                         threshold.text);
+    }
+    return phrase_of("Undecided: from the worst start, the probability of failing %s is %s, which "
+                     "may or may not exceed the threshold of %s.",
+                     when.text, phrase_bounds(result->tally.worst).text, threshold.text);
+}
+
+static void write_figure(FILE *stream, const char *name, const char *value)
+{
+    page_print(stream, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, value);
+}
+
+void page_findings(FILE *stream, const model *loop, const refine_result *result)
+{
+    const cell_tally *tally = &result->tally;
+    page_verdict(stream, result->judged, verdict_sentence(loop, result).text);
+    page_print(stream, "<dl class=\"figures\">\n");
+    write_figure(stream, "Risk from the worst start", phrase_bounds(tally->worst).text);
+    write_figure(stream, "Mean risk", phrase_bounds(tally->mean).text);
+    write_figure(stream, "Starts proved safe", phrase_share(tally->volume[VERDICT_SAFE]).text);
+    write_figure(stream, "Proved unsafe", phrase_share(tally->volume[VERDICT_UNSAFE]).text);
+    write_figure(stream, "Undecided", phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
+    page_print(stream, "</dl>\n");
+}
+
+static void write_simulated_row(FILE *stream, const char *starts, interval proved,
+                                const simulate_result *simulated)
+{
+    if (simulated->runs > 0) {
+        page_print(stream,
+                   "<tr><th>%s</th><td>%s</td><td>%s</td><td>%s</td><td>%zu of %zu</td></tr>\n",
+                   starts, phrase_bounds(proved).text, phrase_number(simulated->estimate, 4).text,
+                   phrase_bounds(simulated->limits).text, (size_t)simulated->failures,
+                   (size_t)simulated->runs);
+    }
+}
+
+void page_simulation(FILE *stream, const model *loop, const cell_tally *tally,
+                     const explanation *found)
+{
+    if (found->overall.runs == 0) {
+        return;
+    }
+    page_section(stream, "simulation", "Simulation");
+    page_print(stream,
+               "<p>Random runs check the bounds independently, but prove nothing: they can "
+               "miss a rare failure or a small unsafe region.%s</p>\n",
+               simulate_misses_worst_case(loop)
+                   ? " They draw the model's worst-case choices uniformly, so they may fall below "
+                     "the bounds."
+                   : "");
+    page_print(stream, "<div class=\"scroll\"><table>\n<thead><tr><th>start</th><th>proved</th>"
+                       "<th>simulated</th><th>95%% limits</th><th>failed runs</th></tr></thead>\n");
+    write_simulated_row(stream, "uniform", tally->mean, &found->overall);
+    write_simulated_row(stream, "the worst found", tally->worst, &found->from_worst);
+    page_print(stream, "</table></div>\n");
+}
+
+static bool chart_horizons(chart plots[2], arena *pool, const model *loop,
+                           const horizon_point *points, size_t count)
+{
+    for (size_t i = 0; i < 2; i++) {
+        plots[i] = (chart){.title = i == 0 ? "Worst start" : "Mean over the starts",
+                           .x = {.label = "horizon", .whole = true},
+                           .y = {.label = "probability of failure"},
+                           .from_zero = true};
+    }
+    const colour ink = palette_series(0);
+    series *worst = chart_add(&plots[0], pool, SERIES_BAND, ink, "proved bounds", count);
+    series *mean = chart_add(&plots[1], pool, SERIES_BAND, ink, "proved bounds", count);
+    series *limits = chart_add(&plots[1], pool, SERIES_WHISKERS, palette_series(5), NULL, count);
+    series *estimates =
+        chart_add(&plots[1], pool, SERIES_DOTS, palette_series(5), "simulated, 95% limits", count);
+    if (worst == NULL || mean == NULL || limits == NULL || estimates == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const double horizon = (double)points[i].horizon;
+        series_add(worst, horizon, points[i].worst);
+        series_add(mean, horizon, points[i].mean);
+        if (points[i].simulated.runs > 0) {
+            series_add(limits, horizon, points[i].simulated.limits);
+            series_add(estimates, horizon, interval_point(points[i].simulated.estimate));
+        }
+    }
+    return chart_add_threshold(&plots[0], pool, loop);
+}
+
+smalto_status page_horizons(FILE *stream, const model *loop, const cell_tally *tally,
+                            const explanation *found, smalto_error *error)
+{
+    size_t count = found->horizons.count;
+    if (count == 0) {
+        return SMALTO_OK;
+    }
+    horizon_point points[HORIZON_POINTS + 1];
+    for (size_t i = 0; i < count; i++) {
+        points[i] = found->horizons.points[i];
+    }
+    if (!loop->endless) {
+        points[count++] = (horizon_point){loop->horizon, tally->worst, tally->mean, found->overall};
+    }
+    page_section(stream, "horizon", "Risk against horizon");
+    page_print(
+        stream,
+        "<p>The same model with shorter horizons. Each got only a moment's work, so "
+        "its bounds hold but may be wide; <code class=\"option\">--horizon</code> gives one a full "
+        "run.</p>\n<div class=\"charts\">\n");
+    arena pool = {0};
+    chart plots[2];
+    smalto_status status =
+        chart_horizons(plots, &pool, loop, points, count) ? SMALTO_OK : FAIL_MEMORY(error);
+    for (size_t i = 0; status == SMALTO_OK && i < 2; i++) {
+        status = page_chart(stream, &plots[i], PAGE_CHART_HEIGHT, plots[i].title, error);
+    }
+    arena_free(&pool);
+    page_print(stream, "</div>\n<details><summary>The numbers</summary><div class=\"scroll\">"
+                       "<table>\n<thead><tr><th>horizon</th><th>worst start</th><th>mean</th>"
+                       "<th>simulated, 95%% limits</th></tr></thead>\n");
+    for (size_t i = 0; i < count; i++) {
+        page_print(
+            stream, "<tr><td>%zu</td><td>%s</td><td>%s</td><td>%s</td></tr>\n", points[i].horizon,
+            phrase_bounds(points[i].worst).text, phrase_bounds(points[i].mean).text,
+            points[i].simulated.runs > 0 ? phrase_bounds(points[i].simulated.limits).text : "");
+    }
+    page_print(stream, "</table></div></details>\n");
+    return status;
+}
+
+static void write_share(FILE *stream, double share)
+{
+    page_print(stream, "<meter value=\"%s\"></meter> %s", phrase_number(share, 3).text,
+               phrase_share(share).text);
+}
+
+static void write_causes(FILE *stream, const gap_account *account)
+{
+    static const char *const causes[CAUSE_COUNT][2] = {
+        [CAUSE_VARIATION] = {"the probability really changes inside cells",
+                             "Smaller cells close it: use --aim gap with more time."},
+        [CAUSE_WIDTH] = {"a cell's runs are bounded together, which loses precision",
+                         "Smaller cells close it: use --aim gap with more time, or take a part of "
+                         "the starts with --initial."},
+        [CAUSE_BRANCHING] = {"even one start has too many futures to settle quickly",
+                             "Faults and noise branch at every step. More time or a shorter "
+                             "horizon helps."},
+        [CAUSE_OPEN] = {"the model leaves the outcome open",
+                        "Tied scores, output_error or a state exactly on a border leave a gap that "
+                        "no effort closes."}};
+    size_t largest = 0;
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        largest = account->causes[i] > account->causes[largest] ? i : largest;
+    }
+    page_print(stream, "<p><strong>The main cause: %s.</strong> %s</p>\n<table>\n",
+               causes[largest][0], causes[largest][1]);
+    for (size_t i = 0; i < CAUSE_COUNT; i++) {
+        const double share = round(account->causes[i] * 20) / 20;
+        if (share > 0) {
+            page_print(stream, "<tr><td>%s</td><td>", causes[i][0]);
+            write_share(stream, share);
+            page_print(stream, "</td></tr>\n");
+        }
+    }
+    page_print(stream,
+               "</table>\n<p class=\"note\">These shares are rough. They come from verifying "
+               "single starts in %zu cells, drawn in proportion to their part of the gap.</p>\n",
+               account->probed);
+}
+
+static const char *why_stopped(stop_reason stopped)
+{
+    static const char *const reasons[] = {[STOP_PRECISION] = "when it had met its aim",
+                                          [STOP_WORK] = "at its limit on work",
+                                          [STOP_TIME] = "at its limit on time",
+                                          [STOP_MEMORY] = "for lack of memory",
+                                          [STOP_CELLS] = "at its limit on cells",
+                                          [STOP_STALLED] = "when refining no longer helped",
+                                          [STOP_INTERRUPT] = "on an interrupt"};
+    return reasons[stopped];
+}
+
+void page_gap(FILE *stream, const refine_result *result, const gap_account *account)
+{
+    if (account->total <= GAP_NEGLIGIBLE) {
+        return;
+    }
+    page_section(stream, "gap", "The remaining gap");
+    page_print(stream,
+               "<p>The upper bound exceeds the lower by %s on average. The run stopped %s.</p>\n",
+               phrase_number(account->total, 3).text, why_stopped(result->stopped));
+    if (account->probed > 0) {
+        write_causes(stream, account);
+    }
+    page_print(stream, "<div class=\"scroll\"><table>\n<thead><tr><th>gap of a cell</th>"
+                       "<th>cells</th><th>starts</th><th>part of the gap</th></tr></thead>\n");
+    for (size_t i = 0; i < GAP_CLASSES; i++) {
+        const gap_class *group = &account->classes[i];
+        if (group->cells > 0) {
+            page_print(stream, "<tr><td>%s to %s</td><td>%zu</td><td>%s</td><td>",
+                       phrase_exact(group->least).text,
+                       phrase_exact(i > 0 ? group[-1].least : 1).text, group->cells,
+                       phrase_share(group->volume).text);
+            write_share(stream, group->gap / account->total);
+            page_print(stream, "</td></tr>\n");
+        }
+    }
+    page_print(stream, "</table></div>\n");
+}

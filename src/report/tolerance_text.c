@@ -1,0 +1,143 @@
+/* A tolerance analysis in words. */
+#include <math.h>
+#include <string.h>
+
+#include "base/utf8.h"
+#include "report/summary.h"
+#include "report/tolerance.h"
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+phrase tolerance_label(const tolerance_result *result, size_t index)
+{
+    const model *loop = result->findings[index].loop;
+    if (result->count == 1) {
+        return phrase_of("%s", loop->name);
+    }
+    const char *path = loop->controller.network_paths[0];
+    for (size_t i = 0; i < result->count; i++) {
+        const char *other = result->findings[i].loop->controller.network_paths[0];
+        if (i != index && strcmp(file_name(other), file_name(path)) == 0) {
+            return phrase_of("%s", path);
+        }
+    }
+    return phrase_of("%s", file_name(path));
+}
+
+phrase tolerance_sentence(const tolerance_result *result, size_t index)
+{
+    const tolerance_range *range = &result->options.range;
+    const tolerance_finding *finding = &result->findings[index];
+    const phrase from = phrase_exact(range->from);
+    phrase text = result->count > 1 ? phrase_of("%.150s is ", tolerance_label(result, index).text)
+                                    : phrase_of("It is ");
+    if (finding->unsafe_at == range->from) {
+        phrase_append(&text, "unsafe already at %.80s = %s.", range->name, from.text);
+        return text;
+    }
+    if (finding->safe_up_to > range->from) {
+        phrase_append(&text, "safe for every %s%.80s from %s to %s", range->whole ? "whole " : "",
+                      range->name, from.text, phrase_exact(finding->safe_up_to).text);
+    } else {
+        phrase_append(&text, "%s at %.80s = %s",
+                      isnan(finding->safe_up_to) ? "not proved safe even" : "proved safe only",
+                      range->name, from.text);
+    }
+    if (!isnan(finding->unsafe_at)) {
+        phrase_append(&text, ", and unsafe at %s", phrase_exact(finding->unsafe_at).text);
+    } else if (finding->safe_up_to != range->to) {
+        phrase_append(&text, ", and no value is proved unsafe");
+    }
+    phrase_append(&text, ".");
+    return text;
+}
+
+const char *tolerance_advice(const tolerance_finding *finding)
+{
+    static const char *const advice[] = {
+        [STOP_PRECISION] = NULL,
+        [STOP_WORK] = "Stopped at the limit on work. To decide more, raise --work or use --time.",
+        [STOP_TIME] = "Stopped at the limit on time. To decide more, raise --time.",
+        [STOP_MEMORY] = "Stopped for lack of memory. To decide more, raise --memory.",
+        [STOP_CELLS] = "Stopped at the limit on cells. To decide more, raise --max-cells.",
+        [STOP_STALLED] = "Stopped because more work does not help. A finer --resolution may.",
+        [STOP_INTERRUPT] = "Interrupted. The results so far are sound."};
+    return advice[finding->stopped];
+}
+
+void tolerance_row(phrase cells[TOLERANCE_COLUMNS], const tolerance_result *result, size_t row)
+{
+    static const char *const headings[TOLERANCE_COLUMNS] = {NULL,   "verdict",     "worst case",
+                                                            "mean", "safe starts", "network"};
+    if (row == 0) {
+        for (size_t i = 0; i < TOLERANCE_COLUMNS; i++) {
+            cells[i] = phrase_of("%s", i == 0 ? result->options.range.name : headings[i]);
+        }
+        return;
+    }
+    const size_t index = (row - 1) % result->count;
+    const tolerance_point *point = &result->findings[index].curve[(row - 1) / result->count];
+    cells[0] = index == 0 ? phrase_exact(point->value) : (phrase){""};
+    cells[5] = tolerance_label(result, index);
+    cells[1] = phrase_of("%s", verdict_name(point->judged));
+    cells[2] = phrase_bounds(point->tally.worst);
+    cells[3] = phrase_bounds(point->tally.mean);
+    cells[4] = phrase_safe_share(&point->tally);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text != '\0'; text++) {
+        width += ((unsigned char)*text & 0xC0) != 0x80;
+    }
+    return width;
+}
+
+static void write_table(FILE *stream, const tolerance_result *result)
+{
+    const size_t rows = 1 + result->count * result->options.values;
+    phrase cells[TOLERANCE_COLUMNS];
+    int widths[TOLERANCE_COLUMNS] = {0};
+    for (size_t row = 0; row < rows; row++) {
+        tolerance_row(cells, result, row);
+        for (size_t i = 0; i < TOLERANCE_COLUMNS; i++) {
+            widths[i] = width_of(cells[i].text) > widths[i] ? width_of(cells[i].text) : widths[i];
+        }
+    }
+    for (size_t row = 0; row < rows; row++) {
+        tolerance_row(cells, result, row);
+        int padding = 0;
+        for (size_t i = 0; i < tolerance_columns(result); i++) {
+            fprintf(stream, "%*s", padding + 2, "");
+            utf8_write_plain(stream, cells[i].text);
+            padding = widths[i] - width_of(cells[i].text);
+        }
+        fputc('\n', stream);
+    }
+}
+
+void tolerance_write_text(FILE *stream, const tolerance_result *result)
+{
+    utf8_write_plain(stream, result->findings[0].loop->name);
+    fputs(": tolerance to ", stream);
+    utf8_write_plain(stream, result->options.range.name);
+    fputc('\n', stream);
+    const char *advice = NULL;
+    for (size_t i = 0; i < result->count; i++) {
+        utf8_write_plain(stream, tolerance_sentence(result, i).text);
+        fputc('\n', stream);
+        const char *own = tolerance_advice(&result->findings[i]);
+        advice = own != NULL ? own : advice;
+    }
+    fputc('\n', stream);
+    write_table(stream, result);
+    if (advice != NULL) {
+        fprintf(stream, "\n%s\n", advice);
+    }
+    summary_write_notes_text(stream, result->notes);
+}
