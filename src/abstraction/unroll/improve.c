@@ -55,11 +55,6 @@ bool improve_splits(const improve_terms *terms, const unroll_cell *cell)
     return cell->plan == PLAN_SPLIT || !can_afford(terms, cell);
 }
 
-static bool seeks_worst(const improve_terms *terms)
-{
-    return terms->settings->target == AIM_WORST || terms->settings->target == AIM_VERDICT;
-}
-
 /* How far the cell's bounds must still move to satisfy the aim. */
 static double shortfall(const improve_terms *terms, interval bounds)
 {
