@@ -123,6 +123,10 @@ bool step_choice_is_plain(const model *loop);
 /* The variable_count forms of a fresh or landed frame. */
 const affine *const *frame_state(const frame *runs);
 
+/* The network's outputs behind a landed frame's latest continuous controls; *count is 0 for other
+ * controllers. An output that nothing has read is NULL. */
+const affine *const *frame_outputs(const frame *runs, const model *loop, size_t *count);
+
 /* The steps that the runs have completed. */
 size_t frame_step(const frame *runs);
 

@@ -212,6 +212,8 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .steps = steps,
         .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
         .guide = guided ? self->guide.nodes : NULL,
+        /* A set that is all error may still be safe, so some sizes of cell are followed through. */
+        .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
     walking->sketch.rates_vary = terms->settings->rates_vary;
     const uint64_t before = walker_take_work(walking);

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "abstraction/unroll/guide.h"
+#include "abstraction/unroll/influence.h"
+
 enum {
     MOST_DEPTH = 2000,
     MOST_PATH_BYTES = 128 << 20,
@@ -29,6 +32,7 @@ typedef struct {
     /* What is known of them already. */
     interval known;
     unsigned known_marks;
+    bool lost; /* Their set has become too loose to follow, however many steps were allowed. */
 } path;
 
 bool walker_rebind(walker *self, const model *loop, int lean)
@@ -80,62 +84,6 @@ static void learn(path *way, interval bounds, unsigned marks)
     }
 }
 
-/* Moves the guide past the tests that it met up to `clock`. A test that let runs go on in one way
- * only has sent every surviving run that way; after any other, the guide no longer applies. */
-static const outline_node *guide_past(const outline_node *guide, uint64_t clock)
-{
-    while (guide != NULL && guide->size > 1 && guide->kind == FORK_CASES && guide->clock <= clock) {
-        const outline_node *survivors = NULL;
-        for (const outline_node *branch = guide + 1; branch < guide + guide->size;
-             branch += branch->size) {
-            if (!branch->ended && survivors != NULL) {
-                return NULL;
-            }
-            survivors = branch->ended ? survivors : branch;
-        }
-        guide = survivors;
-    }
-    return guide;
-}
-
-/* The guide for one branch of a fork that the guide has too. */
-static const outline_node *guide_branch(const outline_node *guide, const step_fork *fork,
-                                        uint64_t clock, uint32_t label)
-{
-    const fork_kind kind = fork->kind;
-    if (guide == NULL || guide->size == 1 || guide->clock > clock) {
-        /* If the guide has no fork here, its bounds hold on each side of our uncertainty. */
-        return kind == FORK_CASES || kind == FORK_ACTIONS || fork->count == 1 ? guide : NULL;
-    }
-    if (guide->kind != kind || guide->clock != clock) {
-        return NULL;
-    }
-    for (const outline_node *branch = guide + 1; branch < guide + guide->size;
-         branch += branch->size) {
-        if (branch->label == label) {
-            return branch;
-        }
-    }
-    return NULL;
-}
-
-static void note_influence(walk *task, const path *way)
-{
-    const affine *const *state = frame_state(way->runs);
-    for (size_t i = 0; i < task->loop->state_count; i++) {
-        const affine *form = state[i];
-        const double width = form->range.hi - form->range.lo;
-        if (!(width > 0.0 && width < INFINITY)) {
-            continue;
-        }
-        const double unit = way->weight / width;
-        const size_t count = task->self->symbols.count;
-        for (size_t j = 0; j < count && j < form->count; j++) {
-            task->self->influence[task->self->symbols.side[j]] += unit * fabs(form->term[j]);
-        }
-    }
-}
-
 /* Readies landed runs for their next step. False if they are to be left as they are known. */
 static bool begin_step(walk *task, path *way)
 {
@@ -165,7 +113,12 @@ static bool begin_step(walk *task, path *way)
     }
     task->self->steps++;
     task->self->work += 60;
-    note_influence(task, way);
+    const bool is_loose =
+        influence_add(task->self->influence, &task->self->symbols, loop, way->runs, way->weight);
+    way->lost = is_loose && task->request->impatient;
+    if (way->lost) {
+        return false;
+    }
     const outline_node *guide = way->guide;
     if (task->plain_choice && guide != NULL && guide->size > 1 && guide->step == step &&
         guide->action != NO_ACTION && guide->clock > frame_clock(way->runs)) {
@@ -319,28 +272,6 @@ static bool give_up(walk *task, const path *way, unsigned marks)
     return true;
 }
 
-/* Takes over a subtree of the guide that nothing can improve, and so has no guards. */
-static bool copy_guide(draft *sketch, const outline_node *guide)
-{
-    const size_t index = sketch->node_count - 1;
-    const outline_node branch = sketch->nodes[index];
-    for (size_t i = 1; i < guide->size; i++) {
-        if (!draft_add_branch(sketch, 0, guide[i].chance, false)) {
-            return false;
-        }
-        sketch->nodes[index + i] = guide[i];
-        sketch->nodes[index + i].first_row = (uint32_t)sketch->row_numbers;
-    }
-    outline_node *node = &sketch->nodes[index];
-    *node = *guide;
-    node->chance = branch.chance;
-    node->label = branch.label;
-    node->first_row = branch.first_row;
-    node->row_count = branch.row_count;
-    node->ended = branch.ended;
-    return true;
-}
-
 /* Fills in the fork of the draft's last node, passing over forks with one branch. */
 static bool follow(walk *task, path way)
 {
@@ -350,7 +281,7 @@ static bool follow(walk *task, path way)
     for (;;) {
         way.guide = guide_past(way.guide, frame_clock(way.runs));
         if (way.guide != NULL && (way.guide->marks & MARK_OPEN) == 0) {
-            return copy_guide(&self->sketch, way.guide);
+            return guide_copy(&self->sketch, way.guide);
         }
         if (way.guide != NULL) {
             learn(&way, way.guide->bounds, way.guide->marks);
@@ -359,7 +290,7 @@ static bool follow(walk *task, path way)
         if (fork.kind == FORK_LANDED) {
             way.guide = guide_past(way.guide, frame_clock(way.runs));
             if (!begin_step(task, &way)) {
-                return give_up(task, &way, MARK_CUT);
+                return give_up(task, &way, way.lost ? 0 : MARK_CUT);
             }
             continue;
         }

@@ -18,6 +18,7 @@ typedef struct {
     double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
     const outline_node *guide;     /* An outline that holds on the box, or NULL. */
     const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
+    bool impatient;                /* Give up on a set that has become nearly all error. */
 } walk_request;
 
 /* One thread's means of walking. After a walk, `sketch` holds the outline. */

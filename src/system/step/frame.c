@@ -28,6 +28,14 @@ const affine *const *frame_state(const frame *runs)
     return runs->slot;
 }
 
+const affine *const *frame_outputs(const frame *runs, const model *loop, size_t *count)
+{
+    const model_controller *controller = &loop->controller;
+    const bool has_some = controller->select == SELECT_CONTROLS && controller->network_count > 0;
+    *count = has_some ? policy_output_count(controller->networks[0]) : 0;
+    return runs->slot + loop->slots.outputs;
+}
+
 size_t frame_step(const frame *runs)
 {
     return runs->step;

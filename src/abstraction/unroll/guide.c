@@ -1,0 +1,58 @@
+#include "abstraction/unroll/guide.h"
+
+const outline_node *guide_past(const outline_node *guide, uint64_t clock)
+{
+    while (guide != NULL && guide->size > 1 && guide->kind == FORK_CASES && guide->clock <= clock) {
+        const outline_node *survivors = NULL;
+        for (const outline_node *branch = guide + 1; branch < guide + guide->size;
+             branch += branch->size) {
+            if (!branch->ended && survivors != NULL) {
+                return NULL;
+            }
+            survivors = branch->ended ? survivors : branch;
+        }
+        guide = survivors;
+    }
+    return guide;
+}
+
+const outline_node *guide_branch(const outline_node *guide, const step_fork *fork, uint64_t clock,
+                                 uint32_t label)
+{
+    const fork_kind kind = fork->kind;
+    if (guide == NULL || guide->size == 1 || guide->clock > clock) {
+        /* If the guide has no fork here, its bounds hold on each side of our uncertainty. */
+        return kind == FORK_CASES || kind == FORK_ACTIONS || fork->count == 1 ? guide : NULL;
+    }
+    if (guide->kind != kind || guide->clock != clock) {
+        return NULL;
+    }
+    for (const outline_node *branch = guide + 1; branch < guide + guide->size;
+         branch += branch->size) {
+        if (branch->label == label) {
+            return branch;
+        }
+    }
+    return NULL;
+}
+
+bool guide_copy(draft *sketch, const outline_node *guide)
+{
+    const size_t index = sketch->node_count - 1;
+    const outline_node branch = sketch->nodes[index];
+    for (size_t i = 1; i < guide->size; i++) {
+        if (!draft_add_branch(sketch, 0, guide[i].chance, false)) {
+            return false;
+        }
+        sketch->nodes[index + i] = guide[i];
+        sketch->nodes[index + i].first_row = (uint32_t)sketch->row_numbers;
+    }
+    outline_node *node = &sketch->nodes[index];
+    *node = *guide;
+    node->chance = branch.chance;
+    node->label = branch.label;
+    node->first_row = branch.first_row;
+    node->row_count = branch.row_count;
+    node->ended = branch.ended;
+    return true;
+}

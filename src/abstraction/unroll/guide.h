@@ -1,0 +1,20 @@
+/* Keeping an earlier outline in step with a new walk, so that the walk can skip what it settled.
+ * A run meets the same forks at the same clocks in both, which is what lines them up. */
+#ifndef SMALTO_ABSTRACTION_UNROLL_GUIDE_H
+#define SMALTO_ABSTRACTION_UNROLL_GUIDE_H
+
+#include "abstraction/unroll/draft.h"
+
+/* Moves the guide past the tests that it met up to `clock`. A test that let runs go on in one way
+ * only has sent every surviving run that way; after any other, the result is NULL. */
+const outline_node *guide_past(const outline_node *guide, uint64_t clock);
+
+/* The guide for the branch with this label of a fork at `clock`, or NULL. */
+const outline_node *guide_branch(const outline_node *guide, const step_fork *fork, uint64_t clock,
+                                 uint32_t label);
+
+/* Makes the guide, which is not MARK_OPEN and so has no guards, the fork of the draft's last node.
+ * False if memory ran out. */
+bool guide_copy(draft *sketch, const outline_node *guide);
+
+#endif
