@@ -94,10 +94,10 @@ static void widen(bounded_run *run, const double *value, double sign)
 static bool iterate_fast(bounded_run *run)
 {
     const mdp *model = run->model;
-    const size_t scratch_size = model->longest_row + 2 * (size_t)SWEEP_PADDING;
+    const size_t scratch_size = (size_t)model->longest_row + SWEEP_BATCH + SWEEP_PADDING;
     double *scratch = malloc((size_t)run->threads * scratch_size * sizeof *scratch);
-    uint32_t *pivots = calloc(model->row_count, sizeof *pivots);
-    const bool allocated = scratch != NULL && pivots != NULL;
+    uint32_t *memos = calloc(model->row_count, sizeof *memos);
+    const bool allocated = scratch != NULL && memos != NULL;
     if (allocated) {
         sweep_kernel kernels[SWEEP_MOST_KERNELS];
         sweep_kernels(kernels);
@@ -109,7 +109,7 @@ static bool iterate_fast(bounded_run *run)
                            .role = run->goal->role,
                            .strategy_max = run->goal->strategy_max == run->goal->nature_max,
                            .least = lesser(sign, 0.0),
-                           .pivots = pivots,
+                           .memos = memos,
                            .choice = run->plan.choice};
         bool changed;
         do {
@@ -120,7 +120,7 @@ static bool iterate_fast(bounded_run *run)
         widen(run, task.next, sign);
     }
     free(scratch);
-    free(pivots);
+    free(memos);
     return allocated;
 }
 

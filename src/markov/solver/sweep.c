@@ -11,6 +11,8 @@
 typedef double lanes __attribute__((vector_size(WIDTH * sizeof(double))));
 typedef int64_t lane_bits __attribute__((vector_size(WIDTH * sizeof(double))));
 
+#define LANE_NUMBERS ((lane_bits){0, 1})
+
 KERNEL lanes lanes_all(double x)
 {
     return (lanes){x, x};
@@ -19,11 +21,6 @@ KERNEL lanes lanes_all(double x)
 KERNEL lanes lanes_load(const double *from, uint32_t count)
 {
     return (lanes){from[0], count > 1 ? from[1] : 0.0};
-}
-
-KERNEL lanes lanes_gather(const double *value, const uint32_t *index, uint32_t count)
-{
-    return (lanes){value[index[0]], count > 1 ? value[index[1]] : 0.0};
 }
 
 KERNEL void lanes_store(double *to, lanes a)
@@ -52,9 +49,15 @@ KERNEL lanes lanes_min(lanes a, lanes b)
     return lanes_if_greater(a, b, b, a);
 }
 
-KERNEL unsigned lanes_equal(lanes a, lanes b)
+KERNEL uint32_t lanes_greater(lanes a, lanes b)
 {
-    return (unsigned)(a[0] == b[0]) | (unsigned)(a[1] == b[1]) << 1;
+    return (uint32_t)(a[0] > b[0]) | (uint32_t)(a[1] > b[1]) << 1;
+}
+
+KERNEL lanes lanes_pick(uint32_t bits, lanes then, lanes otherwise)
+{
+    const lane_bits mask = {-(int64_t)(bits & 1), -(int64_t)(bits >> 1 & 1)};
+    return (lanes)((mask & (lane_bits)then) | (~mask & (lane_bits)otherwise));
 }
 
 KERNEL double lanes_sum(lanes a)

@@ -16,15 +16,16 @@ typedef struct {
     double least;        /* The values lie between this, 0 or -1, and 1 more. */
     const double *value; /* Before the step. */
     double *next;        /* After it. */
-    uint32_t *pivots;    /* For each row, a position in it: see row_bound. */
+    uint32_t *memos;     /* For each row, what one kernel remembers of it. All start as 0. */
     uint32_t *choice;    /* For each state. May be NULL. */
 } sweep_task;
 
 /* Steps the states from `first` up to `end`, and tells whether any value changed. `scratch` has
- * room for the longest row and SWEEP_PADDING more. */
+ * room for the longest row and SWEEP_BATCH + SWEEP_PADDING more. */
 typedef bool (*sweep_kernel)(const sweep_task *task, size_t first, size_t end, double *scratch);
 
 enum {
+    SWEEP_BATCH = 512,
     SWEEP_PADDING = 16,
     SWEEP_MOST_KERNELS = 3
 };

@@ -9,7 +9,9 @@
 #define WIDTH 4
 
 typedef __m256d lanes;
+typedef __m256i lane_bits;
 
+#define LANE_NUMBERS ((lane_bits){0, 1, 2, 3})
 #define lanes_all _mm256_set1_pd
 #define lanes_store _mm256_storeu_pd
 #define lanes_fma _mm256_fmadd_pd
@@ -26,21 +28,20 @@ KERNEL lanes lanes_load(const double *from, uint32_t count)
     return count == WIDTH ? _mm256_loadu_pd(from) : _mm256_maskload_pd(from, first_lanes(count));
 }
 
-/* Plain loads, since the gather instruction is slow on many of these processors. */
-KERNEL lanes lanes_gather(const double *value, const uint32_t *index, uint32_t count)
-{
-    return _mm256_setr_pd(value[index[0]], count > 1 ? value[index[1]] : 0.0,
-                          count > 2 ? value[index[2]] : 0.0, count > 3 ? value[index[3]] : 0.0);
-}
-
 KERNEL lanes lanes_if_greater(lanes a, lanes b, lanes then, lanes otherwise)
 {
     return _mm256_blendv_pd(otherwise, then, _mm256_cmp_pd(a, b, _CMP_GT_OQ));
 }
 
-KERNEL unsigned lanes_equal(lanes a, lanes b)
+KERNEL uint32_t lanes_greater(lanes a, lanes b)
 {
-    return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_EQ_OQ));
+    return (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ));
+}
+
+KERNEL lanes lanes_pick(uint32_t bits, lanes then, lanes otherwise)
+{
+    const lane_bits signs = _mm256_sllv_epi64(_mm256_set1_epi64x(bits), 63 - LANE_NUMBERS);
+    return _mm256_blendv_pd(otherwise, then, (lanes)signs);
 }
 
 KERNEL double lanes_sum(lanes a)

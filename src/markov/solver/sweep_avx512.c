@@ -9,7 +9,9 @@
 #define WIDTH 8
 
 typedef __m512d lanes;
+typedef __m512i lane_bits;
 
+#define LANE_NUMBERS ((lane_bits){0, 1, 2, 3, 4, 5, 6, 7})
 #define lanes_all _mm512_set1_pd
 #define lanes_store _mm512_storeu_pd
 #define lanes_fma _mm512_fmadd_pd
@@ -28,21 +30,19 @@ KERNEL lanes lanes_load(const double *from, uint32_t count)
     return _mm512_maskz_loadu_pd(first_lanes(count), from);
 }
 
-KERNEL lanes lanes_gather(const double *value, const uint32_t *index, uint32_t count)
-{
-    const __mmask8 mask = first_lanes(count);
-    return _mm512_mask_i32gather_pd(_mm512_setzero_pd(), mask,
-                                    _mm256_maskz_loadu_epi32(mask, index), value, sizeof *value);
-}
-
 KERNEL lanes lanes_if_greater(lanes a, lanes b, lanes then, lanes otherwise)
 {
     return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_GT_OQ), otherwise, then);
 }
 
-KERNEL unsigned lanes_equal(lanes a, lanes b)
+KERNEL uint32_t lanes_greater(lanes a, lanes b)
 {
-    return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ);
+    return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ);
+}
+
+KERNEL lanes lanes_pick(uint32_t bits, lanes then, lanes otherwise)
+{
+    return _mm512_mask_blend_pd((__mmask8)bits, otherwise, then);
 }
 
 #include "markov/solver/sweep_kernel.h"

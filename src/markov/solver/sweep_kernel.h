@@ -10,63 +10,107 @@
 #include "numeric/rounding.h"
 
 enum {
-    SHORT_CHUNKS = WIDTH > 4 ? 2 : 4, /* A row of at most this many vectors needs no search. */
-    MOST_MOVES = 12,                  /* Of the pivot, before the general search takes over. */
-    PREFETCH_AHEAD = 256              /* Transitions. */
+    SHORT_CHUNKS = WIDTH > 4 ? 2 : 4, /* The most vectors in a short row. */
+    POSITION_BITS = 4,                /* Enough for a position in a short row. */
+    POSITION_MASK = (1 << POSITION_BITS) - 1,
+    MOST_MOVES = 48, /* Of a long row's pivot, before the general search takes over. */
+    BATCH_ROWS = 32,
+    GATHER_STRIDE = 16,
+    PREFETCH_AHEAD = 512 /* Transitions. */
 };
+
+KERNEL void prefetch_bounds(mdp_row row, uint32_t at)
+{
+    __builtin_prefetch(row.lo + at + PREFETCH_AHEAD);
+    __builtin_prefetch(row.hi + at + PREFETCH_AHEAD);
+}
 
 KERNEL uint32_t chunk_size(uint32_t count, uint32_t at)
 {
     return count - at < WIDTH ? count - at : WIDTH;
 }
 
-KERNEL double point_row(mdp_row row, const double *value)
+KERNEL double point_row(mdp_row row, const double *values)
 {
     lanes sum = lanes_all(0.0);
     for (uint32_t at = 0; at < row.count; at += WIDTH) {
-        const uint32_t size = chunk_size(row.count, at);
-        sum = lanes_fma(lanes_load(row.lo + at, size), lanes_gather(value, row.target + at, size),
-                        sum);
+        sum = lanes_fma(lanes_load(row.lo + at, chunk_size(row.count, at)),
+                        lanes_load(values + at, WIDTH), sum);
     }
     return lanes_sum(sum);
 }
 
-/* Tries every value as the pivot, one to a lane, which takes no branch. It writes
- * g(z) = sum of lo * v + sum of (hi - lo) * max(v, z) + (1 - sum of hi) * z. */
-KERNEL double short_row(mdp_row row, const double *value, const uint32_t chunks)
+/* A short row remembers a plan: its pivot's position, and above that a bit for each successor that
+ * gets more than its lower bound. While the values keep to their sides of the pivot, the plan stays
+ * optimal and the weights need no adding up. False if they have not. */
+KERNEL bool follow_plan(double *worth, mdp_row row, const double *values, uint32_t plan,
+                        const uint32_t chunks)
 {
-    double widths[SHORT_CHUNKS * WIDTH];
-    lanes z[SHORT_CHUNKS];
-    lanes g[SHORT_CHUNKS];
-    lanes base = lanes_all(0.0);
-    lanes total = lanes_all(0.0);
+    const double z = values[plan & POSITION_MASK];
+    const uint32_t favoured = plan >> POSITION_BITS;
+    lanes sum = lanes_all(0.0);
+    uint32_t above = 0;
+    uint32_t below = 0;
 #pragma GCC unroll 4
     for (uint32_t c = 0; c < chunks; c++) {
         const uint32_t at = c * WIDTH;
         const uint32_t size = c + 1 < chunks ? WIDTH : row.count - at;
-        const lanes lo = lanes_load(row.lo + at, size);
-        const lanes hi = lanes_load(row.hi + at, size);
-        z[c] = lanes_gather(value, row.target + at, size);
-        g[c] = lanes_all(0.0);
-        lanes_store(widths + at, hi - lo);
-        base = lanes_fma(lo, z[c], base);
-        total += hi;
+        const lanes v = lanes_load(values + at, WIDTH);
+        const lanes weight = lanes_pick(favoured >> at, lanes_load(row.hi + at, size),
+                                        lanes_load(row.lo + at, size));
+        prefetch_bounds(row, at);
+        sum = lanes_fma(weight, v - lanes_all(z), sum);
+        above |= lanes_greater(v, lanes_all(z)) << at;
+        below |= lanes_greater(lanes_all(z), v) << at;
+    }
+    *worth = z + lanes_sum(sum);
+    return ((below & favoured) | (above & ~favoured & ((1U << row.count) - 1))) == 0 && plan != 0;
+}
+
+/* Compares all pairs of successors, which takes no branch. Each value's last bits are replaced by
+ * its position, so that none are tied. */
+KERNEL uint32_t make_plan(mdp_row row, const double *values, const uint32_t chunks)
+{
+    lanes keys[SHORT_CHUNKS];
+    lanes ahead[SHORT_CHUNKS]; /* The widths of the successors that are better than each. */
+    lanes floors = lanes_all(0.0);
+#pragma GCC unroll 4
+    for (uint32_t c = 0; c < chunks; c++) {
+        const uint32_t at = c * WIDTH;
+        const lane_bits cleared = (lane_bits)lanes_load(values + at, WIDTH) & ~POSITION_MASK;
+        keys[c] = (lanes)(cleared | (LANE_NUMBERS + at));
+        ahead[c] = lanes_all(0.0);
+        floors += lanes_load(row.lo + at, c + 1 < chunks ? WIDTH : row.count - at);
     }
     for (uint32_t i = 0; i < row.count; i++) {
-        const lanes v = lanes_all(value[row.target[i]]);
-        const lanes width = lanes_all(widths[i]);
+        const lanes key =
+            lanes_all(double_from_bits((double_bits(values[i]) & ~(uint64_t)POSITION_MASK) | i));
+        const lanes width = lanes_all(row.hi[i] - row.lo[i]);
 #pragma GCC unroll 4
         for (uint32_t c = 0; c < chunks; c++) {
-            g[c] = lanes_fma(width, lanes_max(v, z[c]), g[c]);
+            ahead[c] = lanes_if_greater(key, keys[c], ahead[c] + width, ahead[c]);
         }
     }
-    const lanes rest = lanes_all(1.0 - lanes_sum(total));
-    lanes least = lanes_fma(rest, z[0], g[0]);
+    const lanes spare = lanes_all(greater(1.0 - lanes_sum(floors), 0.0));
+    uint32_t favoured = 0;
+    lanes last = lanes_all(2.0);
 #pragma GCC unroll 4
-    for (uint32_t c = 1; c < chunks; c++) {
-        least = lanes_min(least, lanes_fma(rest, z[c], g[c]));
+    for (uint32_t c = 0; c < chunks; c++) {
+        favoured |= (~lanes_greater(ahead[c], spare) & ((1U << WIDTH) - 1)) << c * WIDTH;
+        favoured &= (1U << row.count) - 1;
+        last = lanes_pick(favoured >> c * WIDTH, lanes_min(last, keys[c]), last);
     }
-    return lanes_sum(base) + lanes_least(least);
+    return favoured << POSITION_BITS | (uint32_t)(double_bits(lanes_least(last)) & POSITION_MASK);
+}
+
+KERNEL double short_row(mdp_row row, const double *values, uint32_t *plan, const uint32_t chunks)
+{
+    double worth;
+    if (__builtin_expect(!follow_plan(&worth, row, values, *plan, chunks), 0)) {
+        *plan = make_plan(row, values, chunks);
+        follow_plan(&worth, row, values, *plan, chunks);
+    }
+    return worth;
 }
 
 /* g at z; the weights' sum just above z and just below it; and the nearest values on each side,
@@ -95,113 +139,166 @@ KERNEL probe probe_at(mdp_row row, const double *values, double pivot)
     probe_lanes all = {.above = lanes_all(2.0), .below = lanes_all(-2.0)};
     uint32_t at = 0;
     for (; at + WIDTH <= row.count; at += WIDTH) {
+        prefetch_bounds(row, at);
         probe_chunk(&all, z, lanes_load(values + at, WIDTH), lanes_load(row.lo + at, WIDTH),
                     lanes_load(row.hi + at, WIDTH));
     }
     if (at < row.count) {
-        probe_chunk(&all, z, lanes_load(values + at, WIDTH),
-                    lanes_load(row.lo + at, row.count - at),
-                    lanes_load(row.hi + at, row.count - at));
+        /* The spare lanes repeat the pivot, so that they offer none of their own. */
+        const lanes hi = lanes_load(row.hi + at, row.count - at);
+        const lanes v = lanes_if_greater(hi, lanes_all(0.0), lanes_load(values + at, WIDTH), z);
+        probe_chunk(&all, z, v, lanes_load(row.lo + at, row.count - at), hi);
     }
     return (probe){pivot + lanes_sum(all.sum), lanes_sum(all.right), lanes_sum(all.left),
                    lanes_least(all.above), -lanes_least(-all.below)};
 }
 
-KERNEL void gather_row(double *values, mdp_row row, const double *value)
+/* The position of a value from `least` to `most`, of which there must be one. */
+KERNEL uint32_t find_between(const double *values, uint32_t count, uint32_t start, double least,
+                             double most)
 {
-    for (uint32_t at = 0; at < row.count; at += WIDTH) {
-        __builtin_prefetch(row.lo + at + PREFETCH_AHEAD);
-        __builtin_prefetch(row.hi + at + PREFETCH_AHEAD);
-        __builtin_prefetch(row.target + at + PREFETCH_AHEAD);
-        lanes_store(values + at, lanes_gather(value, row.target + at, chunk_size(row.count, at)));
-    }
-    /* The spare lanes repeat a value, so that they offer no pivot of their own. */
-    lanes_store(values + row.count, lanes_all(values[0]));
-}
-
-KERNEL uint32_t position_of(const double *values, double z)
-{
-    for (uint32_t at = 0;; at += WIDTH) {
-        const unsigned equal = lanes_equal(lanes_load(values + at, WIDTH), lanes_all(z));
-        if (equal != 0) {
-            return at + (uint32_t)__builtin_ctz(equal);
+    for (uint32_t at = start;; at = at + WIDTH < count ? at + WIDTH : 0) {
+        const lanes v = lanes_load(values + at, WIDTH);
+        const uint32_t outside =
+            lanes_greater(lanes_all(least), v) | lanes_greater(v, lanes_all(most));
+        const uint32_t offset = (uint32_t)__builtin_ctz(~outside);
+        if (offset < chunk_size(count, at)) {
+            return at + offset;
         }
     }
 }
 
-/* Walks from the last sweep's pivot, which seldom moves far. */
-KERNEL double long_row(mdp_row row, const double *value, uint32_t *pivot, double *values)
+/* Starts from the last sweep's pivot, which seldom moves far. It walks where the weights' sum is
+ * close, and otherwise jumps to any value that may still be the pivot. */
+KERNEL double long_row(mdp_row row, const double *values, const double *value, uint32_t *pivot)
 {
-    gather_row(values, row, value);
     double z = values[*pivot];
-    for (int moves = 0; moves < MOST_MOVES; moves++) {
+    double least = -2.0;
+    double most = 2.0;
+    for (uint32_t moves = 0; moves < MOST_MOVES; moves++) {
         const probe seen = probe_at(row, values, z);
         if (seen.right > 1.0 && seen.above < 2.0) {
-            z = seen.above;
+            z = least = seen.above;
         } else if (seen.left < 1.0 && seen.below > -2.0) {
-            z = seen.below;
+            z = most = seen.below;
         } else {
-            if (moves > 0) {
-                *pivot = position_of(values, z);
-            }
+            *pivot = moves > 0 ? find_between(values, row.count, 0, z, z) : *pivot;
             return seen.g;
+        }
+        if (least > most) {
+            break;
+        }
+        const double miss = greater(seen.right - 1.0, 1.0 - seen.left);
+        if (moves >= 2 && miss * row.count > 2.0) {
+            const uint32_t start =
+                (uint32_t)((uint64_t)(moves * UINT32_C(2654435761)) * row.count >> 32);
+            z = values[find_between(values, row.count, start, least, most)];
         }
     }
     return row_bound(row, value, true, SIDE_UPPER, pivot);
 }
 
-KERNEL double any_row(mdp_row row, const double *value, uint32_t *pivot, double *scratch)
+KERNEL double any_row(mdp_row row, const double *values, const double *value, uint32_t *memo)
 {
-    __builtin_prefetch(row.lo + PREFETCH_AHEAD);
-    __builtin_prefetch(row.hi + PREFETCH_AHEAD);
-    __builtin_prefetch(row.target + PREFETCH_AHEAD);
-    if (row.count == 1) {
-        return value[row.target[0]];
-    }
     if (row.flags & ROW_POINT) {
-        return point_row(row, value);
+        return row.count == 1 ? values[0] : point_row(row, values);
     }
     if (row.count <= WIDTH) {
-        return short_row(row, value, 1);
+        return short_row(row, values, memo, 1);
     }
     if (row.count <= 2 * WIDTH) {
-        return short_row(row, value, 2);
+        return short_row(row, values, memo, 2);
     }
     if (row.count > SHORT_CHUNKS * WIDTH) {
-        return long_row(row, value, pivot, scratch);
+        return long_row(row, values, value, memo);
     }
-    return row.count <= 3 * WIDTH ? short_row(row, value, SHORT_CHUNKS - 1)
-                                  : short_row(row, value, SHORT_CHUNKS);
+    return row.count <= 3 * WIDTH ? short_row(row, values, memo, SHORT_CHUNKS - 1)
+                                  : short_row(row, values, memo, SHORT_CHUNKS);
 }
 
-KERNEL bool sweep_states(const sweep_task *given, size_t first, size_t end, double *scratch)
+/* Copies the successors' values side by side. Plain loads beat the gather instructions. */
+KERNEL void gather(double *values, const uint32_t *target, size_t count, const double *value)
 {
-    /* Copies, which the compiler knows that no store changes. */
-    const sweep_task task = *given;
-    const mdp model = *task.model;
-    const double sign = task.strategy_max ? 1.0 : -1.0;
+    size_t at = 0;
+    for (; at + GATHER_STRIDE <= count; at += GATHER_STRIDE) {
+        __builtin_prefetch(target + at + PREFETCH_AHEAD);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < GATHER_STRIDE; i++) {
+            values[at + i] = value[target[at + i]];
+        }
+    }
+    for (; at < count; at++) {
+        values[at] = value[target[at]];
+    }
+    lanes_store(values + count, lanes_all(values[0]));
+}
+
+/* Writes the worth of a batch of rows that starts at `first` and stops by `end`, and returns where
+ * it stops. */
+KERNEL uint32_t sweep_rows(double *worth, const sweep_task *task, uint32_t first, uint32_t end,
+                           double *scratch)
+{
+    /* A copy, which the compiler knows that no store changes. */
+    const mdp copy = *task->model;
+    const mdp *model = &copy;
+    const uint32_t start = model->first_transition[first];
+    uint32_t stop = end - first > BATCH_ROWS ? first + BATCH_ROWS : end;
+    while (stop - first > 1 && model->first_transition[stop] - start > SWEEP_BATCH) {
+        stop = first + (stop - first) / 2;
+    }
+    gather(scratch, model->target + start, model->first_transition[stop] - start, task->value);
+    for (uint32_t row = first; row < stop; row++) {
+        worth[row - first] =
+            any_row(mdp_row_at(model, row), scratch + (model->first_transition[row] - start),
+                    task->value, &task->memos[row]);
+    }
+    return stop;
+}
+
+/* Steps states none of which is fixed. */
+KERNEL bool sweep_open_states(const sweep_task *task, size_t first, size_t end, double *scratch)
+{
+    const uint32_t *first_row = task->model->first_row;
+    const double sign = task->strategy_max ? 1.0 : -1.0;
+    const double least = task->least;
+    double worth[BATCH_ROWS];
+    uint32_t batch_start = 0;
+    uint32_t batch_end = first_row[first];
     bool changed = false;
     for (size_t state = first; state < end; state++) {
-        if (task.role[state] & ROLE_AVOID) {
-            continue;
-        }
-        const uint32_t first_row = model.first_row[state];
         double best = -INFINITY;
         uint32_t choice = 0;
-        for (uint32_t row = first_row; row < model.first_row[state + 1]; row++) {
-            const double worth =
-                sign * any_row(mdp_row_at(&model, row), task.value, &task.pivots[row], scratch);
-            choice += (row - first_row - choice) & -(uint32_t)(worth > best);
-            best = greater(worth, best);
+        for (uint32_t row = first_row[state]; row < first_row[state + 1]; row++) {
+            if (row == batch_end) {
+                batch_start = row;
+                batch_end = sweep_rows(worth, task, row, first_row[end], scratch);
+            }
+            const double offered = sign * worth[row - batch_start];
+            choice += (row - choice) & -(uint32_t)(offered > best);
+            best = greater(offered, best);
         }
         /* Adding and taking away 2^-400 clears values that would later be slow subnormals. */
         const double cleared = (sign * best + 0x1p-400) - 0x1p-400;
-        const double next = lesser(greater(cleared, task.least), task.least + 1.0);
-        changed |= next != task.value[state];
-        task.next[state] = next;
-        if (task.choice != NULL) {
-            task.choice[state] = choice;
+        const double next = lesser(greater(cleared, least), least + 1.0);
+        changed |= next != task->value[state];
+        task->next[state] = next;
+        if (task->choice != NULL) {
+            task->choice[state] = choice - first_row[state];
         }
+    }
+    return changed;
+}
+
+KERNEL bool sweep_states(const sweep_task *task, size_t first, size_t end, double *scratch)
+{
+    bool changed = false;
+    while (first < end) {
+        size_t stop = first;
+        while (stop < end && !(task->role[stop] & ROLE_AVOID)) {
+            stop++;
+        }
+        changed |= sweep_open_states(task, first, stop, scratch);
+        first = stop + 1;
     }
     return changed;
 }
