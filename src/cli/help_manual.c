@@ -33,7 +33,8 @@ static void print_line(const char *text)
 static void print_option(const option *entry)
 {
     char text[HELP_TEXT_SIZE];
-    snprintf(text, sizeof text, "--%s %s", entry->name, entry->value != NULL ? entry->value : "");
+    const bool flag = entry->value == NULL;
+    snprintf(text, sizeof text, "--%s%s%s", entry->name, flag ? "" : " ", flag ? "" : entry->value);
     puts(".TP\n.B");
     print_line(text);
     print_line(help_option(text, entry));
