@@ -11,6 +11,8 @@ static size_t longer_count(const affine *a, const affine *b)
 void affine_symbol(affine *out, interval x, size_t symbol)
 {
     affine_constant(out, x);
+    out->centre = interval_middle(x);
+    out->error = interval_reach(x, out->centre);
     if (out->error > 0.0 && isfinite(out->error)) {
         memset(out->term, 0, affine_padded(symbol + 1) * sizeof(double));
         out->term[symbol] = out->error;
@@ -145,11 +147,11 @@ void affine_scale(affine *out, const affine *a, interval factor)
         affine_copy(out, a);
         return;
     }
+    const interval range = affine_range_product(a->range, factor);
     if (a->count == 0) {
-        affine_constant(out, interval_mul(a->range, factor));
+        affine_constant(out, range);
         return;
     }
-    const interval range = affine_range_product(a->range, factor);
     const double middle = 0.5 * factor.lo + 0.5 * factor.hi;
     const double spread = greater(factor.hi - middle, middle - factor.lo);
     const double centre = middle * a->centre;

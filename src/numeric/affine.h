@@ -43,15 +43,16 @@ static inline size_t affine_size(size_t count)
 /* Any value of `x`, with no terms. A point stays exact. */
 static inline void affine_constant(affine *out, interval x)
 {
-    const bool point = interval_is_point(x);
-    out->centre = point ? x.lo : interval_middle(x);
-    out->error = point ? 0.0 : interval_reach(x, out->centre);
+    const double half = 0.5 * (x.hi - x.lo);
+    const double centre = half <= DBL_MAX ? x.lo + half : interval_middle(x);
+    out->centre = centre;
+    out->error = greater(x.hi - centre, centre - x.lo) * (1.0 + DBL_EPSILON);
     out->range = x;
     out->count = 0;
 }
 
-/* Any value of `x`, spread along one symbol; `out` has room for symbol + 1. A point gets no terms,
- * and nor does an unbounded `x`. */
+/* Any value of `x`, as interval_middle plus interval_reach times one symbol; `out` has room for
+ * symbol + 1. A point gets no terms, and nor does an unbounded `x`. */
 void affine_symbol(affine *out, interval x, size_t symbol);
 void affine_copy(affine *out, const affine *a);
 /* At least the sum of the terms' magnitudes; `error` is not counted. */

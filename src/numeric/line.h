@@ -25,20 +25,21 @@ static inline interval affine_narrowed(interval range, interval span)
     return both.lo <= both.hi ? both : range;
 }
 
-/* As interval_mul, but quicker, and exact only where a product of ends is a round number: one whose
- * last 24 bits are 0, as those of 0, infinity and NaN are too. */
+/* As interval_mul, but quicker, and exact only for two points or where an end of the result is a
+ * round number: one whose last 24 bits are 0, as those of 0 and infinity are too. */
 __attribute__((always_inline)) static inline interval affine_range_product(interval a, interval b)
 {
-    const double p = a.lo * b.lo, q = a.lo * b.hi, r = a.hi * b.lo, s = a.hi * b.hi;
-    const uint64_t last = 0xffffff;
-    if ((double_bits(p) & last) == 0 || (double_bits(q) & last) == 0 ||
-        (double_bits(r) & last) == 0 || (double_bits(s) & last) == 0) {
+    /* The first of each pair works towards minus the lower end, and the second the upper. */
+    const pair from_lo = (pair){-a.lo, a.lo}, from_hi = (pair){-a.hi, a.hi};
+    const pair ends = pair_max(pair_max(from_lo * b.lo, from_lo * b.hi),
+                               pair_max(from_hi * b.lo, from_hi * b.hi));
+    const pair_bits last = (pair_bits)ends & 0xffffff;
+    const double widths = (a.hi - a.lo) + (b.hi - b.lo);
+    if (__builtin_expect(!(widths > 0.0 && widths <= DBL_MAX) || last[0] == 0 || last[1] == 0, 0)) {
         return interval_mul(a, b);
     }
-    const uint64_t lo = double_bits(lesser(lesser(p, q), lesser(r, s)));
-    const uint64_t hi = double_bits(greater(greater(p, q), greater(r, s)));
-    return (interval){double_from_bits(lo - 1 + 2 * (lo >> 63)),
-                      double_from_bits(hi + 1 - 2 * (hi >> 63))};
+    const pair stepped = (pair)((pair_bits)ends + ((pair_bits)(ends < 0.0) | 1));
+    return (interval){-stepped[0], stepped[1]};
 }
 
 /* Completes a form whose `count` terms are written and have the rounded sum of magnitudes `radius`.

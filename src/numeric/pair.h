@@ -24,6 +24,15 @@ static inline pair pair_abs(pair x)
     return (pair)((pair_bits)x & (UINT64_MAX >> 1));
 }
 
+static inline pair pair_max(pair a, pair b)
+{
+#ifdef __SSE2__
+    return __builtin_ia32_maxpd(a, b);
+#else
+    return (pair){greater(a[0], b[0]), greater(a[1], b[1])};
+#endif
+}
+
 /* add_up, twice. */
 static inline pair pair_add_up(pair a, pair b)
 {

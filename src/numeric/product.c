@@ -75,7 +75,9 @@ void affine_mul(affine *out, const affine *a, const affine *b)
 
 void affine_square(affine *out, const affine *a)
 {
-    const interval x = a->range, range = interval_square(x);
+    const interval x = a->range, size = interval_abs(x);
+    interval range = affine_range_product(size, size);
+    range.lo = greater(range.lo, 0.0);
     if (a->count == 0) {
         affine_constant(out, range);
         return;
