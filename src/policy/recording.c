@@ -156,7 +156,8 @@ static smalto_status read_header(table *rows)
         /* A first column with no name is a row number. */
         rows->columns[i] = named ? rows->columns[i] : i + (rows->fields[0][0] == '\0');
     }
-    rows->width = rows->field_count;
+    /* A title or a comment says nothing about the rows' width. */
+    rows->width = rows->field_count >= count && rows->fields[0][0] != '#' ? rows->field_count : 0;
     if (named && !complete) {
         return FAIL_INPUT(
             rows->error,
@@ -231,12 +232,12 @@ static smalto_status compare_rows(recording_comparison *result, table *rows,
     }
     while (*rows->at != '\0') {
         TRY(split_line(rows));
-        const bool comment = rows->field_count == 0 || rows->fields[0][0] == '#';
-        const bool wide = rows->field_count >= rows->input_count + rows->output_count;
-        if (result->rows == 0 && rows->field_count > 0 &&
-            (is_text(rows) || (rows->line == 1 && is_numbering(rows)))) {
+        if (rows->field_count == 0) {
+            continue;
+        }
+        const bool comment = rows->fields[0][0] == '#' && is_text(rows);
+        if (result->rows == 0 && (is_text(rows) || (rows->line == 1 && is_numbering(rows)))) {
             TRY(read_header(rows));
-            rows->width = wide && !comment ? rows->width : 0;
         } else if (!comment) {
             TRY(read_values(rows));
             compare_row(result, &worst, rows, space, tolerance);
@@ -249,13 +250,15 @@ static smalto_status compare_rows(recording_comparison *result, table *rows,
     return SMALTO_OK;
 }
 
-static smalto_status compare_text(recording_comparison *result, const policy *network, char *text,
-                                  const char *path, double tolerance, smalto_error *error)
+smalto_status recording_compare_text(recording_comparison *result, const policy *network,
+                                     char *text, const char *path, double tolerance,
+                                     smalto_error *error)
 {
     table rows = {.input_count = policy_input_count(network),
                   .output_count = policy_output_count(network),
                   .error = error};
     rows.at = text;
+    *result = (recording_comparison){0};
     rows.columns = calloc(rows.input_count + rows.output_count, sizeof *rows.columns);
     rows.values = calloc(rows.input_count + 2 * rows.output_count, sizeof *rows.values);
     policy_workspace *space = policy_workspace_new(network, 0);
@@ -279,11 +282,10 @@ smalto_status recording_compare(recording_comparison *result, const policy *netw
                                 const char *path, double tolerance, smalto_error *error)
 {
     file_content content = {0};
-    *result = (recording_comparison){0};
     TRY(file_read(&content, path, POLICY_MAX_BYTES, error));
     smalto_status status = file_decode_text(&content, path, error);
     if (status == SMALTO_OK) {
-        status = compare_text(result, network, content.bytes, path, tolerance, error);
+        status = recording_compare_text(result, network, content.bytes, path, tolerance, error);
     }
     free(content.bytes);
     return status;

@@ -20,4 +20,9 @@ typedef struct {
 smalto_status recording_compare(recording_comparison *result, const policy *network,
                                 const char *path, double tolerance, smalto_error *error);
 
+/* The same for text from file_decode_text, which it overwrites. `path` is for messages. */
+smalto_status recording_compare_text(recording_comparison *result, const policy *network,
+                                     char *text, const char *path, double tolerance,
+                                     smalto_error *error);
+
 #endif

@@ -13,11 +13,16 @@ double *network_doubles(size_t count)
     return values;
 }
 
+void network_truncate(network_graph *graph, size_t count)
+{
+    while (graph->layer_count > count) {
+        free(graph->layers[--graph->layer_count].by_source);
+    }
+}
+
 void network_free(network_graph *graph)
 {
-    for (size_t i = 0; i < graph->layer_count; i++) {
-        free(graph->layers[i].by_source);
-    }
+    network_truncate(graph, 0);
     free(graph->layers);
     *graph = (network_graph){0};
 }

@@ -59,6 +59,9 @@ static inline activation network_activation(const network_layer *layer, size_t i
 /* Zeros, aligned for the kernels, to be given to free. NULL if memory ran out. */
 double *network_doubles(size_t count);
 
+/* Frees all but the first `count` layers. */
+void network_truncate(network_graph *graph, size_t count);
+
 /* Frees the layers and leaves the graph empty. */
 void network_free(network_graph *graph);
 

@@ -271,7 +271,7 @@ static smalto_status run_call(const onnx_call *call, need needed)
         return run_for_shape(call, type->shape);
     }
     for (size_t i = 0; i < call->operand_count; i++) {
-        const bool allowed = type->takes_endings && (i == 0 || type->run == onnx_sub);
+        const bool allowed = i < ENDING_OPERANDS && (type->endings >> i & 1U) != 0;
         if (call->operands[i] != NULL && tensor_has_ending(call->operands[i]) && !allowed &&
             operand_need(type, needed, i) == NEED_VALUES) {
             return onnx_misplaced_ending(call);
@@ -316,11 +316,17 @@ static smalto_status finish(importer *in, const tensor *output)
     }
     network->head = ending->head;
     network->last_wins = ending->last_wins;
-    if (!ending->labelled) {
-        free(network->labels);
-        network->labels = NULL;
+    if (ending->labels != NULL) {
+        network->labels = calloc(ending->score_count, sizeof *network->labels);
+        if (network->labels == NULL) {
+            return FAIL_MEMORY(in->error);
+        }
+        for (size_t i = 0; i < ending->score_count; i++) {
+            network->labels[i] = ending->labels[i].constant.lo;
+        }
     }
     if (tensor_has_ending(output) && ending->scores == NULL) {
+        network_truncate(&network->graph, in->feature_layers);
         return SMALTO_OK;
     }
     /* Any trees gave only a shape. */

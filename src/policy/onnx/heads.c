@@ -1,5 +1,6 @@
 /* The operators that turn scores into probabilities or a choice. They are not computed here: the
  * result remembers its scores. */
+#include <math.h>
 #include <string.h>
 
 #include "policy/onnx/operators.h"
@@ -90,6 +91,28 @@ smalto_status onnx_reduce_log_sum_exp(const onnx_call *call)
     TRY(end_with(call, POLICY_HEAD_NONE, &shape, groups > 0 ? x->count / groups : 0));
     call->results->ending.log_sum_exp_of = x->values;
     call->results->ending.refusal = "a log-sum-exp";
+    return SMALTO_OK;
+}
+
+smalto_status onnx_pick_label(const onnx_call *call)
+{
+    const tensor *labels = call->operands[0];
+    const tensor *choice = call->operands[1];
+    bool valid = choice->ending.head == POLICY_HEAD_ARGMAX && choice->ending.labels == NULL &&
+                 labels->shape.rank == 1 && labels->count >= choice->ending.score_count &&
+                 tensor_is_constant(labels);
+    for (size_t i = 0; valid && i < labels->count; i++) {
+        valid = interval_is_point(labels->values[i].constant) &&
+                isfinite(labels->values[i].constant.lo);
+    }
+    if (!valid) {
+        return FAIL_INPUT(
+            call->error, "Smalto lets only a final ArgMax pick from a tensor, and only from a list "
+                         "of numbers. Export the scores, and list the actions in the model file");
+    }
+    call->results[0] = *choice;
+    call->results->integer = labels->integer;
+    call->results->ending.labels = labels->values;
     return SMALTO_OK;
 }
 

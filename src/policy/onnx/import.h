@@ -45,7 +45,9 @@ typedef struct {
     size_t score_count;   /* 0 for an ordinary tensor. */
     policy_head head;
     const linear *log_sum_exp_of; /* Those values minus this tensor are a log-softmax. */
-    bool last_wins, labelled;
+    bool last_wins;
+    const linear
+        *labels; /* The exact constant that ArgMax gives for each score; NULL for its index. */
     const char *refusal; /* Why it cannot be the output; or NULL. */
 } tensor_ending;
 
@@ -72,6 +74,7 @@ typedef struct {
     file_content *content;
     external_file *externals;
     int64_t opset;
+    size_t feature_layers; /* The layers that come before the trees. */
 } importer;
 
 /* One node being run. */

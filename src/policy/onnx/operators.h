@@ -14,13 +14,20 @@ typedef enum {
     SHAPE_READER         /* Even its values depend on shapes alone. */
 } shape_rule;
 
+enum {
+    ENDS_NONE = 0,
+    ENDS_FIRST = 1,
+    ENDS_SECOND = 2,
+    ENDING_OPERANDS = 2
+};
+
 typedef struct {
     const char *name;
     /* NULL for an operator of which only the result's shape is known. */
     smalto_status (*run)(const onnx_call *call);
     size_t least_operands;
     shape_rule shape;
-    bool takes_endings;
+    unsigned endings; /* A bit for each operand that may have an ending. */
 } onnx_operator;
 
 /* NULL if the node's operator is unknown. */
@@ -103,6 +110,8 @@ smalto_status onnx_softmax(const onnx_call *call);
 smalto_status onnx_log_softmax(const onnx_call *call);
 smalto_status onnx_argmax(const onnx_call *call);
 smalto_status onnx_reduce_log_sum_exp(const onnx_call *call);
+/* Gather or ArrayFeatureExtractor, where ArgMax picks one of a list of constants. */
+smalto_status onnx_pick_label(const onnx_call *call);
 /* Sub, Exp or Log, where an operand has an ending. */
 smalto_status onnx_continue_ending(const onnx_call *call);
 /* The error for using a tensor with an ending in any other way. */

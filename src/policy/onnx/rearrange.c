@@ -163,6 +163,9 @@ smalto_status onnx_gather(const onnx_call *call)
     const tensor *x = call->operands[0];
     const tensor *indices = call->operands[1];
     tensor *out = call->results;
+    if (tensor_has_ending(indices)) {
+        return onnx_pick_label(call);
+    }
     size_t axis = 0;
     TRY(shape_axis(&axis, call_integer(call, "axis", 0), x->shape.rank, call->error));
     tensor_shape shape = x->shape;

@@ -278,9 +278,11 @@ static smalto_status read_forest(tree_reader *reader, const onnx_call *call, con
     TRY(find_roots(reader));
     TRY(read_entries(reader, prefix));
     TRY(fill_leaves(reader));
-    const bool direct =
-        builder->graph->layer_count == 0 && linear_are_neurons(x->values, x->count, 0);
-    return direct ? SMALTO_OK : builder_outputs(builder, x->values, x->count);
+    if (builder->graph->layer_count > 0 || !linear_are_neurons(x->values, x->count, 0)) {
+        TRY(builder_outputs(builder, x->values, x->count));
+    }
+    call->in->feature_layers = builder->graph->layer_count;
+    return SMALTO_OK;
 }
 
 /* The scores, under the node's final transform. */
@@ -336,17 +338,15 @@ smalto_status onnx_tree_classifier(const onnx_call *call)
     TRY(read_forest(&reader, call, "class", classes));
     TRY(end_with_scores(&call->results[1], call, spread_single_class(&reader)));
 
-    double *labels = call->in->network->labels = calloc(classes, sizeof *labels);
-    if (labels == NULL) {
-        return FAIL_MEMORY(call->error);
-    }
-    for (size_t i = 0; i < classes; i++) {
-        labels[i] = labelled > 0 ? (double)numbers->ints[i] : (double)i;
+    linear *labels = NULL;
+    TRY(builder_values(&labels, &call->in->builder, labelled));
+    for (size_t i = 0; i < labelled; i++) {
+        labels[i].constant = interval_point((double)numbers->ints[i]);
     }
     TRY(tensor_new(call->results, call->in, &(tensor_shape){1, {1}}));
     call->results->integer = true;
-    call->results->ending =
-        (tensor_ending){.score_count = classes, .head = POLICY_HEAD_ARGMAX, .labelled = true};
+    call->results->ending = (tensor_ending){
+        .score_count = classes, .head = POLICY_HEAD_ARGMAX, .labels = labelled > 0 ? labels : NULL};
     return SMALTO_OK;
 }
 

@@ -1,0 +1,171 @@
+/* Files that must not load, and what is said about them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/file.h"
+#include "policy/loading.h"
+#include "support/test.h"
+
+typedef struct {
+    const char *text, *message;
+} refusal;
+
+static void check_graphs(const refusal *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        test_refused(test_write_onnx("bad.onnx", cases[i].text), cases[i].message);
+    }
+}
+
+TEST(onnx_errors, unsupported_graphs)
+{
+    static const refusal cases[] = {
+        {"input x 2; a = LSTM x; b = Erf a; c = LSTM b; d = Unused x; y = ml.SVMRegressor c",
+         "needs operators that Smalto does not support: LSTM, Erf, ai.onnx.ml.SVMRegressor."},
+        {"input x 2; y = Softplus x", "needs an operator that Smalto does not support: Softplus."},
+        {"input x 2; y = Mul x x", "Mul node \"y\": both factors depend on the input"},
+        {"input x 2; y = MatMul x x", "both factors depend on the input"},
+        {"input x 2; y = Div x x", "a divisor is 0, is infinite or depends on the input"},
+        {"input x 2; f32 z 1 0; y = Div x z", "a divisor is 0"},
+        {"input x 2; y = Exp x", "only on finite constants"},
+        {"input x 2; f32 c 1 -1; r = Sqrt c; y = Mul x r", "only on finite constants"},
+        {"input x 2; y = Cast x to=7", "into an integer"},
+        {"input x 2; f32 c 1 3; k = Cast c to=2; y = Mul x k", "casts to a type that is not"},
+        {"input x 2; y = Gather x x", "depends on the input or is not known exactly"},
+        {"input x 2; p = Softmax x; y = Relu p", "only at the end of a network"},
+        {"input x 2; p = Softmax x; y = Softmax p", "only at the end of a network"},
+        {"input x 2; n = Neg x; l = ReduceLogSumExp n; y = Sub x l", "only at the end"},
+        {"input x 2; a = ArgMax x; y = Gather x a", "only from a list of numbers"},
+        {"input x 2,3; y = Softmax x", "it works on 3 of its 6 values"},
+        {"input x 1,3; y = ArgMax x", "it works on 1 of its 3 values"},
+        {"input x 2; y = ReduceLogSumExp x", "the first output is a log-sum-exp"},
+        {"input x 2; y = Slice x starts=1 ends=1", "the first output is empty"},
+        {"input x 2; i64 t - 1; y = Dropout x _ t", "training mode"},
+        {"input x 2; y,mask = Dropout x; output mask", "a further output of its node"},
+        {"input x 2; y = Constant value_string=a", "not a dense tensor of numbers"},
+        {"input x; y = Relu x", "not a tensor with a known shape"},
+        {"f32 c 1 1; y = Relu c", "the network has 0 inputs"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+}
+
+TEST(onnx_errors, damaged_graphs)
+{
+    static const refusal cases[] = {
+        {"input x 2", "the graph has no output"},
+        {"input x 2; y = Relu z", "\"z\" is used before anything defines it"},
+        {"input x 2; a = Relu y; y = Relu a", "\"y\" is used before"},
+        {"input x 2; y = Relu x; y = Tanh x", "two tensors are named \"y\""},
+        {"input x 2; y = Add x", "operand 2 is missing"},
+        {"input x 2; y = Concat x _ axis=0", "operand 2 is missing"},
+        {"input x 1,2; f32 w 3,1 1 2 3; y = Gemm x w", "shapes [1,2] [3,1] do not fit together"},
+        {"input x 2; f32 w 3 1 2 3; y = Add x w", "sizes 2 and 3 cannot be broadcast"},
+        {"input x 2; i64 s 1 3; y = Reshape x s", "do not fit together"},
+        {"input x 2; i64 i 1 2; y = Gather x i", "do not fit together"},
+        {"input x 1,1,2; f32 w 1,1,3 1 2 3; y = Conv x w", "do not fit together"},
+        {"input x 2; y = Softmax x axis=1", "there is no axis 1 among 1"},
+        {"input x 2; f32 w 2 1; y = Add x w",
+         "tensor \"w\": its shape needs 2 values, but it holds 1"},
+        {"input x 2; f32 w -2 1; y = Add x w", "negative size"},
+        {"input x 1; text w 1 1; y = Add x w", "its element type, number 8, is not supported"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+}
+
+TEST(onnx_errors, weights_must_be_finite)
+{
+    static const refusal cases[] = {
+        {"input x 1; f32 w 1 nan; y = Mul x w", "tensor \"w\": it holds NaN"},
+        {"input x 1; f16 w 1 0x7e00; y = Mul x w", "it holds NaN"},
+        {"input x 1,1; f32 w 1,1 inf; y = Gemm x w alpha=2", "a weight is not finite"},
+        {"input x 1; f16 w 1 0xfc00; y = Add x w", "a weight is not finite"},
+        {"input x 1; f32 w 1 inf; y = Concat x w axis=0", "a weight is not finite"},
+        {"input x 1; f64 w 1 1e200; a = Mul x w; y = Mul a w", "too large to compute with"},
+        {"input x 1; y = LeakyRelu x alpha=nan", "a weight is not finite"},
+        {"input x 1; y = Clip x min=nan", "a weight is not finite"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+}
+
+TEST(onnx_errors, limits)
+{
+    static const refusal cases[] = {
+        {"input x 1,3,84,84; y = Relu x", "has 21168 inputs, and Smalto takes from 1 to 4096"},
+        {"input x 1; i64 s 2 4294967296 4294967296; y = Expand x s", "a tensor is too large"},
+        {"input x 1; i64 s 3 0 4294967296 4294967296; y = Expand x s", "a tensor is too large"},
+        {"input x 1; i64 s 1 70000; e = Expand x s; y = Relu e", "the network is too large"},
+        {"input x 4096; c = Concat x x axis=0; y = Relu c", "the network is too large"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+
+    char chain[40000] = "input h0 1";
+    for (int i = 1; i <= 1025; i++) {
+        const size_t used = strlen(chain);
+        (void)snprintf(chain + used, sizeof chain - used, ";h%d = Relu h%d", i, i - 1);
+    }
+    test_refused(test_write_onnx("deep.onnx", chain), "the limits are 1024 layers");
+}
+
+TEST(onnx_errors, external_data_stays_in_the_folder)
+{
+    static const refusal cases[] = {
+        {"external w 1 gone.bin", "\"gone.bin\", which is missing"},
+        {"external w 1 ../outer.bin", "not a file inside the network's folder"},
+        {"external w 1 link.bin", "not a file inside the network's folder"},
+        {"external w 1 .", "not a file inside the network's folder"},
+        {"external w 1 data.bin 5 4", "beyond the end of \"data.bin\""},
+        {"external w 1 data.bin -1 4", "beyond the end"},
+        {"external w 1 data.bin 0 8", "its shape needs 1 values, but it holds 2"},
+        {"external w 1 pointer.bin", "pointer.bin: this is a Git LFS pointer"},
+    };
+    char text[4200];
+    REQUIRE(mkdir(test_path("inner"), 0700) == 0);
+    const char *outer = test_write("outer.bin", "1234");
+    REQUIRE(symlink("../outer.bin", test_path("inner/link.bin")) == 0);
+    test_write("inner/data.bin", "12345678");
+    test_write("inner/pointer.bin", "version https://git-lfs");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        (void)snprintf(text, sizeof text, "input x 1; y = Add x w; %s", cases[i].text);
+        test_refused(test_write_onnx("inner/bad.onnx", text), cases[i].message);
+    }
+    (void)snprintf(text, sizeof text, "input x 1; y = Add x w; external w 1 %s", outer);
+    test_refused(test_write_onnx("inner/bad.onnx", text), "not a file inside");
+}
+
+TEST(onnx_errors, other_kinds_of_file_are_named)
+{
+    static const refusal cases[] = {
+        {"", "the file is empty"},
+        {"version https://git-lfs\noid sha256:00\n", "git lfs pull"},
+        {"PK\x03\x04..data..policy.pth..data.pkl", "Stable-Baselines3 archive"},
+        {"PK\x03\x04..archive/data.pkl", "PyTorch checkpoint"},
+        {"PK\x03\x04..model.weights.h5", "Keras model"},
+        {"PK\x03\x04", "zip archive"},
+        {"\x80\x02\x8a\x0al", "PyTorch checkpoint"},
+        {"\x80\x04", "Python pickle"},
+        {"\x89HDF\r\n", "HDF5"},
+        {"\x1f\x8b\x08", "gunzip"},
+        {"MATLAB 5.0", "MATLAB"},
+        {"<!DOCTYPE html>", "web page"},
+        {"{\"horizon\": 1}", "this is JSON"},
+        {"hello", "not an ONNX file, or it is cut short"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        test_refused(test_write("policy.onnx", cases[i].text), cases[i].message);
+    }
+    test_refused(test_path("absent.onnx"), "cannot");
+}
+
+TEST(onnx_errors, a_cut_file_is_refused)
+{
+    file_content whole = {0};
+    REQUIRE(file_read(&whole, "models/networks/pendulum2022_ppo.onnx", 1 << 20, NULL) == SMALTO_OK);
+    for (size_t size = 50; size + 10 < whole.size; size += 97) {
+        test_refused(test_write_bytes("cut.onnx", whole.bytes, size), "cut short");
+    }
+    free(whole.bytes);
+}
