@@ -73,6 +73,10 @@ void policy_bound(policy_workspace *space, const affine *const *inputs);
 void policy_output(affine *out, policy_workspace *space, size_t index);
 /* Score `first` minus score `second`, bounded as one quantity. */
 void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second);
+/* Whether each state of the set has some score above this one. It covers what no one difference
+ * shows, as where a tree's leaves are won by different rivals. False proves nothing, and costs
+ * nothing for a network. */
+bool policy_rules_out(policy_workspace *space, size_t index);
 /* The index of a score that is highest near the middle of the set. It is only a hint. */
 size_t policy_favourite(policy_workspace *space);
 

@@ -147,6 +147,11 @@ void policy_difference(affine *out, policy_workspace *space, size_t first, size_
     }
 }
 
+bool policy_rules_out(policy_workspace *space, size_t index)
+{
+    return space->has_trees && search_rules_out(&space->search, index);
+}
+
 size_t policy_favourite(policy_workspace *space)
 {
     if (space->has_trees) {
@@ -157,7 +162,7 @@ size_t policy_favourite(policy_workspace *space)
     return highest(space->scores, space->score_count, false);
 }
 
-/* Whether some other score is above this one on the whole set. */
+/* Whether this score is proved never to be highest. */
 static bool is_beaten(policy_workspace *space, size_t index, size_t favourite)
 {
     for (size_t i = 0; i < space->score_count; i++) {
@@ -169,7 +174,7 @@ static bool is_beaten(policy_workspace *space, size_t index, size_t favourite)
             }
         }
     }
-    return false;
+    return policy_rules_out(space, index);
 }
 
 static void bound_argmax(affine *out, policy_workspace *space)

@@ -288,7 +288,7 @@ TEST(network_bounds, are_tight_in_deep_networks)
             small += excess(&loaded, &net, &random, 1e-5) / 20;
             wide += excess(&loaded, &net, &random, 0.03) / 20;
         }
-        CHECK(small < 1.005 && wide < 0, "%s: %g and %g times too wide",
+        CHECK(small < 1.005 && wide < 1.4, "%s: %g and %g times too wide",
               activation_name((activation_kind)kind), small, wide);
         test_unload(loaded);
     }

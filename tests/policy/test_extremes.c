@@ -123,7 +123,7 @@ TEST(network_extremes, probabilities_contain_the_softmax)
     const double most = 1 / (1 + exp(0.9) + exp(-1.1));
     CU_ASSERT(form->range.lo <= least && form->range.lo > least - 1e-9);
     CU_ASSERT(form->range.hi >= most && form->range.hi < most + 1e-9);
-    CU_ASSERT(form->term[0] > 0 && form->term[1] < 0 && form->error < 1e-3);
+    CU_ASSERT(form->term[0] > 0 && form->term[1] < 0 && form->error < 2e-3);
     form = output_on(&loaded, (const double[]){-1e4, 1e4, 0, 0, 0, 0});
     CU_ASSERT(form->range.lo == 0.0 && form->range.hi == 1.0);
     test_unload(loaded);

@@ -36,9 +36,9 @@ static double check_line_at(const activation_line *line, activation function, do
     mpfr_sub(gap, value, gap, MPFR_RNDN);
     mpfr_sub_d(gap, gap, line->offset, MPFR_RNDN);
     const double distance = mpfr_get_d(gap, MPFR_RNDA);
-    /* A ReLU's line leaves its own few roundings to the sweep. */
-    CHECK(fabs(distance) <= line->slack * (1 + 0x1p-50) && mpfr_cmp_d(value, line->range.lo) >= 0 &&
-              mpfr_cmp_d(value, line->range.hi) <= 0,
+    /* A ReLU's line leaves its own few roundings and underflows to the sweep. */
+    CHECK(fabs(distance) <= line->slack * (1 + 0x1p-50) + DBL_MIN &&
+              mpfr_cmp_d(value, line->range.lo) >= 0 && mpfr_cmp_d(value, line->range.hi) <= 0,
           "%s at %a is %g from its line, whose slack is %g", activation_name(function.kind), x,
           distance, line->slack);
     return distance;

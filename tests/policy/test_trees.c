@@ -37,7 +37,7 @@ TEST(trees, outputs_on_intervals)
          " class_weights=-1,2 base_values=1 post_transform=LOGISTIC; output p",
          0, 0, 0.5, 0.5},
         {"input x 0,1;" CLASSIFIER " classlabels_strings=a,b,c class_treeids=0,0 class_nodeids=1,2 "
-                                   "class_ids=2,1 class_weights=1,1",
+         "class_ids=2,1 class_weights=1,1",
          0, 2, 1, 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -208,4 +208,42 @@ TEST(trees, malformed_ones_are_refused)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         test_refused(test_write_onnx("bad.onnx", cases[i][0]), cases[i][1]);
     }
+}
+
+/* The trees cancel in pairs, but they are too many to search through. */
+TEST(trees, a_large_ensemble_stays_sound)
+{
+    static const char *const lists[] = {"nodes_treeids", "nodes_nodeids",     "nodes_featureids",
+                                        "nodes_values",  "nodes_truenodeids", "nodes_falsenodeids",
+                                        "nodes_modes",   "target_treeids",    "target_nodeids",
+                                        "target_ids",    "target_weights"};
+    static const char *const items[] = {
+        NULL, "0,1,2,", "0,0,0,", "0,0,0,", "1,0,0,", "2,0,0,", "BRANCH_LEQ,LEAF,LEAF,",
+        NULL, "1,2,",   "0,0,",   NULL};
+    const int count = 5000;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    REQUIRE(stream != NULL);
+    fputs("input x 1,1; y = ml.TreeEnsembleRegressor x", stream);
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        fprintf(stream, " %s=", lists[list]);
+        for (int i = 0; i < count; i++) {
+            if (items[list] != NULL) {
+                fputs(items[list], stream);
+            } else if (list + 1 == COUNT_OF(lists)) {
+                fputs(i % 2 == 0 ? "1,-1," : "-1,1,", stream);
+            } else {
+                fprintf(stream, list == 0 ? "%1$d,%1$d,%1$d," : "%1$d,%1$d,", i);
+            }
+        }
+    }
+    REQUIRE(fclose(stream) == 0);
+    test_policy loaded = test_load_onnx(text);
+    free(text);
+    affine *form = test_form(&loaded);
+    test_bound_box(&loaded, (const double[]){-1, 1});
+    policy_output(form, loaded.space, 0);
+    CU_ASSERT(test_form_holds(form, (const double[]){1}, 0) && form->range.hi < count);
+    test_unload(loaded);
 }

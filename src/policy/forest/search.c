@@ -10,7 +10,7 @@ static const interval NOTHING = {INFINITY, -INFINITY};
 /* A visit to each leaf that the box reaches, with the box narrowed to that leaf. */
 typedef struct walk walk;
 struct walk {
-    void (*visit)(forest_search *search, walk *self, interval value);
+    void (*visit)(forest_search *search, walk *self, const interval *leaf);
     interval *found; /* The hull of what the visits find. */
     size_t nesting;
     size_t next;  /* For visit_combination: the open tree after this one... */
@@ -89,21 +89,21 @@ static void walk_from(forest_search *search, walk *self, uint32_t index)
         node = &nodes[below ? node->below : node->above];
     }
     const interval *values = search->trees->values + node->feature * search->trees->score_count;
-    self->visit(search, self, select_scores(search, values));
+    self->visit(search, self, values);
 }
 
-static void visit_value(forest_search *search, walk *self, interval value)
+static void visit_value(forest_search *search, walk *self, const interval *leaf)
 {
-    (void)search;
-    *self->found = interval_hull(*self->found, value);
+    *self->found = interval_hull(*self->found, select_scores(search, leaf));
 }
+
+static void visit_combination(forest_search *search, walk *self, const interval *leaf);
 
 /* Goes on into the next open tree, unless that cannot widen what has been found or the budget is
  * spent. Then the later trees' own ranges stand in for them. */
-static void visit_combination(forest_search *search, walk *self, interval value)
+static void combine_from(forest_search *search, const walk *self, interval sum)
 {
     const search_tree *next = &search->open[self->next];
-    const interval sum = interval_add(self->sum, value);
     const interval possible = interval_add(sum, next->rest);
     if (self->next == search->open_count || search->steps > SEARCH_BUDGET ||
         self->nesting > MAX_NESTING || interval_covers(*self->found, possible)) {
@@ -114,11 +114,30 @@ static void visit_combination(forest_search *search, walk *self, interval value)
     walk_from(search, &inner, next->root);
 }
 
+static void visit_combination(forest_search *search, walk *self, const interval *leaf)
+{
+    combine_from(search, self, interval_add(self->sum, select_scores(search, leaf)));
+}
+
+/* Finds how far the score `first` is ahead of its best rival. */
+static void visit_lead(forest_search *search, walk *self, const interval *leaf)
+{
+    const forest *trees = search->trees;
+    interval lead = {DBL_MAX, INFINITY};
+    for (search->second = 0; search->second < trees->score_count; search->second++) {
+        if (search->second != search->first) {
+            lead = interval_min(lead, interval_add(select_scores(search, trees->base),
+                                                   select_scores(search, leaf)));
+        }
+    }
+    *self->found = interval_hull(*self->found, lead);
+}
+
 /* Adds the leaf's part of the least-squares slopes of the value over the box. */
-static void visit_trend(forest_search *search, walk *self, interval value)
+static void visit_trend(forest_search *search, walk *self, const interval *leaf)
 {
     const size_t features = search->trees->feature_count;
-    double weight = interval_middle(value) - interval_middle(self->sum);
+    double weight = interval_middle(select_scores(search, leaf)) - interval_middle(self->sum);
     for (size_t i = 0; i < features; i++) {
         const interval whole = search->features[i]->range;
         const interval part = search->box[i].range;
@@ -137,8 +156,9 @@ static void visit_trend(forest_search *search, walk *self, interval value)
     }
 }
 
-static void visit_residual(forest_search *search, walk *self, interval value)
+static void visit_residual(forest_search *search, walk *self, const interval *leaf)
 {
+    interval value = select_scores(search, leaf);
     for (size_t i = 0; i < search->trees->feature_count; i++) {
         if (search->slope[i] != 0.0) {
             value = interval_sub(value, interval_scale(search->box[i].range, search->slope[i]));
@@ -216,7 +236,7 @@ void search_bound(affine *out, forest_search *search, size_t first, size_t secon
     if (search->open_count > 1) {
         sum = NOTHING;
         search->steps = 0;
-        visit_combination(search, &(walk){.found = &sum}, interval_point(0.0));
+        combine_from(search, &(walk){.found = &sum}, interval_point(0.0));
     }
     const interval range = finish(search, interval_add(settled, sum));
     if (out->count == 0 || interval_is_point(range)) {
@@ -234,4 +254,15 @@ void search_bound(affine *out, forest_search *search, size_t first, size_t secon
     if (!isfinite(out->error)) {
         affine_constant(out, range);
     }
+}
+
+bool search_rules_out(forest_search *search, size_t score)
+{
+    if (search->trees->tree_count > 1) {
+        return false;
+    }
+    interval lead = NOTHING;
+    search->first = score;
+    walk_from(search, &(walk){.visit = visit_lead, .found = &lead}, search->trees->roots[0]);
+    return lead.hi < 0.0;
 }

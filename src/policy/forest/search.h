@@ -55,4 +55,8 @@ void search_estimate(double *scores, const forest_search *search);
 /* Score `first` minus score `second`, which may be SEARCH_NO_SCORE. */
 void search_bound(affine *out, forest_search *search, size_t first, size_t second);
 
+/* Whether a single tree has a higher score than this one in every leaf that the box reaches. False
+ * for an ensemble. */
+bool search_rules_out(forest_search *search, size_t score);
+
 #endif
