@@ -24,10 +24,11 @@ typedef struct {
     /* With these draws the run fails in real arithmetic, whatever our uncertainty does. */
     bool confirmed;
     double least_probability; /* If confirmed: a proved lower bound on `probability`. */
+    uint64_t work;            /* What trying to confirm it took, in nominal nanoseconds. */
 } counterexample;
 
 /* Looks for the likeliest failing run from `start`, which has state_count values, for a fixed
- * amount of work: a few tenths of a second at most. It prefers a run that it can confirm. Finding
+ * amount of work: usually a tenth of a second. It prefers a run that it can confirm. Finding
  * none is a success. `limit` may be NULL. Free the result with counterexample_free either way. */
 smalto_status counterexample_find(counterexample *result, const model *loop, const double *start,
                                   const watch *limit, smalto_error *error);

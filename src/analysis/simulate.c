@@ -148,8 +148,8 @@ smalto_status simulate_run(simulate_result *result, const model *loop,
     *result = (simulate_result){0};
     block *blocks = calloc(LONGEST_ROUND, sizeof *blocks);
     worker *workers = calloc((size_t)options->threads, sizeof *workers);
-    bool ready = blocks != NULL && workers != NULL;
-    for (int i = 0; ready && i < options->threads; i++) {
+    bool ready = blocks != NULL && workers != NULL && worker_init(workers, loop, options->limit);
+    for (int i = 1; ready && i < options->threads; i++) {
         ready = worker_init(&workers[i], loop, options->limit);
     }
     const smalto_status status = ready ? run_rounds(result, blocks, workers, options, error)
@@ -186,7 +186,7 @@ smalto_status simulate_trace(run_trace *trace, const model *loop, uint64_t seed,
         }
     }
     worker_free(&self);
-    return end == RUN_NO_MEMORY ? FAIL_MEMORY(error) : SMALTO_OK;
+    return end == RUN_NO_MEMORY ? run_trace_error(trace, error) : SMALTO_OK;
 }
 
 static bool is_range(const rate *range)

@@ -37,7 +37,8 @@ struct json_value {
 
 /* A loop over the children of `container`, which may be NULL. */
 #define JSON_EACH(child, container)                                                                \
-    for (const json_value *child = json_first(container); (child) != NULL; (child) = (child)->next)
+    for (const json_value *(child) = json_first(container); (child) != NULL;                       \
+         (child) = (child)->next)
 
 static inline const json_value *json_first(const json_value *container)
 {

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/error.h"
 #include "base/watch.h"
 #include "system/model.h"
 
@@ -104,6 +105,13 @@ typedef struct {
 } run_trace;
 
 void run_trace_free(run_trace *trace);
+
+enum {
+    RUN_MOST_RECORDED = 2000000 /* Steps. A longer run with a trace ends in RUN_NO_MEMORY. */
+};
+
+/* The error for a recorded run that ended in RUN_NO_MEMORY. */
+smalto_status run_trace_error(const run_trace *trace, smalto_error *error);
 
 /* One thread's means of running one model, which must outlive it. */
 typedef struct runner runner;

@@ -73,7 +73,7 @@ TEST(piecewise, regions_agree_with_a_plain_search)
 {
     test_random random = {5};
     for (int round = 0; round < 20; round++) {
-        box boxes[MOST_BOXES];
+        box boxes[MOST_BOXES] = {0};
         const size_t count = 1 + test_below(&random, MOST_BOXES);
         for (size_t i = 0; i < 2 * count; i++) {
             boxes[i / 2].lo[i % 2] = (double)test_below(&random, SIZE);

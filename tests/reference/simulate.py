@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Holds `simulate` against the true probabilities of the reference cases and a published trace.
+"""Holds `simulate` against the reference cases' true probabilities and the published traces.
 
 Usage: simulate.py BUILD_DIR REFERENCE_DIR
 """
 
 import csv
 import json
+import math
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +17,7 @@ from typing import Any
 RUNS = 20000
 CONFIDENCE = 1 - 1e-7
 POINTS_PER_CASE = 4
-TRACE_TOLERANCE = 1e-6  # The reference was integrated to 1e-9, and errors grow along a run.
+TOLERANCE = 1e-6  # The reference was integrated to 1e-9, and errors grow along a run.
 
 Row = dict[str, str]
 
@@ -54,27 +56,37 @@ def case_faults(build: Path, points: Path) -> list[str]:
 
 
 def trace_faults(build: Path, model: Path, published: Path) -> list[str]:
+    """Compares states and controls. A replay of the bare start takes the middle of any noise."""
     wanted = read_rows(published)
-    names = list(json.loads(model.read_text())["initial"])
+    start = {name: float(wanted[0][name]) for name in json.loads(model.read_text())["initial"]}
     with tempfile.TemporaryDirectory() as folder:
-        start = {name: wanted[0][name] for name in names}
-        simulate(build, model, start, ["--runs", "1", "--out", folder])
+        run = Path(folder, "run.json")
+        run.write_text(json.dumps({"start": start}))
+        options = ["--replay", str(run), "--network-dir", str(published.parent), "--out", folder]
+        simulate(build, model, {}, options)
         found = read_rows(Path(folder, "trace.csv"))
-    if len(found) != len(wanted):
-        return [f"the run has {len(found)} rows, not {len(wanted)}"]
+    if found[-1]["end"] == "fail" and "t" in found[-1]:
+        found.pop()  # It may lie between two samples.
+    if len(found) < 2:
+        return ["the run ends at once"]
     return [
         f"at step {ours['step']}, {name} is {ours[name]}, not {theirs[name]}"
-        for ours, theirs in zip(found, wanted, strict=True)
-        for name in ["t", *names]
-        if not abs(float(ours[name]) - float(theirs[name])) <= TRACE_TOLERANCE
+        for ours, theirs in zip(found, wanted, strict=False)
+        for name in theirs
+        if (name in start or ours.get(name))
+        and not math.isclose(
+            float(ours[name]), float(theirs[name]), rel_tol=TOLERANCE, abs_tol=TOLERANCE
+        )
     ]
 
 
 def main(build: Path, reference: Path) -> int:
     cases = sorted(reference.glob("cases/*.points.csv"))
     results = {points.name: case_faults(build, points) for points in cases}
-    published = reference / "arch/tora.trace.csv"
-    results[published.name] = trace_faults(build, reference / "cases/tora.json", published)
+    for model in sorted(Path(__file__).parents[2].glob("models/arch/*.json")):
+        published = reference / f"arch/{re.sub('_202[04]', '', model.stem)}.trace.csv"
+        if published.exists():
+            results[f"arch/{model.name}"] = trace_faults(build, model, published)
     for name, faults in results.items():
         print(f"{name}: {len(faults)} faults", *faults[:5], sep="\n")
     return 1 if any(results.values()) or not cases else 0

@@ -6,7 +6,8 @@
 
 enum {
     MOST_SPLITS = 256, /* Forks at which rounding, or a tie, leaves more than one way open. */
-    MOST_BYTES = 256 << 20
+    MOST_BYTES = 256 << 20,
+    MOST_WORK = 2000000000 /* Nominal nanoseconds. */
 };
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     stepper *steps;
     interval *pinned;
     size_t splits;
+    uint64_t work;
     double least; /* The smallest probability of any way that has failed. */
 } follower;
 
@@ -133,10 +135,12 @@ static bool follow_all(follower *self, way at, const step_fork *fork, size_t ste
 /* Whether every run on this way fails. */
 static bool follow(follower *self, way at)
 {
-    while (!watch_expired(self->limit) && stepper_arena(self->steps)->held < MOST_BYTES) {
+    while (self->work < MOST_WORK && !watch_expired(self->limit) &&
+           stepper_arena(self->steps)->held < MOST_BYTES) {
         const size_t step = frame_step(at.runs);
         const run_row *row = &self->trace->rows[step];
         const step_fork fork = step_advance(self->steps, at.runs);
+        self->work += stepper_take_work(self->steps);
         if (fork.kind == FORK_FAILED) {
             self->least = lesser(self->least, greater(at.probability, 0.0));
             return true;
@@ -199,6 +203,7 @@ smalto_status confirm_run(counterexample *run, const model *loop, const watch *l
     const bool ready = self.steps != NULL;
     run->confirmed = ready && follow_from_start(&self, box);
     run->least_probability = run->confirmed ? self.least : 0.0;
+    run->work = self.work;
     stepper_free(self.steps);
     arena_free(&memory);
     return ready ? SMALTO_OK : FAIL_MEMORY(error);

@@ -118,7 +118,7 @@ smalto_status script_perform(counterexample *result, script *draws, const double
     const run_end end = run_whole(machine, start, horizon, &source, &result->trace);
     runner_free(machine);
     if (end == RUN_NO_MEMORY) {
-        return FAIL_MEMORY(error);
+        return run_trace_error(&result->trace, error);
     }
     for (size_t i = 0; i < loop->noise_count; i++) {
         const noise_law law = loop->noises[i].law;

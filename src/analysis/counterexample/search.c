@@ -6,10 +6,11 @@
 #include "system/flow.h"
 
 enum {
-    WORK = 60000000,       /* Nominal nanoseconds for each search. */
-    MOST_STEPS = 200000,   /* For each search, which bounds its memory. */
-    ODE_EVALUATIONS = 100, /* In a typical period. */
-    MOST_OFFERS = 12       /* Each may cost a confirmation. */
+    WORK = 60000000,             /* Nominal nanoseconds for each search. */
+    CONFIRMING_WORK = 300000000, /* After this much, no further run is tried. */
+    MOST_STEPS = 200000,         /* For each search, which bounds its memory. */
+    ODE_EVALUATIONS = 100,       /* In a typical period. */
+    MOST_OFFERS = 12             /* Each may cost a confirmation. */
 };
 
 /* Passes draws on to a source, and notes them. */
@@ -69,7 +70,8 @@ run_end search_step(search *self, double *state, size_t step, const run_source *
 
 bool search_goes_on(const search *self)
 {
-    return self->steps_left > 0 && self->offers < MOST_OFFERS && !watch_expired(self->limit);
+    return self->steps_left > 0 && self->offers < MOST_OFFERS &&
+           self->confirming < CONFIRMING_WORK && !watch_expired(self->limit);
 }
 
 double search_cutoff(const search *self)
@@ -84,6 +86,7 @@ smalto_status search_offer(search *self, script *draws, double cost)
     self->offers++;
     const smalto_status status =
         script_perform(&candidate, draws, self->start, self->limit, self->error);
+    self->confirming += candidate.work;
     if (status == SMALTO_OK && candidate.found &&
         (candidate.confirmed == best->confirmed ? cost < self->best_cost : candidate.confirmed)) {
         const counterexample former = *best;

@@ -20,6 +20,7 @@ typedef struct {
     counterexample *best;
     double best_cost;
     size_t offers;
+    uint64_t confirming; /* The work that has gone into them. */
 } search;
 
 /* Takes one step with draws from `source`, writes them on `line`, and adds their cost to *cost. A

@@ -14,6 +14,15 @@ void run_trace_free(run_trace *trace)
     *trace = (run_trace){0};
 }
 
+smalto_status run_trace_error(const run_trace *trace, smalto_error *error)
+{
+    if (trace->row_count > RUN_MOST_RECORDED) {
+        return FAIL_INPUT(error, "a trace holds at most %d steps; give a shorter --horizon",
+                          RUN_MOST_RECORDED);
+    }
+    return FAIL_MEMORY(error);
+}
+
 void trace_clear(run_trace *trace)
 {
     arena_free(&trace->memory);
@@ -28,6 +37,9 @@ bool trace_add_row(runner *self, double time)
     const model *loop = self->loop;
     run_trace *trace = self->trace;
     self->row = NULL;
+    if (trace->row_count > RUN_MOST_RECORDED) {
+        return false;
+    }
     const size_t count = loop->variable_count + loop->noise_count + 2 * loop->control_count;
     double *values = arena_array(&trace->memory, count, sizeof(double));
     bool *struck = arena_array(&trace->memory, loop->fault_count + 1, sizeof(bool));
