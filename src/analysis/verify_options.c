@@ -10,6 +10,7 @@
 
 /* About ten seconds on two threads. */
 static const double DEFAULT_WORK = 20;
+static const size_t STACK_BYTES = (size_t)8 << 20;
 
 const char *verify_method_name(method_choice use)
 {
@@ -23,22 +24,28 @@ const char *verify_aim_name(aim target)
     return names[target];
 }
 
-int verify_default_threads(void)
-{
-    const int threads = omp_get_max_threads();
-    return threads < VERIFY_MOST_THREADS ? threads : VERIFY_MOST_THREADS;
-}
-
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
 
-static size_t process_limit(int resource)
+static size_t resource_limit(int resource)
 {
     struct rlimit limit;
     const bool limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
     return limited ? (size_t)limit.rlim_cur : SIZE_MAX;
+}
+
+static size_t process_limit(void)
+{
+    return smaller(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA));
+}
+
+int verify_default_threads(void)
+{
+    /* Stacks count against `ulimit -v`, and OpenMP ends the process if it cannot have one. */
+    const size_t affordable = 1 + process_limit() / 4 / STACK_BYTES;
+    return (int)smaller(smaller((size_t)omp_get_max_threads(), affordable), VERIFY_MOST_THREADS);
 }
 
 /* The least number in the file `name` of the control group's folder and of those above it. */
@@ -86,8 +93,7 @@ static size_t default_bytes(void)
 {
     const long pages = sysconf(_SC_PHYS_PAGES);
     const size_t machine = pages > 0 ? (size_t)pages * (size_t)sysconf(_SC_PAGESIZE) : 8ULL << 30;
-    const size_t process = smaller(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA));
-    const size_t half = smaller(smaller(machine, process), container_limit()) / 2;
+    const size_t half = smaller(smaller(machine, process_limit()), container_limit()) / 2;
     return half > VERIFY_LEAST_BYTES ? half : VERIFY_LEAST_BYTES;
 }
 

@@ -88,11 +88,13 @@ smalto_status save_verification(const char *folder, const verify_result *result,
     TRY(summary_to_text(&summary, result, error));
     refine_options plan = verify_plan(&result->options);
     plan.settings.limit = limit;
-    const report_settings settings = {.view = *view,
-                                      .options = &plan,
-                                      .version = SMALTO_VERSION,
-                                      .summary = summary,
-                                      .seconds = result->seconds};
+    const report_settings settings = {
+        .view = *view,
+        .options = &plan,
+        .version = SMALTO_VERSION,
+        .summary = summary,
+        .failure = result->found.judged == VERDICT_UNSAFE ? &result->failure : NULL,
+        .seconds = result->seconds};
     const smalto_status status = write_group(folder, result, &settings, error);
     free(summary);
     return status;

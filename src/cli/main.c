@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json_writer.h"
@@ -80,20 +81,40 @@ static bool results_arrived(void)
     return false;
 }
 
+static struct {
+    bool json, finished;
+} program;
+
+/* When it cannot start a thread, GCC's OpenMP exits with 1, which scripts would read as "unsafe".
+ */
+static void catch_early_exit(void)
+{
+    if (!program.finished) {
+        report_failure(SMALTO_ERR_SYSTEM,
+                       "the machine refused a thread or its memory; try fewer --threads",
+                       program.json);
+        fflush(stdout);
+        _Exit(STATUS_MACHINE);
+    }
+}
+
 int main(int argc, char **argv)
 {
     /* A limit on file size is then reported like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     char *const *words = argv + (argc > 0);
+    program.json = arguments_mention(words, "--json");
+    atexit(catch_early_exit);
     invocation call = {.started = watch_now()};
     smalto_error error = {0};
     const smalto_status status = dispatch(&call, words, &error);
+    program.finished = true;
     arena_free(&call.memory);
     terminal_clear_progress();
 
     exit_status outcome = call.status;
     if (status != SMALTO_OK) {
-        outcome = report_failure(status, error.message, arguments_mention(words, "--json"));
+        outcome = report_failure(status, error.message, program.json);
     } else if (interrupt_received()) {
         outcome = STATUS_INTERRUPTED;
     }

@@ -118,6 +118,17 @@ TEST(usage, json_errors_are_one_object_wherever_the_mistake_is)
     }
 }
 
+/* Other OpenMP runtimes abort instead. */
+#ifndef __clang__
+TEST(usage, a_refused_worker_is_not_mistaken_for_a_verdict)
+{
+    CU_ASSERT(
+        shell_status("OMP_STACKSIZE=1000000G \"$SMALTO\" verify models/pendulum.json --work 0.1 "
+                     "--threads 2 --json > \"$SCRATCH/out\" 2> /dev/null") == 3);
+    CU_ASSERT(strstr(test_read(test_path("out")), "fewer --threads") != NULL);
+}
+#endif
+
 TEST(usage, failed_writes_have_status_3)
 {
     CU_ASSERT(shell_status("\"$SMALTO\" verify " WALK " > /dev/full 2> \"$SCRATCH/err\"") == 3);
