@@ -1,0 +1,108 @@
+/* A small random closed loop, from which both a model file and its true probabilities are made. */
+#ifndef SMALTO_TESTS_RANDOM_SYSTEMS_SKETCH_H
+#define SMALTO_TESTS_RANDOM_SYSTEMS_SKETCH_H
+
+#include "random_systems/formula.h"
+
+enum {
+    SKETCH_VARIABLES = 3, /* x, y and n, in the order of the quantities. */
+    SKETCH_INPUTS = 2,
+    SKETCH_NEURONS = 4,
+    SKETCH_ACTIONS = 3,
+    SKETCH_NETWORKS = 3,
+    SKETCH_CONTROLS = 2,
+    SKETCH_FAULTS = 4,
+    SKETCH_VALUES = 3,
+    SKETCH_GROUPS = 5, /* Two for sensors, then three for actuators. */
+    FIRST_ACTUATOR_GROUP = 2
+};
+
+/* One hidden layer. Inputs are clipped to [-limit, limit] and scaled, as a .nnet header says. */
+typedef struct {
+    double limit, mean, range;
+    double hidden[SKETCH_NEURONS][SKETCH_INPUTS + 1]; /* Each row ends with its bias. */
+    double output[SKETCH_ACTIONS][SKETCH_NEURONS + 1];
+} sketch_network;
+
+typedef enum {
+    CHOOSE_ARGMAX,
+    CHOOSE_SOFTMAX,
+    CHOOSE_ACTION, /* floor(law[0]), clipped to the actions unless `may_stray`. */
+    CHOOSE_CONTROLS
+} sketch_choice;
+
+typedef enum {
+    KIND_TWICE,
+    KIND_REPLACE,
+    KIND_DISTORT,
+    KIND_HOLD,
+    KIND_SENSOR,
+    KINDS
+} sketch_kind;
+
+typedef struct {
+    double least, most;
+} sketch_rate;
+
+typedef struct {
+    sketch_kind kind;
+    size_t group;
+    sketch_rate probability, persist;
+    bool persists, random;
+    condition when;
+    size_t with_count, with[2]; /* with[0] is also a hold's first action. */
+    formula effect[2];          /* A distortion's u; the first u and v of a hold; the inputs. */
+} sketch_fault;
+
+typedef enum {
+    LAW_ABSENT,
+    LAW_VALUES,
+    LAW_EVEN, /* Uniform, or a range, from values[0] to values[1]. */
+    LAW_NORMAL
+} sketch_law;
+
+typedef struct {
+    sketch_law law;
+    size_t count;
+    double values[SKETCH_VALUES], probabilities[SKETCH_VALUES];
+} sketch_noise;
+
+typedef struct {
+    unsigned variables; /* The set of those that exist. */
+    double initial[SKETCH_VARIABLES][2];
+    double bias;             /* The range of that constant is from 0 to this. */
+    bool hinted;             /* Whether it has a `domain`. */
+    sketch_noise gust, push; /* Random, and worst-case. */
+
+    sketch_choice choice;
+    size_t network_count, action_count; /* With several networks, n picks one. */
+    sketch_network networks[SKETCH_NETWORKS];
+    formula inputs[SKETCH_INPUTS], law[SKETCH_CONTROLS];
+    bool may_stray;
+    double output_error;
+    formula actions[SKETCH_ACTIONS][SKETCH_CONTROLS];
+
+    size_t fault_count, named; /* Fault `named` is called "hit", if there is one. */
+    sketch_fault faults[SKETCH_FAULTS];
+
+    /* With a period, x' = move[0], which is constant over it, and y' = x. */
+    double period;
+    formula move[2];
+    condition counts; /* When n goes up by one... */
+    bool wraps;       /* ...modulo 3. */
+
+    condition fail, reach, final;
+    size_t horizon;
+    double threshold;
+    bool exact; /* Whether every operation is exact on short binary fractions. */
+} sketch;
+
+void sketch_draw(sketch *system, test_random *random);
+
+/* Writes the networks and the model file into the test's folder, and returns the file's path. */
+const char *sketch_write(const sketch *system);
+
+/* Into how many pieces the reference cuts a continuous noise. */
+size_t sketch_noise_pieces(const sketch *system);
+
+#endif

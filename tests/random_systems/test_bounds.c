@@ -1,0 +1,184 @@
+/* The bounds on random systems against the reference. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/array.h"
+#include "random_systems/examine.h"
+
+enum {
+    STOPS = 3,
+    RESULTS = TRIAL_WAYS * STOPS,
+    LEAST_TO_JUDGE = 6 /* Systems with a feature, before their tightness means anything. */
+};
+
+/* Two early stops, by different limits and towards any aim, then a longer run. */
+static void run_to_each_stop(refine_result *results, trial *self, size_t way)
+{
+    refine_options few = trial_options(way, 300000);
+    few.cells = 1 + test_below(&self->random, 40);
+    refine_options brief = trial_options(way, 1000U << test_below(&self->random, 11));
+    brief.settings.target = (aim)test_below(&self->random, AIM_VERDICT + 1);
+    refine_options full = trial_options(way, 5000000);
+    full.settings.precision = 0.002;
+    results[0] = trial_run(self->loop, few);
+    results[1] = trial_run(self->loop, brief);
+    results[2] = trial_run(self->loop, full);
+}
+
+static const char *const FEATURES[] = {
+    "twice",  "replace",      "distort",     "hold",           "sensor",
+    "argmax", "softmax",      "action",      "controls",       "persist",
+    "when",   "rate range",   "ode",         "integer",        "reach",
+    "final",  "worst values", "worst range", "discrete noise", "continuous noise",
+};
+
+/* The set of FEATURES that a system has. */
+static unsigned features_of(const sketch *system)
+{
+    unsigned set = BIT(KINDS + system->choice);
+    bool persists = false;
+    bool conditional = false;
+    bool ranged = false;
+    for (const sketch_fault *fault = system->faults; fault < system->faults + system->fault_count;
+         fault++) {
+        set |= BIT(fault->kind);
+        persists |= fault->persists;
+        conditional |= fault->when.joined != JOIN_ABSENT;
+        ranged |= fault->probability.least < fault->probability.most;
+    }
+    const bool others[] = {persists,
+                           conditional,
+                           ranged,
+                           system->period > 0.0,
+                           (system->variables & BIT(Q_N)) != 0,
+                           system->reach.joined != JOIN_ABSENT,
+                           system->final.joined != JOIN_ABSENT,
+                           system->push.law == LAW_VALUES,
+                           system->push.law == LAW_EVEN,
+                           system->gust.law == LAW_VALUES,
+                           system->gust.law > LAW_VALUES};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        set |= others[i] ? BIT(COUNT_OF(FEATURES) - COUNT_OF(others) + i) : 0U;
+    }
+    return set;
+}
+
+typedef struct {
+    size_t systems;
+    double gaps[TRIAL_WAYS]; /* The sum of their mean gaps. */
+} feature_count;
+
+static void count_gaps(feature_count *counts, const sketch *system, const refine_result *results)
+{
+    const unsigned features = features_of(system);
+    for (size_t i = 0; i < COUNT_OF(FEATURES); i++) {
+        if ((features & BIT(i)) != 0 && system->output_error + system->bias == 0.0) {
+            counts[i].systems++;
+            for (size_t way = 0; way < TRIAL_WAYS; way++) {
+                const interval mean = results[way * STOPS + STOPS - 1].tally.mean;
+                counts[i].gaps[way] += mean.hi - mean.lo;
+            }
+        }
+    }
+}
+
+TEST(random_systems, bounds_contain_the_reference_and_close_in_on_it)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 100);
+    feature_count counts[COUNT_OF(FEATURES)] = {0};
+    size_t checked = 0;
+    size_t skipped = 0;
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        refine_result results[RESULTS];
+        for (size_t way = 0; way < TRIAL_WAYS; way++) {
+            run_to_each_stop(&results[way * STOPS], &self, way);
+        }
+        const bool passed = examine_results(&self, results, RESULTS);
+        count_gaps(counts, &self.system, results);
+        checked += self.checked;
+        skipped += self.skipped;
+        for (size_t i = 0; i < RESULTS; i++) {
+            refine_result_free(&results[i]);
+        }
+        trial_close(&self, passed);
+    }
+    if (end - first < 100) {
+        return;
+    }
+    CHECK(skipped < checked / 10, "the reference was unsure at %zu starts", skipped);
+    for (size_t i = 0; i < COUNT_OF(FEATURES); i++) {
+        const feature_count *count = &counts[i];
+        for (size_t way = 0; way < TRIAL_WAYS; way++) {
+            /* The runs are brief, so this only catches a feature that is always unknown. */
+            const double gap = count->gaps[way] / (double)count->systems;
+            CHECK(count->systems >= LEAST_TO_JUDGE && gap < 0.7,
+                  "%s leaves a mean gap of %g on %zu systems with %s", trial_way_name(way), gap,
+                  count->systems, FEATURES[i]);
+        }
+    }
+}
+
+/* Shrinks the initial box to one start. */
+static void start_only_from(trial *self, const double *state)
+{
+    for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
+        if ((self->system.variables & BIT(i)) != 0) {
+            self->system.initial[i][0] = self->system.initial[i][1] = *state++;
+        }
+    }
+    model_free(self->loop);
+    trial_load(self);
+}
+
+/* Whether the bounds hold. Those that did not close in are counted in loose[way]. */
+static bool check_one_start(size_t *loose, const trial *self, demand truth)
+{
+    bool passed = true;
+    for (size_t way = 0; way < TRIAL_WAYS; way++) {
+        refine_options options = trial_options(way, 50000000);
+        options.settings.precision = 1e-4;
+        refine_result result = trial_run(self->loop, options);
+        const interval mean = result.tally.mean;
+        const bool close = mean.hi - mean.lo <= options.settings.precision;
+        passed &= CHECK(mean.lo <= truth.lower_at_most + EXAMINE_SUM_ERROR &&
+                            mean.hi >= truth.upper_at_least - EXAMINE_SUM_ERROR &&
+                            (close || result.stopped == STOP_WORK),
+                        "seed %" PRIu64 ", %s: [%.17g, %.17g] around %.17g, stopped by %s",
+                        self->seed, trial_way_name(way), mean.lo, mean.hi, truth.upper_at_least,
+                        stop_reason_name(result.stopped));
+        loose[way] += !close;
+        refine_result_free(&result);
+    }
+    return passed;
+}
+
+TEST(random_systems, the_bounds_at_one_start_meet_at_the_reference)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 120);
+    size_t compared = 0;
+    size_t loose[TRIAL_WAYS] = {0};
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        double state[SKETCH_VARIABLES] = {0};
+        trial_draw_any_start(state, &self);
+        start_only_from(&self, state);
+        /* Bounds may stay apart at a jump, and this makes the reference unsure there. */
+        self.system.exact = false;
+        const sketch *system = &self.system;
+        demand truth;
+        const bool known = system->output_error + system->bias == 0.0 &&
+                           system->gust.law <= LAW_VALUES && system->push.law <= LAW_VALUES &&
+                           trial_reference(&truth, &self, state);
+        compared += known;
+        trial_close(&self, !known || check_one_start(loose, &self, truth));
+    }
+    for (size_t way = 0; way < TRIAL_WAYS; way++) {
+        CHECK(compared >= (end - first) / 3 && loose[way] <= 1 + compared / 10,
+              "%s was loose at %zu of %zu starts", trial_way_name(way), loose[way], compared);
+    }
+}

@@ -1,0 +1,128 @@
+/* Random systems, asked the same thing in another way or a related thing. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "random_systems/examine.h"
+
+static bool same_bytes(const void *a, const void *b, size_t count, size_t size)
+{
+    return memcmp(a, b, count * size) == 0;
+}
+
+static bool same_result(const refine_result *a, const refine_result *b)
+{
+    const size_t count = a->map.count;
+    return count == b->map.count && a->stopped == b->stopped &&
+           a->tally.worst.lo == b->tally.worst.lo && a->tally.worst.hi == b->tally.worst.hi &&
+           a->tally.mean.lo == b->tally.mean.lo && a->tally.mean.hi == b->tally.mean.hi &&
+           same_bytes(a->worst_state, b->worst_state, a->map.sides, sizeof(double)) &&
+           same_bytes(a->map.boxes, b->map.boxes, count * a->map.sides, sizeof(interval)) &&
+           same_bytes(a->map.bounds, b->map.bounds, count, sizeof(interval));
+}
+
+TEST(random_systems, the_number_of_threads_changes_nothing)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 15);
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        refine_options options = trial_options(seed % TRIAL_WAYS, 5000000);
+        options.settings.target = (aim)test_below(&self.random, AIM_VERDICT + 1);
+        refine_result alone = trial_run(self.loop, options);
+        bool passed = true;
+        for (options.settings.threads = 2; options.settings.threads <= 3;
+             options.settings.threads++) {
+            refine_result shared = trial_run(self.loop, options);
+            passed &= CHECK(same_result(&alone, &shared), "seed %" PRIu64 ", %s, %d threads", seed,
+                            trial_way_name(seed % TRIAL_WAYS), options.settings.threads);
+            refine_result_free(&shared);
+        }
+        refine_result_free(&alone);
+        trial_close(&self, passed);
+    }
+}
+
+TEST(random_systems, a_part_of_the_box_never_contradicts_the_whole)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 45);
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        const double *range = self.system.initial[Q_X];
+        const double lo =
+            range[0] + (range[1] - range[0]) * formula_draw_number(&self.random, 0, 1);
+        const double hi = lo + (range[1] - lo) * formula_draw_number(&self.random, 0, 1);
+        char text[80];
+        snprintf(text, sizeof text, "x=%.17g:%.17g", lo, hi);
+        const model_overrides part = {.initial = (const char *const[]){text}, .initial_count = 1};
+        model *smaller = NULL;
+        REQUIRE(model_reload(&smaller, self.loop, &part, NULL) == SMALTO_OK);
+        refine_result whole = trial_run(self.loop, trial_options(seed % TRIAL_WAYS, 2000000));
+        refine_result inner = trial_run(smaller, trial_options(seed / 3 % TRIAL_WAYS, 2000000));
+        bool passed = CHECK(inner.tally.worst.lo <= whole.tally.worst.hi, "seed %" PRIu64, seed);
+        for (size_t k = 0; k < 100 && passed; k++) {
+            const size_t cell = test_below(&self.random, inner.map.count);
+            double state[SKETCH_VARIABLES] = {0};
+            trial_draw_start(state, &self, &inner.map.boxes[cell * inner.map.sides]);
+            const interval both =
+                interval_meet(trial_bounds_at(&whole.map, state), inner.map.bounds[cell]);
+            passed =
+                CHECK(both.lo <= both.hi, "seed %" PRIu64 ", %s at %.17g", seed, text, state[0]);
+        }
+        refine_result_free(&whole);
+        refine_result_free(&inner);
+        model_free(smaller);
+        trial_close(&self, passed);
+    }
+}
+
+/* Gives each fault a share of its rates in `full`: none, all, or the range from none to all. */
+static void change_rates(trial *self, const sketch *full)
+{
+    for (size_t i = 0; i < 2 * full->fault_count; i++) {
+        const sketch_fault *from = &full->faults[i / 2];
+        sketch_fault *to = &self->system.faults[i / 2];
+        const double most = i % 2 == 0 ? from->probability.most : from->persist.most;
+        const sketch_rate choices[] = {{0, 0}, {most, most}, {0, most}, {most / 4, most / 4}};
+        *(i % 2 == 0 ? &to->probability : &to->persist) = choices[test_below(&self->random, 4)];
+    }
+}
+
+TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 45);
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        const sketch full = self.system;
+        change_rates(&self, &full);
+        model_free(self.loop);
+        trial_load(&self);
+        refine_options options = trial_options(seed % TRIAL_WAYS, 0);
+        options.settings.rates_vary = true;
+        refinement *session = NULL;
+        REQUIRE(refine_open(&session, self.loop, &options, NULL) == SMALTO_OK);
+        bool passed = true;
+        for (int turn = 0; turn < 6 && passed; turn++) {
+            if (turn % 2 == 0) {
+                refine_aim(session, (aim)test_below(&self.random, AIM_VERDICT + 1), 0.001);
+                refine_continue(session, 2000000);
+            } else {
+                model *earlier = self.loop;
+                change_rates(&self, &full);
+                trial_load(&self);
+                refine_rebind(session, self.loop);
+                model_free(earlier);
+            }
+            refine_result result;
+            REQUIRE(refine_read(&result, session, true, NULL) == SMALTO_OK);
+            passed = examine_results(&self, &result, 1);
+            refine_result_free(&result);
+        }
+        refine_close(session);
+        trial_close(&self, passed);
+    }
+}

@@ -1,0 +1,159 @@
+#include "random_systems/trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PROBES = 6,
+    DULL_ODDS = 10 /* One seed in this many keeps its first system, however dull. */
+};
+
+const char *trial_way_name(size_t way)
+{
+    static const char *const names[TRIAL_WAYS] = {"partition", "unroll", "auto"};
+    return names[way];
+}
+
+refine_options trial_options(size_t way, uint64_t work)
+{
+    const method *const methods[TRIAL_WAYS] = {&partition_method, &unroll_method, NULL};
+    return (refine_options){.only = methods[way],
+                            .settings = {.target = AIM_GAP, .precision = 1e-6, .threads = 1},
+                            .work = work};
+}
+
+refine_result trial_run(const model *loop, refine_options options)
+{
+    refine_result result;
+    smalto_error error = {0};
+    const smalto_status status = refine_run(&result, loop, &options, &error);
+    REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
+    return result;
+}
+
+interval trial_bounds_at(const cell_map *map, const double *state)
+{
+    interval bounds = interval_whole();
+    for (size_t cell = 0; cell < map->count; cell++) {
+        const interval *box = &map->boxes[cell * map->sides];
+        size_t side = 0;
+        while (side < map->sides && interval_contains(box[side], state[side])) {
+            side++;
+        }
+        if (side == map->sides) {
+            bounds = interval_meet(bounds, map->bounds[cell]);
+        }
+    }
+    return bounds;
+}
+
+model *trial_load_text(const char *text, const model_overrides *overrides)
+{
+    char *json = strdup(text);
+    REQUIRE(json != NULL);
+    for (char *at = strchr(json, '\''); at != NULL; at = strchr(at, '\'')) {
+        *at = '"';
+    }
+    model *loop = NULL;
+    smalto_error error = {0};
+    const smalto_status status = model_load_text(&loop, json, NULL, overrides, &error);
+    free(json);
+    REQUIRE(CHECK(status == SMALTO_OK, "%s in %s", error.message, text));
+    return loop;
+}
+
+uint64_t trial_seeds(uint64_t *first, uint64_t usual)
+{
+    const char *wanted = getenv("RANDOM_SYSTEMS");
+    *first = 0;
+    if (wanted == NULL) {
+        return usual;
+    }
+    char *colon = NULL;
+    *first = strtoull(wanted, &colon, 10);
+    return *first + (*colon == ':' ? strtoull(colon + 1, NULL, 10) : 1);
+}
+
+static bool is_dull(trial *self)
+{
+    interval seen = {INFINITY, -INFINITY};
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        double start[SKETCH_VARIABLES] = {0};
+        for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
+            const double *range = self->system.initial[i];
+            const double value = test_uniform(&self->random, range[0], range[1]);
+            start[i] = (self->system.variables & BIT(i)) == 0 ? 0.0
+                       : i == Q_N                             ? round(value)
+                                                              : value;
+        }
+        demand value;
+        if (reference_at(&value, &self->system, start)) {
+            seen = interval_hull(seen, interval_point(value.upper_at_least));
+        }
+    }
+    return seen.hi - seen.lo < 0.01;
+}
+
+void trial_load(trial *self)
+{
+    self->path = sketch_write(&self->system);
+    const model_range bias = {"bias", {0.0, self->system.bias}};
+    const model_overrides varied = {.ranges = &bias, .range_count = self->system.bias > 0.0};
+    smalto_error error = {0};
+    const smalto_status status = model_load(&self->loop, self->path, &varied, &error);
+    REQUIRE(CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", self->seed, error.message));
+}
+
+void trial_open(trial *self, uint64_t seed)
+{
+    *self = (trial){.seed = seed, .random = {seed}};
+    do {
+        sketch_draw(&self->system, &self->random);
+    } while (seed % DULL_ODDS != 0 && is_dull(self));
+    trial_load(self);
+}
+
+void trial_close(trial *self, bool passed)
+{
+    if (!passed) {
+        fprintf(stderr, "RANDOM_SYSTEMS=%" PRIu64 " repeats this model:\n%s", self->seed,
+                test_read(self->path));
+    }
+    model_free(self->loop);
+}
+
+void trial_draw_start(double *state, trial *self, const interval *box)
+{
+    for (size_t i = 0; i < self->loop->state_count; i++) {
+        const model_variable *variable = &self->loop->variables[i];
+        const double inside = test_uniform(&self->random, box[i].lo, box[i].hi);
+        /* The jumps of an exact system lie at short binary fractions. */
+        const double choices[] = {box[i].lo, box[i].hi, inside, round(32.0 * inside) / 32.0};
+        const double value = choices[test_below(&self->random, 4)];
+        state[i] = fmin(fmax(variable->kind == VARIABLE_INTEGER ? round(value) : value,
+                             fmax(box[i].lo, variable->low.hi)),
+                        fmin(box[i].hi, variable->high.lo));
+    }
+}
+
+void trial_draw_any_start(double *state, trial *self)
+{
+    for (size_t i = 0; i < self->loop->state_count; i++) {
+        const model_variable *variable = &self->loop->variables[i];
+        const double value = test_uniform(&self->random, variable->low.hi, variable->high.lo);
+        state[i] = variable->kind == VARIABLE_INTEGER ? round(value) : value;
+    }
+}
+
+bool trial_reference(demand *result, const trial *self, const double *state)
+{
+    double start[SKETCH_VARIABLES] = {0};
+    for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
+        if ((self->system.variables & BIT(i)) != 0) {
+            start[i] = *state++;
+        }
+    }
+    return reference_at(result, &self->system, start);
+}

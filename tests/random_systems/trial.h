@@ -1,0 +1,53 @@
+/* Loading models and bounding them, for the tests of this folder. Any error ends the test. */
+#ifndef SMALTO_TESTS_RANDOM_SYSTEMS_TRIAL_H
+#define SMALTO_TESTS_RANDOM_SYSTEMS_TRIAL_H
+
+#include "abstraction/refine.h"
+#include "random_systems/reference.h"
+#include "system/load.h"
+
+enum {
+    TRIAL_WAYS = 3 /* The partition, unrolling, and both. */
+};
+
+const char *trial_way_name(size_t way);
+
+/* Options that narrow the mean gap on one thread for `work`, and have no other limit. */
+refine_options trial_options(size_t way, uint64_t work);
+refine_result trial_run(const model *loop, refine_options options);
+
+/* What all the cells that hold `state` say together; lo > hi if they contradict each other, and
+ * the whole line if there is none. */
+interval trial_bounds_at(const cell_map *map, const double *state);
+
+/* Apostrophes in `text` stand for double quotes. `overrides` may be NULL. */
+model *trial_load_text(const char *text, const model_overrides *overrides);
+
+typedef struct {
+    uint64_t seed;
+    test_random random;
+    sketch system;
+    const char *path;
+    model *loop;
+    size_t checked, skipped; /* The starts at which the reference was sure, and was not. */
+} trial;
+
+/* The seeds from *first up to the returned one: `usual` of them, unless the environment has
+ * RANDOM_SYSTEMS=FIRST:COUNT. */
+uint64_t trial_seeds(uint64_t *first, uint64_t usual);
+
+/* Draws, writes and loads the seed's system. Most have a probability that depends on the start. */
+void trial_open(trial *self, uint64_t seed);
+/* Writes and loads the system again, once it has been changed. The old model is the caller's. */
+void trial_load(trial *self);
+/* If the trial did not pass, its model file is shown. */
+void trial_close(trial *self, bool passed);
+
+/* A start in `box`, which has the model's state_count sides: often on a face or at a corner. */
+void trial_draw_start(double *state, trial *self, const interval *box);
+/* A start drawn evenly from the initial box. */
+void trial_draw_any_start(double *state, trial *self);
+/* The reference at a state in the model's order of variables. */
+bool trial_reference(demand *result, const trial *self, const double *state);
+
+#endif

@@ -1,0 +1,257 @@
+/* A sketch as a model file and .nnet files. */
+#include "random_systems/sketch.h"
+
+static const char *const VARIABLES[SKETCH_VARIABLES] = {"x", "y", "n"};
+
+static FILE *create(const char *path)
+{
+    FILE *stream = fopen(path, "w");
+    REQUIRE(stream != NULL);
+    return stream;
+}
+
+static void write_row(FILE *stream, const double *row, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, "%.17g,", row[i]);
+    }
+    fputc('\n', stream);
+}
+
+static void write_network(const sketch *system, size_t index)
+{
+    const sketch_network *network = &system->networks[index];
+    char name[32];
+    snprintf(name, sizeof name, "net%zu.nnet", index);
+    FILE *stream = create(test_path(name));
+    fprintf(stream, "// A random network.\n2,%d,%zu,%d,\n%d,%d,%zu,\n0,\n", SKETCH_INPUTS,
+            system->action_count, SKETCH_NEURONS, SKETCH_INPUTS, SKETCH_NEURONS,
+            system->action_count);
+    write_row(stream, (const double[]){-network->limit, -network->limit}, SKETCH_INPUTS);
+    write_row(stream, (const double[]){network->limit, network->limit}, SKETCH_INPUTS);
+    write_row(stream, (const double[]){network->mean, network->mean, 0.0}, SKETCH_INPUTS + 1);
+    write_row(stream, (const double[]){network->range, network->range, 1.0}, SKETCH_INPUTS + 1);
+    for (size_t i = 0; i < SKETCH_NEURONS; i++) {
+        write_row(stream, network->hidden[i], SKETCH_INPUTS);
+    }
+    for (size_t i = 0; i < SKETCH_NEURONS; i++) {
+        write_row(stream, &network->hidden[i][SKETCH_INPUTS], 1);
+    }
+    for (size_t i = 0; i < system->action_count; i++) {
+        write_row(stream, network->output[i], SKETCH_NEURONS);
+    }
+    for (size_t i = 0; i < system->action_count; i++) {
+        write_row(stream, &network->output[i][SKETCH_NEURONS], 1);
+    }
+    REQUIRE(fclose(stream) == 0);
+}
+
+static void write_between(FILE *stream, const char *before, const formula *f, const char *after)
+{
+    fputs(before, stream);
+    formula_write(stream, f);
+    fputs(after, stream);
+}
+
+static void write_inputs(FILE *stream, const formula *inputs)
+{
+    write_between(stream, "\"inputs\": [\"", &inputs[0], "\", ");
+    write_between(stream, "\"", &inputs[1], "\"]");
+}
+
+static void write_controls(FILE *stream, const formula *controls)
+{
+    write_between(stream, "{\"u\": \"", &controls[0], "\", ");
+    write_between(stream, "\"v\": \"", &controls[1], "\"}");
+}
+
+static void write_condition(FILE *stream, const char *key, const condition *c)
+{
+    if (c->joined != JOIN_ABSENT) {
+        fprintf(stream, ",\n \"%s\": \"", key);
+        condition_write(stream, c);
+        fputc('"', stream);
+    }
+}
+
+static void write_state(FILE *stream, const sketch *system)
+{
+    fputs(", \"constants\": {\"bias\": 0},\n \"initial\": {", stream);
+    for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
+        if ((system->variables & BIT(i)) != 0) {
+            fprintf(stream, "%s\"%s\": [%.17g, %.17g]", i > 0 ? ", " : "", VARIABLES[i],
+                    system->initial[i][0], system->initial[i][1]);
+        }
+    }
+    fputs((system->variables & BIT(Q_N)) != 0 ? "}, \"integers\": [\"n\"]" : "}", stream);
+    fputs(system->hinted ? ", \"domain\": {\"x\": [-1.25, 1.5]}" : "", stream);
+}
+
+static void write_list(FILE *stream, const char *key, const double *values, size_t count)
+{
+    fprintf(stream, "\"%s\": [", key);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, "%.17g%s", values[i], i + 1 < count ? ", " : "]");
+    }
+}
+
+static void write_noise(FILE *stream, const sketch_noise *noise, bool worst)
+{
+    fputs(worst ? "\"push\": {" : "\"gust\": {", stream);
+    if (noise->law != LAW_VALUES) {
+        const char *even = worst ? "range" : "uniform";
+        write_list(stream, noise->law == LAW_NORMAL ? "normal" : even, noise->values, 2);
+    } else {
+        write_list(stream, "values", noise->values, noise->count);
+        if (!worst) {
+            fputs(", ", stream);
+            write_list(stream, "probabilities", noise->probabilities, noise->count);
+        }
+    }
+    fputc('}', stream);
+}
+
+/* The worst-case noise is written first, although it is chosen second. */
+static void write_noises(FILE *stream, const sketch *system)
+{
+    fputs(",\n \"noise\": {", stream);
+    if (system->push.law != LAW_ABSENT) {
+        write_noise(stream, &system->push, true);
+    }
+    if (system->gust.law != LAW_ABSENT) {
+        fputs(system->push.law != LAW_ABSENT ? ", " : "", stream);
+        write_noise(stream, &system->gust, false);
+    }
+    fputc('}', stream);
+}
+
+static void write_controller(FILE *stream, const sketch *system)
+{
+    fputs(",\n \"controller\": {", stream);
+    if (system->network_count > 0) {
+        fputs(system->network_count == 1 ? "\"network\": \"net0.nnet\", "
+                                         : "\"network\": {\"by\": \"n\", \"files\": "
+                                           "[\"net0.nnet\", \"net1.nnet\", \"net2.nnet\"]}, ",
+              stream);
+        write_inputs(stream, system->inputs);
+        fprintf(stream, ", \"output_error\": %.17g,\n  ", system->output_error);
+    }
+    if (system->choice == CHOOSE_CONTROLS) {
+        fputs("\"controls\": ", stream);
+        write_controls(stream, system->law);
+        fputc('}', stream);
+        return;
+    }
+    if (system->choice != CHOOSE_ACTION) {
+        fprintf(stream, "\"select\": \"%s\"",
+                system->choice == CHOOSE_ARGMAX ? "argmax" : "softmax");
+    } else if (system->may_stray) {
+        write_between(stream, "\"action\": \"floor(", &system->law[0], ")\"");
+    } else {
+        write_between(stream, "\"action\": \"clip(floor(", &system->law[0], "), 0, ");
+        fprintf(stream, "%zu)\"", system->action_count - 1);
+    }
+    fputs("},\n \"actions\": [", stream);
+    for (size_t i = 0; i < system->action_count; i++) {
+        fprintf(stream, "\n  {\"name\": \"a%zu\", \"set\": ", i);
+        write_controls(stream, system->actions[i]);
+        fputs(i + 1 < system->action_count ? "}," : "}]", stream);
+    }
+}
+
+static void write_rate(FILE *stream, const char *key, sketch_rate rate)
+{
+    if (rate.least == rate.most) {
+        fprintf(stream, ", \"%s\": %g", key, rate.most);
+    } else {
+        fprintf(stream, ", \"%s\": [%g, %g]", key, rate.least, rate.most);
+    }
+}
+
+static void write_effect(FILE *stream, const sketch *system, const sketch_fault *fault)
+{
+    if (fault->kind == KIND_SENSOR) {
+        fputs(", ", stream);
+        write_inputs(stream, fault->effect);
+    } else if (fault->kind == KIND_DISTORT) {
+        write_between(stream, ", \"set\": {\"u\": \"", &fault->effect[0], "\"}");
+    } else if (fault->kind == KIND_HOLD && system->choice == CHOOSE_CONTROLS) {
+        fputs(", \"first\": ", stream);
+        write_controls(stream, fault->effect);
+    } else if (fault->kind == KIND_HOLD) {
+        fprintf(stream, ", \"first\": \"a%zu\"", fault->with[0]);
+    } else if (fault->kind == KIND_REPLACE && fault->random) {
+        fputs(", \"with\": \"random\"", stream);
+    } else if (fault->kind == KIND_REPLACE) {
+        fputs(", \"with\": [", stream);
+        for (size_t i = 0; i < fault->with_count; i++) {
+            fprintf(stream, "%s\"a%zu\"", i > 0 ? ", " : "", fault->with[i]);
+        }
+        fputc(']', stream);
+    }
+}
+
+static void write_faults(FILE *stream, const sketch *system)
+{
+    static const char *const kinds[KINDS] = {"twice", "replace", "distort", "hold", "sensor"};
+    fputs(",\n \"faults\": [", stream);
+    for (size_t i = 0; i < system->fault_count; i++) {
+        const sketch_fault *fault = &system->faults[i];
+        fprintf(stream, "%s\n  {\"kind\": \"%s\"", i > 0 ? "," : "", kinds[fault->kind]);
+        fputs(i == system->named ? ", \"name\": \"hit\"" : "", stream);
+        if (fault->group != 0 && fault->group != FIRST_ACTUATOR_GROUP) {
+            fprintf(stream, ", \"group\": \"g%zu\"", fault->group);
+        }
+        write_rate(stream, "probability", fault->probability);
+        if (fault->persists) {
+            write_rate(stream, "persist", fault->persist);
+        }
+        write_effect(stream, system, fault);
+        write_condition(stream, "when", &fault->when);
+        fputc('}', stream);
+    }
+    fputc(']', stream);
+}
+
+static void write_plant(FILE *stream, const sketch *system)
+{
+    const bool counts = (system->variables & BIT(Q_N)) != 0;
+    if (system->period > 0.0) {
+        fprintf(stream, ",\n \"period\": %.17g", system->period);
+        write_between(stream, ", \"ode\": {\"y\": \"x\", \"x\": \"", &system->move[0], "\"");
+        fputs(counts ? "},\n \"next\": {" : "", stream);
+    } else {
+        write_between(stream, ",\n \"next\": {\"x\": \"", &system->move[0], "\"");
+        if ((system->variables & BIT(Q_Y)) != 0) {
+            write_between(stream, ",\n  \"y\": \"", &system->move[1], "\"");
+        }
+        fputs(counts ? ",\n  " : "", stream);
+    }
+    if (counts) {
+        fputs("\"n\": \"", stream);
+        condition_write(stream, &system->counts);
+        fputs(system->wraps ? " ? mod(n + 1, 3) : n\"" : " ? n + 1 : n\"", stream);
+    }
+    fputc('}', stream);
+}
+
+const char *sketch_write(const sketch *system)
+{
+    for (size_t i = 0; i < system->network_count; i++) {
+        write_network(system, i);
+    }
+    const char *path = test_path("model.json");
+    FILE *stream = create(path);
+    fprintf(stream, "{\"horizon\": %zu, \"threshold\": %g", system->horizon, system->threshold);
+    write_state(stream, system);
+    write_noises(stream, system);
+    write_controller(stream, system);
+    write_faults(stream, system);
+    write_plant(stream, system);
+    write_condition(stream, "fail", &system->fail);
+    write_condition(stream, "reach", &system->reach);
+    write_condition(stream, "final", &system->final);
+    fputs("}\n", stream);
+    REQUIRE(fclose(stream) == 0);
+    return path;
+}
