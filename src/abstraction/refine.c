@@ -95,7 +95,7 @@ smalto_status refine_open(refinement **self, const model *loop, const refine_opt
     const method *const ways[] = {&unroll_method, &partition_method};
     for (size_t i = 0; i < 2 && status == SMALTO_OK; i++) {
         /* No unrolling gets to the end of an endless run. */
-        const bool suits = !loop->endless || ways[i]->invariant != NULL;
+        const bool suits = !loop->endless || ways[i] != &unroll_method;
         if (options->only == NULL ? suits : options->only == ways[i]) {
             contestant *player = &made->players[made->player_count];
             player->way = ways[i];

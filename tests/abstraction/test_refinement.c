@@ -164,6 +164,24 @@ TEST(refinement, a_rate_of_zero_proves_nothing_after_rebinding)
     model_free(faulty);
 }
 
+/* Both sides of `sign` go on, as one branch without guards, which only a new walk can rule out. */
+TEST(refinement, a_test_with_two_ways_of_going_on_converges)
+{
+    static const char text[] = "{\"horizon\": 0, \"initial\": {\"x\": [0, 1], \"y\": [-1, 1]},"
+                               " \"next\": {\"x\": \"x\", \"y\": \"y\"},"
+                               " \"fail\": \"y + 0.25 * sign(y - 0.1) <= -0.05\"}";
+    model *loop = NULL;
+    REQUIRE(model_load_text(&loop, text, NULL, NULL, NULL) == SMALTO_OK);
+    const refine_options options = {
+        .only = &unroll_method, .settings = {AIM_GAP, 1e-6, 1}, .work = 100000000};
+    refine_result result;
+    REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
+    CHECK(result.stopped == STOP_PRECISION && holds(result.tally.mean, 0.55), "[%g, %g]",
+          result.tally.mean.lo, result.tally.mean.hi);
+    refine_result_free(&result);
+    model_free(loop);
+}
+
 TEST(witness, one_start_is_bounded_exactly_and_the_worst_is_found)
 {
     model *loop = load_walker("p=0.1");

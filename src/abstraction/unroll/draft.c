@@ -119,7 +119,7 @@ static void blame_guards(draft *sketch, size_t index, const constraints *region,
 
 /* What a fork's branches have in common. */
 typedef struct {
-    size_t count, taken, row_count;
+    size_t count, taken, row_count, unguarded;
     interval hull;
     double best_lower;
     double mean_gap; /* Over the branches that some run takes, weighted if they are random. */
@@ -143,6 +143,7 @@ static bool survey_branches(survey *found, draft *sketch, size_t index)
             const double share = random ? branch->chance.lo + branch->chance.hi : 1.0;
             found->taken++;
             found->row_count += branch->row_count;
+            found->unguarded += branch->row_count == 0;
             found->hull = interval_hull(found->hull, branch->bounds);
             found->best_lower = greater(found->best_lower, branch->bounds.lo);
             found->mean_gap += share * (branch->bounds.hi - branch->bounds.lo);
@@ -215,11 +216,12 @@ void draft_close(draft *sketch, size_t index, const constraints *region, double 
         sketch->blamed.total += loss;
         if (driver != NULL) {
             blame_row(&sketch->blamed, region, driver, 0.0, loss);
-        } else if (found.row_count > 0) {
-            blame_guards(sketch, index, region, loss, found.row_count);
         } else {
-            sketch->blamed.slack += loss;
-            sketch->blamed.unexplained += loss;
+            /* No smaller cell can rule out a branch that has no guards. */
+            const double fixed = loss * (double)found.unguarded / (double)found.taken;
+            blame_guards(sketch, index, region, loss - fixed, found.row_count);
+            sketch->blamed.slack += fixed;
+            sketch->blamed.unexplained += fixed;
         }
     }
     const bool must_stay = sketch->rates_vary && (found.marks & MARK_RATED) != 0;

@@ -117,7 +117,7 @@ static uint16_t choose_axis(const model *loop, const interval *box, const blame 
  * pays once they multiply the cost of a whole path severalfold. */
 static bool is_too_wide(const model *loop, const walker *walked)
 {
-    const double extra = (double)walked->extra_branches / (double)(walked->steps + 1);
+    const double extra = (double)walked->extra_branches / (double)(walked->landings + 1);
     return loop->endless || (double)loop->horizon * extra > 2.0;
 }
 

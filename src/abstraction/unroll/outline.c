@@ -146,8 +146,10 @@ static bool restrict_branches(const restriction *task, const outline_node *fork,
         }
         for (size_t r = 0; r < branch->row_count; r++) {
             const double *row = row_of(task->shape, branch, r);
-            constraints_assume(task->region, row);
-            draft_add_row(task->sketch, row, row[task->shape->symbols + 1]);
+            /* A row that holds on the whole box can rule nothing out in any part of it. */
+            if (constraints_assume(task->region, row) != ROW_HOLDS) {
+                draft_add_row(task->sketch, row, row[task->shape->symbols + 1]);
+            }
         }
         if (!restrict_node(task, branch, weight * branch_share(task, fork, branch, taken.count))) {
             return false;

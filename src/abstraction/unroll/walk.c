@@ -8,7 +8,11 @@
 enum {
     MOST_DEPTH = 2000,
     MOST_PATH_BYTES = 128 << 20,
-    POLL_WORK = 100000
+    POLL_WORK = 100000,
+    /* What landings and branches take from an allowance, and what a typical step does. */
+    LANDING_PRICE = 4,
+    BRANCH_PRICE = 1,
+    STEP_PRICE = 8
 };
 
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
     const walk_request *request;
     bool plain_choice, expired;
     uint64_t polled;
+    size_t spent;
 } walk;
 
 /* Some runs on their way down the tree. */
@@ -25,7 +30,7 @@ typedef struct {
     const outline_node *guide; /* Its bounds hold for these runs. May be NULL. */
     double weight;             /* Their probability, with each uncertain fork's shared out... */
     double most;               /* ...and without. */
-    size_t allowance;          /* The walk's count of steps at which they are given up. */
+    size_t allowance;          /* The walk's `spent` at which they are given up. */
     size_t depth, bytes, safe_moves;
     uint32_t action_step;
     uint16_t action; /* What they all chose in `action_step`, or NO_ACTION. */
@@ -108,10 +113,11 @@ static bool begin_step(walk *task, path *way)
     }
     way->bytes += 6 * loop->variable_count * affine_size(frame_state(way->runs)[0]->count + 8);
     if (bounds_are_final(way->known) || way->most * (way->known.hi - way->known.lo) <= cutoff ||
-        task->self->steps >= way->allowance || way->bytes > MOST_PATH_BYTES || has_expired(task)) {
+        task->spent >= way->allowance || way->bytes > MOST_PATH_BYTES || has_expired(task)) {
         return false;
     }
-    task->self->steps++;
+    task->self->landings++;
+    task->spent += LANDING_PRICE;
     task->self->work += 60;
     const bool is_loose =
         influence_add(task->self->influence, &task->self->symbols, loop, way->runs, way->weight);
@@ -207,14 +213,14 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
             fork->kind == FORK_FAULTS && i > 0 ? 1 + fork->rate_ids[i - 1] : branch->label;
         const double share = share_of(fork, i);
         const double claim = ended ? 0.0 : sqrt(share);
-        const size_t left = way->allowance > self->steps ? way->allowance - self->steps : 0;
+        const size_t left = way->allowance > task->spent ? way->allowance - task->spent : 0;
         path next = *way;
         next.runs = branch->next;
         next.guide = ended ? NULL : guide_branch(way->guide, fork, clock, label);
         next.weight *= total > 0.0 ? share / total : 0.0;
         next.most = mul_up(way->most, share);
         next.allowance =
-            self->steps + (claim < claims ? (size_t)ceil((double)left * claim / claims) : left);
+            task->spent + (claim < claims ? (size_t)ceil((double)left * claim / claims) : left);
         next.depth++;
         claims -= claim;
         if (fork->kind == FORK_ACTIONS && label < NO_ACTION) {
@@ -241,6 +247,7 @@ static bool follow_fork(walk *task, const path *way, const step_fork *fork)
     node->action = way->action_step == node->step ? way->action : NO_ACTION;
     self->sliced = self->sliced || fork->sliced;
     self->work += 60 * fork->count;
+    task->spent += BRANCH_PRICE * fork->count;
     if (!follow_branches(task, way, fork)) {
         return false;
     }
@@ -309,6 +316,10 @@ static bool follow(walk *task, path way)
         const uint64_t clock = frame_clock(fork.branches[0].next);
         way.guide = guide_past(way.guide, fork.kind == FORK_CASES ? clock : clock - 1);
         if (fork.count > 1 || fork.kind == FORK_FAULTS) {
+            /* A step that has begun may overdraw a little, but not by a tree of forks. */
+            if (task->spent >= way.allowance + 2 * STEP_PRICE || has_expired(task)) {
+                return give_up(task, &way, MARK_CUT);
+            }
             return follow_fork(task, &way, &fork);
         }
         const fork_branch *only = fork.branches;
@@ -326,7 +337,7 @@ static bool follow(walk *task, path way)
 bool walk_cell(walker *self, const walk_request *request)
 {
     const model *loop = self->sketch.loop;
-    self->steps = self->extra_branches = 0;
+    self->steps = self->landings = self->extra_branches = 0;
     self->sliced = false;
     memset(self->influence, 0, loop->state_count * sizeof(double));
     symbol_map_of(&self->symbols, loop, request->box);
@@ -340,15 +351,16 @@ bool walk_cell(walker *self, const walk_request *request)
         .guide = request->guide,
         .weight = 1.0,
         .most = 1.0,
-        .allowance = request->steps,
+        .allowance = request->steps * STEP_PRICE,
         .safe_moves = SIZE_MAX / 2,
         .action = NO_ACTION,
     };
-    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work};
+    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work, 0};
     if (way.runs != NULL) {
         step_test_start(way.runs);
     }
     const bool done = way.runs != NULL && follow(&task, way);
     arena_rewind(stepper_arena(self->system), mark);
+    self->steps = (task.spent + STEP_PRICE - 1) / STEP_PRICE;
     return done;
 }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const interval *box; /* variable_count sides. */
     unsigned detail;
-    size_t steps;  /* About the most steps to take, over all paths. */
+    size_t steps;  /* About the most steps to take, over all paths; forks count too. */
     double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
     const outline_node *guide;     /* An outline that holds on the box, or NULL. */
     const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
@@ -31,7 +31,8 @@ typedef struct {
     uint64_t work;
 
     /* Of the latest walk. */
-    size_t steps, extra_branches; /* The second counts those that our uncertainty added. */
+    size_t steps;                    /* What it took of the request's. */
+    size_t landings, extra_branches; /* The second counts those that our uncertainty added. */
     bool sliced;
     double *influence; /* For each side: how much of the sets' widths it accounts for. */
 } walker;

@@ -142,7 +142,7 @@ bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at
     *fork = (step_fork){.kind = FORK_ACTIONS, .branches = branches};
     for (size_t action = 0; action < action_count; action++) {
         fork_branch branch = {.label = (uint32_t)action};
-        if (leads[action]->range.lo > 0.0 ||
+        if (leads[action]->range.lo > 0.0 || policy_rules_out(space, action) ||
             !guard_action(&branch, self, space, leads, favourite)) {
             continue;
         }
@@ -219,7 +219,13 @@ bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *a
         symbols_promote(self, runs, &output, 1);
         runs->slot[loop->slots.outputs + i] = output;
     }
-    return false;
+    /* A network that ends in an ArgMax gives one whole number, and nothing between two. */
+    bool whole = loop->controller.output_error == 0.0 &&
+                 tape_reads(loop->controller.law, loop->slots.outputs);
+    for (size_t i = 0; whole && i < loop->controller.network_count; i++) {
+        whole = policy_describe(loop->controller.networks[i]).head == POLICY_HEAD_ARGMAX;
+    }
+    return whole && cases_whole(fork, self, runs, loop->slots.outputs, true);
 }
 
 bool control_law(step_fork *fork, stepper *self, frame *runs, const stage *at)

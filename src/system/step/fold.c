@@ -57,7 +57,8 @@ static prospects rank_actions(folding *fold, policy_workspace *space, double mas
             continue;
         }
         const affine *lead = control_difference(fold->self, space, favourite, action);
-        fold->possible[action] = lead == NULL || lead->range.lo <= 0.0;
+        fold->possible[action] =
+            (lead == NULL || lead->range.lo <= 0.0) && !policy_rules_out(space, action);
         found.count += fold->possible[action];
         if (lead == NULL || !fold->possible[action]) {
             continue;
