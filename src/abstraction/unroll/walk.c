@@ -12,7 +12,8 @@ enum {
     /* What landings and branches take from an allowance, and what a typical step does. */
     LANDING_PRICE = 4,
     BRANCH_PRICE = 1,
-    STEP_PRICE = 8
+    STEP_PRICE = 8,
+    OVERDRAFT = 2 * STEP_PRICE
 };
 
 typedef struct {
@@ -219,8 +220,9 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
         next.guide = ended ? NULL : guide_branch(way->guide, fork, clock, label);
         next.weight *= total > 0.0 ? share / total : 0.0;
         next.most = mul_up(way->most, share);
-        next.allowance =
-            task->spent + (claim < claims ? (size_t)ceil((double)left * claim / claims) : left);
+        if (left > 0 && claim < claims) {
+            next.allowance = task->spent + (size_t)ceil((double)left * claim / claims);
+        }
         next.depth++;
         claims -= claim;
         if (fork->kind == FORK_ACTIONS && label < NO_ACTION) {
@@ -317,7 +319,7 @@ static bool follow(walk *task, path way)
         way.guide = guide_past(way.guide, fork.kind == FORK_CASES ? clock : clock - 1);
         if (fork.count > 1 || fork.kind == FORK_FAULTS) {
             /* A step that has begun may overdraw a little, but not by a tree of forks. */
-            if (task->spent >= way.allowance + 2 * STEP_PRICE || has_expired(task)) {
+            if (task->spent >= way.allowance + OVERDRAFT || has_expired(task)) {
                 return give_up(task, &way, MARK_CUT);
             }
             return follow_fork(task, &way, &fork);
