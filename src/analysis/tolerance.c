@@ -10,6 +10,8 @@
 
 /* The search's share of the limits, before the curve takes what is left. */
 static const double SEARCH_SHARE = 0.7;
+/* Roughly what solving a geometry again costs, beside building it. */
+static const double REUSE_COST = 0.3;
 
 /* One value of the curve. It needs no other's result, so values can be handed out in any order. */
 static smalto_status trace_value(prober *probes, double value, const aim *aims, size_t count,
@@ -23,19 +25,22 @@ static smalto_status trace_value(prober *probes, double value, const aim *aims, 
     return SMALTO_OK;
 }
 
-/* What one value leaves of its share goes to those after it. Each gets at least the geometry so
- * far, so the sweep starts in the middle, where that suits most values, and works outward. */
+/* What one value leaves of its share goes to those after it. Where they reuse the geometry, the
+ * value that builds it gets more, and that is the largest: a higher rate tends to need more cells.
+ */
 static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, allowance given,
                            smalto_error *error)
 {
-    const size_t count = probes->options->values;
+    const tolerance_options *options = probes->options;
+    const bool reuses = model_find_constant(probes->finding->loop, options->range.name)->only_rates;
+    const allowance outset = allowance_share(probes, given, 0.1);
     prober_forget(probes);
-    for (size_t i = 0; i < count && !watch_expired(probes->options->verify.limit); i++) {
-        const size_t index = count / 2 + i < count ? count / 2 + i : count - 1 - i;
-        /* Half a share is kept back, for solving the last value. */
-        const allowance share = allowance_share(probes, given, 1 / ((double)(count - i) + 0.5));
-        TRY(trace_value(probes, probes->finding->curve[index].value, aims, aim_count, share,
-                        error));
+    for (size_t left = options->values; left-- > 0 && !watch_expired(options->verify.limit);) {
+        const bool builds = reuses && allowance_end(probes, outset) == STOP_PRECISION;
+        /* Half a share is kept back, so that the last value is not lost to an overrun. */
+        const double shares = 1 + (builds ? REUSE_COST : 1) * ((double)left + 0.5);
+        TRY(trace_value(probes, probes->finding->curve[left].value, aims, aim_count,
+                        allowance_share(probes, given, 1 / shares), error));
     }
     prober_forget(probes);
     return SMALTO_OK;

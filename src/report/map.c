@@ -226,16 +226,18 @@ static double scale_top(const raster *source, const model *loop)
     return highest > 1e-300 ? fmin(axes_round_up(highest), 1) : 1;
 }
 
-/* Rasterises each panel at the size that it has in the PNG, so that no pixel is dropped. */
-static smalto_status prepare(map_drawing *map, smalto_error *error)
+/* Rasterises each panel at no more than its size in the PNG, so that no pixel is dropped. */
+static smalto_status prepare(map_drawing *map, size_t scale, smalto_error *error)
 {
     const cell_map *cells = &map->result->map;
     const bool plane = map->view->axis_count == 2;
-    const size_t width = (size_t)FIGURE_SCALE * (plane ? LARGE : BAND_WIDTH);
+    const size_t width = scale * (plane ? LARGE : BAND_WIDTH);
     TRY(raster_build(&map->fine, width, plane ? width : 1, map->loop, cells, map->view, error));
     map->top = scale_top(&map->fine, map->loop);
     bool coloured = colour_layer(map, LAYER_VERDICT, &map->fine);
     if (coloured && plane) {
+        free(map->fine.pixels);
+        map->fine.pixels = NULL;
         const size_t side = (size_t)FIGURE_SCALE * SMALL;
         raster coarse;
         TRY(raster_build(&coarse, side, side, map->loop, cells, map->view, error));
@@ -247,10 +249,11 @@ static smalto_status prepare(map_drawing *map, smalto_error *error)
 }
 
 smalto_status map_save(output *group, const char *stem, const model *loop,
-                       const refine_result *result, const map_view *view, smalto_error *error)
+                       const refine_result *result, const map_view *view, bool frugal,
+                       smalto_error *error)
 {
     map_drawing map = {.loop = loop, .result = result, .view = view};
-    smalto_status status = prepare(&map, error);
+    smalto_status status = prepare(&map, frugal ? 1 : FIGURE_SCALE, error);
     if (status == SMALTO_OK) {
         const bool plane = view->axis_count == 2;
         const int body = plane ? LARGE : STRIP_HEIGHT + 8 + BAND_HEIGHT;

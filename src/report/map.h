@@ -7,8 +7,10 @@
 #include "report/view.h"
 
 /* Adds STEM.png and STEM.svg to the group. Each pixel shows the worst of the starts it covers, so
- * it is safe only if all of them are. With fewer than two axes, the bounds are drawn as a band. */
+ * it is safe only if all of them are. With fewer than two axes, the bounds are drawn as a band.
+ * It takes about 30 MB, or half of that if `frugal`, which makes the pixels larger. */
 smalto_status map_save(output *group, const char *stem, const model *loop,
-                       const refine_result *result, const map_view *view, smalto_error *error);
+                       const refine_result *result, const map_view *view, bool frugal,
+                       smalto_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    PENDING_BITS = 17,
+    PENDING_BITS = 16,
     SMALL_AREA = 8
 };
 

@@ -7,6 +7,9 @@
 #include "report/page_verify.h"
 #include "report/runs.h"
 
+/* Under a lower limit on memory, the pictures take less of it. */
+static const size_t AMPLE_BYTES = (size_t)300 << 20;
+
 typedef struct {
     const model *loop;
     const refine_result *result;
@@ -58,7 +61,8 @@ static smalto_status save_all(output *group, report *job, smalto_error *error)
     TRY(output_file(&stream, group, "cells.csv", error));
     TRY(csv_write_cells(stream, job->loop, &job->result->map, NULL, error));
     TRY(view_choose(&job->view, job->loop, &job->result->map, &settings->view, error));
-    TRY(map_save(group, "map", job->loop, job->result, &job->view, error));
+    const bool frugal = settings->options->bytes > 0 && settings->options->bytes < AMPLE_BYTES;
+    TRY(map_save(group, "map", job->loop, job->result, &job->view, frugal, error));
     const explain_request request = {settings->options, settings->seconds, has_failure(settings)};
     if (explain_run(&job->found, job->loop, job->result, &request, NULL) != SMALTO_OK) {
         /* The bounds matter more than what is said around them. */

@@ -99,9 +99,8 @@ class Chromium:
 
     def settle(self) -> None:
         """Waits until the page has drawn all that it was asked to."""
-        self.evaluate(
-            "(async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame) })()"
-        )
+        frame = "new Promise(requestAnimationFrame)"
+        self.evaluate(f"{frame}.then(() => {frame}).then(() => {frame})")
 
     def open(self, page: Path, width: int = 1400) -> None:
         self.call(

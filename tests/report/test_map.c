@@ -109,7 +109,8 @@ static void draw(size_t counts[3], made_up *subject)
     map_view view = chosen(subject, NULL);
     output *group = NULL;
     REQUIRE(output_begin(&group, test_path("out"), NULL) == SMALTO_OK);
-    REQUIRE(map_save(group, "map", &subject->loop, &subject->result, &view, NULL) == SMALTO_OK);
+    REQUIRE(map_save(group, "map", &subject->loop, &subject->result, &view, false, NULL) ==
+            SMALTO_OK);
     REQUIRE(output_commit(group, NULL) == SMALTO_OK);
     view_free(&view);
     cell_map_free(&subject->result.map);

@@ -1,0 +1,243 @@
+"""Usage: check_pages.py BUILD_DIR. Makes reports, and uses them in Chromium as a reader would."""
+
+import csv
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from chromium import Chromium
+
+MODELS = Path(__file__).resolve().parents[2] / "models"
+# The canvas's margins around its plot: left, right, top and bottom.
+MARGINS = (66, 12, 8, 44)
+
+
+class Visit:
+    """A browser, and a folder for the reports that it opens."""
+
+    def __init__(self, smalto: Path, folder: Path, browser: Chromium) -> None:
+        self.smalto = smalto
+        self.folder = folder
+        self.browser = browser
+
+    def make(self, command: str, model: Path | dict[str, object], *options: str) -> None:
+        if isinstance(model, dict):
+            path = self.folder / "model.json"
+            path.write_text(json.dumps(model))
+            model = path
+        arguments = [self.smalto, command, model, "--out", self.folder, "--quiet", *options]
+        subprocess.run(list(map(str, arguments)), check=True, stdout=subprocess.DEVNULL)
+        self.open(1400)
+
+    def open(self, width: int) -> None:
+        """Opens the report, which must load nothing else, show its pictures and fit the window."""
+        self.browser.open(self.folder / "report.html", width)
+        fetched = [url for url in self.browser.requests if not url.startswith("data:")]
+        assert len(fetched) == 1, fetched
+        assert self.browser.evaluate("[...document.images].every((i) => i.naturalWidth > 0)")
+        assert self.browser.evaluate("document.documentElement.scrollWidth") <= width
+
+    def text(self, selector: str) -> str:
+        return str(self.browser.evaluate(f"document.querySelector('{selector}').textContent"))
+
+    def sections(self) -> set[str]:
+        return set(self.browser.evaluate("[...document.links].map((link) => link.hash.slice(1))"))
+
+    def picture(self) -> str:
+        return str(self.browser.evaluate("document.querySelector('canvas').toDataURL()"))
+
+    def place(self, across: float, up: float) -> tuple[float, float]:
+        box = self.browser.box("canvas")
+        left, right, top, bottom = MARGINS
+        x = box["x"] + left + across * (box["width"] - left - right)
+        return x, box["y"] + top + (1 - up) * (box["height"] - top - bottom)
+
+    def point(self, across: float, up: float) -> dict[str, str]:
+        self.browser.mouse("mouseMoved", *self.place(across, up))
+        rows = "[...document.querySelectorAll('.readout tr')]"
+        return dict(
+            self.browser.evaluate(f"{rows}.map((r) => [...r.cells].map((c) => c.innerText))")
+        )
+
+    def set(self, selector: str, value: object, event: str) -> None:
+        self.browser.evaluate(
+            f"{{ const control = document.querySelector('{selector}'); control.value = '{value}';"
+            f" control.dispatchEvent(new Event('{event}')); }}"
+        )
+        self.browser.settle()
+
+    def colour_at(self, across: float, up: float) -> str:
+        """The name that the legend gives to the map's colour at a place."""
+        x, y = self.place(across, up)
+        return str(
+            self.browser.evaluate(f"""{{
+                const canvas = document.querySelector('canvas');
+                const box = canvas.getBoundingClientRect();
+                const pixel = canvas.getContext('2d').getImageData({x} - box.x, {y} - box.y, 1, 1);
+                const colour = `rgb(${{pixel.data.slice(0, 3).join(', ')}})`;
+                [...document.querySelectorAll('.swatch')]
+                    .find((swatch) => swatch.style.background === colour)?.parentElement.innerText
+            }}""")
+        )
+
+    def cells(self) -> list[dict[str, str]]:
+        with (self.folder / "cells.csv").open() as file:
+            return list(csv.DictReader(file))
+
+
+def side(shown: str) -> tuple[float, float]:
+    ends = [float(end) for end in shown.split(" to ")]
+    return ends[0], ends[-1]
+
+
+def check_readout(shown: dict[str, str], cells: list[dict[str, str]], names: list[str]) -> int:
+    """The bounds shown must be the hull of the cells under the box shown. Counts those cells."""
+    for name in names:
+        lo, hi = side(shown[name])
+        cells = [c for c in cells if float(c[f"{name}_lo"]) < hi and float(c[f"{name}_hi"]) > lo]
+    lower = min(float(cell["lower"]) for cell in cells)
+    upper = max(float(cell["upper"]) for cell in cells)
+    assert lower * (1 - 2e-5) <= float(shown["lower"]) <= lower, (shown, lower)
+    assert upper <= float(shown["upper"]) <= upper * (1 + 2e-5), (shown, upper)
+    return len(cells)
+
+
+def the_map_shows_the_cells(visit: Visit) -> None:
+    visit.make("verify", MODELS / "pendulum.json", "--work", "0.3")
+    assert visit.text(".verdict").startswith("Unsafe: from some start")
+    assert {"map", "run", "horizon", "simulation", "gap", "record"} <= visit.sections()
+    summary = json.loads((visit.folder / "summary.json").read_text())
+    assert summary["inputs"]["networks"][0]["sha256"] in visit.text("#record table")
+    assert (visit.colour_at(0.5, 0.5), visit.colour_at(0.03, 0.1)) == ("safe", "unsafe")
+    cells = visit.cells()
+    places = random.Random(1)
+    for _ in range(12):
+        across, up = places.uniform(0.02, 0.98), places.uniform(0.02, 0.98)
+        shown = visit.point(across, up)
+        lo, hi = side(shown["omega"])
+        assert lo - 0.01 <= 2 * up - 1 <= hi + 0.01, (shown, up)
+        check_readout(shown, cells, ["theta", "omega"])
+    pictures = {visit.picture()}
+    for layer in ("lower", "upper", "gap", "action"):
+        visit.browser.click(f"label:has([value={layer}])")
+        pictures.add(visit.picture())
+    assert len(pictures) == 5
+    assert visit.colour_at(0.8, 0.5) == "left" and visit.point(0.2, 0.5)["action"] == "right"
+    visit.open(360)
+
+
+def the_map_zooms_and_moves(visit: Visit) -> None:
+    visit.make("verify", MODELS / "pendulum.json", "--work", "0.3")
+    whole = visit.picture()
+    for _ in range(10):
+        visit.browser.mouse("mouseWheel", *visit.place(0.5, 0.5), deltaX=0, deltaY=-100)
+    assert visit.colour_at(0.03, 0.1) == "safe"
+    visit.browser.click("[name=whole]")
+    assert visit.picture() == whole
+    visit.browser.click("[name=closer]")
+    visit.browser.mouse("mousePressed", *visit.place(0.1, 0.5), button="left", clickCount=1)
+    visit.browser.mouse("mouseMoved", *visit.place(0.9, 0.5), button="left", buttons=1)
+    visit.browser.mouse("mouseReleased", *visit.place(0.9, 0.5), button="left", clickCount=1)
+    assert side(visit.point(0.01, 0.5)["theta"])[0] < -0.77
+
+
+def any_two_variables_can_be_sliced(visit: Visit) -> None:
+    model: dict[str, object] = {
+        "initial": {"a": [0, 1], "fixed": 2, "b": [0, 1], "mode": [0, 2]},
+        "integers": ["mode"],
+        "next": {"a": "a", "fixed": "fixed", "b": "b", "mode": "mode"},
+        "fail": "mode == 2 && a > 0.6 && b > 0.3",
+        "horizon": 1,
+    }
+    visit.make("verify", model, "--axes", "a,b")
+    assert (visit.colour_at(0.8, 0.8), visit.colour_at(0.8, 0.1)) == ("unsafe", "safe")
+    assert visit.point(0.8, 0.8)["mode"] == "2"
+    visit.set("[type=range]", 500, "input")
+    assert "mode = 1" in visit.text(".slices") and visit.colour_at(0.8, 0.8) == "safe"
+    visit.set("[name=up]", 2, "change")
+    assert (visit.colour_at(0.8, 0.8), visit.colour_at(0.8, 0.5)) == ("unsafe", "safe")
+    visit.set("[type=range]", 100, "input")
+    assert "b = 0.1" in visit.text(".slices") and visit.colour_at(0.8, 0.8) == "safe"
+
+
+def a_failing_run_marks_its_faults(visit: Visit) -> None:
+    visit.make("verify", MODELS / "walk.json", "--initial", "x=0:1", "--method", "unroll")
+    assert visit.browser.evaluate("document.querySelectorAll('#run tr.fault').length") == 3
+    assert "reach" in visit.sections() and visit.colour_at(0.2, 0.98) == "safe"
+    assert abs(float(visit.point(0.8, 0.5)["upper"]) - 0.0701908) < 1e-6
+    visit.make("verify", MODELS / "walk.json", "--initial", "x=0")
+    assert "map" not in visit.sections() and visit.text(".verdict").startswith("Safe")
+
+
+def names_stay_text(visit: Visit) -> None:
+    text = "</script></pre></title><b id=x>\"'&amp; <!-- {{script}} %s θ"
+    model = json.loads((MODELS / "walk.json").read_text())
+    model["name"] = model["description"] = model["actions"][0]["name"] = text
+    visit.make("verify", model, "--initial", "x=0:3")
+    visit.browser.click("label:has([value=action])")
+    assert visit.point(0.5, 0.5)["action"] == text
+    assert visit.text("h1") == visit.text(".description") == text and text in visit.text("#run")
+    assert visit.text("#record pre") == json.dumps(model)
+    assert visit.browser.evaluate("document.querySelector('#x') === null")
+
+
+def a_million_cells_stay_sound_in_ten_megabytes(visit: Visit) -> None:
+    model: dict[str, object] = {
+        "initial": {"a": [0, 1], "b": [0, 1]},
+        "next": {"a": "a", "b": "b"},
+        "fail": "sin(30 * a) * cos(30 * b) > 0.1",
+        "horizon": 0,
+    }
+    options = ["--max-cells", "1100000", "--precision", "0", "--method", "unroll"]
+    visit.make("verify", model, *options)
+    cells = visit.cells()
+    assert len(cells) >= 1_000_000 and (visit.folder / "report.html").stat().st_size < 10**7
+    assert "are merged" in visit.text("#map .note")
+    # At the border of the failing set, where the cells are smallest.
+    for _ in range(22):
+        visit.browser.mouse("mouseWheel", *visit.place(0, 0), deltaX=0, deltaY=-100)
+    shown = [visit.point(across / 20, 0.5) for across in range(1, 20)]
+    corner = [cell for cell in cells if float(cell["a_lo"]) < 0.1 and float(cell["b_lo"]) < 0.1]
+    assert max(check_readout(readout, corner, ["a", "b"]) for readout in shown) > 1
+    assert {readout["verdict"] for readout in shown} >= {"safe", "unsafe"}
+
+
+def tolerance_has_its_section(visit: Visit) -> None:
+    visit.make("tolerance", MODELS / "walk.json", "--initial", "x=0:1", "--vary", "p=0:0.5")
+    assert "safe for every p from 0 to 0.11" in visit.text(".verdict")
+    assert visit.browser.evaluate("document.querySelectorAll('#tolerance img').length") == 3
+    assert visit.browser.evaluate("document.querySelectorAll('#tolerance tr').length") == 12
+    visit.open(360)
+
+
+CHECKS: list[Callable[[Visit], None]] = [
+    the_map_shows_the_cells,
+    the_map_zooms_and_moves,
+    any_two_variables_can_be_sliced,
+    a_failing_run_marks_its_faults,
+    names_stay_text,
+    a_million_cells_stay_sound_in_ten_megabytes,
+    tolerance_has_its_section,
+]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        browser = Chromium(Path(scratch) / "profile")
+        try:
+            for check in CHECKS:
+                folder = Path(scratch) / check.__name__
+                folder.mkdir()
+                check(Visit(Path(sys.argv[1]) / "smalto", folder, browser))
+                assert not browser.problems, browser.problems
+                print("ok:", check.__name__.replace("_", " "), flush=True)
+        finally:
+            browser.close()
+
+
+if __name__ == "__main__":
+    main()
