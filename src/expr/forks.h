@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const tape *code;
-    const affine **value; /* By register; NULL where a block found no value at any point. */
+    const affine **value; /* By register. */
     char *unused;         /* Room for further forms, each of `stride` bytes. */
     size_t stride;
     tape_forks *forks;

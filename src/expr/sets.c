@@ -6,6 +6,8 @@
 static const affine ZERO = {0};
 static const affine ONE = {.centre = 1.0, .range = {1.0, 1.0}};
 static const affine EITHER = {.centre = 0.5, .error = 0.5, .range = {0.0, 1.0}};
+/* Stands, by its address, for having no value at any point. Only choices and OP_NEED meet it. */
+static const affine NO_VALUE = {.error = INFINITY, .range = {-INFINITY, INFINITY}};
 
 static bool may_hold(const affine *condition)
 {
@@ -89,7 +91,7 @@ static const affine *magnitude(set_run *run, const instruction *in)
     return out;
 }
 
-/* Any other operation that needs all its operands; NULL if it has no value at any point. */
+/* Any other operation that needs all its operands. */
 static const affine *apply(bool *partial, set_run *run, const instruction *in)
 {
     affine *out = run_new_form(run);
@@ -110,15 +112,15 @@ static const affine *apply(bool *partial, set_run *run, const instruction *in)
     if (defined == DEFINED_SOMEWHERE && !fork_proves_defined(run, in)) {
         *partial = true;
     }
-    return defined == DEFINED_NOWHERE ? NULL : out;
+    return defined == DEFINED_NOWHERE ? &NO_VALUE : out;
 }
 
 /* The value of a choice that takes each arm at some points. */
 static const affine *join(bool *partial, set_run *run, const affine *yes, const affine *no)
 {
-    if (yes == NULL || no == NULL) {
+    if (yes == &NO_VALUE || no == &NO_VALUE) {
         *partial = true;
-        return yes != NULL ? yes : no;
+        return yes != &NO_VALUE ? yes : no;
     }
     affine *out = run_new_form(run);
     affine_hull(out, yes, no);
@@ -162,7 +164,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
     uint32_t at = 0;
     for (;;) {
         const instruction *in = &code->instructions[at];
-        const affine *result = NULL;
+        const affine *result = &NO_VALUE;
         switch (in->op) {
         case EXPR_ADD:
             result = add(run, in);
@@ -203,7 +205,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
         default:
             result = apply(&partial, run, in);
         }
-        if (result != NULL) {
+        if (result != &NO_VALUE) {
             value[code->first + at++] = result;
             continue;
         }
@@ -212,7 +214,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
         if (code->instructions[at].op == OP_STOP) {
             return TAPE_UNDEFINED;
         }
-        value[code->instructions[at].a] = NULL;
+        value[code->instructions[at].a] = &NO_VALUE;
     }
 }
 

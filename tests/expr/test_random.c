@@ -11,8 +11,8 @@ enum {
 
 typedef struct {
     double slots[FIXTURE_SLOTS];
-    oracle_outcome outcome;
     mpfr_t value;
+    oracle_outcome outcome;
     bool covered;
 } sample;
 

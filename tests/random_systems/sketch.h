@@ -69,16 +69,19 @@ typedef struct {
 
 typedef struct {
     unsigned variables; /* The set of those that exist. */
+    sketch_choice choice;
+    bool exact;     /* Whether every operation is exact on short binary fractions. */
+    bool hinted;    /* Whether it has a `domain`. */
+    bool may_stray; /* Whether CHOOSE_ACTION may give an index that is no action's. */
+    bool wraps;     /* Whether n counts modulo 3. */
+
     double initial[SKETCH_VARIABLES][2];
     double bias;             /* The range of that constant is from 0 to this. */
-    bool hinted;             /* Whether it has a `domain`. */
     sketch_noise gust, push; /* Random, and worst-case. */
 
-    sketch_choice choice;
     size_t network_count, action_count; /* With several networks, n picks one. */
     sketch_network networks[SKETCH_NETWORKS];
     formula inputs[SKETCH_INPUTS], law[SKETCH_CONTROLS];
-    bool may_stray;
     double output_error;
     formula actions[SKETCH_ACTIONS][SKETCH_CONTROLS];
 
@@ -88,13 +91,11 @@ typedef struct {
     /* With a period, x' = move[0], which is constant over it, and y' = x. */
     double period;
     formula move[2];
-    condition counts; /* When n goes up by one... */
-    bool wraps;       /* ...modulo 3. */
+    condition counts; /* When n goes up by one. */
 
     condition fail, reach, final;
     size_t horizon;
     double threshold;
-    bool exact; /* Whether every operation is exact on short binary fractions. */
 } sketch;
 
 void sketch_draw(sketch *system, test_random *random);
