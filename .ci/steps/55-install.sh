@@ -40,6 +40,10 @@ use() {
     echo '#include <smalto/smalto.h>
         int main() { return smalto_version() == nullptr; }' | g++ -x c++ - "${flags[@]}"
 
+    # Arithmetic that would spoil the bounds is refused.
+    cc -ffast-math "$examples/lookup.c" "${flags[@]}" -Wl,-rpath,"$prefix/lib" -o hasty
+    (./hasty 2>&1 || true) | grep -q 'flushes subnormal'
+
     # shellcheck disable=SC2162
     read -a flags <<< "$(pkg-config --cflags --libs --static smalto)"
     cc "$examples/lookup.c" "${flags[@]/#-lsmalto/-l:libsmalto.a}" -o static

@@ -35,6 +35,7 @@ smalto_status smalto_model_load(smalto_model **loaded, const char *path,
     if (path == NULL) {
         return FAIL_INPUT(error, "the model's path is NULL");
     }
+    TRY(api_check_arithmetic(error));
     const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
     model *loop = NULL;
     TRY(model_load(&loop, path, &overrides, error));
@@ -48,6 +49,7 @@ smalto_status smalto_model_load_text(smalto_model **loaded, const char *text, co
     if (text == NULL) {
         return FAIL_INPUT(error, "the model's text is NULL");
     }
+    TRY(api_check_arithmetic(error));
     const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
     model *loop = NULL;
     TRY(model_load_text(&loop, text, folder, &overrides, error));

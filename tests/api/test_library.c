@@ -1,4 +1,5 @@
 /* The public library, through its public header alone. */
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -140,6 +141,21 @@ TEST(library, mistakes_are_errors_that_change_nothing)
     smalto_result_free(result);
     smalto_model_free(model);
     smalto_options_free(options);
+}
+
+TEST(library, other_rounding_modes_are_refused)
+{
+    smalto_model *model = load("models/walk.json");
+    const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    for (size_t i = 0; i < 3; i++) {
+        smalto_result *result = NULL;
+        smalto_error error;
+        REQUIRE(fesetround(modes[i]) == 0);
+        const smalto_status status = smalto_verify(&result, model, NULL, &error);
+        fesetround(FE_TONEAREST);
+        CU_ASSERT(status == SMALTO_ERR_INPUT && strstr(error.message, "FE_DFL_ENV") != NULL);
+    }
+    smalto_model_free(model);
 }
 
 static void count_round(void *rounds, const smalto_progress *progress)
