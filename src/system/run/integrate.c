@@ -128,7 +128,11 @@ static run_end advance(moment *to, integrator *self, const moment *from, double 
     memcpy(to->value, from->value, self->count * sizeof(double));
     const int status = gsl_odeiv2_step_apply(self->method, from->time, time - from->time, to->value,
                                              self->errors, from->slope, to->slope, &self->system);
-    return status == GSL_SUCCESS ? RUN_GOING : self->trouble;
+    if (status == GSL_SUCCESS) {
+        return RUN_GOING;
+    }
+    (void)gsl_odeiv2_step_reset(self->method);
+    return self->trouble;
 }
 
 /* The chord from `a` to `b` along symbol 0, give or take `error`. */
