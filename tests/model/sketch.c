@@ -10,7 +10,7 @@ enum {
     MOST_DRAWS = 64
 };
 
-const char *sketch_write(const char *name, const char *text)
+const char *sketch_save(const char *name, const char *text)
 {
     char *copy = strdup(text);
     REQUIRE(copy != NULL);
@@ -46,7 +46,7 @@ const char *sketch_file(const char *members)
     }
     fprintf(stream, "%s}", members);
     REQUIRE(fclose(stream) == 0);
-    const char *path = sketch_write("sketch.json", text);
+    const char *path = sketch_save("sketch.json", text);
     free(text);
     return path;
 }

@@ -14,7 +14,7 @@
 const char *sketch_file(const char *members);
 
 /* Writes `text`, with " for ', and returns the path. */
-const char *sketch_write(const char *name, const char *text);
+const char *sketch_save(const char *name, const char *text);
 
 /* Ends the test if the model does not load. The caller frees it. */
 model *sketch_load(const char *members, const model_overrides *overrides);

@@ -163,7 +163,7 @@ TEST(counterexample, replay_refuses_what_the_model_cannot_do)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         replay again;
         smalto_error error = {0};
-        const char *path = sketch_write("run.json", cases[i][0]);
+        const char *path = sketch_save("run.json", cases[i][0]);
         CHECK(replay_file(&again, loop, path, NULL, &error) == SMALTO_ERR_INPUT &&
                   strstr(error.message, cases[i][1]) != NULL,
               "%s gave: %s", cases[i][0], error.message);

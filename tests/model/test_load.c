@@ -180,10 +180,10 @@ static double risk_of_file(const char *path)
 TEST(load, reads_files_as_people_save_them)
 {
     const char *untidy =
-        sketch_write("a walk.json",
-                     "\xEF\xBB\xBF// Mine.\r\n{'horizon': '4', 'fail': 'θ ** 2 > 7 and not False',"
-                     "\r\n'next': {'θ': 'np.abs(θ + ω)',}, 'format': '1', 'initial': {'θ': '0'},"
-                     "\r\n'noise': {'ω': {'probabilities': ['0.5', .5], 'values': [0, 1]}},}\r\n");
+        sketch_save("a walk.json",
+                    "\xEF\xBB\xBF// Mine.\r\n{'horizon': '4', 'fail': 'θ ** 2 > 7 and not False',"
+                    "\r\n'next': {'θ': 'np.abs(θ + ω)',}, 'format': '1', 'initial': {'θ': '0'},"
+                    "\r\n'noise': {'ω': {'probabilities': ['0.5', .5], 'values': [0, 1]}},}\r\n");
     CU_ASSERT(risk_of_file(untidy) == 5.0 / 16.0);
 
     const char *text = test_read(sketch_file("'faults': [{'kind': 'replace', 'with': 'up', "
