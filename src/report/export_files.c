@@ -1,0 +1,104 @@
+#include "report/export_files.h"
+
+#include <stdlib.h>
+
+#include "base/output.h"
+#include "markov/files/write.h"
+#include "report/csv.h"
+#include "report/summary.h"
+
+enum {
+    MOST_FILES = 4
+};
+
+typedef struct {
+    const char *name;
+    struct {
+        const char *name;
+        void (*write)(FILE *stream, const layout *exported);
+    } files[MOST_FILES];
+} format_entry;
+
+static const format_entry FORMATS[] = {
+    [EXPORT_PRISM] = {"prism",
+                      {{"model.tra", write_prism_transitions},
+                       {"model.lab", write_prism_labels},
+                       {"model.sta", write_prism_states},
+                       {"model.props", write_prism_properties}}},
+    [EXPORT_PRISM_LANGUAGE] = {"prism-language",
+                               {{"model.prism", write_prism_language},
+                                {"model.props", write_prism_properties}}},
+    [EXPORT_DRN] = {"drn", {{"model.drn", write_drn}, {"model.props", write_storm_properties}}},
+};
+
+const char *export_model_file(export_format format)
+{
+    return FORMATS[format].files[0].name;
+}
+
+void export_write_json(json_writer *json, const export_result *result)
+{
+    const layout *exported = &result->exported;
+    const export_format format = result->options.format;
+    summary_write_json(json, &result->bounds);
+    json_object(json, "export");
+    json_text(json, "format", FORMATS[format].name);
+    json_bool(json, "flat", result->options.flat);
+    json_count(json, "states", exported->process.state_count);
+    json_count(json, "choices", exported->process.row_count);
+    json_count(json, "transitions", exported->process.transition_count);
+    json_count(json, "transitions_per_step", exported->stride);
+    if (exported->step_bound == SOLVE_UNBOUNDED) {
+        json_null(json, "step_bound");
+    } else {
+        json_count(json, "step_bound", exported->step_bound);
+    }
+    json_bool(json, "counts_steps", exported->counts_steps);
+    json_count(json, "raised_zeros", format == EXPORT_DRN ? 0 : write_count_zeros(exported));
+    json_close(json);
+}
+
+static smalto_status add_cells(output *group, const export_result *result, smalto_error *error)
+{
+    const cell_map *map = &result->bounds.found.map;
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, "cells.csv", error));
+    size_t *states = malloc(map->count * sizeof *states);
+    if (states == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t cell = 0; cell < map->count; cell++) {
+        states[cell] = cell;
+    }
+    const smalto_status status = csv_write_cells(stream, result->bounds.loop, map, states, error);
+    free(states);
+    return status;
+}
+
+static smalto_status add_files(output *group, const export_result *result, smalto_error *error)
+{
+    const format_entry *format = &FORMATS[result->options.format];
+    FILE *stream = NULL;
+    for (size_t i = 0; i < MOST_FILES && format->files[i].name != NULL; i++) {
+        TRY(output_file(&stream, group, format->files[i].name, error));
+        format->files[i].write(stream, &result->exported);
+    }
+    TRY(add_cells(group, result, error));
+    TRY(output_file(&stream, group, "summary.json", error));
+    json_writer json = json_begin(stream);
+    export_write_json(&json, result);
+    json_end(&json);
+    return SMALTO_OK;
+}
+
+smalto_status export_save(const char *folder, const export_result *result, smalto_error *error)
+{
+    output *group = NULL;
+    TRY(output_begin(&group, folder, error));
+    const smalto_status status = add_files(group, result, error);
+    if (status != SMALTO_OK) {
+        output_abandon(group);
+        return status;
+    }
+    return output_commit(group, error);
+}
