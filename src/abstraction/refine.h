@@ -29,13 +29,13 @@ typedef struct {
 
 typedef struct {
     cell_map map;
-    cell_map invariant; /* Of an endless model: see `invariant` in method.h. */
-    cell_tally tally;   /* `worst.lo` may exceed every cell's lower bound: a point attains it. */
-    verdict judged;
+    cell_map invariant;  /* Of an endless model: see `invariant` in method.h. */
+    cell_tally tally;    /* `worst.lo` may exceed every cell's lower bound: a point attains it. */
     double *worst_state; /* state_count values: the start that attains tally.worst.lo. */
-    stop_reason stopped;
-    const method *used; /* The method whose cells these are. */
+    const method *used;  /* The method whose cells these are. */
     uint64_t work;
+    verdict judged;
+    stop_reason stopped;
     unsigned notes; /* STEP_NOTE bits. */
 } refine_result;
 

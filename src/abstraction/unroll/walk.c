@@ -106,11 +106,15 @@ static bool begin_step(walk *task, path *way)
     const double cutoff = task->request->cutoff;
     if (observer == NULL && !loop->endless) {
         const size_t left = loop->horizon - step;
-        const double enough = way->most > cutoff ? cutoff / way->most : 0.0;
+        /* A bound from the rates would be lost when they change. */
+        const bool uses_rates = !task->self->sketch.rates_vary;
+        const double enough = uses_rates && way->most > cutoff ? cutoff / way->most : 0.0;
         const interval outlook =
             step_outlook(task->self->system, way->runs, left, enough, &way->safe_moves);
         const bool is_certain = outlook.lo == 1.0 || way->safe_moves >= left * loop->most_moves;
-        learn(way, outlook, is_certain ? 0 : MARK_RATED);
+        if (is_certain || uses_rates) {
+            learn(way, outlook, is_certain ? 0 : MARK_RATED);
+        }
     }
     way->bytes += 6 * loop->variable_count * affine_size(frame_state(way->runs)[0]->count + 8);
     if (bounds_are_final(way->known) || way->most * (way->known.hi - way->known.lo) <= cutoff ||
