@@ -7,7 +7,8 @@ enum {
     LEAST_REPLACED = 24,
     /* Noise is sliced only while all paths together number below 2 to this power. */
     MOST_SLICE_BITS = 24,
-    MOST_DEPTH = 1000
+    MOST_DEPTH = 1000,
+    THIN_ASPECT = 32
 };
 
 unroll_cell improve_first_cell(void)
@@ -78,11 +79,17 @@ static double negligible_gap(const improve_terms *terms, interval bounds)
     return greater(lesser(scale, 4.0 * shortfall(terms, bounds)), 0.0);
 }
 
+static bool seeks_worst(const improve_terms *terms)
+{
+    return terms->settings->target == AIM_WORST || terms->settings->target == AIM_VERDICT;
+}
+
 /* Integers go first, since a walk takes their values one by one. Otherwise the side with the most
  * blame; what no guard explains is shared by the sides' influence, or else by their widths. */
-static uint16_t choose_axis(const model *loop, const interval *box, const blame *blamed,
+static uint16_t choose_axis(const improve_terms *terms, const interval *box, const blame *blamed,
                             const symbol_map *symbols, const double *influence)
 {
+    const model *loop = terms->loop;
     double total = 0.0;
     for (size_t i = 0; influence != NULL && i < loop->state_count; i++) {
         total += influence[i];
@@ -105,6 +112,9 @@ static uint16_t choose_axis(const model *loop, const interval *box, const blame 
             blamed->unexplained *
             (total > 0.0 && has_symbol ? influence[i] / total : width / (double)loop->state_count);
         score += 1e-6 * blamed->total * width;
+        /* A guard's blame stays however thin the cells along its border get. That shrinks their
+         * volume but not their upper bound, so there the other sides must get their turn. */
+        score *= seeks_worst(terms) ? sqrt(lesser(THIN_ASPECT * width / widest, 1.0)) : 1.0;
         if (score > most) {
             most = score;
             best = (uint16_t)i;
@@ -228,7 +238,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
     }
     take_bounds(cell, walking->sketch.nodes);
     keep_draft(cell, self, terms, &walking->sketch, &walking->symbols);
-    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms->loop, box, &walking->sketch.blamed,
+    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms, box, &walking->sketch.blamed,
                                                         &walking->symbols, walking->influence)
                                           : NO_AXIS;
     cell->plan = (uint8_t)plan_after_walk(terms, cell, walking);
@@ -238,9 +248,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
  * well, but the largest bound in it hangs on slack, however little, that only a walk removes. */
 static bool has_more_to_say(const improve_terms *terms, const blame *blamed)
 {
-    const aim target = terms->settings->target;
-    return target != AIM_WORST && target != AIM_VERDICT &&
-           blamed->slack + blamed->cut < 0.25 * blamed->total;
+    return !seeks_worst(terms) && blamed->slack + blamed->cut < 0.25 * blamed->total;
 }
 
 /* Bounds the cell from its outline alone, and plans a walk if the outline has little left to say.
@@ -261,7 +269,7 @@ static bool read_outline(unroll_cell *cell, improver *self, const improve_terms 
     if (bounds_are_final(cell->bounds)) {
         cell->plan = PLAN_NOTHING;
     } else if (has_more_to_say(terms, blamed) && cell->depth < MOST_DEPTH) {
-        cell->axis = choose_axis(terms->loop, box, blamed, &symbols, NULL);
+        cell->axis = choose_axis(terms, box, blamed, &symbols, NULL);
         cell->plan = cell->axis != NO_AXIS ? PLAN_SPLIT : PLAN_WALK;
     }
     if (after == 1 ||
