@@ -182,6 +182,21 @@ TEST(refinement, a_test_with_two_ways_of_going_on_converges)
     model_free(loop);
 }
 
+/* Halving only the sides that one decision's border reads never settles this. */
+TEST(refinement, a_verdict_does_not_get_stuck_on_a_border)
+{
+    const model_overrides rare = {.set = (const char *const[]){"p=0.03"}, .set_count = 1};
+    model *loop = NULL;
+    REQUIRE(model_load(&loop, "models/cartpole_marginal.json", &rare, NULL) == SMALTO_OK);
+    const refine_options options = {
+        .only = &unroll_method, .settings = {AIM_VERDICT, 0.0, 1}, .work = 200000000};
+    refine_result result;
+    REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
+    CHECK(result.judged == VERDICT_SAFE, "stuck at %g", result.tally.worst.hi);
+    refine_result_free(&result);
+    model_free(loop);
+}
+
 TEST(witness, one_start_is_bounded_exactly_and_the_worst_is_found)
 {
     model *loop = load_walker("p=0.1");

@@ -84,6 +84,16 @@ static bool seeks_worst(const improve_terms *terms)
     return terms->settings->target == AIM_WORST || terms->settings->target == AIM_VERDICT;
 }
 
+/* As a share of the initial side; 0 if it cannot be halved. */
+static double relative_width(const model *loop, const interval *box, size_t side)
+{
+    const model_variable *variable = &loop->variables[side];
+    const double whole = 0.5 * variable->high.hi - 0.5 * variable->low.lo;
+    return cells_can_halve(loop, side, box[side])
+               ? (0.5 * box[side].hi - 0.5 * box[side].lo) / whole
+               : 0.0;
+}
+
 /* Integers go first, since a walk takes their values one by one. Otherwise the side with the most
  * blame; what no guard explains is shared by the sides' influence, or else by their widths. */
 static uint16_t choose_axis(const improve_terms *terms, const interval *box, const blame *blamed,
@@ -91,8 +101,10 @@ static uint16_t choose_axis(const improve_terms *terms, const interval *box, con
 {
     const model *loop = terms->loop;
     double total = 0.0;
-    for (size_t i = 0; influence != NULL && i < loop->state_count; i++) {
-        total += influence[i];
+    double widest = DBL_MIN;
+    for (size_t i = 0; i < loop->state_count; i++) {
+        total += influence != NULL ? influence[i] : 0.0;
+        widest = greater(widest, relative_width(loop, box, i));
     }
     uint16_t best = NO_AXIS;
     double most = -1.0;
@@ -100,17 +112,16 @@ static uint16_t choose_axis(const improve_terms *terms, const interval *box, con
     for (size_t i = 0; i < loop->state_count; i++) {
         const bool has_symbol = symbol < symbols->count && symbols->side[symbol] == i;
         double score = has_symbol ? blamed->symbol[symbol++] : 0.0;
-        if (!cells_can_halve(loop, i, box[i])) {
+        const double width = relative_width(loop, box, i);
+        if (width == 0.0) {
             continue;
         }
-        const model_variable *variable = &loop->variables[i];
-        if (variable->kind == VARIABLE_INTEGER) {
+        if (loop->variables[i].kind == VARIABLE_INTEGER) {
             return (uint16_t)i;
         }
-        const double width = (box[i].hi - box[i].lo) / (variable->high.hi - variable->low.lo);
-        score +=
-            blamed->unexplained *
-            (total > 0.0 && has_symbol ? influence[i] / total : width / (double)loop->state_count);
+        score += blamed->unexplained * (influence != NULL && total > 0.0 && has_symbol
+                                            ? influence[i] / total
+                                            : width / (double)loop->state_count);
         score += 1e-6 * blamed->total * width;
         /* A guard's blame stays however thin the cells along its border get. That shrinks their
          * volume but not their upper bound, so there the other sides must get their turn. */
