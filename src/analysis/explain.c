@@ -1,9 +1,10 @@
 #include "analysis/explain.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "analysis/explain_start.h"
 #include "base/array.h"
+#include "base/number.h"
 #include "system/load.h"
 
 /* The work of all the parts together, in nominal nanoseconds: a share of the run's, within limits
@@ -52,11 +53,22 @@ static simulate_options simulation_of(const inquiry *job, double share)
         .limit = job->options.settings.limit};
 }
 
-static refine_options refinement_of(const inquiry *job, double share)
+/* The model from one start alone. */
+static smalto_status load_start(model **loaded, arena *pool, const model *loop, const double *start,
+                                smalto_error *error)
 {
-    refine_options options = job->options;
-    options.work = (uint64_t)(share * job->work);
-    return options;
+    const char **settings = arena_array(pool, loop->state_count + 1, sizeof *settings);
+    for (size_t i = 0; i < loop->state_count; i++) {
+        const char *name = loop->variables[i].name;
+        char *setting = arena_take(pool, strlen(name) + 1 + NUMBER_TEXT_SIZE);
+        if (settings == NULL || setting == NULL) {
+            return FAIL_MEMORY(error);
+        }
+        number_format(stpcpy(stpcpy(setting, name), "="), start[i]);
+        settings[i] = setting;
+    }
+    const model_overrides overrides = {.initial = settings, .initial_count = loop->state_count};
+    return model_reload(loaded, loop, &overrides, error);
 }
 
 static smalto_status find_actions(explanation *found, const inquiry *job)
@@ -77,9 +89,13 @@ static smalto_status find_simulations(explanation *found, const inquiry *job)
         return SMALTO_OK;
     }
     model *single = NULL;
-    TRY(explain_load_start(&single, job->loop, job->result->worst_state, job->error));
+    arena pool = {0};
+    smalto_status status =
+        load_start(&single, &pool, job->loop, job->result->worst_state, job->error);
+    arena_free(&pool);
+    TRY(status);
     const simulate_options from_worst = simulation_of(job, 0.05);
-    const smalto_status status = simulate_run(&found->from_worst, single, &from_worst, job->error);
+    status = simulate_run(&found->from_worst, single, &from_worst, job->error);
     model_free(single);
     return status;
 }
@@ -112,13 +128,14 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 
 static smalto_status find_gap(explanation *found, const inquiry *job)
 {
-    const refine_options options = refinement_of(job, 0.15);
-    return explain_gap(&found->gap, job->loop, &job->result->map, &options, job->error);
+    return explain_gap(&found->gap, job->loop, &job->result->map, (uint64_t)(0.25 * job->work),
+                       job->options.settings.limit, job->error);
 }
 
 static smalto_status find_horizons(explanation *found, const inquiry *job)
 {
-    const refine_options options = refinement_of(job, 0.4);
+    refine_options options = job->options;
+    options.work = (uint64_t)(0.4 * job->work);
     const simulate_options simulation = simulation_of(job, 0.03);
     return explain_horizons(&found->horizons, job->loop, &job->result->tally, &options, &simulation,
                             job->error);

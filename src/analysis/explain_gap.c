@@ -3,13 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/explain_start.h"
-#include "system/load.h"
+#include "abstraction/witness.h"
 
 enum {
     PROBED_CELLS = 12,
     CORNERS = 4
 };
+
+typedef struct {
+    const model *loop;
+    witness *points;
+    double *start;
+    uint64_t work; /* For one start. */
+    const watch *limit;
+} probing;
 
 static double weight_of(const model *loop, const cell_map *map, size_t cell)
 {
@@ -34,52 +41,46 @@ static void classify(gap_account *account, const model *loop, const cell_map *ma
     }
 }
 
-/* The model that starts at a corner of the box. Corners 0 and 1 are opposite, as are 2 and 3. */
-static smalto_status load_corner(model **loaded, const model *loop, const interval *box,
-                                 size_t corner, smalto_error *error)
+/* Continuous noise is cut into slices, and more work can always cut it finer. */
+static bool has_finite_futures(const model *loop)
 {
-    double *start = calloc(loop->state_count + 1, sizeof *start);
-    if (start == NULL) {
-        return FAIL_MEMORY(error);
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        if (loop->noises[i].law != NOISE_DISCRETE && loop->noises[i].law != NOISE_WORST_VALUES) {
+            return false;
+        }
     }
+    return !loop->endless;
+}
+
+/* Corners 0 and 1 are opposite, as are 2 and 3. */
+static void place_corner(double *start, const model *loop, const interval *box, size_t corner)
+{
     for (size_t i = 0; i < loop->state_count; i++) {
         const double end = (corner + corner / 2 * i) % 2 == 0 ? box[i].lo : box[i].hi;
         /* A little inside, since a border that the cells follow exactly is a tie. */
         const bool whole = loop->variables[i].kind == VARIABLE_INTEGER;
         start[i] = whole ? end : end + (interval_middle(box[i]) - end) / 64;
     }
-    const smalto_status status = explain_load_start(loaded, loop, start, error);
-    free(start);
-    return status;
 }
 
-static smalto_status probe_cell(gap_account *account, const model *loop, const interval *box,
-                                interval bounds, const refine_options *options, smalto_error *error)
+static void probe_cell(gap_account *account, const probing *job, const interval *box,
+                       interval bounds)
 {
     const double gap = bounds.hi - bounds.lo;
-    refine_options brief = *options;
-    brief.work = 1 + options->work / ((uint64_t)PROBED_CELLS * CORNERS);
-    brief.settings.target = AIM_GAP;
-    brief.settings.precision = gap / 50;
     double parts[CAUSE_COUNT] = {0};
     interval certain = bounds; /* Some corner is at least `lo`, and some at most `hi`. */
     for (size_t corner = 0; corner < CORNERS; corner++) {
-        model *single = NULL;
-        TRY(load_corner(&single, loop, box, corner, error));
-        refine_result found;
-        const smalto_status status = refine_run(&found, single, &brief, error);
-        model_free(single);
-        TRY(status);
-        const interval at = interval_meet(found.tally.worst, bounds);
-        if (found.stopped != STOP_PRECISION) {
-            parts[found.stopped == STOP_STALLED ? CAUSE_OPEN : CAUSE_BRANCHING] +=
-                fmax(at.hi - at.lo, 0) / gap / CORNERS;
-        }
+        place_corner(job->start, job->loop, box, corner);
+        const uint64_t before = witness_work(job->points);
+        const interval at =
+            interval_meet(witness_bound(job->points, job->start, job->work), bounds);
+        const bool finished =
+            has_finite_futures(job->loop) && witness_work(job->points) - before < job->work / 4;
+        parts[finished ? CAUSE_OPEN : CAUSE_BRANCHING] += fmax(at.hi - at.lo, 0) / gap / CORNERS;
         certain = (interval){fmax(certain.lo, at.lo), fmin(certain.hi, at.hi)};
-        refine_result_free(&found);
     }
-    if (watch_expired(options->settings.limit)) {
-        return SMALTO_OK;
+    if (watch_expired(job->limit)) {
+        return;
     }
     const double rest = fmax(1 - parts[CAUSE_OPEN] - parts[CAUSE_BRANCHING], 0);
     parts[CAUSE_VARIATION] = fmin(fmax(certain.lo - certain.hi, 0) / gap, rest);
@@ -88,24 +89,35 @@ static smalto_status probe_cell(gap_account *account, const model *loop, const i
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
         account->causes[i] += (parts[i] - account->causes[i]) / (double)account->probed;
     }
-    return SMALTO_OK;
+}
+
+static void probe_cells(gap_account *account, const probing *job, const cell_map *map)
+{
+    double passed = 0;
+    size_t drawn = 0;
+    for (size_t cell = 0; cell < map->count; cell++) {
+        passed += weight_of(job->loop, map, cell) / account->total * PROBED_CELLS;
+        for (; (double)drawn + 0.5 < passed && !watch_expired(job->limit); drawn++) {
+            probe_cell(account, job, &map->boxes[cell * map->sides], map->bounds[cell]);
+        }
+    }
 }
 
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const refine_options *options, smalto_error *error)
+                          uint64_t work, const watch *limit, smalto_error *error)
 {
     classify(account, loop, map);
-    double passed = 0;
-    size_t drawn = 0;
-    for (size_t cell = 0; account->total > GAP_NEGLIGIBLE && cell < map->count; cell++) {
-        passed += weight_of(loop, map, cell) / account->total * PROBED_CELLS;
-        for (; (double)drawn + 0.5 < passed; drawn++) {
-            if (watch_expired(options->settings.limit)) {
-                return SMALTO_OK;
-            }
-            TRY(probe_cell(account, loop, &map->boxes[cell * map->sides], map->bounds[cell],
-                           options, error));
-        }
+    if (account->total <= GAP_NEGLIGIBLE) {
+        return SMALTO_OK;
     }
-    return SMALTO_OK;
+    const probing job = {loop, witness_new(loop, limit),
+                         calloc(loop->state_count + 1, sizeof(double)),
+                         1 + work / ((uint64_t)PROBED_CELLS * CORNERS), limit};
+    const bool ready = job.points != NULL && job.start != NULL;
+    if (ready) {
+        probe_cells(account, &job, map);
+    }
+    witness_free(job.points);
+    free(job.start);
+    return ready ? SMALTO_OK : FAIL_MEMORY(error);
 }

@@ -2,7 +2,11 @@
 #ifndef SMALTO_ANALYSIS_EXPLAIN_GAP_H
 #define SMALTO_ANALYSIS_EXPLAIN_GAP_H
 
-#include "abstraction/refine.h"
+#include <stdint.h>
+
+#include "abstraction/cells.h"
+#include "base/error.h"
+#include "base/watch.h"
 
 /* Rounding alone leaves about this much. */
 #define GAP_NEGLIGIBLE 1e-12
@@ -36,8 +40,8 @@ typedef struct {
     double causes[CAUSE_COUNT];
 } gap_account;
 
-/* Probes within the `work` and the watch of `options`; if the watch has expired, not at all. */
+/* Probes for about `work` nominal nanoseconds, or until the watch expires. */
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const refine_options *options, smalto_error *error);
+                          uint64_t work, const watch *limit, smalto_error *error);
 
 #endif

@@ -8,8 +8,6 @@
 #include "base/array.h"
 #include "system/load.h"
 
-/* The search's share of the limits, before the curve takes what is left. */
-static const double SEARCH_SHARE = 0.7;
 /* Roughly what solving a geometry again costs, beside building it. */
 static const double REUSE_COST = 0.3;
 
@@ -42,38 +40,48 @@ static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, al
         TRY(trace_value(probes, probes->finding->curve[left].value, aims, aim_count,
                         allowance_share(probes, given, 1 / shares), error));
     }
-    prober_forget(probes);
     return SMALTO_OK;
 }
 
-static smalto_status trace_curve(prober *probes, allowance given, smalto_error *error)
+/* Whether a limit cut the search short. */
+static bool is_unfinished(const prober *probes)
+{
+    return probes->finding->stopped == STOP_WORK || probes->finding->stopped == STOP_TIME;
+}
+
+/* The search and the curve take turns, since each helps the other: the search's easy part comes
+ * first, and its hard part starts from the geometry and the values that the worst cases gave. */
+static smalto_status take_turns(tolerance_search *search, prober *probes, allowance given,
+                                smalto_error *error)
 {
     static const aim worst[] = {AIM_WORST};
     static const aim spread[] = {AIM_GAP, AIM_MAP};
-    if (probes->options->has_aim) {
-        return sweep(probes, &probes->options->verify.target, 1, given, error);
+    const bool has_aim = probes->options->has_aim;
+    TRY(tolerance_search_run(search, probes, allowance_share(probes, given, 0.15), error));
+    const double share = has_aim && !is_unfinished(probes) ? 1 : 0.3;
+    TRY(sweep(probes, has_aim ? &probes->options->verify.target : worst, 1,
+              allowance_share(probes, given, share), error));
+    if (is_unfinished(probes)) {
+        probes->clings = true;
+        TRY(tolerance_search_run(search, probes, allowance_share(probes, given, 0.4), error));
+        probes->clings = false;
     }
-    /* The worst case comes first and apart, since it needs few cells and so is quick to solve. */
-    TRY(sweep(probes, worst, COUNT_OF(worst), allowance_share(probes, given, 0.3), error));
-    return sweep(probes, spread, COUNT_OF(spread), given, error);
+    if (!has_aim) {
+        TRY(sweep(probes, spread, COUNT_OF(spread),
+                  allowance_share(probes, given, is_unfinished(probes) ? 0.5 : 1), error));
+    }
+    return is_unfinished(probes) ? tolerance_search_run(search, probes, given, error) : SMALTO_OK;
 }
 
 static smalto_status analyse(prober *probes, allowance given, smalto_error *error)
 {
     tolerance_search search = {0};
-    smalto_status status =
-        tolerance_search_run(&search, probes, allowance_share(probes, given, SEARCH_SHARE), error);
-    const stop_reason stopped = probes->finding->stopped;
-    if (status == SMALTO_OK) {
-        status = trace_curve(probes, given, error);
-    }
-    if (status == SMALTO_OK && (stopped == STOP_WORK || stopped == STOP_TIME)) {
-        status = tolerance_search_run(&search, probes, given, error);
-    }
+    const smalto_status status = take_turns(&search, probes, given, error);
     if (watch_cancelled(probes->options->verify.limit)) {
         probes->finding->stopped = STOP_INTERRUPT;
     }
     tolerance_search_free(&search);
+    prober_forget(probes);
     return status;
 }
 
@@ -138,7 +146,6 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         left.work -= probes.work;
         result->work += probes.work;
         result->notes |= probes.notes;
-        prober_forget(&probes);
     }
     verify->limit = NULL;
     verify->progress = NULL;

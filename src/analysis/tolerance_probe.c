@@ -45,9 +45,9 @@ static smalto_status prepare(prober *self, interval values, aim target, smalto_e
     const tolerance_options *options = self->options;
     const model *original = self->finding->loop;
     /* Solving a partition again is far cheaper than building it. For a verdict alone, unrolling
-     * afresh is quicker than going through cells that were cut for another value. */
+     * afresh is often quicker than going through cells that were cut for another value. */
     const bool reuses = model_find_constant(original, options->range.name)->only_rates &&
-                        (target != AIM_VERDICT || self->partitioned);
+                        (target != AIM_VERDICT || self->partitioned || self->clings);
     model *loop = NULL;
     TRY(tolerance_load(&loop, original, &options->range, values, error));
     self->values = values;

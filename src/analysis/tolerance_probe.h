@@ -15,6 +15,7 @@ typedef struct {
     refinement *geometry;
     uint64_t geometry_work;
     bool reusable, partitioned;
+    bool clings;  /* The caller sets this to have the geometry reused even for verdicts. */
     model *bound; /* The model that it stands for, which has the constant in `values`. */
     interval values;
     watch limit;
