@@ -265,6 +265,15 @@ void game_solver_sweep(game_solver *solver)
     keep_sketch(solver);
 }
 
+void game_solver_settle(game_solver *solver)
+{
+    solver->settled = true;
+    if (solver->sketch_count > 0) {
+        solver->sketch_count -= solver->sketch_count == solver->sketch_limit;
+        draw_sketch(solver->sketches[solver->sketch_count++], solver);
+    }
+}
+
 const game_sketch *game_solver_sketch(const game_solver *solver, size_t steps)
 {
     const size_t stride = solver->stride;

@@ -42,6 +42,9 @@ static inline bool game_solver_done(const game_solver *solver)
 /* Adds one step, unless the solver is done. */
 void game_solver_sweep(game_solver *solver);
 
+/* Says that the caller has changed `values` to bounds that hold for any more steps. */
+void game_solver_settle(game_solver *solver);
+
 /* Roughly the values with `steps` steps left. The solver is done and was asked for sketches. */
 const game_sketch *game_solver_sketch(const game_solver *solver, size_t steps);
 

@@ -116,6 +116,9 @@ void step_test_horizon(frame *runs);
  * frame's runs, which spares bounding the network. Only a model with step_choice_is_plain may. */
 void step_assume_action(frame *runs, uint32_t action);
 
+/* Cuts the noise that these runs have yet to draw more coarsely, by that many levels of detail. */
+void step_lower_detail(frame *runs, unsigned by);
+
 /* Whether the controller is an argmax that depends on the state and step alone: not on noise or
  * sensor faults. */
 bool step_choice_is_plain(const model *loop);

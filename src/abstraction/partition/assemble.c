@@ -118,7 +118,9 @@ static bool write_block(game *rules, size_t index, writer *out)
     for (size_t i = 0; i < size; i++) {
         const uint32_t state = (uint32_t)(index * GAME_BLOCK + i);
         const node_id at = state < GAME_ENDS ? state : order->node_of[state];
-        block->depth[i] = order->entries[at].depth;
+        /* For ever is as long from any step. */
+        const bool timeless = order->space->loop->endless && state >= GAME_ENDS;
+        block->depth[i] = timeless ? 0 : order->entries[at].depth;
         block->end[i] = state < GAME_ENDS ? (uint8_t)state : cell_end(&order->space->cells[at]);
         if (order->entries[at].draft != NULL) {
             put_draft(out, order->entries[at].draft);
@@ -181,7 +183,7 @@ bool partition_assemble(partition *self, link_entry *entries)
     }
     game rules = {0};
     if (order.failed || !game_create(&rules, order.count, 2 * self->loop->fault_count) ||
-        !write_blocks(&rules, &order, self->settings.threads)) {
+        !write_blocks(&rules, &order, self->settings->threads)) {
         game_free(&rules);
         free(order.node_of);
         return false;
@@ -192,6 +194,5 @@ bool partition_assemble(partition *self, link_entry *entries)
     self->rules = rules;
     self->node_of = order.node_of;
     adopt_states(self, entries);
-    self->work += 30 * order.count + game_bytes(&rules);
     return true;
 }

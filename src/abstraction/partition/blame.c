@@ -25,7 +25,7 @@ static double weight_of(partition *self, node_id leaf, double worst_lower)
 {
     const interval bounds = self->space.cells[leaf].bounds;
     const double gap = bounds.hi - bounds.lo;
-    const aim target = self->settings.target;
+    const aim target = self->settings->target;
     const bool undecided = verdict_of(self->loop, bounds) == VERDICT_UNDECIDED;
     /* No split can remove what is left by rounding. */
     if (gap <= 1e-12 * bounds.hi || (!undecided && (target == AIM_MAP || target == AIM_VERDICT))) {
@@ -53,8 +53,7 @@ static bool list_origins(origin_list *list, partition *self, double worst_lower)
     double total = 0.0;
     for (size_t state = GAME_ENDS; state < self->rules.state_count; state++) {
         const node_id at = self->node_of[state];
-        if (self->rules.blocks[state / GAME_BLOCK].depth[state % GAME_BLOCK] != 0 ||
-            self->space.nodes[at].child != 0) {
+        if (!self->space.cells[at].start || self->space.nodes[at].child != 0) {
             continue;
         }
         const double weight = weight_of(self, at, worst_lower);
@@ -89,9 +88,7 @@ static node_id origin_at(const origin_list *list, double quantile)
 /* The paths cost a fixed part of a pass. */
 static size_t count_paths(const pass_costs *costs)
 {
-    const double pass =
-        (double)(costs->link_work + costs->solve_work) + costs->units * costs->step_work;
-    const double paths = costs->path_work > 0.0 ? 0.4 * pass / costs->path_work : 0.0;
+    const double paths = costs->path_work > 0.0 ? 0.15 * pass_work(costs) / costs->path_work : 0.0;
     return FEWEST_PATHS + (size_t)lesser(paths, 4.0 * costs->units);
 }
 
@@ -102,14 +99,14 @@ static round_end follow_paths(blame *found, partition *self, const origin_list *
     bool failed = false;
     bool expired = false;
     uint64_t work = 0;
-#pragma omp parallel num_threads(self->settings.threads) if (count > 4 * (size_t)PATHS_AT_ONCE)    \
+#pragma omp parallel num_threads(self->settings->threads) if (count > 4 * (size_t)PATHS_AT_ONCE)    \
     reduction(|| : failed, expired) reduction(+ : work)
     {
         tracer *follower = tracer_new(self, self->workers[omp_get_thread_num()].planner, found);
         failed = follower == NULL;
 #pragma omp for schedule(dynamic)
         for (size_t first = 0; first < count; first += PATHS_AT_ONCE) {
-            expired = expired || watch_expired(self->settings.limit);
+            expired = expired || watch_expired(self->settings->limit);
             for (size_t i = first; i < first + PATHS_AT_ONCE && i < count && !failed && !expired;
                  i++) {
                 const node_id start = origin_at(origins, ((double)i + offset) / (double)count);

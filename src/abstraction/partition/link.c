@@ -6,12 +6,14 @@
 #include "base/array.h"
 
 enum {
-    BATCH = 64,          /* Leaves that a thread takes at once. */
-    SHARED_UNITS = 2000, /* A smaller game is linked by one thread. */
+    BATCH = 64,            /* Leaves that a thread takes at once. */
+    SHARED_WORK = 5000000, /* Until then, one thread is quicker. */
+    SLICES = 32,           /* The places at which a link can pause. */
+    SHORT_WORK = 1000000,
     LEAST_EXPLORATION = 200000
 };
 
-typedef struct {
+struct linker {
     partition *self;
     const round_budget *budget;
     link_entry *entries;
@@ -19,8 +21,11 @@ typedef struct {
     node_id *queue; /* Leaves: first those of the last game, then those reached, by depth. */
     size_t queue_count, queue_capacity;
     uint64_t step_work, step_units, explored_work;
+    size_t prepared;    /* How many of the last game's leaves have been stepped and drafted. */
+    uint64_t work;      /* Apart from stepping. */
+    uint64_t plan_work; /* The most for one leaf. */
     round_end end;
-} linker;
+};
 
 static bool succeeded(linker *link, bool allocated)
 {
@@ -66,6 +71,19 @@ static bool takes_a_step(const partition *self, node_id leaf, uint32_t depth)
     return depth < partition_horizon(self) && !self->space.nodes[leaf].over;
 }
 
+/* Collects the workers' work. */
+static void charge(linker *link)
+{
+    partition *self = link->self;
+    for (int i = 0; i < self->settings->threads; i++) {
+        const uint64_t stepping = planner_take_work(self->workers[i].planner);
+        link->step_work += stepping;
+        link->work += self->workers[i].drafter.work;
+        self->work += stepping + self->workers[i].drafter.work;
+        self->workers[i].drafter.work = 0;
+    }
+}
+
 /* Returns the units stepped. */
 static uint64_t prepare_leaf(linker *link, partition_worker *worker, node_id leaf, bool *failed)
 {
@@ -76,7 +94,8 @@ static uint64_t prepare_leaf(linker *link, partition_worker *worker, node_id lea
     }
     /* Threads add no modes. The search does, in an order that is always the same. */
     if (cell->plan == NULL) {
-        *failed |= planner_step(worker->planner, leaf, 0) == PLAN_NO_MEMORY;
+        *failed |= planner_step(worker->planner, leaf, (plan_limits){0, link->plan_work}) ==
+                   PLAN_NO_MEMORY;
         units = (uint64_t)cell_units(cell);
     }
     if (cell->plan != NULL) {
@@ -86,21 +105,20 @@ static uint64_t prepare_leaf(linker *link, partition_worker *worker, node_id lea
     return units;
 }
 
-/* Tests, or else steps and drafts, the queued leaves. Drafts read the tests of other leaves. */
-static void prepare_leaves(linker *link, bool testing)
+/* Tests, or else steps and drafts, some queued leaves. Drafts read the tests of other leaves. */
+static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
 {
     partition *self = link->self;
-    const size_t batch = self->costs.units > 50.0 * (double)link->queue_count ? 4 : BATCH;
+    const size_t batch = to - from > (size_t)16 * BATCH ? BATCH : 1 + (to - from) / 16;
     bool failed = false;
     bool expired = false;
     uint64_t units = 0;
-#pragma omp parallel for num_threads(self->settings.threads) if (self->costs.units > SHARED_UNITS) \
+#pragma omp parallel for num_threads(self->settings->threads) if (self->work > SHARED_WORK) \
     schedule(dynamic) reduction(|| : failed, expired) reduction(+ : units)
-    for (size_t first = 0; first < link->queue_count; first += batch) {
+    for (size_t first = from; first < to; first += batch) {
         partition_worker *worker = &self->workers[omp_get_thread_num()];
-        expired = expired || watch_expired(self->settings.limit);
-        for (size_t i = first; i < first + batch && i < link->queue_count && !expired && !failed;
-             i++) {
+        expired = expired || watch_expired(self->settings->limit);
+        for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
             if (!testing) {
                 units += prepare_leaf(link, worker, link->queue[i], &failed);
             } else if (!self->space.cells[link->queue[i]].tested) {
@@ -110,9 +128,7 @@ static void prepare_leaves(linker *link, bool testing)
     }
     link->step_units += units;
     link->end = expired ? ROUND_EXPIRED : failed ? ROUND_MEMORY : ROUND_DONE;
-    for (int i = 0; i < self->settings.threads; i++) {
-        link->step_work += planner_take_work(self->workers[i].planner);
-    }
+    charge(link);
 }
 
 static void extend_reach(partition *self, plan *step)
@@ -136,12 +152,12 @@ static void extend_reach(partition *self, plan *step)
 static bool may_explore(linker *link)
 {
     const partition *self = link->self;
-    const uint64_t allowed = link->budget->work / 2 + LEAST_EXPLORATION;
+    const uint64_t allowed = link->budget->work + LEAST_EXPLORATION;
     const size_t bytes = tree_bytes(&self->space) + self->plan_bytes;
     if (link->explored_work > allowed || bytes > link->budget->bytes / 2) {
         return false;
     }
-    if (watch_expired(self->settings.limit)) {
+    if (watch_expired(self->settings->limit)) {
         link->end = ROUND_EXPIRED;
     }
     return link->end == ROUND_DONE;
@@ -157,7 +173,8 @@ static void explore(linker *link, node_id leaf)
     const size_t room = cells > space->leaf_count ? cells - space->leaf_count : 0;
     const size_t most_modes = room < UINT32_MAX ? modes + room : SIZE_MAX;
     planner *first = self->workers[0].planner;
-    if (succeeded(link, planner_step(first, leaf, most_modes) != PLAN_NO_MEMORY) &&
+    if (succeeded(link, planner_step(first, leaf, (plan_limits){most_modes, link->plan_work}) !=
+                            PLAN_NO_MEMORY) &&
         space->cells[leaf].plan != NULL) {
         extend_reach(self, space->cells[leaf].plan);
         self->plan_bytes += space->cells[leaf].plan->bytes;
@@ -242,19 +259,19 @@ static void search(linker *link)
             entry->draft = NULL;
         }
         if (entry->draft != NULL) {
-            self->work += 40 + 2 * entry->draft[0];
+            link->work += 40 + 2 * entry->draft[0];
             reach_successors(link, entry->draft + 1, entry->depth + 1);
         }
-        if (i % 4096 == 4095 && watch_expired(self->settings.limit)) {
+        if (i % 4096 == 4095 && watch_expired(self->settings->limit)) {
             link->end = ROUND_EXPIRED;
         }
     }
 }
 
-static void record_new_plans(linker *link)
+static void record_new_plans(linker *link, size_t from, size_t to)
 {
     partition *self = link->self;
-    for (size_t i = 0; i < link->queue_count; i++) {
+    for (size_t i = from; i < to; i++) {
         plan *step = self->space.cells[link->queue[i]].plan;
         if (step != NULL && step->fresh) {
             extend_reach(self, step);
@@ -263,41 +280,83 @@ static void record_new_plans(linker *link)
     }
 }
 
-round_end partition_link(partition *self, const round_budget *budget)
+static linker *begin_link(partition *self)
 {
-    linker link = {.self = self, .budget = budget};
-    const uint64_t before = self->work;
+    linker *link = calloc(1, sizeof(linker));
+    if (link == NULL) {
+        return NULL;
+    }
+    link->self = self;
+    /* A wide cell can fork without end, and its halves will be cheaper. */
+    link->plan_work = SHORT_WORK + self->work / 16;
     for (size_t i = 0; i < self->space.mode_count; i++) {
-        enqueue_leaves(&link, self->space.modes[i].root);
+        enqueue_leaves(link, self->space.modes[i].root);
     }
-    if (cover_nodes(&link) && link.end == ROUND_DONE) {
-        prepare_leaves(&link, true);
+    if (cover_nodes(link) && link->end == ROUND_DONE) {
+        prepare_leaves(link, 0, link->queue_count, true);
     }
-    if (link.end == ROUND_DONE) {
-        prepare_leaves(&link, false);
-    }
-    record_new_plans(&link);
-    if (link.end == ROUND_DONE) {
-        search(&link);
-    }
-    size_t bytes = game_bytes(&self->rules) + link.entry_count * sizeof(link_entry);
-    if (link.end == ROUND_DONE) {
-        succeeded(&link, partition_assemble(self, link.entries));
-    }
-    for (int i = 0; i < self->settings.threads; i++) {
+    return link;
+}
+
+static void finish_link(linker *link)
+{
+    partition *self = link->self;
+    const uint64_t before = link->work;
+    search(link);
+    size_t bytes = game_bytes(&self->rules) + link->entry_count * sizeof(link_entry);
+    for (int i = 0; i < self->settings->threads; i++) {
         bytes += self->workers[i].drafter.bytes;
-        self->work += self->workers[i].drafter.work;
-        drafter_clear(&self->workers[i].drafter);
     }
-    self->work += 40 * self->space.node_count;
-    self->costs.link_work = self->work - before;
+    if (link->end == ROUND_DONE && succeeded(link, partition_assemble(self, link->entries))) {
+        self->stage = STAGE_SOLVE;
+    }
+    link->work += 60 * self->space.node_count + game_bytes(&self->rules);
+    link->step_work += link->explored_work;
+    self->work += link->work - before + link->explored_work;
+    charge(link);
+    self->costs.link_work = link->work;
     self->costs.link_bytes = bytes;
-    link.step_work += link.explored_work;
-    self->work += link.step_work;
-    if (link.step_units > 0) {
-        self->costs.step_work = (double)link.step_work / (double)link.step_units;
+    if (link->step_units > 0) {
+        self->costs.step_work = (double)link->step_work / (double)link->step_units;
     }
-    free(link.entries);
-    free(link.queue);
-    return link.end;
+}
+
+round_end partition_link(partition *self, const round_budget *budget, uint64_t pause)
+{
+    if (self->link == NULL && (self->link = begin_link(self)) == NULL) {
+        return ROUND_MEMORY;
+    }
+    linker *link = self->link;
+    link->budget = budget;
+    const double pass = self->costs.units * self->costs.step_work + SHORT_WORK;
+    const double share = greater(1.0 / SLICES, SHORT_WORK / pass);
+    const size_t slice = 1 + (size_t)(share * (double)link->queue_count);
+    while (link->prepared < link->queue_count && link->end == ROUND_DONE && self->work < pause) {
+        const size_t from = link->prepared;
+        link->prepared = from + slice < link->queue_count ? from + slice : link->queue_count;
+        prepare_leaves(link, from, link->prepared, false);
+        record_new_plans(link, from, link->prepared);
+    }
+    if (link->end == ROUND_DONE) {
+        if (self->work >= pause) {
+            return ROUND_DONE;
+        }
+        finish_link(link);
+    }
+    const round_end end = link->end;
+    partition_drop_link(self);
+    return end;
+}
+
+void partition_drop_link(partition *self)
+{
+    if (self->link != NULL) {
+        for (int i = 0; i < self->settings->threads; i++) {
+            drafter_clear(&self->workers[i].drafter);
+        }
+        free(self->link->entries);
+        free(self->link->queue);
+        free(self->link);
+        self->link = NULL;
+    }
 }

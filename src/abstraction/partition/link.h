@@ -4,10 +4,14 @@
 
 #include "abstraction/partition/partition.h"
 
-/* Steps the cells that need it and replaces the game. Cells that the last game did not reach are
+/* Steps the cells that need it, replaces the game and moves on to STAGE_SOLVE, unless the work
+ * reaches `pause` first: then the next call goes on. Cells that the last game did not reach are
  * stepped while the budget lasts, and otherwise count as unknown. Unless the answer is ROUND_DONE,
  * the old game stays. */
-round_end partition_link(partition *self, const round_budget *budget);
+round_end partition_link(partition *self, const round_budget *budget, uint64_t pause);
+
+/* Abandons a paused link, if there is one. */
+void partition_drop_link(partition *self);
 
 /* What a search from the starts has found, for each node of the tree. */
 typedef struct {

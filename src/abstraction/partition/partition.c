@@ -1,31 +1,36 @@
 #include "abstraction/partition/partition.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "abstraction/partition/link.h"
+#include "abstraction/partition/pace.h"
 #include "abstraction/partition/split.h"
 #include "abstraction/partition/starts.h"
+#include "abstraction/partition/values.h"
 
 enum {
-    FEWEST_SKETCHES = 16,
     SKETCH_BYTES = 64 << 20, /* A small game keeps more sketches, up to this much. */
     START_BYTES = 1024,      /* About what one mode of the initial box needs. */
-    POLL_WORK = 100000,
     MOST_STALLS = 3
 };
 
-/* By how much of the game a pass may make it grow. */
-#define LEAST_GROWTH 0.25
-#define MOST_GROWTH 0.5
-
-static void dismiss_workers(partition *self)
+static void free_planners(partition *self)
 {
-    for (int i = 0; self->workers != NULL && i < self->settings.threads; i++) {
+    for (int i = 0; self->workers != NULL && i < self->settings->threads; i++) {
         planner_free(self->workers[i].planner);
+        self->workers[i].planner = NULL;
     }
-    free(self->workers);
-    self->workers = NULL;
+}
+
+static bool make_planners(partition *self)
+{
+    for (int i = 0; i < self->settings->threads; i++) {
+        planner **slot = &self->workers[i].planner;
+        if (*slot == NULL && (*slot = planner_new(&self->space, &self->stepping)) == NULL) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static void destroy(void *handle)
@@ -34,10 +39,12 @@ static void destroy(void *handle)
     if (self == NULL) {
         return;
     }
-    dismiss_workers(self);
+    partition_drop_link(self);
+    free_planners(self);
     game_solver_free(&self->solver);
     game_free(&self->rules);
     tree_free(&self->space);
+    free(self->workers);
     free(self->node_of);
     free(self->box);
     free(self);
@@ -45,21 +52,12 @@ static void destroy(void *handle)
 
 static bool hire_workers(partition *self)
 {
-    const size_t bytes = (size_t)self->settings.threads * sizeof(partition_worker);
-    self->workers = aligned_alloc(_Alignof(partition_worker), bytes);
-    if (self->workers == NULL) {
-        return false;
+    const size_t count = (size_t)self->settings->threads;
+    self->workers = aligned_alloc(_Alignof(partition_worker), count * sizeof(partition_worker));
+    for (size_t i = 0; self->workers != NULL && i < count; i++) {
+        self->workers[i] = (partition_worker){.drafter = {.space = &self->space}};
     }
-    bool hired = true;
-    for (int i = 0; i < self->settings.threads; i++) {
-        self->workers[i] = (partition_worker){.planner = planner_new(&self->space, &self->stepping),
-                                              .drafter = {.space = &self->space}};
-        hired = hired && self->workers[i].planner != NULL;
-    }
-    if (!hired) {
-        dismiss_workers(self);
-    }
-    return hired;
+    return self->workers != NULL;
 }
 
 smalto_status partition_create(partition **created, const model *loop,
@@ -72,7 +70,7 @@ smalto_status partition_create(partition **created, const model *loop,
         return FAIL_MEMORY(error);
     }
     self->loop = loop;
-    self->settings = *settings;
+    self->settings = settings;
     self->stepping = (step_options){.free_action = free_action, .limit = settings->limit};
     self->box = calloc(loop->variable_count + 1, sizeof(interval));
     if (self->box == NULL || !tree_create(&self->space, loop) || !hire_workers(self)) {
@@ -93,13 +91,6 @@ static smalto_status create(void **handle, const model *loop, const method_setti
     return status;
 }
 
-/* What stays between passes, without the solver. */
-static size_t held_bytes(const partition *self)
-{
-    return tree_bytes(&self->space) + self->plan_bytes + game_bytes(&self->rules) +
-           self->rules.state_count * sizeof(node_id);
-}
-
 static round_end plant(partition *self, const round_budget *budget)
 {
     const double count = tree_count_starts(self->loop);
@@ -116,131 +107,78 @@ static round_end plant(partition *self, const round_budget *budget)
     return ROUND_DONE;
 }
 
-static size_t sketch_count(const partition *self)
+/* Why a pass that refined nothing should be the last; ROUND_DONE if it should not. */
+static round_end judge_stall(partition *self, const round_budget *budget)
 {
-    const size_t count = self->sketch_bytes / (self->rules.state_count * sizeof(game_sketch));
-    return count > FEWEST_SKETCHES ? count : FEWEST_SKETCHES;
-}
-
-static void set_rates(partition *self)
-{
-    for (size_t i = 0; i < self->rules.rate_count; i++) {
-        game_set_rate(&self->rules, i, step_rate(self->loop, (uint32_t)i));
+    if (!self->unexplored) {
+        /* The paths are a sample, and others may find something. */
+        return ++self->stalls < MOST_STALLS ? ROUND_DONE : ROUND_STALLED;
     }
-}
-
-static round_end start_solving(partition *self)
-{
-    set_rates(self);
-    game_solver_free(&self->solver);
-    if (!game_solver_create(&self->solver, &self->rules, partition_horizon(self),
-                            sketch_count(self), self->settings.threads)) {
-        game_solver_free(&self->solver);
-        self->stage = STAGE_LINK;
+    if (self->space.leaf_count >= budget->cells) {
+        return ROUND_CELLS;
+    }
+    if (2 * partition_bytes(self) > budget->bytes) {
         return ROUND_MEMORY;
     }
-    const size_t blaming = self->rules.state_count * (self->space.axes + 3) * sizeof(uint64_t);
-    const size_t solving = game_solver_bytes(&self->solver) + blaming;
-    const size_t linking = self->costs.link_bytes;
-    self->costs.peak_bytes = held_bytes(self) + (solving > linking ? solving : linking);
-    self->work += self->solver.work;
-    self->stage = STAGE_SOLVE;
+    self->stage = STAGE_LINK;
     return ROUND_DONE;
 }
 
-/* Sweeps until the solver is done or the work reaches `pause`. */
-static round_end solve(partition *self, uint64_t pause)
+static round_end grow(partition *self, const round_budget *budget)
 {
-    game_solver *solver = &self->solver;
-    uint64_t poll = 0;
-    while (!game_solver_done(solver)) {
-        if (self->work >= pause) {
-            return ROUND_DONE;
-        }
-        if (self->work >= poll) {
-            if (watch_expired(self->settings.limit)) {
-                return ROUND_EXPIRED;
-            }
-            poll = self->work + POLL_WORK;
-        }
-        const uint64_t before = solver->work;
-        game_solver_sweep(solver);
-        self->work += solver->work - before;
+    const double units = partition_pace(self, budget);
+    if (units == 0.0) {
+        return ROUND_MEMORY;
     }
-    partition_publish(self);
-    partition_count(self);
-    self->costs.solve_work = solver->work;
     self->passes++;
-    self->stage = STAGE_SOLVED;
-    return ROUND_DONE;
-}
-
-/* The growth, as a share of the game, of a pass that takes this much work. Both halves of a cell
- * are stepped, and all else grows in proportion. */
-static double affordable_growth(const pass_costs *costs, double work)
-{
-    const double fixed = (double)(costs->link_work + costs->solve_work);
-    return (work - fixed - (double)costs->blame_work) /
-           (fixed + 2.0 * costs->units * costs->step_work + 1.0);
-}
-
-static round_end grow(partition *self, const round_budget *budget, double growth)
-{
-    const double room = (double)budget->bytes / (double)(self->costs.peak_bytes + 1) - 1.0;
-    if (room < 0.03) {
-        return ROUND_MEMORY;
-    }
-    const double units = self->costs.units;
-    const double wanted = units * lesser(greater(growth, LEAST_GROWTH), MOST_GROWTH) + 100.0;
     blame found;
     round_end end = partition_blame(&found, self, budget->worst_lower);
     if (end != ROUND_DONE) {
         return end;
     }
-    end = partition_split(self, &found, lesser(wanted, 0.8 * room * units), budget->cells);
+    end = partition_split(self, &found, units, budget->cells);
     free(found.shares);
-    if (end == ROUND_STALLED && self->unexplored) {
-        end = self->space.leaf_count >= budget->cells ? ROUND_CELLS
-              : 2 * held_bytes(self) > budget->bytes  ? ROUND_MEMORY
-                                                      : ROUND_DONE;
-    }
-    if (end == ROUND_DONE || end == ROUND_MEMORY) {
-        game_solver_free(&self->solver);
+    if (end == ROUND_STALLED) {
+        end = judge_stall(self, budget);
+    } else if (end != ROUND_CELLS) {
         self->stage = STAGE_LINK;
         self->stalls = 0;
-    } else if (end == ROUND_STALLED && ++self->stalls < MOST_STALLS) {
-        /* The paths are a sample, and others may find something. */
-        self->passes++;
-        end = ROUND_DONE;
+    }
+    if (self->stage == STAGE_LINK) {
+        game_solver_free(&self->solver);
     }
     return end;
+}
+
+static round_end advance(partition *self, const round_budget *budget, uint64_t pause)
+{
+    switch (self->stage) {
+    case STAGE_SEED:
+        return plant(self, budget);
+    case STAGE_LINK:
+        return partition_link(self, budget, pause);
+    case STAGE_SOLVE:
+        return partition_solve(self, pause);
+    default:
+        return grow(self, budget);
+    }
 }
 
 static round_end refine(void *handle, const round_budget *budget)
 {
     partition *self = handle;
     const uint64_t begun = self->work;
-    const uint64_t allowed = budget->work < UINT64_MAX / 4 ? budget->work : UINT64_MAX / 4;
-    const uint64_t pause = begun + allowed + allowed / 12 + 1;
-    round_end end = self->workers != NULL || hire_workers(self) ? ROUND_DONE : ROUND_MEMORY;
+    const uint64_t pause = budget->work < UINT64_MAX - begun ? begun + budget->work : UINT64_MAX;
+    const size_t nodes = self->space.node_count;
     self->sketch_bytes = budget->bytes / 8 < SKETCH_BYTES ? budget->bytes / 8 : SKETCH_BYTES;
-    while (end == ROUND_DONE && self->work < pause) {
-        const double left = (double)allowed - (double)(self->work - begun);
-        const double growth = affordable_growth(&self->costs, left);
-        if (self->stage == STAGE_SEED) {
-            end = plant(self, budget);
-        } else if (self->stage == STAGE_LINK) {
-            end = partition_link(self, budget);
-            end = end == ROUND_DONE ? start_solving(self) : end;
-        } else if (self->stage == STAGE_SOLVE) {
-            end = solve(self, pause);
-        } else if (self->work == begun || growth >= LEAST_GROWTH) {
-            end = grow(self, budget, growth);
-        } else {
-            break;
-        }
+    round_end end = make_planners(self) ? ROUND_DONE : ROUND_MEMORY;
+    for (bool going = end == ROUND_DONE; going;) {
+        end = advance(self, budget, pause);
+        /* New bounds may meet the aim, so they end a round that could not hold another pass. */
+        const double pass = self->stage == STAGE_SOLVED ? 2.0 * pass_work(&self->costs) : 0.0;
+        going = end == ROUND_DONE && (double)self->work + pass < (double)pause;
     }
-    if (self->stage != STAGE_SOLVED) {
+    if (self->stage != STAGE_SOLVED && self->space.node_count != nodes) {
         partition_count(self);
     }
     return end;
@@ -250,18 +188,23 @@ static round_end refine(void *handle, const round_budget *budget)
 static void rebind(void *handle, const model *loop)
 {
     partition *self = handle;
-    dismiss_workers(self);
+    free_planners(self);
     self->loop = self->space.loop = loop;
     self->stalls = 0;
     for (size_t at = GAME_ENDS; at < self->space.node_count; at++) {
         self->space.cells[at].bounds = (interval){0.0, 1.0};
+        self->space.cells[at].immortal = false;
     }
-    set_rates(self);
-    if (self->stage >= STAGE_SOLVE && start_solving(self) == ROUND_DONE) {
-        solve(self, UINT64_MAX);
+    partition_reset_values(self);
+    if (self->stage == STAGE_SOLVED) {
+        self->stage = STAGE_SOLVE;
     }
-    if (self->stage != STAGE_SOLVED) {
+    /* While a link is due, the older game serves: it covers the newer cells. */
+    if (self->rules.state_count == 0 || partition_solve(self, UINT64_MAX) != ROUND_DONE) {
         partition_count(self);
+    }
+    if (self->stage == STAGE_LINK) {
+        game_solver_free(&self->solver);
     }
 }
 
@@ -271,7 +214,7 @@ static void report_state(const void *handle, method_state *state)
     *state = (method_state){.tally = self->tally,
                             .work = self->work,
                             .cells = self->space.leaf_count > 0 ? self->space.leaf_count : 1,
-                            .bytes = held_bytes(self) + game_solver_bytes(&self->solver),
+                            .bytes = partition_bytes(self) + game_solver_bytes(&self->solver),
                             .notes = self->notes};
 }
 
@@ -283,4 +226,5 @@ const method partition_method = {.name = "partition",
                                  .cells = partition_cells,
                                  .lookup = partition_lookup,
                                  .rebind = rebind,
-                                 .graph = partition_graph};
+                                 .graph = partition_graph,
+                                 .invariant = partition_invariant};

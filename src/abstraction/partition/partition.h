@@ -14,10 +14,12 @@ typedef struct {
     drafter drafter;
 } partition_worker;
 
+typedef struct linker linker;
+
 typedef enum {
     STAGE_SEED,  /* The tree has no nodes, and the initial box is one cell. */
     STAGE_LINK,  /* The tree has changed since the game was made. */
-    STAGE_SOLVE, /* The solver is under way. */
+    STAGE_SOLVE, /* The game is new. The solver may be under way. */
     STAGE_SOLVED /* The tree, the game, the solver and the bounds agree. */
 } partition_stage;
 
@@ -28,14 +30,23 @@ typedef struct {
     uint64_t link_work, solve_work, blame_work;
     double path_work; /* For each path of the blame. */
     size_t link_bytes, peak_bytes;
+    /* The aim's measure and the units before the pass. */
+    double last_distance, last_units;
 } pass_costs;
+
+/* Of a pass that steps as much as the game holds. */
+static inline double pass_work(const pass_costs *costs)
+{
+    return (double)(costs->link_work + costs->solve_work) + costs->units * costs->step_work;
+}
 
 typedef struct {
     const model *loop;
-    method_settings settings;
+    const method_settings *settings;
     step_options stepping;
-    partition_worker *workers; /* One for each thread; NULL from a rebind to the next round. */
+    partition_worker *workers; /* One for each thread. A rebind leaves them no planners. */
     partition_stage stage;
+    linker *link; /* Not NULL while a link is paused. */
     tree space;
     game rules;       /* No states until the first link. */
     node_id *node_of; /* Each state's node. */

@@ -25,6 +25,7 @@ struct tracer {
     blame *found;
     game_scratch scratch;
     uint64_t random, work;
+    int side; /* The bound that the path follows: 0 for the lower and 1 for the upper. */
     visit visits[LONGEST_PATH + 1];
     size_t length;
     double *parts;  /* found->size for each visit. */
@@ -123,25 +124,44 @@ static double overlap(const tree *space, node_id at, const interval *landing)
     return share;
 }
 
-/* Picks a leaf of a set; GAME_UNKNOWN if none has a gap. */
+/* Draws among a set's states that have a gap, and whose bound on the path's side is `least` or
+ * more. GAME_UNKNOWN if there is none. */
+static uint32_t pick_member(tracer *self, const uint32_t *set, const interval *landing,
+                            const game_sketch *values, float least)
+{
+    lottery pick = {.chosen = GAME_UNKNOWN};
+    for (size_t i = 1; i <= game_head_count(set[0]); i++) {
+        const game_sketch value = values[set[i]];
+        const double gap = (double)value[0] + (double)value[1];
+        if (gap > 0.0 && value[self->side] >= least) {
+            offer(self, &pick, set[i],
+                  gap * overlap(self->space, self->owner->node_of[set[i]], landing));
+            self->work += 30;
+        }
+    }
+    return pick.chosen;
+}
+
+/* Picks a leaf of a set: mostly one that gives the set its bound, since only that one's width
+ * shows in the result. GAME_UNKNOWN if none has a gap. */
 static uint32_t pick_successor(tracer *self, const uint32_t *set, const interval *landing,
                                const game_sketch *values)
 {
-    const partition *owner = self->owner;
+    const bool strays = draw(self) < 0.05;
     for (;;) {
         const size_t count = game_head_count(set[0]);
-        lottery pick = {.chosen = GAME_UNKNOWN};
-        for (size_t i = 1; i <= count; i++) {
-            const double gap = (double)values[set[i]][0] + (double)values[set[i]][1];
-            if (gap > 0.0) {
-                offer(self, &pick, set[i],
-                      gap * overlap(self->space, owner->node_of[set[i]], landing));
+        float extreme = -1.0F;
+        for (size_t i = 1; i <= count && !strays; i++) {
+            const game_sketch value = values[set[i]];
+            if (value[0] + value[1] > 0.0F && value[self->side] > extreme) {
+                extreme = value[self->side];
             }
         }
-        self->work += 30 + 20 * count;
-        const uint32_t *row = game_row(&owner->rules, pick.chosen);
+        const uint32_t state = pick_member(self, set, landing, values, extreme);
+        self->work += 60 + 5 * count;
+        const uint32_t *row = game_row(&self->owner->rules, state);
         if (row[0] != 0) {
-            return pick.chosen;
+            return state;
         }
         set = row + 1;
     }
@@ -284,6 +304,35 @@ static bool ends_at_start(tracer *self, node_id start)
     return draw(self) * (cell->bounds.hi - cell->bounds.lo) >= 0.5 * later;
 }
 
+/* The steps that a path has. Where the upper bound has stopped rising, all successors look alike,
+ * and only a shorter horizon shows the way to failure. */
+static size_t steps_for(tracer *self, const tree_cell *start)
+{
+    const partition *owner = self->owner;
+    const game_solver *solver = &owner->solver;
+    const size_t horizon = partition_horizon(owner);
+    if (self->side == 0 || start->at_horizon != MAY_END_SAFE || owner->rules.layered ||
+        draw(self) < 0.2) {
+        return horizon;
+    }
+    /* An endless model's last sketch is of no finite horizon. */
+    const size_t last =
+        solver->sketch_count - 1 - (owner->loop->endless && solver->sketch_count > 1);
+    const game_sketch top = solver->sketches[last][start->state];
+    size_t low = 0;
+    for (size_t high = last; low < high; self->work += 20) {
+        const size_t middle = (low + high) / 2;
+        if (solver->sketches[middle][start->state][1] < 0.95 * top[1]) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    const game_sketch then = solver->sketches[low][start->state];
+    const bool helps = (low < last || owner->loop->endless) && then[0] + then[1] > 0.5F * top[1];
+    return helps ? low * solver->stride : horizon;
+}
+
 static void walk(tracer *self, node_id start)
 {
     const partition *owner = self->owner;
@@ -295,10 +344,11 @@ static void walk(tracer *self, node_id start)
         self->source = planner_edge(self->planner, start, false, draw_bits(self));
         return;
     }
-    for (size_t left = partition_horizon(owner); self->length <= LONGEST_PATH; left--) {
+    for (size_t left = steps_for(self, &self->space->cells[start]); self->length <= LONGEST_PATH;
+         left--) {
         const node_id at = node_visited(self, self->length - 1);
         const tree_cell *cell = &self->space->cells[at];
-        if (left == 0 && cell->bounded) {
+        if (left == 0 && cell->bounded && cell_end(cell) == GAME_UNKNOWN) {
             self->source = planner_edge(self->planner, at, true, draw_bits(self));
         }
         if (left == 0 || cell->plan == NULL ||
@@ -308,14 +358,18 @@ static void walk(tracer *self, node_id start)
     }
 }
 
-/* A side's half width in units of its mode's core. */
+/* A side's width in units of its mode's core, or after the last axis that of a slice of noise. It
+ * is 0 for what cannot be halved. */
 static double relative_width(const tree *space, node_id at, size_t axis)
 {
-    const double core = half_width(tree_core(space, space->cells[at].mode)[axis]);
-    const interval side = tree_box(space, at)[axis];
-    return side.lo < side.hi && tree_can_halve(space, at, axis)
-               ? half_width(side) / greater(core, half_width(side))
-               : 0.0;
+    const tree_cell *cell = &space->cells[at];
+    if (axis == space->axes) {
+        const bool can_slice = cell->plan != NULL && cell->plan->sliced && !cell->finest;
+        return can_slice ? 0.25 / (double)(1U << cell->detail) : 0.0;
+    }
+    const double core = half_width(tree_core(space, cell->mode)[axis]);
+    const double own = half_width(tree_box(space, at)[axis]);
+    return own > 0.0 && tree_can_halve(space, at, axis) ? own / greater(core, own) : 0.0;
 }
 
 /* Sets `moves` for the cell where the path ended. Without a slope, any direction is as good. */
@@ -330,12 +384,13 @@ static void start_moves(tracer *self, node_id at)
     if (size > 0.0) {
         return;
     }
-    for (size_t i = 0; i < axes; i++) {
+    for (size_t i = 0; i <= axes; i++) {
         const double width = relative_width(self->space, at, i);
-        self->moves[i] = draw(self) < 0.5 ? width : -width;
+        self->moves[i] = i == axes || draw(self) < 0.5 ? width : -width;
         size += width;
     }
-    self->moves[axes + 1] = self->by_noise ? 4.0 * size + 1e-9 : 0.0;
+    self->moves[axes] += self->by_noise ? 16.0 * size : 0.0;
+    self->moves[axes + 1] = 0.0;
 }
 
 /* Sets `moves` for a cell from the normal at its successor. */
@@ -358,31 +413,29 @@ static bool pull_back(tracer *self, node_id at, uint16_t landing)
 /* Turns `moves` into a cell's parts of the blame and its normal. Returns the parts' sum. */
 static double take_parts(tracer *self, node_id at, double *parts)
 {
-    const tree *space = self->space;
-    const size_t axes = space->axes;
-    const tree_cell *cell = &space->cells[at];
+    const size_t axes = self->space->axes;
     double linear = 0.0;
     double widths = 0.0;
-    for (size_t i = 0; i < axes; i++) {
-        const double radius = half_width(tree_box(space, at)[i]);
+    for (size_t i = 0; i <= axes; i++) {
+        const double radius = i < axes ? half_width(tree_box(self->space, at)[i]) : 0.0;
         self->normal[i] = radius > 0.0 ? self->moves[i] / radius : 0.0;
-        parts[i] = relative_width(space, at, i);
+        parts[i] = relative_width(self->space, at, i);
         widths += parts[i];
         linear += parts[i] > 0.0 ? fabs(self->moves[i]) : 0.0;
     }
     /* What is not linear may come from any axis, even one that seems not to matter. */
-    const double rest = self->moves[axes];
+    const double rest = self->moves[axes + 1];
     double total = 0.0;
-    for (size_t i = 0; i < axes; i++) {
+    for (size_t i = 0; i <= axes; i++) {
         if (parts[i] > 0.0) {
             const double own = fabs(self->moves[i]);
-            parts[i] = own + rest * (parts[i] / widths + (linear > 0.0 ? own / linear : 0.0));
+            const double guess = parts[i] / widths + (linear > 0.0 ? own / linear : 0.0);
+            /* The root spreads the blame: a linear estimate overrates the early steps. */
+            parts[i] = sqrt(own + rest * guess);
             total += parts[i];
         }
     }
-    parts[axes] =
-        cell->plan != NULL && cell->plan->sliced && !cell->finest ? self->moves[axes + 1] : 0.0;
-    return total + parts[axes];
+    return total;
 }
 
 static void add_blame(tracer *self, uint32_t state, size_t axis, double share)
@@ -435,6 +488,8 @@ uint64_t tracer_follow(tracer *self, node_id start, uint64_t seed)
     self->random = seed;
     self->random = draw_bits(self);
     self->work = 50;
+    const aim target = self->owner->settings->target;
+    self->side = draw(self) < (target == AIM_GAP || target == AIM_MAP ? 0.6 : 0.85);
     walk(self, start);
     share_blame(self);
     return self->work + planner_take_work(self->planner);

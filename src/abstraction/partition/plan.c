@@ -9,6 +9,7 @@
 enum {
     MOST_NODES = UINT16_MAX,
     MOST_NESTING = 1000,
+    TEST_WORK = 10000000,
     RECENT_LANDINGS = 4,
     SEVERAL_ACTIONS = INT32_MAX
 };
@@ -32,7 +33,8 @@ struct planner {
     size_t landings;
 
     bool testing, sliced, too_large;
-    size_t most_modes;
+    plan_limits limits;
+    uint64_t last_work; /* At this `work`, the rest of the plan is unknown. */
     uint32_t action;
     unsigned ends; /* MAY bits. */
     plan_outcome outcome;
@@ -129,8 +131,8 @@ static uint16_t add_slope(planner *self, const affine *form, bool sliced)
         noise += fabs(form->term[i]);
     }
     const double error = lesser(form->error, 0.5 * form->range.hi - 0.5 * form->range.lo);
-    slope[axes] = rough(sliced ? error : error + noise);
-    slope[axes + 1] = sliced ? rough(noise) : 0.0F;
+    slope[axes] = sliced ? rough(noise) : 0.0F;
+    slope[axes + 1] = rough(sliced ? error : error + noise);
     return (uint16_t)self->slope_count++;
 }
 
@@ -206,7 +208,7 @@ static const plan_node NO_RUNS = {.kind = FORK_CASES, .slope = NO_SLOPE};
 static node_id find_root(planner *self, size_t step)
 {
     node_id root = tree_find_mode(self->space, self->box, step);
-    if (root == 0 && self->space->mode_count >= self->most_modes) {
+    if (root == 0 && self->space->mode_count >= self->limits.modes) {
         self->outcome = PLAN_NEEDS_MODE;
     } else if (root == 0) {
         root = tree_add_mode(self->space, self->box, step);
@@ -258,6 +260,11 @@ static plan_node compile_branch(planner *self, const step_fork *fork, size_t ind
         const bool agrees = self->action == NO_ACTION || self->action == branch->label;
         self->action = agrees ? branch->label : SEVERAL_ACTIONS;
         above.chosen = true;
+    }
+    if (fork->reads_set) {
+        /* The best number of slices goes as the square root of a branch's probability. */
+        const double chance = greater(fork->probability[index].hi, 1e-12);
+        step_lower_detail(branch->next, (unsigned)(0.25 - 0.5 * log2(lesser(chance, 1.0))));
     }
     const bool guarded = has_guards(fork->kind);
     const uint16_t guard = guarded && fork->count > 1
@@ -319,12 +326,6 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
         self->intervals[self->interval_count++] = fork->probability[i];
     }
     const uint16_t driver = add_slope(self, fork->reads_set ? fork->driver : NULL, above.sliced);
-    if (driver != NO_SLOPE && fork->sliced) {
-        /* Noise that was summed into the probabilities is part of the driver's error. */
-        float *rest = self->slopes + driver * slope_size(self->space) + self->space->axes;
-        rest[0] *= 0.5F;
-        rest[1] += rest[0];
-    }
     for (size_t i = 0; i < fork->count; i++) {
         const plan_node branch = compile_branch(self, fork, i, above);
         self->nodes[first + i] = branch;
@@ -346,11 +347,12 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
 
 static plan_node compile(planner *self, frame *runs, ancestry above)
 {
-    if (self->outcome != PLAN_MADE || self->too_large || above.nesting++ > MOST_NESTING) {
+    if (self->outcome != PLAN_MADE || self->too_large || self->work > self->last_work ||
+        above.nesting++ > MOST_NESTING) {
         return end_node(self, FORK_UNKNOWN, above);
     }
     step_fork fork = step_advance(self->runner, runs);
-    self->work += 15;
+    self->work += 15 + stepper_take_work(self->runner);
     if (fork.kind == FORK_LANDED && !self->testing) {
         return compile_landing(self, runs, above);
     }
@@ -391,15 +393,14 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     const arena_mark mark = arena_here(stepper_arena(self->runner));
     tree_full_box(self->box, space, leaf);
     number_symbols(self);
-    /* An ODE renumbers all symbols but the cell's own within a step. */
-    constraints_start(&self->region,
-                      self->symbols + (space->loop->ode != NULL ? 0 : space->loop->noise_count));
+    constraints_start(&self->region, self->symbols + space->loop->noise_count);
     self->node_count = 1;
     self->interval_count = self->slope_count = self->landings = 0;
     self->testing = prepare != NULL;
     self->sliced = self->too_large = false;
     self->ends = 0;
     self->outcome = PLAN_MADE;
+    self->last_work = self->work + (prepare == NULL ? self->limits.work : TEST_WORK);
     const bool assumes = prepare == NULL && cell->action != NO_ACTION;
     self->action = assumes ? cell->action : NO_ACTION;
 
@@ -477,10 +478,10 @@ static plan *pack(const planner *self)
     return step;
 }
 
-plan_outcome planner_step(planner *self, node_id leaf, size_t most_modes)
+plan_outcome planner_step(planner *self, node_id leaf, plan_limits limits)
 {
     tree *space = self->space;
-    self->most_modes = most_modes;
+    self->limits = limits;
     stepper_take_notes(self->runner);
     compile_leaf(self, leaf, NULL);
     while (self->too_large && space->cells[leaf].detail > 0) {

@@ -20,7 +20,7 @@ typedef struct {
 } plan_node;
 
 /* A *slope* says roughly how far a quantity moves over half of the cell along each axis, then how
- * far for other reasons, and then how far within a slice of noise. It only guides refinement. */
+ * far within a slice of noise, and then how far for other reasons. It only guides refinement. */
 static inline size_t slope_size(const tree *space)
 {
     return space->axes + 2;
@@ -70,8 +70,12 @@ typedef enum {
     PLAN_NO_MEMORY
 } plan_outcome;
 
-/* Gives a bounded leaf its plan. It adds modes while there are fewer than `most_modes`, and
- * otherwise touches no other leaf. */
-plan_outcome planner_step(planner *self, node_id leaf, size_t most_modes);
+typedef struct {
+    size_t modes;  /* Modes are added while there are fewer than this. */
+    uint64_t work; /* The branches that are left after this much work count as unknown. */
+} plan_limits;
+
+/* Gives a bounded leaf its plan. Unless it adds modes, it touches no other leaf. */
+plan_outcome planner_step(planner *self, node_id leaf, plan_limits limits);
 
 #endif

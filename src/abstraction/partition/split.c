@@ -73,7 +73,7 @@ static cutoff find_cutoff(const partition *self, const blame *found, double unit
         total += offer.count > 0 ? offer.gain[0] : 0.0;
     }
     /* The last of the blame is spread thinly, and is better judged again after the rest. */
-    double wanted = 0.8 * total;
+    double wanted = 0.98 * total;
     size_t rank = RANKS - 1;
     for (; rank > 0 && costs[rank] < units && gains[rank] < wanted; rank--) {
         units -= costs[rank];

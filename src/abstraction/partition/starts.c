@@ -37,6 +37,10 @@ static void publish_leaf(void *context, node_id leaf)
 void partition_publish(partition *self)
 {
     partition_visit_starts(self, publish_leaf, self);
+    for (size_t at = GAME_ENDS; self->loop->endless && at < self->space.node_count; at++) {
+        tree_cell *cell = &self->space.cells[at];
+        cell->immortal |= !self->space.nodes[at].over && self->solver.values[cell->state][1] == 0.0;
+    }
 }
 
 typedef struct {
@@ -45,11 +49,16 @@ typedef struct {
     void *context;
 } cell_tour;
 
+static void show_box(const cell_tour *tour, node_id at, interval bounds)
+{
+    tree_full_box(tour->self->box, &tour->self->space, at);
+    tour->visit(tour->context, tour->self->box, bounds);
+}
+
 static void show_leaf(void *context, node_id leaf)
 {
     const cell_tour *tour = context;
-    tree_full_box(tour->self->box, &tour->self->space, leaf);
-    tour->visit(tour->context, tour->self->box, tour->self->space.cells[leaf].bounds);
+    show_box(tour, leaf, tour->self->space.cells[leaf].bounds);
 }
 
 void partition_cells(const void *handle, cell_visitor visit, void *context)
@@ -60,6 +69,33 @@ void partition_cells(const void *handle, cell_visitor visit, void *context)
         visit(context, self->box, (interval){0.0, 1.0});
     }
     partition_visit_starts(self, show_leaf, &(cell_tour){self, visit, context});
+}
+
+/* Returns whether all of a subtree is immortal, and otherwise shows its largest parts that are. */
+static bool show_immortal(cell_tour *tour, node_id at)
+{
+    const tree *space = &tour->self->space;
+    const node_id child = space->nodes[at].child;
+    if (child == 0) {
+        return space->cells[at].immortal;
+    }
+    const bool whole[2] = {show_immortal(tour, child), show_immortal(tour, child + 1)};
+    if (whole[0] != whole[1]) {
+        show_box(tour, child + whole[1], interval_point(0.0));
+    }
+    return whole[0] && whole[1];
+}
+
+void partition_invariant(const void *handle, cell_visitor visit, void *context)
+{
+    const partition *self = handle;
+    cell_tour tour = {self, visit, context};
+    /* A timed model's cells hold at one step only. */
+    for (size_t i = 0; !self->loop->timed && i < self->space.mode_count; i++) {
+        if (show_immortal(&tour, self->space.modes[i].root)) {
+            show_box(&tour, self->space.modes[i].root, interval_point(0.0));
+        }
+    }
 }
 
 static void count_cell(void *context, const interval *box, interval bounds)

@@ -9,7 +9,7 @@
 void partition_visit_starts(const partition *self, void (*visit)(void *context, node_id leaf),
                             void *context);
 
-/* Narrows each start's bounds to those of the finished solver. */
+/* Narrows each start's bounds to those of the finished solver, and marks the immortal cells. */
 void partition_publish(partition *self);
 
 /* Brings the tally up to date. */
@@ -18,6 +18,7 @@ void partition_count(partition *self);
 /* The members of partition_method. Only `lookup` may be called by several threads at once. */
 void partition_cells(const void *self, cell_visitor visit, void *context);
 interval partition_lookup(const void *self, const interval *box);
+void partition_invariant(const void *self, cell_visitor visit, void *context);
 void partition_graph(const void *self, step_graph *graph);
 
 #endif

@@ -187,7 +187,7 @@ static node_id add_root(tree *space, const interval *box, size_t step, bool ever
         tree_core(space, mode)[i] = everything ? nothing : side;
         tree_reach(space, mode)[i] = interval_is_bounded(hint) ? hint : nothing;
     }
-    const uint8_t deadline = loop->reach != NULL || loop->final != NULL ? MAY_FAIL : 0;
+    const bool has_deadline = !loop->endless && (loop->reach != NULL || loop->final != NULL);
     space->nodes[root] = (tree_node){0};
     space->cells[root] = (tree_cell){.bounds = {0.0, 1.0},
                                      .mode = (uint32_t)mode,
@@ -195,7 +195,7 @@ static node_id add_root(tree *space, const interval *box, size_t step, bool ever
                                      .depth = NO_DEPTH,
                                      .action = NO_ACTION,
                                      .on_arrival = MAY_DO_ANYTHING,
-                                     .at_horizon = MAY_END_SAFE | deadline};
+                                     .at_horizon = MAY_END_SAFE | (has_deadline ? MAY_FAIL : 0)};
     set_bounded(space, root);
     return root;
 }

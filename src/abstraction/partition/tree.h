@@ -46,6 +46,7 @@ typedef struct {
     bool tested : 1;                /* The MAY bits are its own. */
     bool bounded : 1;               /* If not, it is never tested or stepped. */
     bool start : 1;                 /* It is part of the initial box. */
+    bool immortal : 1;              /* No run that is alive here ever fails. */
 } tree_cell;
 
 typedef struct {

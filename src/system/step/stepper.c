@@ -206,6 +206,11 @@ void step_assume_action(frame *runs, uint32_t action)
     runs->assumed = action;
 }
 
+void step_lower_detail(frame *runs, unsigned by)
+{
+    runs->detail -= by < runs->detail ? by : runs->detail;
+}
+
 bool step_choice_is_plain(const model *loop)
 {
     bool plain = loop->controller.select == SELECT_ARGMAX &&

@@ -1,0 +1,17 @@
+/* Solving a partition's game. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_VALUES_H
+#define SMALTO_ABSTRACTION_PARTITION_VALUES_H
+
+#include "abstraction/partition/partition.h"
+
+/* Solves the game under the model's rates, publishes the bounds, and moves STAGE_SOLVE on to
+ * STAGE_SOLVED. If the work reaches `pause` or the watch expires first, the next call goes on. */
+round_end partition_solve(partition *self, uint64_t pause);
+
+/* Gives the game the model's rates, and drops the solver. */
+void partition_reset_values(partition *self);
+
+/* What stays between passes, without the solver. */
+size_t partition_bytes(const partition *self);
+
+#endif
