@@ -35,6 +35,7 @@ use() {
     done
     ./verify "$models/walk.json" aim gap > out 2> progress
     grep -x 'The model is unsafe.' out
+    ./exchange "$models/walk.json" exported 'Pmaxmax=? [ F "fail" ]' | grep 'states'
     ./lookup > shared.out
     grep 'level 9.5: unsafe, about 0.1' shared.out
     echo '#include <smalto/smalto.h>

@@ -49,6 +49,7 @@ void smalto_options_free(smalto_options *options);
 /* Sets an option by its name and value on the command line, as in ("aim", "gap"); both are copied.
  *   The model: horizon, threshold, set, initial, network, network-dir.
  *   The analysis: method, aim, precision, work, time, memory, max-cells, threads.
+ *   Exporting: format, max-transitions, and flat, which is "true" or "false".
  * `set` and `initial` add up; otherwise the last value counts. A failure changes nothing. */
 smalto_status smalto_options_set(smalto_options *options, const char *name, const char *value,
                                  smalto_error *error);
@@ -135,6 +136,12 @@ smalto_status smalto_result_save(const smalto_result *result, const char *folder
                                  smalto_error *error);
 
 /* ---- Explicit Markov models ---- */
+
+/* Refines as smalto_verify does, and writes the files of `smalto export` into `folder`: all or
+ * none. The result holds the exported model's own bounds, and its cell i is that model's state i.
+ */
+smalto_status smalto_export(smalto_result **result, const smalto_model *loaded, const char *folder,
+                            const smalto_options *options, smalto_error *error);
 
 typedef struct smalto_markov smalto_markov;
 typedef struct smalto_answer smalto_answer;

@@ -1,5 +1,8 @@
 #include "api/common.h"
 
+#define QUOTE(x) #x
+#define QUOTE_VALUE(x) QUOTE(x)
+
 const option common_options[COMMON_COUNT] = {
     [COMMON_HORIZON] = {"horizon", "K",
                         "Run for K steps, or for ever with inf, instead of the model's horizon.",
@@ -46,6 +49,17 @@ const option common_options[COMMON_COUNT] = {
         {"threads", "N",
          "Use this many threads, which changes no result. The default is one for each processor.",
          .least = 1, .most = VERIFY_MOST_THREADS, .kind = OPTION_WHOLE},
+    [COMMON_FORMAT] = {"format", "prism|prism-language|drn",
+                       "Export PRISM's explicit files, the PRISM language, or Storm's DRN.",
+                       "prism", .kind = OPTION_CHOICE},
+    [COMMON_FLAT] =
+        {"flat", NULL,
+         "Export the classic interval MDP, with one state for each cell. Its bounds are "
+         "looser.",
+         .kind = OPTION_FLAG},
+    [COMMON_MAX_TRANSITIONS] = {"max-transitions", "N", "Refuse to export a larger model.",
+                                QUOTE_VALUE(EXPORT_DEFAULT_TRANSITIONS), .least = 1, .most = 2e9,
+                                .kind = OPTION_WHOLE},
     [COMMON_OUT] = {"out", "DIR",
                     "Write the results into this folder, which is made if it is missing.",
                     .kind = OPTION_FOLDER},
@@ -81,4 +95,11 @@ verify_options common_verify_options(const option_value given[COMMON_COUNT])
                             .cells = (size_t)given[COMMON_MAX_CELLS].whole,
                             .bytes = (size_t)given[COMMON_MEMORY].whole,
                             .threads = (int)given[COMMON_THREADS].whole};
+}
+
+export_options common_export_options(const option_value given[COMMON_COUNT])
+{
+    return (export_options){.format = (export_format)given[COMMON_FORMAT].whole,
+                            .flat = given[COMMON_FLAT].count > 0,
+                            .most_transitions = (size_t)given[COMMON_MAX_TRANSITIONS].whole};
 }

@@ -2,7 +2,7 @@
 #ifndef SMALTO_API_COMMON_H
 #define SMALTO_API_COMMON_H
 
-#include "analysis/verify.h"
+#include "analysis/export.h"
 #include "api/option.h"
 #include "system/load.h"
 
@@ -21,6 +21,9 @@ typedef enum {
     COMMON_MEMORY,
     COMMON_MAX_CELLS,
     COMMON_THREADS,
+    COMMON_FORMAT,
+    COMMON_FLAT,
+    COMMON_MAX_TRANSITIONS,
     COMMON_OUT,
     COMMON_REQUIRE_SAFE,
     COMMON_JSON,
@@ -38,9 +41,12 @@ extern const option common_options[COMMON_COUNT];
 #define TAKES_REFINEMENT                                                                           \
     (TAKES(COMMON_METHOD) | TAKES(COMMON_AIM) | TAKES(COMMON_PRECISION) | TAKES(COMMON_WORK) |     \
      TAKES(COMMON_TIME) | TAKES(COMMON_MEMORY) | TAKES(COMMON_MAX_CELLS) | TAKES(COMMON_THREADS))
+#define TAKES_EXPORT (TAKES(COMMON_FORMAT) | TAKES(COMMON_FLAT) | TAKES(COMMON_MAX_TRANSITIONS))
 
 /* Both borrow from `given`. The second leaves the watch and the progress callback to the caller. */
 model_overrides common_overrides(const option_value given[COMMON_COUNT]);
 verify_options common_verify_options(const option_value given[COMMON_COUNT]);
+
+export_options common_export_options(const option_value given[COMMON_COUNT]);
 
 #endif

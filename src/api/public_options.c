@@ -28,6 +28,16 @@ void smalto_options_free(smalto_options *options)
     }
 }
 
+static smalto_status set_flag(option_value *flag, const char *name, const char *text,
+                              smalto_error *error)
+{
+    const option choice = {name, "false|true", .kind = OPTION_CHOICE};
+    option_value chosen = {0};
+    TRY(option_read(&chosen, &choice, text, error));
+    flag->count = (size_t)chosen.whole;
+    return SMALTO_OK;
+}
+
 smalto_status smalto_options_set(smalto_options *options, const char *name, const char *value,
                                  smalto_error *error)
 {
@@ -37,11 +47,14 @@ smalto_status smalto_options_set(smalto_options *options, const char *name, cons
     suggestion nearest = {.word = name + strspn(name, "-")};
     for (unsigned i = 0; i < COMMON_COUNT; i++) {
         const option *entry = &common_options[i];
-        if ((TAKES(i) & (TAKES_MODEL | TAKES_REFINEMENT)) == 0) {
+        if ((TAKES(i) & (TAKES_MODEL | TAKES_REFINEMENT | TAKES_EXPORT)) == 0) {
             continue;
         }
         if (strcmp(entry->name, name) == 0) {
-            return option_add(&options->values[i], &options->memory, entry, value, error);
+            option_value *kept = &options->values[i];
+            return entry->kind == OPTION_FLAG
+                       ? set_flag(kept, name, value, error)
+                       : option_add(kept, &options->memory, entry, value, error);
         }
         suggest_offer(&nearest, entry->name);
     }

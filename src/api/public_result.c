@@ -1,10 +1,12 @@
-/* The public verification and its result. */
+/* The public verification and export, and their result. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/objects.h"
 #include "api/save.h"
+#include "base/output.h"
+#include "report/export_files.h"
 #include "report/summary.h"
 
 static const smalto_verdict PUBLIC_VERDICTS[] = {[VERDICT_SAFE] = SMALTO_SAFE,
@@ -24,30 +26,59 @@ const char *smalto_verdict_name(smalto_verdict judged)
     return verdict_name(internal_verdict(judged));
 }
 
-static smalto_status fill(smalto_result *result, const smalto_model *loaded,
+static smalto_status export_into(verify_result *bounds, const api_run *run, const char *folder,
+                                 smalto_error *error)
+{
+    TRY(output_probe(folder, "summary.json", error));
+    const export_options asked = common_export_options(run->options->values);
+    export_result exported;
+    TRY(export_run(&exported, run->loop, &run->settings, &asked, error));
+    const smalto_status status = export_save(folder, &exported, error);
+    *bounds = exported.bounds;
+    exported.bounds = (verify_result){0};
+    export_result_free(&exported);
+    return status;
+}
+
+static smalto_status fill(smalto_result *result, const smalto_model *loaded, const char *folder,
                           const smalto_options *options, smalto_error *error)
 {
     api_run run;
     TRY(api_run_begin(&run, loaded, options, error));
     result->variant = run.variant;
-    TRY(verify_run(&result->verified, run.loop, &run.settings, error));
+    TRY(folder != NULL ? export_into(&result->verified, &run, folder, error)
+                       : verify_run(&result->verified, run.loop, &run.settings, error));
     TRY(cell_index_build(&result->index, &result->verified.found.map, error));
     return summary_to_text(&result->summary, &result->verified, error);
 }
 
-smalto_status smalto_verify(smalto_result **result, const smalto_model *loaded,
-                            const smalto_options *options, smalto_error *error)
+/* Exports into `folder`, or only verifies if that is NULL. */
+static smalto_status analyse(smalto_result **result, const smalto_model *loaded, const char *folder,
+                             const smalto_options *options, smalto_error *error)
 {
     *result = calloc(1, sizeof **result);
     if (*result == NULL) {
         return FAIL_MEMORY(error);
     }
-    const smalto_status status = fill(*result, loaded, options, error);
+    const smalto_status status = fill(*result, loaded, folder, options, error);
     if (status != SMALTO_OK) {
         smalto_result_free(*result);
         *result = NULL;
     }
     return status;
+}
+
+smalto_status smalto_verify(smalto_result **result, const smalto_model *loaded,
+                            const smalto_options *options, smalto_error *error)
+{
+    return analyse(result, loaded, NULL, options, error);
+}
+
+smalto_status smalto_export(smalto_result **result, const smalto_model *loaded, const char *folder,
+                            const smalto_options *options, smalto_error *error)
+{
+    /* An empty name is refused with the remedy. */
+    return analyse(result, loaded, folder != NULL ? folder : "", options, error);
 }
 
 void smalto_result_free(smalto_result *result)

@@ -1,4 +1,6 @@
 /* Explicit models through the public library. */
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "smalto/smalto.h"
@@ -60,4 +62,48 @@ TEST(library, check_refuses_what_it_cannot_answer)
     }
     CU_ASSERT(strstr(error.message, "one at a time") != NULL);
     smalto_markov_free(chain);
+}
+
+static void check_export(const smalto_model *model, const smalto_options *options, const char *file)
+{
+    smalto_result *result = NULL;
+    smalto_markov *exported = NULL;
+    REQUIRE(smalto_export(&result, model, test_path("."), options, NULL) == SMALTO_OK);
+    REQUIRE(smalto_markov_load(&exported, test_path(file), NULL) == SMALTO_OK);
+    const char *first = strstr(test_read(test_path("model.props")), "Pmax");
+    REQUIRE(first != NULL);
+    char text[256];
+    snprintf(text, sizeof text, "%.*s]", (int)strcspn(first, "]"), first);
+    smalto_answer *answer = check(exported, text);
+    CU_ASSERT(smalto_result_cell_count(result) > 4);
+    for (size_t i = 0; i < smalto_result_cell_count(result); i++) {
+        smalto_bounds bounds;
+        smalto_result_cell(result, i, &bounds, NULL, NULL);
+        CHECK(fabs(smalto_answer_state(answer, i).upper - bounds.upper) < 1e-9, "cell %zu of %s", i,
+              file);
+    }
+    smalto_answer_free(answer);
+    smalto_markov_free(exported);
+    smalto_result_free(result);
+}
+
+TEST(library, checking_an_export_gives_its_cells_bounds)
+{
+    smalto_options *options = NULL;
+    smalto_model *model = NULL;
+    REQUIRE(smalto_options_new(&options, NULL) == SMALTO_OK);
+    REQUIRE(smalto_model_load(&model, "models/walk.json", NULL, NULL) == SMALTO_OK);
+    check_export(model, NULL, "model.tra");
+    CU_ASSERT(smalto_options_set(options, "flat", "yes", NULL) == SMALTO_ERR_INPUT);
+    REQUIRE(smalto_options_set(options, "flat", "true", NULL) == SMALTO_OK);
+    REQUIRE(smalto_options_set(options, "format", "drn", NULL) == SMALTO_OK);
+    check_export(model, options, "model.drn");
+
+    smalto_result *result = NULL;
+    CU_ASSERT(smalto_export(&result, model, NULL, options, NULL) == SMALTO_ERR_INPUT);
+    REQUIRE(smalto_options_set(options, "max-transitions", "2", NULL) == SMALTO_OK);
+    CU_ASSERT(smalto_export(&result, model, test_path("none"), options, NULL) == SMALTO_ERR_INPUT);
+    CU_ASSERT(result == NULL && test_read(test_path("none/summary.json")) == NULL);
+    smalto_model_free(model);
+    smalto_options_free(options);
 }
