@@ -221,10 +221,10 @@ TEST(onnx, ties_follow_the_file_at_a_point_and_stay_open_on_a_set)
 
 TEST(onnx, every_export_of_a_policy_gives_the_same_bounds)
 {
-    static const char *const endings[] = {
-        "y = Identity s", "y = Softmax s", "y = LogSoftmax s",
-        "l = ReduceLogSumExp s axes=-1; d = Sub s l; p = Softmax d; a = ArgMax p axis=1 keepdims=0;"
-        "c = Cast a to=7; i64 flat 1 -1; y = Reshape c flat"};
+    static const char *const endings[] = {"y = Identity s", "y = Softmax s", "y = LogSoftmax s",
+                                          ("l = ReduceLogSumExp s axes=-1; d = Sub s l; p = "
+                                           "Softmax d; a = ArgMax p axis=1 keepdims=0;"
+                                           "c = Cast a to=7; i64 flat 1 -1; y = Reshape c flat")};
     affine first = {0};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char text[400];

@@ -5,8 +5,22 @@
 
 #include "policy/network/kernel.h"
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED
+#endif
+#endif
+
+/* With a sanitizer's checks in every copy, the unrolled kernels take minutes to compile. */
+#if defined(SANITIZED)
+#define INLINE TARGET __attribute__((unused)) static inline
+#define UNROLLED
+#else
 #define INLINE TARGET __attribute__((always_inline, unused)) static inline
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef uint64_t vector_bits __attribute__((vector_size(LANES * sizeof(double))));
