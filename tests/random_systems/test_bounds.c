@@ -11,11 +11,22 @@ enum {
     LEAST_TO_JUDGE = 6 /* Systems with a feature, before their tightness means anything. */
 };
 
+static bool count_down(void *context)
+{
+    int *polls_left = context;
+    return --*polls_left < 0;
+}
+
 /* Two early stops, by different limits and towards any aim, then a longer run. */
 static void run_to_each_stop(refine_result *results, trial *self, size_t way)
 {
-    refine_options few = trial_options(way, 300000);
-    few.cells = 1 + test_below(&self->random, 40);
+    int polls_left = (int)test_below(&self->random, 60);
+    const watch interrupt = {.cancelled = count_down, .context = &polls_left};
+    refine_options few = trial_options(way, 1000000);
+    const size_t limit = test_below(&self->random, 3);
+    few.cells = limit == 0 ? 1 + test_below(&self->random, 40) : 0;
+    few.bytes = limit == 1 ? 1000U << test_below(&self->random, 12) : 0;
+    few.settings.limit = limit == 2 ? &interrupt : NULL;
     refine_options brief = trial_options(way, 1000U << test_below(&self->random, 11));
     brief.settings.target = (aim)test_below(&self->random, AIM_VERDICT + 1);
     refine_options full = trial_options(way, 5000000);
