@@ -60,6 +60,7 @@ struct tape_workspace {
     block_visit *visits;
     char *forms;
     size_t form_bytes;
+    size_t executed; /* Instructions, in the latest run on a set. */
 };
 
 /* The slow path of workspace_begin. */

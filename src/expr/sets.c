@@ -162,7 +162,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
     const affine **value = run->value;
     bool partial = false;
     uint32_t at = 0;
-    for (;;) {
+    for (size_t executed = 1;; executed++) {
         const instruction *in = &code->instructions[at];
         const affine *result = &NO_VALUE;
         switch (in->op) {
@@ -201,6 +201,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
             at = space->visits[in->a].caller;
             continue;
         case OP_STOP:
+            space->executed = executed;
             return partial ? TAPE_PARTIAL : TAPE_DEFINED;
         default:
             result = apply(&partial, run, in);
@@ -212,6 +213,7 @@ static tape_outcome execute(set_run *run, tape_workspace *space)
         /* A block needs all that it computes, so it has no value either. */
         at = block_end(code, at);
         if (code->instructions[at].op == OP_STOP) {
+            space->executed = executed;
             return TAPE_UNDEFINED;
         }
         value[code->instructions[at].a] = &NO_VALUE;
@@ -268,4 +270,9 @@ tape_outcome tape_run_set(const affine **results, const tape *code, const affine
         results[i] = value[code->results[i]];
     }
     return outcome;
+}
+
+size_t tape_latest_length(const tape_workspace *space)
+{
+    return space->executed;
 }

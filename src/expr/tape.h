@@ -61,4 +61,8 @@ bool tape_forks_advance(tape_forks *forks);
 tape_outcome tape_run_set(const affine **results, const tape *code, const affine *const *slots,
                           tape_forks *forks, tape_workspace *space);
 
+/* The operations that the latest run on a set carried out. For a table written with `?:` that is
+ * far below tape_length. */
+size_t tape_latest_length(const tape_workspace *space);
+
 #endif

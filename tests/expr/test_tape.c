@@ -172,6 +172,22 @@ TEST(expr, a_bound_on_a_magnitude_has_a_sloped_guard)
     fixture_close(&fixture);
 }
 
+TEST(expr, an_arm_not_taken_costs_nothing)
+{
+    expr_fixture fixture = fixture_open();
+    const tape *code = fixture_compile(&fixture, "x > 0 ? 1 : sin(cos(sin(cos(sin(cos(x))))))");
+    size_t lengths[2];
+    for (size_t side = 0; side < 2; side++) {
+        const affine *result = NULL;
+        fixture_set(&fixture, 0, interval_point((double)side));
+        REQUIRE(tape_run_set(&result, code, fixture.sets, NULL, fixture.space) == TAPE_DEFINED);
+        lengths[side] = tape_latest_length(fixture.space);
+    }
+    CHECK(lengths[0] >= tape_length(code) && lengths[1] == 3, "%zu and %zu", lengths[0],
+          lengths[1]);
+    fixture_close(&fixture);
+}
+
 TEST(expr, no_operation_hides_a_missing_value)
 {
     static const char *const texts[] = {

@@ -126,3 +126,36 @@ TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
         trial_close(&self, passed);
     }
 }
+
+TEST(random_systems, an_endless_horizon_is_no_safer_than_a_short_one)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 60);
+    uint64_t compared = 0;
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        bool passed = true;
+        if (!self.loop->timed && self.loop->reach == NULL && self.loop->final == NULL) {
+            model *endless = NULL;
+            const model_overrides for_ever = {.horizon = "inf"};
+            REQUIRE(model_reload(&endless, self.loop, &for_ever, NULL) == SMALTO_OK);
+            refine_result result = trial_run(endless, trial_options(TRIAL_WAYS - 1, 5000000));
+            for (size_t k = 0; k < 10 && passed; k++) {
+                const size_t cell = test_below(&self.random, result.map.count);
+                double state[SKETCH_VARIABLES] = {0};
+                trial_draw_start(state, &self, &result.map.boxes[cell * result.map.sides]);
+                demand truth;
+                passed =
+                    !trial_reference(&truth, &self, state) ||
+                    CHECK(result.map.bounds[cell].hi >= truth.upper_at_least - EXAMINE_SUM_ERROR,
+                          "seed %" PRIu64 " at x = %.17g", seed, state[0]);
+            }
+            compared++;
+            refine_result_free(&result);
+            model_free(endless);
+        }
+        trial_close(&self, passed);
+    }
+    CHECK(compared >= (end - first) / 6, "only %" PRIu64 " systems were compared", compared);
+}
