@@ -131,7 +131,10 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
     *result = (tolerance_result){.options = resolve(options),
                                  .findings = calloc(count, sizeof(tolerance_finding))};
     verify_options *verify = &result->options.verify;
-    smalto_status status = result->findings != NULL ? SMALTO_OK : FAIL_MEMORY(error);
+    if (result->findings == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    smalto_status status = SMALTO_OK;
     for (; status == SMALTO_OK && result->count < count; result->count++) {
         status = begin_finding(&result->findings[result->count], loops[result->count],
                                &result->options, error);

@@ -170,7 +170,7 @@ static cut choose_cut(const coarsening *work, const region *area)
 static bool cut_region(coarsening *work, region area)
 {
     const cut line = choose_cut(work, &area);
-    size_t *members = isnan(line.place) ? NULL : malloc(area.count * sizeof *members);
+    size_t *members = isnan(line.place) ? NULL : malloc((area.count + 1) * sizeof *members);
     if (members == NULL) {
         free(area.members);
         return isnan(line.place);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/buffer.h"
+
 static const unsigned char page_html[] = {
 #include "web/page.html.inc"
     0};
@@ -114,23 +116,16 @@ smalto_status page_chart(FILE *stream, const chart *plot, int height, const char
     const chart_sheet sheet = {
         .charts = plot, .count = 1, .columns = 1, .chart_width = 440, .chart_height = height};
     const figure picture = chart_figure(&sheet);
-    char *svg = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&svg, &size);
-    if (memory == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    smalto_status status = figure_write(memory, &picture, FIGURE_SVG, error);
-    const bool lost = ferror(memory) != 0;
-    if (fclose(memory) != 0 || lost) {
-        status = FAIL_MEMORY(error);
-    }
+    text_buffer svg;
+    TRY(buffer_open(&svg, error));
+    const smalto_status status =
+        buffer_close(&svg, figure_write(svg.stream, &picture, FIGURE_SVG, error), error);
     if (status == SMALTO_OK) {
         page_print(stream, "<img class=\"chart\" alt=\"%s\" src=\"data:image/svg+xml;base64,",
                    description);
-        page_base64(stream, svg, size);
+        page_base64(stream, svg.text, svg.size);
         page_print(stream, "\">\n");
     }
-    free(svg);
+    free(svg.text);
     return status;
 }

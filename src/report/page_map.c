@@ -19,7 +19,7 @@ static const unsigned char map_js[] = {
 enum {
     RAMP_SHADES = 64,
     SERIES_COLOURS = 7,
-    MOST_ACTION_NAMES = 1000,
+    MOST_ACTION_NAMES = 500,
     PACKED_NUMBERS = 3 * 128 /* A multiple of three bytes, so that Base64 pads only the end. */
 };
 
@@ -91,7 +91,7 @@ static void write_variables(json_writer *json, const model *loop, const refine_r
     for (size_t i = 0; i < loop->state_count; i++) {
         if (view_has_width(loop, i)) {
             json_object(json, NULL);
-            json_text(json, "name", phrase_of("%s", loop->variables[i].name).text);
+            json_text(json, "name", phrase_of("%.100s", loop->variables[i].name).text);
             json_number(json, "lo", view->extent[i].lo);
             json_number(json, "hi", view->extent[i].hi);
             json_bool(json, "integer", loop->variables[i].kind == VARIABLE_INTEGER);
@@ -137,7 +137,7 @@ static void write_action_names(json_writer *json, const model *loop)
     json_text(json, "label", continuous ? loop->control_names[0] : "action");
     json_array(json, "names");
     for (size_t i = 0; !continuous && i < loop->action_count && i < MOST_ACTION_NAMES; i++) {
-        json_text(json, NULL, phrase_of("%s", loop->actions[i].name).text);
+        json_text(json, NULL, phrase_of("%.100s", loop->actions[i].name).text);
     }
     json_close(json);
     json_close(json);

@@ -1,5 +1,9 @@
 #include "report/report.h"
 
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/buffer.h"
 #include "report/csv.h"
 #include "report/map.h"
 #include "report/page.h"
@@ -9,6 +13,10 @@
 
 /* Under a lower limit on memory, the pictures take less of it. */
 static const size_t AMPLE_BYTES = (size_t)300 << 20;
+
+/* What the page's text, charts and cells may take of its 10 MB. The rest is for the map's actions.
+ */
+static const double SHARED_BYTES = 8.5e6;
 
 typedef struct {
     const model *loop;
@@ -23,11 +31,28 @@ static bool has_failure(const report_settings *settings)
     return settings->failure != NULL && settings->failure->found;
 }
 
-static smalto_status save_page(output *group, const report *job, smalto_error *error)
+static smalto_status write_later_sections(FILE *stream, const report *job, smalto_error *error)
+{
+    const model *loop = job->loop;
+    const cell_tally *tally = &job->result->tally;
+    const report_settings *settings = job->settings;
+    TRY(page_failing_run(stream, loop, tally,
+                         has_failure(settings) ? settings->failure : &job->found.failing, error));
+    TRY(page_horizons(stream, loop, tally, &job->found, error));
+    page_simulation(stream, loop, tally, &job->found);
+    TRY(page_reachable(stream, loop, &job->found, error));
+    page_gap(stream, job->result, &job->found.gap);
+    page_record(stream, &loop, 1,
+                &(page_provenance){settings->options, settings->version, settings->summary,
+                                   settings->seconds});
+    return SMALTO_OK;
+}
+
+static smalto_status write_page(output *group, const report *job, const text_buffer *later,
+                                smalto_error *error)
 {
     const model *loop = job->loop;
     const refine_result *result = job->result;
-    const report_settings *settings = job->settings;
     FILE *stream = NULL;
     TRY(page_begin(&stream, group, loop, "verify", error));
     page_findings(stream, loop, result);
@@ -38,20 +63,29 @@ static smalto_status save_page(output *group, const report *job, smalto_error *e
                            "leaves out the parts that take further work.</p>\n");
     }
     if (job->view.axis_count > 0) {
+        const double room = SHARED_BYTES - (double)ftell(stream) - (double)later->size;
         page_section(stream, "map", "Map of the starts");
-        TRY(page_map(stream, loop, result, &job->view, &job->found.actions, PAGE_MAP_BYTES, error));
+        TRY(page_map(stream, loop, result, &job->view, &job->found.actions,
+                     (size_t)fmin(fmax(room, 0), PAGE_MAP_BYTES), error));
     }
-    TRY(page_failing_run(stream, loop, &result->tally,
-                         has_failure(settings) ? settings->failure : &job->found.failing, error));
-    TRY(page_horizons(stream, loop, &result->tally, &job->found, error));
-    page_simulation(stream, loop, &result->tally, &job->found);
-    TRY(page_reachable(stream, loop, &job->found, error));
-    page_gap(stream, result, &job->found.gap);
-    page_record(stream, &loop, 1,
-                &(page_provenance){settings->options, settings->version, settings->summary,
-                                   settings->seconds});
+    fwrite(later->text, 1, later->size, stream);
     page_end(stream);
     return SMALTO_OK;
+}
+
+/* The sections after the map are written first, so that its cells can take the room that is left.
+ */
+static smalto_status save_page(output *group, const report *job, smalto_error *error)
+{
+    text_buffer later;
+    TRY(buffer_open(&later, error));
+    smalto_status status =
+        buffer_close(&later, write_later_sections(later.stream, job, error), error);
+    if (status == SMALTO_OK) {
+        status = write_page(group, job, &later, error);
+    }
+    free(later.text);
+    return status;
 }
 
 static smalto_status save_all(output *group, report *job, smalto_error *error)

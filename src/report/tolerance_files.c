@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/buffer.h"
 #include "report/page.h"
 #include "report/summary.h"
 #include "report/tolerance.h"
@@ -160,21 +161,15 @@ static smalto_status save_all(output *group, const tolerance_result *result, are
 
 smalto_status tolerance_save(output *group, const tolerance_result *result, smalto_error *error)
 {
-    char *json = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&json, &size);
-    if (memory == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    tolerance_write_json(memory, result);
-    const bool lost = ferror(memory) != 0;
-    if (fclose(memory) != 0 || lost || json == NULL) {
-        free(json);
-        return FAIL_MEMORY(error);
-    }
+    text_buffer json;
+    TRY(buffer_open(&json, error));
+    tolerance_write_json(json.stream, result);
+    smalto_status status = buffer_close(&json, SMALTO_OK, error);
     arena pool = {0};
-    const smalto_status status = save_all(group, result, &pool, json, error);
+    if (status == SMALTO_OK) {
+        status = save_all(group, result, &pool, json.text, error);
+    }
     arena_free(&pool);
-    free(json);
+    free(json.text);
     return status;
 }
