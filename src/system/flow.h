@@ -61,7 +61,8 @@ typedef enum {
     FLOW_MAYBE_UNDEFINED, /* A derivative may have no value. */
     FLOW_DIVERGED,        /* The solutions, or only their enclosure, grow without bound. */
     FLOW_STIFF,           /* It would take too many steps. */
-    FLOW_INTERRUPTED,     /* The watch expired. */
+    FLOW_TOO_WIDE, /* Some runs may have failed, and the set is too wide to be worth following. */
+    FLOW_INTERRUPTED, /* The watch expired. */
     FLOW_OUT_OF_MEMORY
 } flow_outcome;
 

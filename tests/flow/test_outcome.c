@@ -68,6 +68,7 @@ TEST(flow, hopeless_systems_end_quickly_with_their_reason)
         {{{"-1e9 * (x - cos(t))"}, "1", NULL, {{0, 0.1}}}, 1, FLOW_STIFF},
         {{{"1e7 * y", "-1e7 * x"}, "1", NULL, {{1, 1}}}, 1, FLOW_STIFF},
         {{{"1e9 * abs(x)"}, "1", NULL, {{0, 1}}}, 1, FLOW_DIVERGED},
+        {{{"y", "0", "sin(x)"}, "1", "x > 2", {{0, 0}, {-1e4, 1e4}}}, 1, FLOW_TOO_WIDE},
         {{{"log(x)"}, "1", NULL, {{-2, -1}}}, 1, FLOW_UNDEFINED},
         {{{"1 / u"}, "1", NULL, {{0, 0}}}, 1, FLOW_UNDEFINED},
         {{{"1 / x"}, "1", NULL, {{-1, 1}}}, 1, FLOW_MAYBE_UNDEFINED},

@@ -92,5 +92,6 @@ flow_outcome alarm_search(integrator *self, double length)
     }
     search state = {self, MOST_TESTS};
     outcome = test_forms(&state, interval_point(0.0));
-    return outcome > FLOW_MAY_FAIL ? outcome : halve(&state, (interval){0.0, length}, 0);
+    const int depth = self->may_fail ? DEEPEST_IN_DOUBT : 0;
+    return outcome > FLOW_MAY_FAIL ? outcome : halve(&state, (interval){0.0, length}, depth);
 }

@@ -15,6 +15,7 @@ enum {
      * the period would never end. */
     MOST_SHORT_STEPS = 160,
     MOST_STEPS = 1 << 15,
+    MOST_STEPS_IN_DOUBT = 8,
     ERROR_SYMBOLS = 3,  /* For each variable, kept from one step to the next. */
     SPARE_SYMBOLS = 16, /* For the errors of held expressions. */
     WORK_BETWEEN_POLLS = 100000
@@ -29,7 +30,8 @@ struct flow_workspace {
 typedef struct {
     double length;                          /* To try first. */
     size_t steps, short_steps, rough_steps; /* The last two count steps in a row. */
-    double short_length; /* The least of those short steps. Steps well above it are progress. */
+    double short_length;   /* The least of those short steps. Steps well above it are progress. */
+    size_t doubtful_steps; /* Smooth ones since some runs may have failed. */
     double first_size;
 } pace;
 
@@ -245,6 +247,10 @@ static flow_outcome integrate(integrator *self, const watch *limit)
         if (is_stuck(self, &so_far)) {
             return give_up(self, &so_far);
         }
+        if (so_far.doubtful_steps > MOST_STEPS_IN_DOUBT &&
+            largest_width(self) > 0.5 * largest_size(self)) {
+            return FLOW_TOO_WIDE;
+        }
         if (work_done(self) > next_poll) {
             next_poll = work_done(self) + WORK_BETWEEN_POLLS;
             if (watch_expired(limit)) {
@@ -261,6 +267,7 @@ static flow_outcome integrate(integrator *self, const watch *limit)
             rough_settle(self);
         }
         move_to_end(self, so_far.length);
+        so_far.doubtful_steps += self->may_fail && so_far.rough_steps == 0;
         count_step(&so_far);
     }
     return self->may_fail ? FLOW_MAY_FAIL : FLOW_SAFE;

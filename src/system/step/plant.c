@@ -82,6 +82,7 @@ bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
         [FLOW_MAYBE_UNDEFINED] = {FORK_UNKNOWN, STEP_NOTE_MAYBE_UNDEFINED},
         [FLOW_DIVERGED] = {FORK_UNKNOWN, STEP_NOTE_DIVERGED},
         [FLOW_STIFF] = {FORK_UNKNOWN, STEP_NOTE_STIFF},
+        [FLOW_TOO_WIDE] = {FORK_UNKNOWN, 0},
         [FLOW_INTERRUPTED] = {FORK_UNKNOWN, 0},
         [FLOW_OUT_OF_MEMORY] = {FORK_UNKNOWN, 0},
     };
