@@ -113,13 +113,6 @@ void builder_add(network_builder *builder, const linear *x, interval weight)
     }
 }
 
-smalto_status builder_not_finite(network_builder *builder)
-{
-    return FAIL_INPUT(builder->error,
-                      "a weight is not finite, or is too large to compute with. Check "
-                      "that training did not diverge, and export again");
-}
-
 smalto_status builder_sum(linear *sum, network_builder *builder)
 {
     void *memory = NULL;

@@ -61,7 +61,12 @@ smalto_status builder_layer(linear *values, network_builder *builder, size_t cou
 smalto_status builder_outputs(network_builder *builder, const linear *values, size_t count);
 
 /* The error for a weight that is infinite or NaN. */
-smalto_status builder_not_finite(network_builder *builder);
+static inline smalto_status builder_not_finite(network_builder *builder)
+{
+    return FAIL_INPUT(builder->error,
+                      "a weight is not finite, or is too large to compute with. Check "
+                      "that training did not diverge, and export again");
+}
 
 static inline linear linear_constant(interval value)
 {

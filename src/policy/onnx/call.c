@@ -90,7 +90,7 @@ smalto_status call_broadcast(tensor_shape *shape, const onnx_call *call)
     return SMALTO_OK;
 }
 
-smalto_status call_misfit(const onnx_call *call)
+void call_explain_misfit(const onnx_call *call)
 {
     enum {
         MAX_SHOWN = 3
@@ -105,8 +105,8 @@ smalto_status call_misfit(const onnx_call *call)
         }
         end += sprintf(end, "]");
     }
-    return FAIL_INPUT(call->error,
-                      "its attributes and its operands' shapes%s do not fit together. Export the "
-                      "network with an example input of the right shape",
-                      text);
+    error_set(call->error, SMALTO_ERR_INPUT,
+              "its attributes and its operands' shapes%s do not fit together. Export the "
+              "network with an example input of the right shape",
+              text);
 }

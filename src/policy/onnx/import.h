@@ -151,6 +151,12 @@ smalto_status call_axes(bool marked[TENSOR_MAX_RANK], bool *given, const onnx_ca
 /* The shape to which all the operands broadcast. */
 smalto_status call_broadcast(tensor_shape *shape, const onnx_call *call);
 /* The error for operands whose shapes do not suit the operator. */
-smalto_status call_misfit(const onnx_call *call);
+void call_explain_misfit(const onnx_call *call);
+
+static inline smalto_status call_misfit(const onnx_call *call)
+{
+    call_explain_misfit(call);
+    return SMALTO_ERR_INPUT;
+}
 
 #endif

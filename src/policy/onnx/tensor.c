@@ -135,10 +135,10 @@ smalto_status tensor_number(double *number, const tensor *x, size_t index, smalt
 smalto_status tensor_integer(int64_t *number, const tensor *x, size_t index, smalto_error *error)
 {
     /* Exporters write the largest integer for "to the end", and no double holds that exactly. */
-    const linear *value = index < x->count ? &x->values[index] : NULL;
     double real = 0.0;
-    if (value != NULL && value->count == 0 && fabs(value->constant.lo) > 0x1p52) {
-        real = value->constant.lo;
+    if (index < x->count && x->values[index].count == 0 &&
+        fabs(x->values[index].constant.lo) > 0x1p52) {
+        real = x->values[index].constant.lo;
     } else {
         TRY(tensor_number(&real, x, index, error));
     }
