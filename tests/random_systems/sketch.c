@@ -12,6 +12,7 @@ typedef struct {
     test_random *random;
     unsigned state, noise; /* Sets of quantities; `state` has `step` in a timed system. */
     bend total, any;       /* The ends of the bends that always have a value, and of all. */
+    bool faulty;           /* Many faults and no noise, so that faults meet each other. */
 } drawing;
 
 static bool one_in(drawing *self, size_t odds)
@@ -160,14 +161,14 @@ static void draw_fault(drawing *self, sketch_fault *fault)
     fault->group = sensor ? test_below(self->random, FIRST_ACTUATOR_GROUP)
                           : FIRST_ACTUATOR_GROUP + test_below(self->random, 3);
     fault->probability = draw_rate(self, 1.0 / (double)system->fault_count);
-    fault->persists = one_in(self, 3);
+    fault->persists = one_in(self, self->faulty ? 2 : 3);
     fault->persist = draw_rate(self, 1.0);
     const unsigned seen = self->state | self->noise | (sensor ? 0U : move_quantities(system));
-    if (one_in(self, 3)) {
+    if (one_in(self, self->faulty ? 2 : 3)) {
         fault->when = any_condition(self, seen, 0.125, self->total);
     }
     fault->random = one_in(self, 4);
-    fault->with_count = test_below(self->random, 3);
+    fault->with_count = one_in(self, 3) ? 2 : test_below(self->random, 3);
     for (size_t i = 0; i < 2; i++) {
         fault->with[i] = test_below(self->random, system->action_count);
         fault->effect[i] = fault->kind == KIND_HOLD
@@ -255,9 +256,13 @@ void sketch_draw(sketch *system, test_random *random)
     self.total = system->exact ? BEND_SIN : BEND_ROOT;
     self.any = !system->exact && one_in(&self, 2) ? BENDS : self.total;
     draw_state(&self);
-    draw_noises(&self);
+    self.faulty = one_in(&self, 4);
+    if (!self.faulty) {
+        draw_noises(&self);
+    }
     draw_controller(&self);
-    system->fault_count = one_in(&self, 12) ? SKETCH_FAULTS : test_below(random, SKETCH_FAULTS);
+    system->fault_count =
+        self.faulty ? SKETCH_FAULTS - test_below(random, 2) : test_below(random, SKETCH_FAULTS);
     system->named = test_below(random, SKETCH_FAULTS);
     for (size_t i = 0; i < system->fault_count; i++) {
         draw_fault(&self, &system->faults[i]);
@@ -268,5 +273,13 @@ void sketch_draw(sketch *system, test_random *random)
     system->horizon = one_in(&self, 40) ? 0 : 1 + test_below(random, LONGEST_HORIZON);
     while (system->horizon > 1 && paths(system) > MOST_PATHS) {
         system->horizon--;
+    }
+}
+
+void sketch_draw_start(double *start, const sketch *system, test_random *random)
+{
+    for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
+        const double value = test_uniform(random, system->initial[i][0], system->initial[i][1]);
+        start[i] = (system->variables & BIT(i)) == 0 ? 0.0 : i == Q_N ? round(value) : value;
     }
 }

@@ -100,6 +100,9 @@ typedef struct {
 
 void sketch_draw(sketch *system, test_random *random);
 
+/* A start drawn evenly from the initial box: x, y and n, with 0 for any that does not exist. */
+void sketch_draw_start(double *start, const sketch *system, test_random *random);
+
 /* Writes the networks and the model file into the test's folder, and returns the file's path. */
 const char *sketch_write(const sketch *system);
 

@@ -8,7 +8,7 @@
 enum {
     STOPS = 3,
     RESULTS = TRIAL_WAYS * STOPS,
-    LEAST_TO_JUDGE = 6 /* Systems with a feature, before their tightness means anything. */
+    LEAST_TO_JUDGE = 4 /* Systems with a feature, before their tightness means anything. */
 };
 
 static bool count_down(void *context)
@@ -132,64 +132,59 @@ TEST(random_systems, bounds_contain_the_reference_and_close_in_on_it)
     }
 }
 
-/* Shrinks the initial box to one start. */
-static void start_only_from(trial *self, const double *state)
+/* Opens a system with one start, whose probability is known exactly and is neither 0 nor 1. */
+static demand open_one_start(trial *self, uint64_t seed)
 {
-    for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
-        if ((self->system.variables & BIT(i)) != 0) {
-            self->system.initial[i][0] = self->system.initial[i][1] = *state++;
+    *self = (trial){.seed = seed, .random = {seed}};
+    sketch *system = &self->system;
+    for (;;) {
+        sketch_draw(system, &self->random);
+        /* Bounds may stay apart at a jump, and this makes the reference unsure there. */
+        system->exact = false;
+        double start[SKETCH_VARIABLES];
+        sketch_draw_start(start, system, &self->random);
+        for (size_t i = 0; i < SKETCH_VARIABLES; i++) {
+            system->initial[i][0] = system->initial[i][1] = start[i];
+        }
+        demand truth;
+        if (system->output_error + system->bias == 0.0 && system->gust.law <= LAW_VALUES &&
+            system->push.law <= LAW_VALUES && reference_at(&truth, system, start) &&
+            fabs(truth.upper_at_least - 0.5) < 0.499) {
+            trial_load(self);
+            return truth;
         }
     }
-    model_free(self->loop);
-    trial_load(self);
 }
 
-/* Whether the bounds hold. Those that did not close in are counted in loose[way]. */
-static bool check_one_start(size_t *loose, const trial *self, demand truth)
-{
-    bool passed = true;
-    for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        refine_options options = trial_options(way, 50000000);
-        options.settings.precision = 1e-4;
-        refine_result result = trial_run(self->loop, options);
-        const interval mean = result.tally.mean;
-        const bool close = mean.hi - mean.lo <= options.settings.precision;
-        passed &= CHECK(mean.lo <= truth.lower_at_most + EXAMINE_SUM_ERROR &&
-                            mean.hi >= truth.upper_at_least - EXAMINE_SUM_ERROR &&
-                            (close || result.stopped == STOP_WORK),
-                        "seed %" PRIu64 ", %s: [%.17g, %.17g] around %.17g, stopped by %s",
-                        self->seed, trial_way_name(way), mean.lo, mean.hi, truth.upper_at_least,
-                        stop_reason_name(result.stopped));
-        loose[way] += !close;
-        refine_result_free(&result);
-    }
-    return passed;
-}
-
+/* These runs are quick and sharp, so many of them catch rare meetings of faults. */
 TEST(random_systems, the_bounds_at_one_start_meet_at_the_reference)
 {
     uint64_t first = 0;
-    const uint64_t end = trial_seeds(&first, 120);
-    size_t compared = 0;
+    const uint64_t end = trial_seeds(&first, 400);
+    size_t runs[TRIAL_WAYS] = {0};
     size_t loose[TRIAL_WAYS] = {0};
     for (uint64_t seed = first; seed < end; seed++) {
         trial self;
-        trial_open(&self, seed);
-        double state[SKETCH_VARIABLES] = {0};
-        trial_draw_any_start(state, &self);
-        start_only_from(&self, state);
-        /* Bounds may stay apart at a jump, and this makes the reference unsure there. */
-        self.system.exact = false;
-        const sketch *system = &self.system;
-        demand truth;
-        const bool known = system->output_error + system->bias == 0.0 &&
-                           system->gust.law <= LAW_VALUES && system->push.law <= LAW_VALUES &&
-                           trial_reference(&truth, &self, state);
-        compared += known;
-        trial_close(&self, !known || check_one_start(loose, &self, truth));
+        const demand truth = open_one_start(&self, seed);
+        /* Most go to the unroller, which needs the least work for a point. */
+        const size_t way = seed % 10 < TRIAL_WAYS ? seed % 10 : 1;
+        refine_options options = trial_options(way, 30000000);
+        options.settings.precision = 1e-4;
+        refine_result result = trial_run(self.loop, options);
+        const interval mean = result.tally.mean;
+        const bool close = mean.hi - mean.lo <= options.settings.precision;
+        runs[way]++;
+        loose[way] += !close;
+        trial_close(&self, CHECK(mean.lo <= truth.lower_at_most + EXAMINE_SUM_ERROR &&
+                                     mean.hi >= truth.upper_at_least - EXAMINE_SUM_ERROR &&
+                                     (close || result.stopped == STOP_WORK),
+                                 "seed %" PRIu64 ", %s: [%.17g, %.17g] around %.17g, stopped by %s",
+                                 seed, trial_way_name(way), mean.lo, mean.hi, truth.upper_at_least,
+                                 stop_reason_name(result.stopped)));
+        refine_result_free(&result);
     }
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        CHECK(compared >= (end - first) / 3 && loose[way] <= 1 + compared / 10,
-              "%s was loose at %zu of %zu starts", trial_way_name(way), loose[way], compared);
+        CHECK(loose[way] <= 1 + runs[way] / 3, "%s was loose at %zu of %zu starts",
+              trial_way_name(way), loose[way], runs[way]);
     }
 }

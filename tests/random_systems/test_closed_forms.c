@@ -152,6 +152,50 @@ TEST(random_systems, continuous_noise_converges_to_its_law)
     check_cases(cases, COUNT_OF(cases));
 }
 
+static double beyond_a_quarter(double x)
+{
+    return x > 0.25;
+}
+
+static double always(double x)
+{
+    (void)x;
+    return 1.0;
+}
+
+static double half(double x)
+{
+    (void)x;
+    return 0.5;
+}
+
+TEST(random_systems, the_worst_case_converges_from_both_sides)
+{
+    static const known_case cases[] = {
+        {"{'initial': {'x': [0, 1]}, 'noise': {'w': {'range': [-0.5, 0.375]}},"
+         " 'next': {'x': 'x + w'}, 'fail': 'x > 1', 'horizon': 2}",
+         beyond_a_quarter, 0.01},
+        /* The worst value lies inside the range. */
+        {"{'initial': {'x': [0, 1]}, 'noise': {'w': {'range': [0, 1]}},"
+         " 'next': {'x': 'x + 0.75 - abs(w - 0.3)'}, 'fail': 'x > 1', 'horizon': 1}",
+         beyond_a_quarter, 0.02},
+        {"{'initial': {'x': [0, 1]}, 'noise': {'w': {'values': [-1, 0.25, 0]}},"
+         " 'next': {'x': 'x + w'}, 'fail': 'x > 1', 'horizon': 3}",
+         beyond_a_quarter, 1e-3},
+        /* It knows this step's random noise, but not this step's faults. */
+        {"{'initial': {'x': [0, 0.5]}, 'noise': {'guess': {'values': [-1, 1]},"
+         " 'coin': {'values': [-1, 1], 'probabilities': [0.5, 0.5]}},"
+         " 'next': {'x': 'x + 2 * guess * coin'}, 'fail': 'x > 1', 'horizon': 1}",
+         always, 1e-9},
+        {"{'initial': {'x': [0, 0.25]}, 'noise': {'guess': {'range': [-1, 1]}},"
+         " 'controller': {'controls': {'u': 'guess'}},"
+         " 'faults': [{'kind': 'distort', 'set': {'u': '-u'}, 'probability': 0.5}],"
+         " 'next': {'x': 'x + 2 * u'}, 'fail': 'x > 1', 'horizon': 1}",
+         half, 1e-6},
+    };
+    check_cases(cases, COUNT_OF(cases));
+}
+
 TEST(random_systems, a_varied_constant_is_covered_at_both_ends)
 {
     const model_range p = {"p", {0.125, 0.25}};

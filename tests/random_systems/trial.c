@@ -80,14 +80,8 @@ static bool is_dull(trial *self)
 {
     interval seen = {INFINITY, -INFINITY};
     for (size_t probe = 0; probe < PROBES; probe++) {
-        double start[SKETCH_VARIABLES] = {0};
-        for (unsigned i = 0; i < SKETCH_VARIABLES; i++) {
-            const double *range = self->system.initial[i];
-            const double value = test_uniform(&self->random, range[0], range[1]);
-            start[i] = (self->system.variables & BIT(i)) == 0 ? 0.0
-                       : i == Q_N                             ? round(value)
-                                                              : value;
-        }
+        double start[SKETCH_VARIABLES];
+        sketch_draw_start(start, &self->system, &self->random);
         demand value;
         if (reference_at(&value, &self->system, start)) {
             seen = interval_hull(seen, interval_point(value.upper_at_least));
