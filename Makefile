@@ -17,8 +17,8 @@ SMALTO_CFLAGS = -std=c11 -fopenmp -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS
 	-fno-fast-math -ffp-contract=off -fno-math-errno
 SMALTO_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm $(LDLIBS)
 
-CLI_SOURCES := $(wildcard src/cli/*.c)
-LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+CLI_SOURCES := $(wildcard src/cli/*.c) src/cli/ranks/$(if $(filter 1,$(MPI)),mpi,alone).c
+LIBRARY_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c))
 TEST_SOURCES := $(wildcard tests/*/*.c)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
@@ -32,7 +32,7 @@ all: $(BUILD)/smalto
 include $(wildcard mk/*.mk)
 
 $(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a
-	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ $(SMALTO_LIBS)
+	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SMALTO_LIBS) $(PROGRAM_LIBS)
 
 $(BUILD)/libsmalto-internal.a: $(LIBRARY_OBJECTS)
 	$(RM) $@

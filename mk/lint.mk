@@ -12,4 +12,4 @@ lint: tidy
 .SECONDEXPANSION:
 tidy: $$(GENERATED)
 	printf '%s\n' $(TIDY) | xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- \
-		$(SMALTO_CPPFLAGS) -Itests -std=c11 -fopenmp $(WARNINGS)
+		$(SMALTO_CPPFLAGS) $(mpi_flags) -Itests -std=c11 -fopenmp $(WARNINGS)

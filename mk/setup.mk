@@ -4,7 +4,7 @@ SYSTEM_PACKAGES := gcc libc6-dev pkg-config libgsl-dev libcjson-dev libprotobuf-
 
 .PHONY: setup demo
 setup:
-	@sh scripts/install-packages.sh $(SYSTEM_PACKAGES)
+	@sh scripts/install-packages.sh $(SYSTEM_PACKAGES) $(if $(filter 1,$(MPI)),mpi-default-dev mpi-default-bin)
 
 demo: | $(EARLIER_GOALS)
 	@$(MAKE) $(IN_PARALLEL) all

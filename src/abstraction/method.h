@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "abstraction/cells.h"
+#include "base/crew.h"
 #include "base/error.h"
 #include "base/watch.h"
 #include "markov/graph.h"
@@ -25,6 +26,8 @@ typedef struct {
     int threads; /* At least 1. It changes no result. */
     const watch *limit;
     bool rates_vary; /* Keep what lets `rebind` reuse the geometry. */
+    /* May be NULL. Its workers hold the model, which is never rebound. It changes no result. */
+    const crew *team;
 } method_settings;
 
 /* What one round may use. */

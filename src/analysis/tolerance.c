@@ -3,25 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/tolerance_crew.h"
 #include "analysis/tolerance_range.h"
 #include "analysis/tolerance_search.h"
 #include "base/array.h"
 #include "system/load.h"
-
-/* Roughly what solving a geometry again costs, beside building it. */
-static const double REUSE_COST = 0.3;
-
-/* One value of the curve. It needs no other's result, so values can be handed out in any order. */
-static smalto_status trace_value(prober *probes, double value, const aim *aims, size_t count,
-                                 allowance given, smalto_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        probe_result result;
-        TRY(probe_run(&result, probes, interval_point(value), aims[i],
-                      allowance_share(probes, given, 1 / (double)(count - i)), error));
-    }
-    return SMALTO_OK;
-}
 
 /* What one value leaves of its share goes to those after it. Where they reuse the geometry, the
  * value that builds it gets more, and that is the largest: a higher rate tends to need more cells.
@@ -33,12 +19,13 @@ static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, al
     const bool reuses = model_find_constant(probes->finding->loop, options->range.name)->only_rates;
     const allowance outset = allowance_share(probes, given, 0.1);
     prober_forget(probes);
+    if (options->verify.team != NULL) {
+        return tolerance_crew_sweep(probes, aims, aim_count, given, error);
+    }
     for (size_t left = options->values; left-- > 0 && !watch_expired(options->verify.limit);) {
         const bool builds = reuses && allowance_end(probes, outset) == STOP_PRECISION;
-        /* Half a share is kept back, so that the last value is not lost to an overrun. */
-        const double shares = 1 + (builds ? REUSE_COST : 1) * ((double)left + 0.5);
-        TRY(trace_value(probes, probes->finding->curve[left].value, aims, aim_count,
-                        allowance_share(probes, given, 1 / shares), error));
+        TRY(probe_trace(probes, probes->finding->curve[left].value, aims, aim_count,
+                        allowance_share(probes, given, probe_share(builds, left)), error));
     }
     return SMALTO_OK;
 }
@@ -89,7 +76,6 @@ static smalto_status analyse(prober *probes, allowance given, smalto_error *erro
 static smalto_status begin_finding(tolerance_finding *finding, const model *loop,
                                    const tolerance_options *options, smalto_error *error)
 {
-    const cell_tally unknown = {.worst = {0, 1}, .mean = {0, 1}, .volume[VERDICT_UNDECIDED] = 1};
     *finding = (tolerance_finding){.loop = loop,
                                    .safe_up_to = NAN,
                                    .unsafe_at = NAN,
@@ -100,7 +86,7 @@ static smalto_status begin_finding(tolerance_finding *finding, const model *loop
     }
     for (size_t i = 0; i < options->values; i++) {
         const double value = tolerance_value(&options->range, i, options->values);
-        finding->curve[i] = (tolerance_point){value, unknown, VERDICT_UNDECIDED};
+        finding->curve[i] = probe_unknown(value);
         model *loaded = NULL;
         TRY(tolerance_load(&loaded, loop, &options->range, interval_point(value), error));
         model_free(loaded);
@@ -151,6 +137,7 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         result->notes |= probes.notes;
     }
     verify->limit = NULL;
+    verify->team = NULL;
     verify->progress = NULL;
     verify->context = NULL;
     result->options.progress = NULL;

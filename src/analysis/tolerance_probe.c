@@ -9,6 +9,9 @@
 /* What compiling a model and starting on it costs, in nominal seconds. */
 static const double SETUP_WORK = 2e-4;
 
+/* Roughly what solving a geometry again costs, beside building it. */
+static const double REUSE_COST = 0.3;
+
 allowance allowance_share(const prober *self, allowance whole, double fraction)
 {
     const double now = watch_now();
@@ -87,38 +90,38 @@ static void tighten(cell_tally *known, const cell_tally *found)
 
 /* A range's bounds hold at each of its values. Its shares of the starts need not, since the
  * constant may move the initial box, unless all are safe. */
-static void note_on_curve(prober *self, const refine_result *found)
+void probe_note(prober *self, interval values, const cell_tally *tally, verdict judged,
+                const double *worst_state)
 {
-    if (self->values.lo < self->values.hi && found->judged != VERDICT_SAFE) {
+    tolerance_finding *finding = self->finding;
+    if (values.lo < values.hi && judged != VERDICT_SAFE) {
         return;
     }
     for (size_t i = 0; i < self->options->values; i++) {
-        tolerance_point *point = &self->finding->curve[i];
-        if (point->value >= self->values.lo && point->value <= self->values.hi) {
-            tighten(&point->tally, &found->tally);
-            point->judged = found->judged != VERDICT_UNDECIDED ? found->judged : point->judged;
+        tolerance_point *point = &finding->curve[i];
+        if (point->value >= values.lo && point->value <= values.hi) {
+            tighten(&point->tally, tally);
+            point->judged = judged != VERDICT_UNDECIDED ? judged : point->judged;
         }
+    }
+    if (judged == VERDICT_UNSAFE && !(finding->unsafe_at <= values.lo)) {
+        finding->unsafe_at = values.lo;
+        memcpy(finding->unsafe_state, worst_state, finding->loop->state_count * sizeof(double));
     }
 }
 
 /* Reads the bounds so far, and charges the work that they took. */
 static smalto_status read_bounds(probe_result *result, prober *self, smalto_error *error)
 {
-    tolerance_finding *finding = self->finding;
     refine_result found;
     TRY(refine_read(&found, self->geometry, false, error));
-    note_on_curve(self, &found);
+    probe_note(self, self->values, &found.tally, found.judged, found.worst_state);
     result->judged = found.judged;
     self->work += (double)(found.work - self->geometry_work) * 1e-9;
     self->geometry_work = found.work;
     self->partitioned = found.used == &partition_method;
     const bool single = self->values.lo == self->values.hi;
     self->notes |= single ? found.notes : 0;
-    if (single && found.judged == VERDICT_UNSAFE && !(finding->unsafe_at <= self->values.lo)) {
-        finding->unsafe_at = self->values.lo;
-        memcpy(finding->unsafe_state, found.worst_state,
-               finding->loop->state_count * sizeof(double));
-    }
     refine_result_free(&found);
     return SMALTO_OK;
 }
@@ -159,4 +162,27 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
         prober_forget(self);
     }
     return SMALTO_OK;
+}
+
+smalto_status probe_trace(prober *self, double value, const aim *aims, size_t count,
+                          allowance given, smalto_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        probe_result result;
+        TRY(probe_run(&result, self, interval_point(value), aims[i],
+                      allowance_share(self, given, 1 / (double)(count - i)), error));
+    }
+    return SMALTO_OK;
+}
+
+double probe_share(bool builds, size_t later)
+{
+    /* Half a share is kept back, so that the last value is not lost to an overrun. */
+    return 1 / (1 + (builds ? REUSE_COST : 1) * ((double)later + 0.5));
+}
+
+tolerance_point probe_unknown(double value)
+{
+    const cell_tally unknown = {.worst = {0, 1}, .mean = {0, 1}, .volume[VERDICT_UNDECIDED] = 1};
+    return (tolerance_point){value, unknown, VERDICT_UNDECIDED};
 }

@@ -47,4 +47,19 @@ typedef struct {
 smalto_status probe_run(probe_result *result, prober *self, interval values, aim target,
                         allowance given, smalto_error *error);
 
+/* Puts what was proved for all of `values` into the finding. */
+void probe_note(prober *self, interval values, const cell_tally *tally, verdict judged,
+                const double *worst_state);
+
+/* Pursues each aim in turn at one value of the curve, which needs no other's result. */
+smalto_status probe_trace(prober *self, double value, const aim *aims, size_t count,
+                          allowance given, smalto_error *error);
+
+/* The fraction of what is left that a value gets if `later` follow it; more if it `builds` a
+ * geometry that they reuse. */
+double probe_share(bool builds, size_t later);
+
+/* A point of the curve of which nothing is known. */
+tolerance_point probe_unknown(double value);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/worker.h"
+
 /* What the program, its libraries and a usual model take before any cell exists. */
 static const size_t RESIDENT_BYTES = (size_t)8 << 20;
 static const uint64_t LEAST_EXTRA_WORK = 2000000000;
@@ -77,7 +79,12 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
 {
     const double started = watch_now();
     *result = (verify_result){.loop = loop, .options = verify_resolve(options)};
-    const refine_options plan = verify_plan(&result->options);
+    refine_options plan = verify_plan(&result->options);
+    if (options->team != NULL) {
+        TRY(worker_brief(options->team, loop, plan.settings.threads, error));
+        plan.settings.team = options->team;
+    }
+    result->options.team = NULL;
     result->options.limit = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;

@@ -35,6 +35,7 @@ typedef struct {
     const watch *limit;                                       /* May be NULL. */
     void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
     void *context;
+    const crew *team; /* May be NULL. Only verify_run and tolerance_run use it. */
 } verify_options;
 
 int verify_default_threads(void);

@@ -14,10 +14,10 @@ void error_prefix(smalto_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Each sets the error and has its status as its value: `return FAIL_INPUT(error, "...");`. */
-#define FAIL_INPUT(error, ...) (error_set(error, SMALTO_ERR_INPUT, __VA_ARGS__), SMALTO_ERR_INPUT)
-#define FAIL_SYSTEM(error, ...)                                                                    \
-    (error_set(error, SMALTO_ERR_SYSTEM, __VA_ARGS__), SMALTO_ERR_SYSTEM)
-#define FAIL_MEMORY(error) (error_set(error, SMALTO_ERR_MEMORY, "out of memory"), SMALTO_ERR_MEMORY)
+#define FAIL_AS(error, status, ...) (error_set(error, status, __VA_ARGS__), (smalto_status)(status))
+#define FAIL_INPUT(error, ...) FAIL_AS(error, SMALTO_ERR_INPUT, __VA_ARGS__)
+#define FAIL_SYSTEM(error, ...) FAIL_AS(error, SMALTO_ERR_SYSTEM, __VA_ARGS__)
+#define FAIL_MEMORY(error) FAIL_AS(error, SMALTO_ERR_MEMORY, "out of memory")
 
 /* Returns from the calling function if `call` fails. Only for functions with nothing to free. */
 #define TRY(call)                                                                                  \

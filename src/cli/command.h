@@ -39,6 +39,7 @@ typedef struct {
     double started;     /* On watch_now's clock. */
     exit_status status; /* Set it if a requested check was violated or stayed undecided. */
     watch limit;        /* Use invocation_watch. */
+    const crew *team;   /* The other MPI ranks; NULL if there are none. */
     arena memory;       /* Freed when the command returns. */
 } invocation;
 

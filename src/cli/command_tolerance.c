@@ -117,6 +117,7 @@ static smalto_status compare(comparison *job, smalto_error *error)
     }
     job->name = asked.range.name;
     asked.verify = invocation_verify_options(call);
+    asked.verify.team = call->team;
     tolerance_result result;
     TRY(tolerance_run(&result, (const model *const *)job->loops, job->count, &asked, error));
     const smalto_status status = publish(call, &result, error);

@@ -66,7 +66,8 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
         return FAIL_INPUT(error, "--axes and --slice shape the map, which only --out DIR writes; "
                                  "to verify a slice alone, use --initial NAME=VALUE");
     }
-    const verify_options settings = invocation_verify_options(call);
+    verify_options settings = invocation_verify_options(call);
+    settings.team = call->team;
     verify_result result;
     TRY(verify_run(&result, loop, &settings, error));
     const smalto_status status = deliver(call, &result, &view, error);

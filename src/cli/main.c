@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/worker.h"
 #include "base/json_writer.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/interrupt.h"
+#include "cli/ranks.h"
 #include "smalto/version.h"
 
 static bool asks_for_help(char *const *words)
@@ -106,6 +108,14 @@ int main(int argc, char **argv)
     program.json = arguments_mention(words, "--json");
     atexit(catch_early_exit);
     invocation call = {.started = watch_now()};
+    ranks world = ranks_join();
+    if (world.is_worker) {
+        worker_serve(&world.team, invocation_watch(&call));
+        program.finished = true;
+        ranks_leave(&world);
+        return STATUS_RAN;
+    }
+    call.team = world.team.workers > 0 ? &world.team : NULL;
     smalto_error error = {0};
     const smalto_status status = dispatch(&call, words, &error);
     program.finished = true;
@@ -118,5 +128,8 @@ int main(int argc, char **argv)
     } else if (interrupt_received()) {
         outcome = STATUS_INTERRUPTED;
     }
-    return results_arrived() ? (int)outcome : STATUS_MACHINE;
+    const bool arrived = results_arrived();
+    worker_dismiss(&world.team);
+    ranks_leave(&world);
+    return arrived ? (int)outcome : STATUS_MACHINE;
 }

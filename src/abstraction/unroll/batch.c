@@ -3,6 +3,8 @@
 
 #include <omp.h>
 
+#include "abstraction/unroll/remote.h"
+
 enum {
     /* Work between two looks at the clock, and the least that is worth waking threads for. */
     GRAIN = 50000
@@ -32,25 +34,35 @@ void batch_add(unrolling *self, tree_place place, const interval *box)
     };
 }
 
-/* Takes the threads' counts, and returns their work. */
-static uint64_t gather(unrolling *self)
+batch_counts batch_take_counts(unrolling *self)
 {
-    uint64_t work = 0;
+    batch_counts counts = self->elsewhere;
+    self->elsewhere = (batch_counts){0};
     for (int i = 0; i < self->settings->threads; i++) {
         improver *thread = &self->threads[i];
-        work += walker_take_work(&thread->walking);
+        counts.work += walker_take_work(&thread->walking);
         if (thread->walking.system != NULL) {
-            self->notes |= stepper_take_notes(thread->walking.system);
+            counts.notes |= stepper_take_notes(thread->walking.system);
         }
-        self->walk_work += thread->walk_work;
-        self->walk_steps += thread->steps;
+        counts.walk_work += thread->walk_work;
+        counts.steps += thread->steps;
         self->outline_bytes += thread->bytes_kept - thread->bytes_freed;
         thread->walk_work = 0;
         thread->steps = thread->bytes_kept = thread->bytes_freed = 0;
     }
-    self->work += work;
+    return counts;
+}
+
+/* Empties the queue, and returns the work that it took. */
+static uint64_t gather(unrolling *self)
+{
+    const batch_counts counts = batch_take_counts(self);
+    self->work += counts.work;
+    self->walk_work += counts.walk_work;
+    self->walk_steps += counts.steps;
+    self->notes |= counts.notes;
     self->job_count = 0;
-    return work;
+    return counts.work;
 }
 
 static void improve_jobs(unrolling *self, size_t first, size_t end)
@@ -66,6 +78,16 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
     }
 }
 
+void batch_run(unrolling *self, size_t first, size_t end)
+{
+    const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
+    const int threads = end - first > grain ? self->settings->threads : 1;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t from = first; from < end; from += grain) {
+        improve_jobs(self, from, from + grain < end ? from + grain : end);
+    }
+}
+
 bool batch_improve(unrolling *self)
 {
     const size_t count = self->job_count;
@@ -73,10 +95,8 @@ bool batch_improve(unrolling *self)
         self->job_count = 0;
         return count == 0;
     }
-    const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
-#pragma omp parallel for schedule(dynamic) num_threads(self->settings->threads) if (count > grain)
-    for (size_t first = 0; first < count; first += grain) {
-        improve_jobs(self, first, first + grain < count ? first + grain : count);
+    if (self->settings->team == NULL || !remote_improve(self, self->settings->team)) {
+        batch_run(self, 0, count);
     }
     for (size_t i = 0; i < count; i++) {
         const batch_job *job = &self->jobs[i];

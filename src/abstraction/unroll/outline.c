@@ -13,26 +13,65 @@ void symbol_map_of(symbol_map *map, const model *loop, const interval *box)
     }
 }
 
-outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch)
+/* The bytes of the arrays that follow an outline's fixed part. */
+static size_t array_bytes(size_t node_count, size_t row_numbers, size_t symbols)
 {
-    const size_t node_bytes = sketch->node_count * sizeof(outline_node);
-    const size_t row_bytes = sketch->row_numbers * sizeof(double);
-    const size_t along_bytes = map->count * sizeof(spread);
-    const size_t side_bytes = map->count * sizeof(uint16_t);
-    const size_t bytes = sizeof(outline) + node_bytes + row_bytes + along_bytes + side_bytes;
+    return node_count * sizeof(outline_node) + row_numbers * sizeof(double) +
+           symbols * (sizeof(spread) + sizeof(uint16_t));
+}
+
+static outline *outline_new(size_t node_count, size_t row_numbers, size_t symbols, uint32_t epoch)
+{
+    const size_t bytes = sizeof(outline) + array_bytes(node_count, row_numbers, symbols);
     outline *shape = malloc(bytes);
     if (shape == NULL) {
         return NULL;
     }
     atomic_init(&shape->users, 1);
-    shape->bytes = bytes + 2 * sizeof(size_t);
-    shape->node_count = sketch->node_count;
-    shape->symbols = map->count;
+    shape->bytes = bytes + 2 * sizeof(size_t); /* With what malloc adds. */
+    shape->node_count = node_count;
+    shape->row_numbers = row_numbers;
+    shape->symbols = symbols;
     shape->epoch = epoch;
-    char *rest = (char *)memcpy(shape->nodes, sketch->nodes, node_bytes) + node_bytes;
-    shape->rows = row_bytes > 0 ? memcpy(rest, sketch->rows, row_bytes) : NULL;
-    shape->along = memcpy(rest + row_bytes, map->along, along_bytes);
-    shape->side = memcpy(rest + row_bytes + along_bytes, map->side, side_bytes);
+    shape->rows = (double *)(shape->nodes + node_count);
+    shape->along = (spread *)(shape->rows + row_numbers);
+    shape->side = (uint16_t *)(shape->along + symbols);
+    return shape;
+}
+
+outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch)
+{
+    outline *shape = outline_new(sketch->node_count, sketch->row_numbers, map->count, epoch);
+    if (shape == NULL) {
+        return NULL;
+    }
+    memcpy(shape->nodes, sketch->nodes, sketch->node_count * sizeof(outline_node));
+    if (sketch->row_numbers > 0) {
+        memcpy(shape->rows, sketch->rows, sketch->row_numbers * sizeof(double));
+    }
+    memcpy(shape->along, map->along, map->count * sizeof(spread));
+    memcpy(shape->side, map->side, map->count * sizeof(uint16_t));
+    return shape;
+}
+
+void outline_pack(packet *message, const outline *shape)
+{
+    const size_t counts[] = {shape->node_count, shape->row_numbers, shape->symbols, shape->epoch};
+    PACKET_PUT(message, counts);
+    packet_put(message, shape->nodes, array_bytes(counts[0], counts[1], counts[2]));
+}
+
+outline *outline_unpack(packet *message)
+{
+    size_t counts[4];
+    PACKET_GET(counts, message);
+    const size_t bytes = array_bytes(counts[0], counts[1], counts[2]);
+    const void *arrays = packet_view(message, bytes);
+    outline *shape =
+        arrays != NULL ? outline_new(counts[0], counts[1], counts[2], (uint32_t)counts[3]) : NULL;
+    if (shape != NULL) {
+        memcpy(shape->nodes, arrays, bytes);
+    }
     return shape;
 }
 

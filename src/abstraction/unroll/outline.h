@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "abstraction/unroll/draft.h"
+#include "base/packet.h"
 
 /* The sides of a cell that its first symbols spread over, and how. */
 typedef struct {
@@ -19,17 +20,20 @@ void symbol_map_of(symbol_map *map, const model *loop, const interval *box);
 /* A finished draft, which the cells cut from one cell share. */
 typedef struct {
     atomic_size_t users;
-    size_t bytes, node_count, symbols;
+    size_t bytes, node_count, row_numbers, symbols;
     uint32_t epoch; /* Which rates its leaves were bounded under. */
-    const spread *along;
-    const uint16_t *side;
-    const double *rows;
+    double *rows;
+    spread *along;
+    uint16_t *side;
     outline_node nodes[];
 } outline;
 
 /* A copy of the draft with one user; NULL if memory ran out. */
 outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch);
 void outline_map(symbol_map *map, const outline *shape);
+/* For another process. Unpacking gives NULL, and still reads past it, if memory ran out. */
+void outline_pack(packet *message, const outline *shape);
+outline *outline_unpack(packet *message);
 /* Both accept NULL. Releasing returns the bytes freed. */
 outline *outline_share(outline *shape);
 size_t outline_release(outline *shape);

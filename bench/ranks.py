@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""The same work on more threads and on more MPI ranks: ranks.py BUILD_DIR REFERENCE_DIR
+
+Each time is the least of three runs of `verify` on cartpole_tight, as the summary gives it.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+RUNS = [["--aim", "map", "--precision", "0"], ["--aim", "worst", "--horizon", "12"]]
+
+
+def seconds(program: str, options: list[str], ranks: int, threads: int) -> float:
+    command = ["mpirun", "-np", str(ranks), "--bind-to", "none", "--mca", "btl", "self,vader"]
+    command += ["--mca", "oob_tcp_if_include", "lo", program, "verify"]
+    command += ["models/cartpole_tight.json", "--json", "--work", "8", "--threads", str(threads)]
+    allowed = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    outputs = [subprocess.check_output(command + options, env=os.environ | allowed) for _ in "123"]
+    return min(float(json.loads(output)["seconds"]) for output in outputs)
+
+
+def main(build: str) -> None:
+    if shutil.which("ompi_info") is None:
+        print("Open MPI is not installed; `make MPI=1 setup` installs it.")
+        return
+    subprocess.run(["make", "-s", f"BUILD={build}/mpi", "MPI=1"], check=True)
+    program = f"{build}/mpi/smalto"
+    print("| Options | One rank, s | Two ranks, s | Speed-up | Two threads, s | Speed-up |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for options in RUNS:
+        alone, ranks, threads = (seconds(program, options, *n) for n in [(1, 1), (2, 1), (1, 2)])
+        print(
+            f"| `{' '.join(options)}` | {alone:.2f} | {ranks:.2f} | {alone / ranks:.2f} "
+            f"| {threads:.2f} | {alone / threads:.2f} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(sys.argv[1])

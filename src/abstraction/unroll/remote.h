@@ -1,0 +1,17 @@
+/* Having other processes improve cells. A job carries all that it depends on, so where it is done
+ * changes no result. */
+#ifndef SMALTO_ABSTRACTION_UNROLL_REMOTE_H
+#define SMALTO_ABSTRACTION_UNROLL_REMOTE_H
+
+#include "abstraction/unroll/batch.h"
+
+/* Does the queued jobs here and on the crew's workers, which hold the same model, handing each
+ * more as it finishes. False, with nothing done, if memory ran out. */
+bool remote_improve(unrolling *self, const crew *team);
+
+/* A worker's side: answers an ORDER_CELLS. `abstraction` is an unrolling of the model that is used
+ * for nothing else, and `settings` and `limit` are those that it was made with. */
+void remote_serve(packet *answer, void *abstraction, method_settings *settings, watch *limit,
+                  packet *order);
+
+#endif

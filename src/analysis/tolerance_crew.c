@@ -1,0 +1,188 @@
+#include "analysis/tolerance_crew.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/worker.h"
+#include "system/load.h"
+
+enum {
+    MOST_AIMS = 4
+};
+
+typedef struct {
+    tolerance_options options; /* Without its pointers. */
+    double value, work, seconds;
+    aim aims[MOST_AIMS];
+    size_t aim_count;
+} value_order;
+
+typedef struct {
+    tolerance_point point;
+    double unspent; /* Of the order's work; less than 0 after an overrun. */
+    double spent;
+    size_t verifications;
+    unsigned notes;
+} value_answer;
+
+typedef struct {
+    prober *probes;
+    const crew *team;
+    const aim *aims;
+    size_t aim_count;
+    allowance given;
+    size_t left;   /* The values not yet handed out. */
+    size_t open;   /* Those not yet answered. */
+    uint8_t *held; /* How many of them each worker has. */
+} dealer;
+
+/* The next value's allowance. All the processes use the time at once, but share the work. */
+static allowance next_allowance(dealer *deal)
+{
+    const tolerance_options *options = deal->probes->options;
+    const size_t processes = deal->team->workers + 1;
+    const bool reuses =
+        model_find_constant(deal->probes->finding->loop, options->range.name)->only_rates;
+    deal->left--;
+    const double share =
+        probe_share(reuses && deal->left + processes >= options->values, deal->left);
+    const double time_share = probe_share(false, deal->left / processes);
+    return (allowance){allowance_share(deal->probes, deal->given, share).work,
+                       allowance_share(deal->probes, deal->given, time_share).deadline};
+}
+
+static void hand_out(dealer *deal, size_t worker)
+{
+    prober *probes = deal->probes;
+    const allowance own = next_allowance(deal);
+    value_order head = {.options = *probes->options,
+                        .value = probes->finding->curve[deal->left].value,
+                        .work = own.work - probes->work,
+                        .seconds = own.deadline - watch_now(),
+                        .aim_count = deal->aim_count};
+    memcpy(head.aims, deal->aims, deal->aim_count * sizeof(aim));
+    deal->given.work -= isfinite(head.work) ? head.work : 0;
+    packet order = crew_message(ORDER_VALUE);
+    PACKET_PUT(&order, head);
+    packet_put_text(&order, probes->options->range.name);
+    deal->team->send(deal->team->context, worker, &order);
+    deal->held[worker]++;
+    deal->open++;
+}
+
+static smalto_status take_answer(dealer *deal, packet *answer, size_t worker, smalto_error *error)
+{
+    prober *probes = deal->probes;
+    deal->held[worker]--;
+    deal->open--;
+    TRY(worker_get_status(answer, worker, error));
+    value_answer head;
+    PACKET_GET(head, answer);
+    double *state = calloc(probes->finding->loop->state_count + 1, sizeof(double));
+    if (state == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    packet_get(state, answer, probes->finding->loop->state_count * sizeof(double));
+    probe_note(probes, interval_point(head.point.value), &head.point.tally, head.point.judged,
+               state);
+    free(state);
+    probes->work += head.spent;
+    deal->given.work += isfinite(head.unspent) ? head.spent + head.unspent : 0;
+    probes->finding->verifications += head.verifications;
+    probes->notes |= head.notes;
+    return SMALTO_OK;
+}
+
+/* The leader cannot hand out values while it works on one, so each worker gets one in reserve
+ * while there are plenty. */
+static void hand_round(dealer *deal)
+{
+    for (size_t depth = 0; depth < 2; depth++) {
+        for (size_t worker = 1; worker <= deal->team->workers; worker++) {
+            if (deal->held[worker] == depth && deal->left > 1 + depth * 2 * deal->team->workers) {
+                hand_out(deal, worker);
+            }
+        }
+    }
+}
+
+smalto_status tolerance_crew_sweep(prober *probes, const aim *aims, size_t aim_count,
+                                   allowance given, smalto_error *error)
+{
+    const tolerance_options *options = probes->options;
+    const crew *team = options->verify.team;
+    TRY(worker_brief(team, probes->finding->loop, options->verify.threads, error));
+    dealer deal = {
+        probes, team, aims, aim_count, given, options->values, 0, calloc(team->workers + 1, 1)};
+    smalto_status status = deal.held != NULL ? SMALTO_OK : FAIL_MEMORY(error);
+    while (deal.open > 0 || (deal.left > 0 && status == SMALTO_OK)) {
+        if (status != SMALTO_OK || watch_expired(options->verify.limit)) {
+            deal.left = 0;
+        }
+        hand_round(&deal);
+        size_t worker = 0;
+        packet answer = {0};
+        if (deal.open > 0 && team->receive(team->context, &worker, &answer, deal.left == 0)) {
+            const smalto_status taken = take_answer(&deal, &answer, worker, error);
+            status = taken != SMALTO_OK ? taken : status;
+            packet_free(&answer);
+        } else if (deal.left > 0) {
+            const allowance own = next_allowance(&deal);
+            status = probe_trace(probes, probes->finding->curve[deal.left].value, aims, aim_count,
+                                 own, error);
+        }
+    }
+    free(deal.held);
+    return status;
+}
+
+void tolerance_hand_free(tolerance_hand *hand)
+{
+    prober_forget(&hand->probes);
+    free(hand->finding.unsafe_state);
+    *hand = (tolerance_hand){0};
+}
+
+/* Makes the hand an analysis whose curve is the order's one value. */
+static bool prepare_hand(tolerance_hand *hand, const model *loop, const watch *limit,
+                         const value_order *asked, const char *name)
+{
+    double *state = hand->finding.unsafe_state;
+    hand->options = asked->options;
+    hand->options.range.name = model_find_constant(loop, name)->name;
+    hand->options.values = 1;
+    hand->options.progress = NULL;
+    hand->options.verify.limit = limit;
+    hand->options.verify.progress = NULL;
+    hand->options.verify.team = NULL;
+    hand->point = probe_unknown(asked->value);
+    hand->finding = (tolerance_finding){
+        .loop = loop,
+        .unsafe_at = NAN,
+        .unsafe_state = state != NULL ? state : calloc(loop->state_count + 1, sizeof(double)),
+        .curve = &hand->point};
+    hand->probes.options = &hand->options;
+    hand->probes.finding = &hand->finding;
+    hand->probes.work = 0;
+    return hand->finding.unsafe_state != NULL;
+}
+
+void tolerance_crew_serve(packet *answer, tolerance_hand *hand, const model *loop,
+                          const watch *limit, packet *order)
+{
+    value_order asked;
+    PACKET_GET(asked, order);
+    const allowance given = {asked.work, watch_now() + asked.seconds};
+    smalto_error error;
+    const smalto_status status =
+        prepare_hand(hand, loop, limit, &asked, packet_get_text(order))
+            ? probe_trace(&hand->probes, asked.value, asked.aims, asked.aim_count, given, &error)
+            : FAIL_MEMORY(&error);
+    worker_put_status(answer, status, &error);
+    if (status == SMALTO_OK) {
+        const value_answer head = {hand->point, asked.work - hand->probes.work, hand->probes.work,
+                                   hand->finding.verifications, hand->probes.notes};
+        PACKET_PUT(answer, head);
+        packet_put(answer, hand->finding.unsafe_state, loop->state_count * sizeof(double));
+    }
+}

@@ -1,0 +1,112 @@
+#include "analysis/worker.h"
+
+#include <string.h>
+
+#include "abstraction/unroll/remote.h"
+#include "analysis/tolerance_crew.h"
+#include "smalto/version.h"
+#include "system/identity.h"
+#include "system/load.h"
+
+/* Messages hold structures as they lie in memory, so all ranks must run the same program. */
+static const char PROGRAM[] = SMALTO_VERSION " " __VERSION__;
+
+typedef struct {
+    model *loop;
+    watch limit;
+    method_settings settings;
+    void *abstraction;
+    tolerance_hand hand;
+} workplace;
+
+void worker_put_status(packet *answer, smalto_status status, const smalto_error *error)
+{
+    PACKET_PUT(answer, status);
+    packet_put_text(answer, status != SMALTO_OK ? error->message : "");
+}
+
+smalto_status worker_get_status(packet *answer, size_t worker, smalto_error *error)
+{
+    smalto_status status = SMALTO_OK;
+    PACKET_GET(status, answer);
+    const char *message = packet_get_text(answer);
+    if (status != SMALTO_OK) {
+        error_set(error, status, "rank %zu: %s", worker, message != NULL ? message : "failed");
+    }
+    return status;
+}
+
+smalto_status worker_brief(const crew *team, const model *loop, int threads, smalto_error *error)
+{
+    for (size_t worker = 1; worker <= team->workers; worker++) {
+        packet order = crew_message(ORDER_MODEL);
+        packet_put_text(&order, PROGRAM);
+        PACKET_PUT(&order, threads);
+        identity_pack(&order, loop);
+        team->send(team->context, worker, &order);
+    }
+    smalto_status status = SMALTO_OK;
+    for (size_t heard = 0; heard < team->workers; heard++) {
+        size_t worker = 0;
+        packet answer = {0};
+        team->receive(team->context, &worker, &answer, true);
+        status = status == SMALTO_OK ? worker_get_status(&answer, worker, error) : status;
+        packet_free(&answer);
+    }
+    return status;
+}
+
+void worker_dismiss(const crew *team)
+{
+    for (size_t worker = 1; worker <= team->workers; worker++) {
+        packet order = crew_message(ORDER_LEAVE);
+        team->send(team->context, worker, &order);
+    }
+}
+
+static void clear(workplace *place)
+{
+    tolerance_hand_free(&place->hand);
+    unroll_method.destroy(place->abstraction);
+    model_free(place->loop);
+    place->abstraction = NULL;
+    place->loop = NULL;
+}
+
+static smalto_status take_model(workplace *place, packet *order, smalto_error *error)
+{
+    clear(place);
+    const char *program = packet_get_text(order);
+    if (program == NULL || strcmp(program, PROGRAM) != 0) {
+        return FAIL_INPUT(error, "this is another build of smalto; run the same one on every rank");
+    }
+    place->settings = (method_settings){.limit = &place->limit};
+    PACKET_GET(place->settings.threads, order);
+    TRY(identity_load(&place->loop, order, error));
+    return unroll_method.create(&place->abstraction, place->loop, &place->settings, error);
+}
+
+void worker_serve(const crew *team, const watch *limit)
+{
+    workplace place = {.limit = *limit};
+    for (crew_order kind = ORDER_MODEL; kind != ORDER_LEAVE;) {
+        size_t leader = 0;
+        packet order = {0};
+        packet answer = {0};
+        team->receive(team->context, &leader, &order, true);
+        PACKET_GET(kind, &order);
+        if (kind == ORDER_MODEL) {
+            smalto_error error;
+            worker_put_status(&answer, take_model(&place, &order, &error), &error);
+        } else if (kind == ORDER_CELLS) {
+            remote_serve(&answer, place.abstraction, &place.settings, &place.limit, &order);
+        } else if (kind == ORDER_VALUE) {
+            tolerance_crew_serve(&answer, &place.hand, place.loop, limit, &order);
+        }
+        if (kind != ORDER_LEAVE) {
+            team->send(team->context, leader, &answer);
+        }
+        packet_free(&order);
+    }
+    clear(&place);
+}

@@ -1,0 +1,32 @@
+/* Bytes for another process of the same program, written and read in order. */
+#ifndef SMALTO_BASE_PACKET_H
+#define SMALTO_BASE_PACKET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A zeroed one is empty. Once memory runs out or a read passes the end, `broken` is set, writes do
+ * nothing and reads give zeros, so it need only be tested at the end. */
+typedef struct {
+    unsigned char *bytes; /* From malloc. */
+    size_t size, capacity;
+    size_t read;
+    bool broken;
+} packet;
+
+void packet_put(packet *message, const void *bytes, size_t size);
+void packet_get(void *bytes, packet *message, size_t size);
+/* The next bytes in place, without any alignment; NULL if there are fewer. */
+const void *packet_view(packet *message, size_t size);
+
+#define PACKET_PUT(message, value) packet_put(message, &(value), sizeof(value))
+#define PACKET_GET(value, message) packet_get(&(value), message, sizeof(value))
+
+/* The text may be NULL. One that is read lasts as long as the packet. */
+void packet_put_text(packet *message, const char *text);
+const char *packet_get_text(packet *message);
+
+/* Leaves it empty. */
+void packet_free(packet *message);
+
+#endif
