@@ -36,6 +36,7 @@ typedef struct {
     size_t cells;       /* The most cells that the method may hold... */
     size_t bytes;       /* ...and the most memory, at its peak. */
     double worst_lower; /* Some initial state is known to reach this probability. */
+    uint64_t left;      /* The work that remains for all rounds; 0 if unknown. */
 } round_budget;
 
 typedef enum {

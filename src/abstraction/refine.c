@@ -173,6 +173,7 @@ static void play_round(refinement *self, size_t index, uint64_t left)
     const uint64_t longest = LONG_ROUND + (uint64_t)ROUND_PER_CELL * player->state.cells;
     const round_budget budget = {
         .work = at_most(at_most(LEAST_ROUND + player->state.work / 4, longest), left),
+        .left = left,
         .cells = self->options.cells > 0 ? self->options.cells : SIZE_MAX,
         .bytes = bytes > held ? bytes - held : 0,
         .worst_lower = refinement_goal(self).worst_lower,

@@ -252,5 +252,5 @@ uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, siz
         words += block->start[i + 1] - block->start[i];
     }
     *changed = differs != 0;
-    return size + words * 3 / 4;
+    return size + words;
 }

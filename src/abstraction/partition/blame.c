@@ -11,6 +11,9 @@ enum {
     FEWEST_PATHS = 32
 };
 
+/* Of a pass. */
+static const double WORK_SHARE = 0.15;
+
 typedef struct {
     node_id leaf;
     double weight; /* Its own and that of all before it. */
@@ -88,7 +91,8 @@ static node_id origin_at(const origin_list *list, double quantile)
 /* The paths cost a fixed part of a pass. */
 static size_t count_paths(const pass_costs *costs)
 {
-    const double paths = costs->path_work > 0.0 ? 0.15 * pass_work(costs) / costs->path_work : 0.0;
+    const double paths =
+        costs->path_work > 0.0 ? WORK_SHARE * pass_work(costs) / costs->path_work : 0.0;
     return FEWEST_PATHS + (size_t)lesser(paths, 4.0 * costs->units);
 }
 

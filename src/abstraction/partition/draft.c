@@ -11,9 +11,9 @@ enum {
 };
 
 /* A subtree is one successor if it sticks out of the landing by at most this share of its width. */
-static const double OVERHANG = 0.0625;
+static const double OVERHANG = 0.125;
 
-static uint32_t *extend(drafter *self, size_t words)
+static inline uint32_t *extend(drafter *self, size_t words)
 {
     if (!ARRAY_RESERVE(self->words, self->capacity, self->count + words)) {
         self->failed = true;
@@ -23,7 +23,7 @@ static uint32_t *extend(drafter *self, size_t words)
     return self->words + self->count - words;
 }
 
-static void put(drafter *self, uint32_t word)
+static inline void put(drafter *self, uint32_t word)
 {
     uint32_t *place = extend(self, 1);
     if (place != NULL) {
@@ -31,33 +31,25 @@ static void put(drafter *self, uint32_t word)
     }
 }
 
-/* Which children a landing needs, given the parent's side. Bounds hold on closed cells, so a child
- * that the landing only touches is not needed. */
-static inline void sides_needed(bool needs[2], const tree_node *node, interval landing,
-                                interval side)
-{
-    needs[0] = greater(landing.lo, side.lo) < node->cut;
-    needs[1] = lesser(landing.hi, side.hi) > node->cut;
-    if (!needs[0] && !needs[1]) {
-        needs[node->ties_high] = true;
-    }
-}
-
-/* The lowest node that covers the landing. */
+/* The lowest node that covers the landing. Bounds hold on closed cells, so a child that the landing
+ * only touches is not needed. */
 static node_id narrow(drafter *self, node_id at, const interval *landing)
 {
-    const tree *space = self->space;
-    for (const tree_node *node = &space->nodes[at]; node->child != 0; node = &space->nodes[at]) {
-        interval *side = &self->box[node->axis];
-        bool needs[2];
-        sides_needed(needs, node, landing[node->axis], *side);
-        if (needs[0] && needs[1]) {
-            break;
+    const tree_node *nodes = self->space->nodes;
+    uint64_t levels = 0;
+    for (; nodes[at].child != 0; levels++) {
+        const tree_node *node = &nodes[at];
+        const interval side = landing[node->axis];
+        if (side.lo < node->cut) {
+            if (side.hi > node->cut) {
+                break;
+            }
+            at = node->child;
+        } else {
+            at = node->child + (side.hi > node->cut || node->ties_high);
         }
-        *(needs[0] ? &side->hi : &side->lo) = node->cut;
-        at = node->child + needs[1];
-        self->work += 8;
     }
+    self->work += 5 * levels;
     return at;
 }
 
@@ -67,30 +59,35 @@ typedef struct {
     size_t last;                      /* The most words. */
 } descent;
 
+static void descend(drafter *self, const descent *aim, const tree_node *node, size_t excess);
+
 /* `excess` counts the ends of the node's box that lie outside the margin. */
-static void descend(drafter *self, const descent *aim, node_id at, size_t excess)
+static inline void enter(drafter *self, const descent *aim, node_id at, size_t excess)
 {
     const tree_node *node = &self->space->nodes[at];
-    self->work += 9;
-    if (node->child == 0 || excess == 0 || self->count >= aim->last) {
-        if (!node->over) {
-            put(self, at);
-        }
-        return;
+    if (node->child != 0 && excess > 0 && self->count < aim->last) {
+        descend(self, aim, node, excess);
+    } else if (!node->over) {
+        put(self, at);
     }
+}
+
+static void descend(drafter *self, const descent *aim, const tree_node *node, size_t excess)
+{
     interval *side = &self->box[node->axis];
     const interval whole = *side;
     const interval margin = aim->margin[node->axis];
-    bool needs[2];
-    sides_needed(needs, node, aim->landing[node->axis], whole);
-    if (needs[0]) {
+    const interval part = interval_meet(aim->landing[node->axis], whole);
+    const bool tie = part.lo >= node->cut && part.hi <= node->cut;
+    self->work += 16;
+    if (part.lo < node->cut || (tie && !node->ties_high)) {
         *side = (interval){whole.lo, node->cut};
-        descend(self, aim, node->child, excess - (whole.hi > margin.hi && node->cut <= margin.hi));
+        enter(self, aim, node->child, excess - ((whole.hi > margin.hi) & (node->cut <= margin.hi)));
     }
-    if (needs[1]) {
+    if (part.hi > node->cut || (tie && node->ties_high)) {
         *side = (interval){node->cut, whole.hi};
-        descend(self, aim, node->child + 1,
-                excess - (whole.lo < margin.lo && node->cut >= margin.lo));
+        enter(self, aim, node->child + 1,
+              excess - ((whole.lo < margin.lo) & (node->cut >= margin.lo)));
     }
     *side = whole;
 }
@@ -99,20 +96,18 @@ static void list_successors(drafter *self, plan_node *node, const interval *land
 {
     const size_t axes = self->space->axes;
     interval *margin = self->box + axes;
-    const interval *cover = tree_box(self->space, node->first);
-    for (size_t i = 0; i < axes; i++) {
-        self->box[i] = cover[i];
-    }
     node->first = narrow(self, node->first, landing);
+    const interval *cover = tree_box(self->space, node->first);
     size_t excess = 0;
     for (size_t i = 0; i < axes; i++) {
         const double width = landing[i].hi - landing[i].lo;
         const double overhang = width < INFINITY ? OVERHANG * width : 0.0;
+        self->box[i] = cover[i];
         margin[i] = (interval){landing[i].lo - overhang, landing[i].hi + overhang};
         excess += (size_t)(self->box[i].lo < margin[i].lo) + (self->box[i].hi > margin[i].hi);
     }
     const descent aim = {landing, margin, self->count + MOST_SUCCESSORS};
-    descend(self, &aim, node->first, excess);
+    enter(self, &aim, node->first, excess);
     self->work += 25;
 }
 

@@ -6,6 +6,32 @@ static const double USUAL_GROWTH = 0.8;
 /* A tiny game grows by this many units more. */
 static const double EXTRA_UNITS = 100.0;
 
+/* The growth of a pass that takes this much work. Both halves of a cell are stepped, and all else
+ * grows in proportion. */
+static double growth_for_work(const pass_costs *costs, double work)
+{
+    const double fixed = (double)(costs->link_work + costs->solve_work);
+    return (work - fixed - (double)costs->blame_work) /
+           (fixed + 2.0 * costs->units * costs->step_work + 1.0);
+}
+
+/* Makes the last pass end within the work that is left, and the one before leave it enough. */
+static double growth_within(const pass_costs *costs, uint64_t left)
+{
+    if (left == 0) {
+        return USUAL_GROWTH;
+    }
+    const double last = growth_for_work(costs, 0.8 * (double)left);
+    /* No pass fits, so this one is for a caller who comes back with more. */
+    if (last < LEAST_GROWTH) {
+        return 0.5 * USUAL_GROWTH;
+    }
+    if (last <= 1.5 * USUAL_GROWTH) {
+        return last;
+    }
+    return lesser(growth_for_work(costs, 0.36 * (double)left), USUAL_GROWTH);
+}
+
 /* The growth that should meet the aim, if its measure goes on falling as a power of the units. */
 static double growth_for_aim(partition *self)
 {
@@ -36,7 +62,9 @@ double partition_pace(partition *self, const round_budget *budget)
         return 0.0;
     }
     const double needed = growth_for_aim(self);
-    const double growth = needed < 1.5 * USUAL_GROWTH ? needed : USUAL_GROWTH;
+    const double affordable = growth_within(costs, budget->left);
+    const double most = affordable == USUAL_GROWTH ? 1.5 * USUAL_GROWTH : affordable;
+    const double growth = needed < most ? needed : affordable;
     return lesser(costs->units * greater(growth, LEAST_GROWTH) + EXTRA_UNITS,
                   0.8 * room * costs->units);
 }

@@ -1,5 +1,5 @@
 /* How much a pass should refine. Every pass links and solves all cells, so few large passes are
- * cheapest; but the last should not go far beyond what the aim needs or the memory allows. */
+ * cheapest; but the last should not go far beyond what the aim needs or the limits allow. */
 #ifndef SMALTO_ABSTRACTION_PARTITION_PACE_H
 #define SMALTO_ABSTRACTION_PARTITION_PACE_H
 

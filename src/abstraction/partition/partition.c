@@ -173,7 +173,10 @@ static round_end refine(void *handle, const round_budget *budget)
     self->sketch_bytes = budget->bytes / 8 < SKETCH_BYTES ? budget->bytes / 8 : SKETCH_BYTES;
     round_end end = make_planners(self) ? ROUND_DONE : ROUND_MEMORY;
     for (bool going = end == ROUND_DONE; going;) {
-        end = advance(self, budget, pause);
+        const uint64_t spent = self->work - begun;
+        round_budget rest = *budget;
+        rest.left = budget->left > spent ? budget->left - spent : budget->left > 0;
+        end = advance(self, &rest, pause);
         /* New bounds may meet the aim, so they end a round that could not hold another pass. */
         const double pass = self->stage == STAGE_SOLVED ? 2.0 * pass_work(&self->costs) : 0.0;
         going = end == ROUND_DONE && (double)self->work + pass < (double)pause;

@@ -12,6 +12,12 @@ enum {
 };
 
 static const double UNIT = 0x1p24;
+/* The shares of paths that follow the upper bound, and of those that keep the whole horizon. */
+static const double UPPER_FOR_MEANS = 0.7, UPPER_FOR_WORST = 0.85, FULL_HORIZON = 0.2;
+/* The share of steps that may go to any successor. */
+static const double STRAYING = 0.05;
+/* At this share of its last value, an upper bound has stopped rising. */
+static const float SATURATED = 0.95F;
 
 typedef struct {
     uint32_t state;
@@ -147,7 +153,7 @@ static uint32_t pick_member(tracer *self, const uint32_t *set, const interval *l
 static uint32_t pick_successor(tracer *self, const uint32_t *set, const interval *landing,
                                const game_sketch *values)
 {
-    const bool strays = draw(self) < 0.05;
+    const bool strays = draw(self) < STRAYING;
     for (;;) {
         const size_t count = game_head_count(set[0]);
         float extreme = -1.0F;
@@ -312,7 +318,7 @@ static size_t steps_for(tracer *self, const tree_cell *start)
     const game_solver *solver = &owner->solver;
     const size_t horizon = partition_horizon(owner);
     if (self->side == 0 || start->at_horizon != MAY_END_SAFE || owner->rules.layered ||
-        draw(self) < 0.2) {
+        draw(self) < FULL_HORIZON) {
         return horizon;
     }
     /* An endless model's last sketch is of no finite horizon. */
@@ -322,7 +328,7 @@ static size_t steps_for(tracer *self, const tree_cell *start)
     size_t low = 0;
     for (size_t high = last; low < high; self->work += 20) {
         const size_t middle = (low + high) / 2;
-        if (solver->sketches[middle][start->state][1] < 0.95 * top[1]) {
+        if (solver->sketches[middle][start->state][1] < SATURATED * top[1]) {
             low = middle + 1;
         } else {
             high = middle;
@@ -365,7 +371,7 @@ static double relative_width(const tree *space, node_id at, size_t axis)
     const tree_cell *cell = &space->cells[at];
     if (axis == space->axes) {
         const bool can_slice = cell->plan != NULL && cell->plan->sliced && !cell->finest;
-        return can_slice ? 0.25 / (double)(1U << cell->detail) : 0.0;
+        return can_slice ? 0.125 / (double)(1U << cell->detail) : 0.0;
     }
     const double core = half_width(tree_core(space, cell->mode)[axis]);
     const double own = half_width(tree_box(space, at)[axis]);
@@ -489,7 +495,8 @@ uint64_t tracer_follow(tracer *self, node_id start, uint64_t seed)
     self->random = draw_bits(self);
     self->work = 50;
     const aim target = self->owner->settings->target;
-    self->side = draw(self) < (target == AIM_GAP || target == AIM_MAP ? 0.6 : 0.85);
+    self->side =
+        draw(self) < (target == AIM_GAP || target == AIM_MAP ? UPPER_FOR_MEANS : UPPER_FOR_WORST);
     walk(self, start);
     share_blame(self);
     return self->work + planner_take_work(self->planner);

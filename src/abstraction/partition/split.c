@@ -9,6 +9,9 @@ enum {
     RANK_SHIFT = 48 /* Sixteen ranks to a factor of two. */
 };
 
+/* The last of the blame is spread thinly, and is better judged again after the rest. */
+static const double BLAME_TO_MEET = 0.998;
+
 /* The doublings that a cell deserves, best first. */
 typedef struct {
     size_t count;
@@ -47,8 +50,7 @@ static void propose(proposal *offer, const partition *self, const blame *found, 
         }
         units = level == 0 ? cell_units(&self->space.cells[leaf]) : 2.0 * units;
         offer->units[level] = units;
-        /* Later doublings rest on guesses, so they must promise more. */
-        offer->rank[level] = rank_of(offer->gain[level] / units * (level == 0 ? 1.0 : 0.5));
+        offer->rank[level] = rank_of(offer->gain[level] / units);
     }
 }
 
@@ -72,8 +74,7 @@ static cutoff find_cutoff(const partition *self, const blame *found, double unit
         }
         total += offer.count > 0 ? offer.gain[0] : 0.0;
     }
-    /* The last of the blame is spread thinly, and is better judged again after the rest. */
-    double wanted = 0.98 * total;
+    double wanted = BLAME_TO_MEET * total;
     size_t rank = RANKS - 1;
     for (; rank > 0 && costs[rank] < units && gains[rank] < wanted; rank--) {
         units -= costs[rank];

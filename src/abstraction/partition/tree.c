@@ -254,10 +254,10 @@ static double extend(interval core, double from, double reach)
     if (from < core.hi && reach <= core.hi) {
         return core.hi;
     }
-    /* A coarse cell's landings overshoot, so a core that has a scale follows them gradually. */
-    const bool thin = width <= 0x1p-30 * interval_magnitude(core);
+    /* A coarse cell's landings overshoot, so the core follows them gradually unless they are of
+     * another scale. */
     const double need = reach - core.hi;
-    double more = thin ? need : lesser(greater(need, 0.5 * width), 3.0 * width);
+    double more = need > 16.0 * width ? need : lesser(greater(need, 0.5 * width), 3.0 * width);
     if (!(core.hi + more > core.hi)) {
         more = greater(fabs(core.hi), 1.0);
     }
