@@ -1,5 +1,6 @@
 /* A cheap test that looks past the controller: move one box under every action at once, and count
  * the moves for which nothing in it fails. Only faults that add moves can take a run further. */
+#include "system/step/blur.h"
 #include "system/step/stage.h"
 
 /* The hull of a control over the actions and over what a hold fault starts with. */
@@ -147,6 +148,11 @@ static interval move_box(stepper *self, affine *const *box)
 interval step_outlook(stepper *self, const frame *runs, size_t steps, double enough, size_t *moves)
 {
     const interval open = {0.0, 1.0};
+    if (blur_applies(self)) {
+        const bool safe = ++*moves >= steps && blur_is_safe(self, runs, steps, moves);
+        *moves = safe ? steps * self->loop->most_moves : *moves;
+        return safe ? interval_point(0.0) : open;
+    }
     if (self->prospect == NULL || chance_of_more(self, steps, ++*moves) > enough) {
         return open;
     }

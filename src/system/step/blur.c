@@ -1,0 +1,116 @@
+#include "system/step/blur.h"
+
+#include "system/step/stage.h"
+
+enum {
+    MOST_SETS = 8,    /* Sets stay apart while their whole-numbered variables differ. */
+    MOST_FORKS = 64,  /* And landings, in one step. */
+    MOST_STEPS = 1000 /* Each keeps its memory until the end. */
+};
+
+typedef struct {
+    frame *sets[MOST_SETS];
+    size_t count, forks;
+} frontier;
+
+bool blur_applies(const stepper *self)
+{
+    const model *loop = self->loop;
+    /* Sets that are a whole move apart have too wide a hull. */
+    return self->options.long_lived && loop->controller.select == SELECT_CONTROLS &&
+           loop->fault_count > 0 && loop->most_moves == 1;
+}
+
+static bool may_join(const model *loop, const frame *a, const frame *b)
+{
+    for (size_t i = 0; i < loop->variable_count; i++) {
+        const interval first = a->slot[i]->range, second = b->slot[i]->range;
+        if (loop->variables[i].kind != VARIABLE_REAL &&
+            (first.lo != second.lo || first.hi != second.hi)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The two may have given one symbol different meanings. That does no harm: a hull holds for each
+ * run at the symbols that it had in its own set. */
+static bool join(stepper *self, frame *into, const frame *other)
+{
+    into->symbols = into->symbols > other->symbols ? into->symbols : other->symbols;
+    for (size_t i = 0; i < self->loop->variable_count; i++) {
+        if (self->loop->variables[i].kind == VARIABLE_REAL && into->slot[i] != other->slot[i]) {
+            affine *hull = form_new(self, into->symbols);
+            if (hull == NULL) {
+                return false;
+            }
+            affine_hull(hull, into->slot[i], other->slot[i]);
+            into->slot[i] = hull;
+            self->work += 40 + into->symbols;
+        }
+    }
+    return true;
+}
+
+static bool land(stepper *self, frontier *next, frame *runs)
+{
+    for (size_t i = 0; i < next->count; i++) {
+        if (may_join(self->loop, next->sets[i], runs)) {
+            return join(self, next->sets[i], runs);
+        }
+    }
+    if (next->count == MOST_SETS) {
+        return false;
+    }
+    next->sets[next->count++] = runs;
+    return true;
+}
+
+/* Whether every branch ends safely or lands. */
+static bool spread_out(stepper *self, frontier *next, frame *runs)
+{
+    if (++next->forks > MOST_FORKS) {
+        return false;
+    }
+    const step_fork fork = step_advance(self, runs);
+    if (fork.kind == FORK_LANDED) {
+        return land(self, next, runs);
+    }
+    bool safe = fork.kind != FORK_FAILED && fork.kind != FORK_UNKNOWN;
+    for (size_t i = 0; safe && i < fork.count; i++) {
+        safe = spread_out(self, next, fork.branches[i].next);
+    }
+    return safe;
+}
+
+static bool follow(stepper *self, frame *runs, size_t steps, size_t *survived)
+{
+    frontier now = {.sets = {runs}, .count = 1};
+    for (size_t step = 0; now.count > 0; step++) {
+        frontier next = {.count = 0};
+        for (size_t i = 0; i < now.count; i++) {
+            if (step == steps) {
+                step_test_horizon(now.sets[i]);
+            }
+            if (!spread_out(self, &next, now.sets[i]) || watch_expired(self->options.limit)) {
+                /* A doubt about the horizon says nothing of when to try again. */
+                *survived = step < steps ? step : 0;
+                return false;
+            }
+        }
+        now = next;
+    }
+    return true;
+}
+
+bool blur_is_safe(stepper *self, const frame *runs, size_t steps, size_t *survived)
+{
+    const arena_mark mark = arena_here(&self->scratch);
+    const unsigned notes = self->notes; /* What the hull meets, no run need meet. */
+    frame *copy = frame_copy(self, runs);
+    *survived = 0;
+    const bool safe = copy != NULL && steps <= MOST_STEPS && follow(self, copy, steps, survived);
+    self->notes = notes;
+    arena_rewind(&self->scratch, mark);
+    return safe;
+}
