@@ -10,7 +10,6 @@ enum {
     MOST_NODES = UINT16_MAX,
     MOST_NESTING = 1000,
     TEST_WORK = 10000000,
-    RECENT_LANDINGS = 4,
     SEVERAL_ACTIONS = INT32_MAX
 };
 
@@ -20,17 +19,14 @@ struct planner {
     bool plain;   /* A decided action can be inherited. */
     bool ghostly; /* Runs can be alive where the conditions say that they have ended. */
     uint64_t work;
-    interval *box;              /* variable_count sides. */
-    size_t *symbol_of, symbols; /* Each axis's symbol, or SIZE_MAX; how many the cell has. */
+    interval *box; /* variable_count sides. */
     constraints region;
 
     plan_node *nodes;
     interval *intervals;
-    float *slopes;
-    size_t node_count, interval_count, slope_count;
-    size_t node_capacity, interval_capacity, slope_capacity;
-    uint16_t recent[RECENT_LANDINGS]; /* The latest landings' slopes. */
-    size_t landings;
+    slope_table slopes;
+    size_t node_count, interval_count;
+    size_t node_capacity, interval_capacity;
 
     bool testing, sliced, too_large;
     plan_limits limits;
@@ -69,11 +65,10 @@ planner *planner_new(tree *space, const step_options *options)
     self->ghostly = loop->timed && can_skip_moves(loop);
     self->runner = stepper_new(loop, options);
     self->box = calloc(loop->variable_count + 8, sizeof(interval));
-    self->symbol_of = calloc(space->axes + 8, sizeof(size_t));
-    if (self->runner == NULL || self->box == NULL || self->symbol_of == NULL ||
+    if (self->runner == NULL || self->box == NULL ||
         !ARRAY_RESERVE(self->nodes, self->node_capacity, 64) ||
         !ARRAY_RESERVE(self->intervals, self->interval_capacity, 64) ||
-        !ARRAY_RESERVE(self->slopes, self->slope_capacity, 64)) {
+        !slopes_create(&self->slopes, space)) {
         planner_free(self);
         return NULL;
     }
@@ -85,10 +80,9 @@ void planner_free(planner *self)
     if (self != NULL) {
         stepper_free(self->runner);
         free(self->box);
-        free(self->symbol_of);
         free(self->nodes);
         free(self->intervals);
-        free(self->slopes);
+        slopes_free(&self->slopes);
         free(self);
     }
 }
@@ -107,72 +101,6 @@ static bool succeeded(planner *self, bool allocated)
         self->outcome = PLAN_NO_MEMORY;
     }
     return allocated;
-}
-
-static float rough(double x)
-{
-    return (float)greater(lesser(x, 1e30), -1e30);
-}
-
-static uint16_t add_slope(planner *self, const affine *form, bool sliced)
-{
-    const size_t axes = self->space->axes;
-    const size_t size = slope_size(self->space);
-    if (form == NULL || self->slope_count == NO_SLOPE ||
-        !ARRAY_RESERVE(self->slopes, self->slope_capacity, (self->slope_count + 1) * size)) {
-        return NO_SLOPE;
-    }
-    float *slope = self->slopes + self->slope_count * size;
-    for (size_t i = 0; i < axes; i++) {
-        slope[i] = self->symbol_of[i] < form->count ? rough(form->term[self->symbol_of[i]]) : 0.0F;
-    }
-    double noise = 0.0;
-    for (size_t i = self->symbols; i < form->count; i++) {
-        noise += fabs(form->term[i]);
-    }
-    const double error = lesser(form->error, 0.5 * form->range.hi - 0.5 * form->range.lo);
-    slope[axes] = sliced ? rough(noise) : 0.0F;
-    slope[axes + 1] = rough(sliced ? error : error + noise);
-    return (uint16_t)self->slope_count++;
-}
-
-static bool slopes_are_alike(const planner *self, size_t first, size_t second)
-{
-    const size_t size = slope_size(self->space);
-    const float *a = self->slopes + first * size;
-    const float *b = self->slopes + second * size;
-    for (size_t i = 0; i < self->space->axes; i++, a += size, b += size) {
-        float total = 0.0F;
-        float difference = 0.0F;
-        for (size_t j = 0; j < size; j++) {
-            total += fabsf(a[j]);
-            difference += fabsf(a[j] - b[j]);
-        }
-        if (difference > 0.05F * total) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Landings that differ only by a slice of noise or an action mostly share their slopes. */
-static uint16_t add_landing_slopes(planner *self, const affine *const *state, bool sliced)
-{
-    const size_t first = self->slope_count;
-    for (size_t i = 0; i < self->space->axes; i++) {
-        if (add_slope(self, state[self->space->variables[i]], sliced) == NO_SLOPE) {
-            self->slope_count = first;
-            return NO_SLOPE;
-        }
-    }
-    for (size_t i = 0; i < RECENT_LANDINGS && i < self->landings; i++) {
-        if (slopes_are_alike(self, first, self->recent[i])) {
-            self->slope_count = first;
-            return self->recent[i];
-        }
-    }
-    self->recent[self->landings++ % RECENT_LANDINGS] = (uint16_t)first;
-    return (uint16_t)first;
 }
 
 static const affine *sharpest_guard(const fork_branch *branch)
@@ -238,7 +166,7 @@ static plan_node compile_landing(planner *self, const frame *runs, ancestry abov
     plan_node node = end_node(self, FORK_LANDED, above);
     node.first = find_root(self, frame_step(runs));
     node.data = (uint32_t)self->interval_count;
-    node.slope = add_landing_slopes(self, state, above.sliced);
+    node.slope = slopes_add_landing(&self->slopes, state, above.sliced);
     self->interval_count += space->axes;
     self->work += 30 + 10 * space->axes * space->axes;
     return node;
@@ -268,7 +196,7 @@ static plan_node compile_branch(planner *self, const step_fork *fork, size_t ind
     }
     const bool guarded = has_guards(fork->kind);
     const uint16_t guard = guarded && fork->count > 1
-                               ? add_slope(self, sharpest_guard(branch), above.sliced)
+                               ? slopes_add(&self->slopes, sharpest_guard(branch), above.sliced)
                                : NO_SLOPE;
     plan_node node = NO_RUNS;
     if (!guarded || constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
@@ -310,7 +238,7 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
 {
     const size_t first = self->node_count;
     const size_t data = self->interval_count;
-    const size_t slopes = self->slope_count;
+    const size_t slopes = self->slopes.count;
     const size_t weights = fork->kind == FORK_RANDOM ? fork->count : 0;
     if (first + fork->count > MOST_NODES) {
         self->too_large = true;
@@ -325,7 +253,8 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
     for (size_t i = 0; i < weights; i++) {
         self->intervals[self->interval_count++] = fork->probability[i];
     }
-    const uint16_t driver = add_slope(self, fork->reads_set ? fork->driver : NULL, above.sliced);
+    const uint16_t driver =
+        slopes_add(&self->slopes, fork->reads_set ? fork->driver : NULL, above.sliced);
     for (size_t i = 0; i < fork->count; i++) {
         const plan_node branch = compile_branch(self, fork, i, above);
         self->nodes[first + i] = branch;
@@ -333,7 +262,7 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
     if (fork->kind != FORK_BEST && all_end_alike(self->nodes + first, fork->count)) {
         self->node_count = first;
         self->interval_count = data;
-        self->slope_count = slopes;
+        self->slopes.count = slopes;
         return self->nodes[first];
     }
     return (plan_node){.kind = (uint8_t)fork->kind,
@@ -371,20 +300,6 @@ static plan_node compile(planner *self, frame *runs, ancestry above)
     return is_passage ? compile_branch(self, &fork, 0, above) : compile_fork(self, &fork, above);
 }
 
-static void number_symbols(planner *self)
-{
-    const model *loop = self->space->loop;
-    self->symbols = 0;
-    for (size_t i = 0, axis = 0; i < loop->variable_count; i++) {
-        const variable_kind kind = loop->variables[i].kind;
-        const bool spreads = kind != VARIABLE_EXACT && self->box[i].lo < self->box[i].hi;
-        if (kind == VARIABLE_REAL) {
-            self->symbol_of[axis++] = spreads ? self->symbols : SIZE_MAX;
-        }
-        self->symbols += spreads;
-    }
-}
-
 /* Compiles a step, or else the test that `prepare` asks for, into the planner's arrays. */
 static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
 {
@@ -392,10 +307,10 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     const tree_cell *cell = &space->cells[leaf];
     const arena_mark mark = arena_here(stepper_arena(self->runner));
     tree_full_box(self->box, space, leaf);
-    number_symbols(self);
-    constraints_start(&self->region, self->symbols + space->loop->noise_count);
+    slopes_restart(&self->slopes, self->box);
+    constraints_start(&self->region, self->slopes.symbols + space->loop->noise_count);
     self->node_count = 1;
-    self->interval_count = self->slope_count = self->landings = 0;
+    self->interval_count = 0;
     self->testing = prepare != NULL;
     self->sliced = self->too_large = false;
     self->ends = 0;
@@ -450,17 +365,17 @@ void planner_test(planner *self, node_id leaf)
 const float *planner_edge(planner *self, node_id leaf, bool at_horizon, uint64_t choice)
 {
     compile_leaf(self, leaf, at_horizon ? step_test_horizon : step_test_start);
-    if (self->slope_count == 0) {
+    if (self->slopes.count == 0) {
         return NULL;
     }
-    return self->slopes + choice % self->slope_count * slope_size(self->space);
+    return self->slopes.rows + choice % self->slopes.count * slope_size(self->space);
 }
 
 static plan *pack(const planner *self)
 {
     const size_t nodes = self->node_count * sizeof(plan_node);
     const size_t intervals = self->interval_count * sizeof(interval);
-    const size_t slopes = self->slope_count * slope_size(self->space) * sizeof(float);
+    const size_t slopes = self->slopes.count * slope_size(self->space) * sizeof(float);
     const size_t offset = (sizeof(plan) + nodes + 7) / 8 * 8;
     const size_t bytes = offset + intervals + slopes;
     plan *step = bytes <= UINT32_MAX ? malloc(bytes) : NULL;
@@ -473,7 +388,7 @@ static plan *pack(const planner *self)
                        .fresh = true};
         memcpy(step->nodes, self->nodes, nodes);
         memcpy((char *)step + step->intervals, self->intervals, intervals);
-        memcpy((char *)step + step->slopes, self->slopes, slopes);
+        memcpy((char *)step + step->slopes, self->slopes.rows, slopes);
     }
     return step;
 }

@@ -2,10 +2,8 @@
 #ifndef SMALTO_ABSTRACTION_PARTITION_PLAN_H
 #define SMALTO_ABSTRACTION_PARTITION_PLAN_H
 
-#include "abstraction/partition/tree.h"
+#include "abstraction/partition/slope.h"
 #include "system/step.h"
-
-#define NO_SLOPE UINT16_MAX
 
 /* A fork of the stepper. Node i of a plan becomes node i of the cell's row in a game. */
 typedef struct {
@@ -18,13 +16,6 @@ typedef struct {
     uint16_t guard; /* The slope of the guard that cuts most off this branch. */
     uint16_t slope; /* Of its driver; for FORK_LANDED, the first of one for each axis. */
 } plan_node;
-
-/* A *slope* says roughly how far a quantity moves over half of the cell along each axis, then how
- * far within a slice of noise, and then how far for other reasons. It only guides refinement. */
-static inline size_t slope_size(const tree *space)
-{
-    return space->axes + 2;
-}
 
 /* One allocation: the nodes, the intervals, then the slopes. */
 typedef struct plan {
