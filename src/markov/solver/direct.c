@@ -99,7 +99,7 @@ typedef struct {
     double *differences; /* These three have an item for each position in a row. */
     uint32_t *positions;
     uint32_t *higher;
-    uint32_t *choices; /* For each state of the span, the row with the best margin. */
+    uint32_t *choices; /* For each state of the span, the row that a maximiser takes. */
     double *needed;    /* For each node, the leak that its states ask for. */
 } trial;
 
@@ -130,17 +130,21 @@ static double row_margin(const trial *test, mdp_row row, wide here)
 
 static double state_margin(const trial *test, uint32_t state, uint32_t *choice)
 {
-    const reach_run *run = test->game.run;
-    const bool any_row = run->goal->strategy_max == (test->game.side == SIDE_LOWER);
-    const wide here = improver_value(&test->game, state);
-    const uint32_t first = run->model->first_row[state];
-    double best = 0.0;
-    for (uint32_t r = first; r < run->model->first_row[state + 1]; r++) {
-        const double margin = row_margin(test, mdp_row_at(run->model, r), here);
-        if (r == first || (any_row ? margin > best : margin < best)) {
-            best = margin;
-            *choice = r - first;
-        }
+    const improver *game = &test->game;
+    const mdp *model = game->run->model;
+    const bool any_row = game->run->goal->strategy_max == (game->side == SIDE_LOWER);
+    const wide here = improver_value(game, state);
+    const uint32_t first = model->first_row[state];
+    if (any_row && game->side == SIDE_LOWER) {
+        /* A row that only waits has the margin 0, and would hide how much the taken one lacks. */
+        const uint32_t row = game->options[game->taken[game->node_of[state]]].row;
+        *choice = row - first;
+        return row_margin(test, mdp_row_at(model, row), here);
+    }
+    double best = any_row ? -INFINITY : INFINITY;
+    for (uint32_t r = first; r < model->first_row[state + 1]; r++) {
+        const double margin = row_margin(test, mdp_row_at(model, r), here);
+        best = any_row ? greater(best, margin) : lesser(best, margin);
     }
     return best;
 }
@@ -193,7 +197,8 @@ static bool bound_game(reach_run *run, state_span span, const end_set *ends, uin
                   .needed = calloc(span.count, sizeof(double))};
     const bool ready = improver_create(&test.game, run, span, ends, node_of) &&
                        test.differences != NULL && test.positions != NULL && test.higher != NULL &&
-                       test.choices != NULL && test.needed != NULL;
+                       test.choices != NULL && test.needed != NULL &&
+                       improver_start(&test.game, until);
     bool proved = false;
     for (int attempt = 0; ready && !proved && attempt < MOST_ATTEMPTS; attempt++) {
         if (!improver_solve(&test.game, until)) {

@@ -227,10 +227,6 @@ bool improver_create(improver *self, reach_run *run, state_span span, const end_
     }
     /* One more row's worth holds the distribution that is on trial. */
     self->shares = calloc(self->share_count + run->model->longest_row, sizeof(wide));
-    for (uint32_t node = 0; self->shares != NULL && node < self->node_count; node++) {
-        improve_nature(self, node, true);
-        improve_choice(self, node, run->goal->strategy_max || self->merged[node]);
-    }
     return self->shares != NULL;
 }
 
@@ -260,22 +256,34 @@ static void add_move(chain *system, const improver *self, uint32_t node, uint32_
     }
 }
 
-static bool evaluate(improver *self, uint64_t until)
+/* With `blindly`, nature aims at the middle of each interval. */
+static void add_moves(chain *system, const improver *self, uint32_t node, const option *way,
+                      bool blindly)
+{
+    if (way->row == MDP_NONE) {
+        add_move(system, self, node, way->direct, 1);
+        return;
+    }
+    const mdp_row row = mdp_row_at(self->run->model, way->row);
+    for (uint32_t i = 0; i < row.count; i++) {
+        add_move(system, self, node, row.target[i],
+                 blindly ? (row.lo[i] + row.hi[i]) / 2 : share_of(self, way, row, i));
+    }
+}
+
+/* With `blindly`, each node takes its options at random. */
+static bool evaluate(improver *self, bool blindly, uint64_t until)
 {
     chain *system = chain_new(self->node_count);
     if (system == NULL) {
         return false;
     }
     for (uint32_t node = 0; node < self->node_count; node++) {
-        const option *way = &self->options[self->taken[node]];
         chain_exit(system, node, self->leak[node], self->side == SIDE_UPPER ? 2 : 0);
-        if (way->row == MDP_NONE) {
-            add_move(system, self, node, way->direct, 1);
-            continue;
-        }
-        const mdp_row row = mdp_row_at(self->run->model, way->row);
-        for (uint32_t i = 0; i < row.count; i++) {
-            add_move(system, self, node, row.target[i], share_of(self, way, row, i));
+        for (size_t o = self->first_option[node]; o < self->first_option[node + 1]; o++) {
+            if (blindly || o == self->taken[node]) {
+                add_moves(system, self, node, &self->options[o], blindly);
+            }
         }
     }
     double error;
@@ -284,12 +292,29 @@ static bool evaluate(improver *self, uint64_t until)
     return solved;
 }
 
+bool improver_start(improver *self, uint64_t until)
+{
+    /* Where the bounds show no way to the target, strategies would find it one state per round. */
+    bool lost = false;
+    for (uint32_t node = 0; node < self->node_count; node++) {
+        lost |= self->value[node] <= LEAK_SHIFT;
+    }
+    if (lost && self->side == SIDE_LOWER && !evaluate(self, true, until)) {
+        return false;
+    }
+    for (uint32_t node = 0; node < self->node_count; node++) {
+        improve_nature(self, node, true);
+        improve_choice(self, node, self->run->goal->strategy_max || self->merged[node]);
+    }
+    return true;
+}
+
 bool improver_solve(improver *self, uint64_t until)
 {
     const uint64_t round_work = 4 * WIDE_COST * span_transitions(self->run->model, self->span);
     /* The minimisers move only against the maximisers' best reply, so no strategy recurs. */
     do {
-        if (!evaluate(self, until) || !reach_spend(self->run, round_work)) {
+        if (!evaluate(self, false, until) || !reach_spend(self->run, round_work)) {
             return false;
         }
     } while (improve_side(self, true) || improve_side(self, false));

@@ -48,7 +48,9 @@ bool improver_create(improver *self, reach_run *run, state_span span, const end_
                      uint32_t *node_of);
 void improver_free(improver *self);
 
-/* Improves both players' strategies until neither gains. False as for chain_solve. */
+/* The first picks strategies to start from, and the second improves them until neither player
+ * gains. Each is false as chain_solve is. */
+bool improver_start(improver *self, uint64_t until);
 bool improver_solve(improver *self, uint64_t until);
 
 /* Any state's value, in the same terms as `value`. */
