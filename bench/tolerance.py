@@ -39,7 +39,7 @@ def main() -> None:
     print("| Tolerance | Result | Seconds | Processor seconds |\n|---|---|---|---|")
     bracket("cartpole_tight", "p=0:0.5", "--time", "30")
     sweep("pendulum", "p=0:0.5", "p=0.5", "0.005")
-    sweep("cartpole_tight", "p=0:0.5", "p=0.5", "0.005")
+    sweep("cartpole_tight", "p=0:0.5", "p=0.5", "0.008")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ static smalto_status take_turns(tolerance_search *search, prober *probes, allowa
     static const aim worst[] = {AIM_WORST};
     static const aim spread[] = {AIM_GAP, AIM_MAP};
     const bool has_aim = probes->options->has_aim;
-    TRY(tolerance_search_run(search, probes, allowance_share(probes, given, 0.15), error));
+    TRY(tolerance_search_run(search, probes, allowance_share(probes, given, 0.25), error));
     const double share = has_aim && !is_unfinished(probes) ? 1 : 0.3;
     TRY(sweep(probes, has_aim ? &probes->options->verify.target : worst, 1,
               allowance_share(probes, given, share), error));

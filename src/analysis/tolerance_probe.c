@@ -117,6 +117,7 @@ static smalto_status read_bounds(probe_result *result, prober *self, smalto_erro
     TRY(refine_read(&found, self->geometry, false, error));
     probe_note(self, self->values, &found.tally, found.judged, found.worst_state);
     result->judged = found.judged;
+    result->tally = found.tally;
     self->work += (double)(found.work - self->geometry_work) * 1e-9;
     self->geometry_work = found.work;
     self->partitioned = found.used == &partition_method;
@@ -130,7 +131,7 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
                         allowance given, smalto_error *error)
 {
     const tolerance_options *options = self->options;
-    *result = (probe_result){VERDICT_UNDECIDED, STOP_STALLED};
+    *result = (probe_result){.judged = VERDICT_UNDECIDED, .stopped = STOP_STALLED};
     if (options->progress != NULL) {
         options->progress(options->context, self->controller, values);
     }
@@ -164,13 +165,27 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
     return SMALTO_OK;
 }
 
+/* Whether the bounds are so much tighter than the aim asks that far fewer cells would do. */
+static bool overshoots(const prober *self, const cell_tally *tally, aim target)
+{
+    const double enough = self->options->verify.precision / 1.5;
+    return (target == AIM_GAP && tally->mean.hi - tally->mean.lo < enough) ||
+           (target == AIM_MAP && tally->volume[VERDICT_UNDECIDED] < enough);
+}
+
 smalto_status probe_trace(prober *self, double value, const aim *aims, size_t count,
                           allowance given, smalto_error *error)
 {
+    bool too_fine = true;
     for (size_t i = 0; i < count; i++) {
         probe_result result;
         TRY(probe_run(&result, self, interval_point(value), aims[i],
                       allowance_share(self, given, 1 / (double)(count - i)), error));
+        too_fine = too_fine && overshoots(self, &result.tally, aims[i]);
+    }
+    if (too_fine && !self->partitioned) {
+        /* Unrolling the fewer cells afresh costs less than solving these again. */
+        prober_forget(self);
     }
     return SMALTO_OK;
 }

@@ -37,6 +37,7 @@ allowance allowance_share(const prober *self, allowance whole, double fraction);
 stop_reason allowance_end(const prober *self, allowance given);
 
 typedef struct {
+    cell_tally tally;
     verdict judged;
     stop_reason stopped;
 } probe_result;
