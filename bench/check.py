@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,11 +32,11 @@ class Timing(NamedTuple):
 
 def run_smalto(build: Path, prefix: Path, threads: int) -> Timing:
     options = ["--property", PROPERTY, "--json", "--threads", str(threads)]
-    # GNU time starts the program from a small process, so that the peak is the program's own.
-    command = ["time", "-f", "%M", str(build / "smalto"), "check", f"{prefix}.tra", *options]
-    done = subprocess.run(command, check=True, capture_output=True, text=True)
-    found = json.loads(done.stdout)
-    peak = 1024 * int(done.stderr.split()[-1])
+    command = [str(build / "smalto"), "check", f"{prefix}.tra", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        assert child.stdout is not None
+        found = json.load(child.stdout)
+        peak = 1024 * os.wait4(child.pid, 0)[2].ru_maxrss
     return Timing(found["load_seconds"], found["solve_seconds"], found["upper"], peak)
 
 
@@ -113,12 +114,12 @@ def measure(build: Path, folder: Path, shape: tuple[int, int, int], with_peers: 
     if with_peers and shutil.which("prism") is not None:
         print_row(shape, "PRISM", run_prism(prefix), ours)
     if with_peers and importlib.util.find_spec("stormpy") is not None:
-        print_row(shape, "Storm", run_storm(prefix), ours)
+        # In another process, since this one's size would count in its later children's peaks.
+        with ProcessPoolExecutor(1) as pool:
+            print_row(shape, "Storm", pool.submit(run_storm, prefix).result(), ours)
 
 
 def main(build: Path) -> None:
-    if shutil.which("time") is None:
-        sys.exit("This benchmark needs GNU time (the Debian package `time`).")
     print(f"`{PROPERTY}`. In brackets, the ratio to Smalto on one thread (best of {REPEATS}).\n")
     print("| States x choices x successors | Tool | Load, s | Solve, s | Bytes per transition |")
     print("|---|---|---|---|---|")
