@@ -13,7 +13,7 @@ fuzz: | $(EARLIER_GOALS)
 		corpus=$(BUILD)/fuzz/corpus/$$name; \
 		mkdir -p $$corpus; \
 		if [ -d tests/fuzz/seeds/$$name ]; then cp tests/fuzz/seeds/$$name/* $$corpus; fi; \
-		$(BUILD)/fuzz/fuzzers/$$name -timeout=20 -verbosity=0 -print_final_stats=1 \
+		$(BUILD)/fuzz/fuzzers/$$name -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 			-artifact_prefix=$$corpus- $(FUZZ_OPTIONS) $$corpus; \
 	done
 
