@@ -170,6 +170,17 @@ static void random_rate(char text[RATE_SIZE], test_random *random, bool smooth)
     text[length] = '\0';
 }
 
+static void random_system(ode_text *text, char rates[ODE_CONTROL][RATE_SIZE], test_random *random,
+                          double radius, bool smooth)
+{
+    *text = (ode_text){.rates = {rates[0], rates[1], rates[2]}, .period = "0.4"};
+    for (size_t i = 0; i < ODE_TIME; i++) {
+        const double centre = test_uniform(random, -1, 1);
+        text->start[i] = (interval){centre - radius, centre + radius};
+        random_rate(rates[i % ODE_CONTROL], random, smooth);
+    }
+}
+
 static void compare_runs(ode *system, const ode_text *text, test_random *random, double slack)
 {
     for (int run = 0; run < 4; run++) {
@@ -200,12 +211,8 @@ TEST(flow, random_systems_agree_with_gsl)
         const bool smooth = trial % 8 < 4;
         const double radius = radii[trial % 4];
         char rates[ODE_CONTROL][RATE_SIZE];
-        ode_text text = {{rates[0], rates[1], rates[2]}, "0.4", NULL, {{0, 0}}};
-        for (size_t i = 0; i < ODE_TIME; i++) {
-            const double centre = test_uniform(&random, -1, 1);
-            text.start[i] = (interval){centre - radius, centre + radius};
-            random_rate(rates[i % ODE_CONTROL], &random, smooth);
-        }
+        ode_text text;
+        random_system(&text, rates, &random, radius, smooth);
         ode system;
         ode_open(&system, &text);
         if (ode_run(&system, 2) == FLOW_SAFE) {
@@ -217,4 +224,36 @@ TEST(flow, random_systems_agree_with_gsl)
         ode_close(&system);
     }
     CHECK(enclosed >= TRIALS - 8, "only %d were enclosed", enclosed);
+}
+
+/* One corner's run is followed to a random instant, and `fail` is drawn around just that. */
+TEST(flow, random_systems_fail_between_the_samples)
+{
+    static const double radii[] = {0.0, 1e-4, 0.02, 0.2};
+    test_random random = {32};
+    for (int trial = 0; trial < 200; trial++) {
+        char rates[ODE_CONTROL][RATE_SIZE], instant[32], fail[RATE_SIZE];
+        ode_text text;
+        random_system(&text, rates, &random, radii[trial % 4], trial % 8 < 4);
+        double slots[ODE_SLOTS];
+        for (size_t i = 0; i < ODE_TIME; i++) {
+            slots[i] = test_below(&random, 2) == 0 ? text.start[i].lo : text.start[i].hi;
+        }
+        (void)snprintf(instant, sizeof instant, "%.6f", test_uniform(&random, 0.01, 0.39));
+        text.period = instant;
+        ode system;
+        ode_open(&system, &text);
+        const bool simulated = ode_simulate(&system, slots, 1);
+        ode_close(&system);
+
+        (void)snprintf(fail, sizeof fail, "abs(t - %s) < 1e-7 && abs(x - y - %.9f) < 1e-6", instant,
+                       slots[0] - slots[1]);
+        text.period = "0.4";
+        text.fail = fail;
+        ode_open(&system, &text);
+        const flow_outcome outcome = ode_run(&system, 1);
+        CHECK(simulated && (trial % 8 == 0 ? outcome == FLOW_FAILED : outcome != FLOW_SAFE),
+              "trial %d gave %d", trial, outcome);
+        ode_close(&system);
+    }
 }

@@ -88,7 +88,7 @@ def compare_trace(
         found = read_rows(saved)
     if len(found) != len(expected):
         yield f"{name}: {len(found)} rows instead of {len(expected)}"
-    for row, wanted in zip(found, expected):
+    for row, wanted in zip(found, expected, strict=False):
         for ours, theirs in columns.items():
             value = float(wanted[theirs])
             if not abs(float(row[ours]) - value) <= 1e-6 * (1 + abs(value)):
@@ -141,7 +141,10 @@ def check_margins(suite: Suite) -> Iterator[str]:
 def check_fractions(suite: Suite) -> Iterator[str]:
     for row in read_rows(suite.folder / "vcas_exact.csv"):
         start = ["--initial", f"h={row['h0']}", "--set", f"climb={row['hdot0']}"]
-        for column, first in (("p_nmac_within_k_fraction", "0"), ("p_nmac_at_k_fraction", row["k"])):
+        for column, first in (
+            ("p_nmac_within_k_fraction", "0"),
+            ("p_nmac_at_k_fraction", row["k"]),
+        ):
             steps = ["--horizon", row["k"], "--set", f"first_step={first}"]
             aim = ["--aim", "worst", "--precision", "1e-9", "--threads", "1"]
             worst = suite.run("verify", model_path("vcas_random"), *start, *steps, *aim)["worst"]

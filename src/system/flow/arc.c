@@ -56,8 +56,8 @@ void arc_at(affine *out, const arc *self, const time_powers *powers, size_t symb
         affine_copy(out, self->start);
         return;
     }
-    const size_t written = change.term == NULL ? 0 : jet_width(symbols);
-    out->count = change.term == NULL ? 0 : symbols;
+    out->count = sum.lists == 0 ? 0 : symbols;
+    const size_t written = jet_width(out->count);
     if (along != 0.0) {
         memset(out->term + written, 0, (jet_width(symbols + 1) - written) * sizeof(double));
         out->term[symbols] = along;
