@@ -9,6 +9,7 @@
 #include "abstraction/cells.h"
 #include "base/crew.h"
 #include "base/error.h"
+#include "base/record.h"
 #include "base/watch.h"
 #include "markov/graph.h"
 #include "system/model.h"
@@ -79,6 +80,10 @@ typedef struct {
     /* For an endless model: calls `visit` with boxes of variable_count sides from which no run ever
      * fails or leaves their union. May be NULL. */
     void (*invariant)(const void *self, cell_visitor visit, void *context);
+    /* Writes the abstraction, and fills a new one from that. A record that does not fit is left
+     * broken, and false means that memory ran out; after either, only `destroy` may be called. */
+    void (*save)(const void *self, record_writer *writer);
+    bool (*restore)(void *self, packet *record);
 } method;
 
 extern const method partition_method;

@@ -57,6 +57,9 @@ void refine_close(refinement *self);
  * options' own `work` plays no part. */
 stop_reason refine_continue(refinement *self, uint64_t work);
 
+/* All the work so far, a restored run's included. */
+uint64_t refinement_work(const refinement *self);
+
 /* Changes what refine_continue works towards. */
 void refine_aim(refinement *self, aim target, double precision);
 
@@ -68,6 +71,13 @@ void refine_rebind(refinement *self, const model *loop);
  * better method alone. */
 smalto_status refine_read(refine_result *result, const refinement *self, bool with_map,
                           smalto_error *error);
+
+/* Writes all that was found, for a model that has never been rebound. */
+void refine_save(record_writer *writer, const refinement *self);
+
+/* Fills a refinement that has just been opened, on the same model, from the rest of the record.
+ * After a failure, only close it. */
+smalto_status refine_restore(refinement *self, packet *record, smalto_error *error);
 
 /* Adds the better method's abstraction to `graph`, with its entries in the order of the map. */
 void refine_graph(step_graph *graph, const refinement *self);

@@ -19,7 +19,6 @@ struct refinement {
 
 contest_goal refinement_goal(const refinement *self);
 const contestant *refinement_leader(const refinement *self);
-uint64_t refinement_work(const refinement *self);
 
 /* Narrows the totals of some cells by all else that is known. */
 void refinement_tighten(cell_tally *tally, const refinement *self);

@@ -298,3 +298,25 @@ uint64_t witness_work(const witness *self)
 {
     return self->work;
 }
+
+void witness_save(record_writer *writer, const witness *self)
+{
+    record_put_count(writer, self->work);
+    record_put_count(writer, self->tried);
+    record_put_number(writer, self->lower);
+    for (size_t i = 0; i < self->loop->state_count; i++) {
+        record_put_number(writer, self->best[i]);
+    }
+}
+
+void witness_restore(witness *self, packet *record)
+{
+    self->work = record_get_count(record, UINT64_MAX / 4);
+    self->tried = (size_t)record_get_count(record, SIZE_MAX / 2);
+    gsl_rng_set(&self->generator, 1 + self->tried);
+    self->lower = record_get_number(record);
+    record->broken = record->broken || self->lower < 0.0 || self->lower > 1.0;
+    for (size_t i = 0; i < self->loop->state_count; i++) {
+        self->best[i] = moved_inside(&self->loop->variables[i], record_get_number(record));
+    }
+}

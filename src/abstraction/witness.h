@@ -29,6 +29,9 @@ double witness_lower(const witness *self);
 const double *witness_start(const witness *self);
 uint64_t witness_work(const witness *self);
 
+void witness_save(record_writer *writer, const witness *self);
+void witness_restore(witness *self, packet *record);
+
 /* Writes a start near the middle of a cell, inside the true initial box. */
 void witness_inside(double *start, const model *loop, const interval *box);
 

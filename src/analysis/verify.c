@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/resume.h"
 #include "analysis/worker.h"
 
 /* What the program, its libraries and a usual model take before any cell exists. */
@@ -30,13 +31,13 @@ refine_options verify_plan(const verify_options *options)
 /* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
  * precision wants the verdict too, so it gets as much work again, within the limits. Returns
  * whether that was interrupted. */
-static bool settle_verdict(refinement *session, const refine_options *plan)
+static bool settle_verdict(refinement *session, const refine_options *plan, uint64_t earlier)
 {
     refine_result so_far;
     if (refine_read(&so_far, session, false, NULL) != SMALTO_OK) {
         return false;
     }
-    const uint64_t done = so_far.work;
+    const uint64_t done = so_far.work - earlier;
     const bool open = so_far.judged == VERDICT_UNDECIDED;
     refine_result_free(&so_far);
     if (!open || (plan->work > 0 && done >= plan->work)) {
@@ -48,19 +49,27 @@ static bool settle_verdict(refinement *session, const refine_options *plan)
     return refine_continue(session, extra < left ? extra : left) == STOP_INTERRUPT;
 }
 
-static smalto_status refine(refine_result *found, const model *loop, const refine_options *plan,
-                            bool wants_verdict, smalto_error *error)
+static smalto_status refine(verify_result *result, const verify_options *asked,
+                            const refine_options *plan, smalto_error *error)
 {
-    refinement *session = NULL;
-    TRY(refine_open(&session, loop, plan, error));
-    stop_reason stopped = refine_continue(session, plan->work);
-    if (stopped == STOP_PRECISION && wants_verdict && settle_verdict(session, plan)) {
+    TRY(refine_open(&result->session, result->loop, plan, error));
+    if (asked->resume != NULL) {
+        TRY(resume_read(result->session, result->loop, asked->resume, error));
+    }
+    const uint64_t earlier = refinement_work(result->session);
+    stop_reason stopped = refine_continue(result->session, plan->work);
+    const bool wants_verdict = asked->target == AIM_MAP && !asked->has_precision;
+    if (stopped == STOP_PRECISION && wants_verdict &&
+        settle_verdict(result->session, plan, earlier)) {
         stopped = STOP_INTERRUPT;
     }
-    const smalto_status status = refine_read(found, session, true, error);
-    found->stopped = stopped;
-    refine_close(session);
-    return status;
+    TRY(refine_read(&result->found, result->session, true, error));
+    result->found.stopped = stopped;
+    if (!asked->keeps_session) {
+        refine_close(result->session);
+        result->session = NULL;
+    }
+    return SMALTO_OK;
 }
 
 static smalto_status find_failure(verify_result *result, const watch *limit, smalto_error *error)
@@ -88,14 +97,13 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     result->options.limit = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
-    const bool wants_verdict = options->target == AIM_MAP && !options->has_precision;
-    TRY(refine(&result->found, loop, &plan, wants_verdict, error));
-    if (result->found.judged == VERDICT_UNSAFE) {
-        const smalto_status status = find_failure(result, options->limit, error);
-        if (status != SMALTO_OK) {
-            verify_result_free(result);
-            return status;
-        }
+    smalto_status status = refine(result, options, &plan, error);
+    if (status == SMALTO_OK && result->found.judged == VERDICT_UNSAFE) {
+        status = find_failure(result, options->limit, error);
+    }
+    if (status != SMALTO_OK) {
+        verify_result_free(result);
+        return status;
     }
     result->seconds = watch_now() - started;
     return SMALTO_OK;
@@ -103,6 +111,7 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
 
 void verify_result_free(verify_result *result)
 {
+    refine_close(result->session);
     refine_result_free(&result->found);
     counterexample_free(&result->failure);
     *result = (verify_result){0};

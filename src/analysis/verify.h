@@ -35,7 +35,9 @@ typedef struct {
     const watch *limit;                                       /* May be NULL. */
     void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
     void *context;
-    const crew *team; /* May be NULL. Only verify_run and tolerance_run use it. */
+    const crew *team;   /* May be NULL. Only verify_run and tolerance_run use it. */
+    const char *resume; /* The folder of a saved run to continue; may be NULL. */
+    bool keeps_session; /* Leave the refinement in the result, to be saved. */
 } verify_options;
 
 int verify_default_threads(void);
@@ -52,6 +54,7 @@ typedef struct {
     refine_result found;
     counterexample failure; /* A failing run from the worst start, sought if the model is unsafe. */
     double seconds;
+    refinement *session; /* If it was kept, and until it is saved. It may only be saved. */
 } verify_result;
 
 /* Every stop leaves sound bounds and is a success. Free the result with verify_result_free; after a

@@ -180,5 +180,5 @@ smalto_status smalto_result_save(const smalto_result *result, const char *folder
     if (folder == NULL) {
         return FAIL_INPUT(error, "the output folder is NULL; use \".\" for the current one");
     }
-    return save_verification(folder, &result->verified, &(view_request){0}, NULL, error);
+    return save_verification(folder, &result->verified, NULL, &(view_request){0}, NULL, error);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/resume.h"
 #include "base/number.h"
 #include "report/csv.h"
 #include "report/report.h"
@@ -55,9 +56,25 @@ static smalto_status add_invariant(output *group, const verify_result *result, s
     return SMALTO_OK;
 }
 
-static smalto_status add_files(output *group, const verify_result *result,
+/* This goes first and frees the session, which leaves its memory to the report. */
+static smalto_status add_session(output *group, const model *loop, refinement **session,
+                                 smalto_error *error)
+{
+    if (session == NULL || *session == NULL) {
+        return output_retire(group, RESUME_FILE, error);
+    }
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, RESUME_FILE, error));
+    const smalto_status status = resume_write(stream, loop, *session, error);
+    refine_close(*session);
+    *session = NULL;
+    return status;
+}
+
+static smalto_status add_files(output *group, const verify_result *result, refinement **session,
                                const report_settings *settings, smalto_error *error)
 {
+    TRY(add_session(group, result->loop, session, error));
     TRY(report_save(group, result->loop, &result->found, settings, error));
     TRY(add_failure(group, result, error));
     TRY(add_invariant(group, result, error));
@@ -69,11 +86,12 @@ static smalto_status add_files(output *group, const verify_result *result,
 }
 
 static smalto_status write_group(const char *folder, const verify_result *result,
-                                 const report_settings *settings, smalto_error *error)
+                                 refinement **session, const report_settings *settings,
+                                 smalto_error *error)
 {
     output *group = NULL;
     TRY(output_begin(&group, folder, error));
-    const smalto_status status = add_files(group, result, settings, error);
+    const smalto_status status = add_files(group, result, session, settings, error);
     if (status != SMALTO_OK) {
         output_abandon(group);
         return status;
@@ -82,7 +100,8 @@ static smalto_status write_group(const char *folder, const verify_result *result
 }
 
 smalto_status save_verification(const char *folder, const verify_result *result,
-                                const view_request *view, const watch *limit, smalto_error *error)
+                                refinement **session, const view_request *view, const watch *limit,
+                                smalto_error *error)
 {
     char *summary = NULL;
     TRY(summary_to_text(&summary, result, error));
@@ -95,7 +114,7 @@ smalto_status save_verification(const char *folder, const verify_result *result,
         .summary = summary,
         .failure = result->found.judged == VERDICT_UNSAFE ? &result->failure : NULL,
         .seconds = result->seconds};
-    const smalto_status status = write_group(folder, result, &settings, error);
+    const smalto_status status = write_group(folder, result, session, &settings, error);
     free(summary);
     return status;
 }

@@ -10,8 +10,10 @@ smalto_status save_probe(const char *folder, const model *loop, const view_reque
                          smalto_error *error);
 
 /* Writes summary.json and the report's files: all or none. `limit`, which may be NULL, cuts short
- * the further analyses that the report draws on. */
+ * the further analyses that the report draws on. `session` may be NULL; a refinement that it points
+ * to is saved for --resume, closed and set to NULL. */
 smalto_status save_verification(const char *folder, const verify_result *result,
-                                const view_request *view, const watch *limit, smalto_error *error);
+                                refinement **session, const view_request *view, const watch *limit,
+                                smalto_error *error);
 
 #endif

@@ -49,6 +49,11 @@ const char *packet_get_text(packet *message)
 {
     uint64_t size = 0;
     PACKET_GET(size, message);
+    return packet_view_text(message, size);
+}
+
+const char *packet_view_text(packet *message, size_t size)
+{
     const char *text = size > 0 ? packet_view(message, size) : NULL;
     message->broken = message->broken || (text != NULL && text[size - 1] != '\0');
     return message->broken ? NULL : text;

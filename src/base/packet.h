@@ -1,4 +1,4 @@
-/* Bytes for another process of the same program, written and read in order. */
+/* Bytes that are written and read in order, such as a message for another process. */
 #ifndef SMALTO_BASE_PACKET_H
 #define SMALTO_BASE_PACKET_H
 
@@ -25,6 +25,9 @@ const void *packet_view(packet *message, size_t size);
 /* The text may be NULL. One that is read lasts as long as the packet. */
 void packet_put_text(packet *message, const char *text);
 const char *packet_get_text(packet *message);
+
+/* The next `size` bytes as a text that they end; NULL if `size` is 0. */
+const char *packet_view_text(packet *message, size_t size);
 
 /* Leaves it empty. */
 void packet_free(packet *message);

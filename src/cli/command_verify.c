@@ -8,7 +8,8 @@
 
 enum {
     OWN_AXES,
-    OWN_SLICE
+    OWN_SLICE,
+    OWN_RESUME
 };
 
 static const option options[] = {
@@ -20,6 +21,10 @@ static const option options[] = {
         {"slice", "NAME=VALUE",
          "Draw only the starts with this value, instead of the worst case over that variable.",
          .kind = OPTION_TEXT, .repeats = true},
+    [OWN_RESUME] = {"resume", "DIR",
+                    "Go on refining the run that --out saved in this folder. Give --out again to "
+                    "save the result.",
+                    .kind = OPTION_FOLDER},
 };
 
 static void print_result(const invocation *call, const verify_result *result)
@@ -34,14 +39,14 @@ static void print_result(const invocation *call, const verify_result *result)
     }
 }
 
-static smalto_status deliver(invocation *call, const verify_result *result,
-                             const view_request *view, smalto_error *error)
+static smalto_status deliver(invocation *call, verify_result *result, const view_request *view,
+                             smalto_error *error)
 {
     const char *folder = call->common[COMMON_OUT].text;
     smalto_status status = SMALTO_OK;
     if (folder != NULL) {
         terminal_progress("Writing the results");
-        status = save_verification(folder, result, view, &call->limit, error);
+        status = save_verification(folder, result, &result->session, view, &call->limit, error);
     }
     /* A full disk should not cost people the answer too; programs get the one error object. */
     if (status == SMALTO_OK || !call->json) {
@@ -68,6 +73,8 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
     }
     verify_options settings = invocation_verify_options(call);
     settings.team = call->team;
+    settings.resume = call->own[OWN_RESUME].text;
+    settings.keeps_session = folder != NULL;
     verify_result result;
     TRY(verify_run(&result, loop, &settings, error));
     const smalto_status status = deliver(call, &result, &view, error);

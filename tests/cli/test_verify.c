@@ -1,5 +1,4 @@
 /* smalto verify from end to end. */
-#include <cjson/cJSON.h>
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
@@ -12,7 +11,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "support/test.h"
+#include "support/json.h"
 
 #define WALK "models/walk.json"
 #define PENDULUM "models/pendulum.json"
@@ -20,33 +19,6 @@
 extern char **environ;
 
 static const char *const METHODS[] = {"auto", "partition", "unroll"};
-
-/* The member at a path such as "worst.lower", as JSON text that lasts until the next call. */
-static const char *member(const char *json, const char *path)
-{
-    static char text[1024];
-    cJSON *root = cJSON_ParseWithOpts(json, NULL, true);
-    cJSON *item = root;
-    snprintf(text, sizeof text, "%s", path);
-    char *rest = NULL;
-    for (char *key = strtok_r(text, ".", &rest); key != NULL; key = strtok_r(NULL, ".", &rest)) {
-        item = cJSON_GetObjectItemCaseSensitive(item, key);
-    }
-    if (item == NULL || !cJSON_PrintPreallocated(item, text, sizeof text, false)) {
-        text[0] = '\0';
-    }
-    cJSON_Delete(root);
-    return text;
-}
-
-static double number(const char *json, const char *path)
-{
-    const char *text = member(json, path);
-    return text[0] != '\0' ? strtod(text, NULL) : NAN;
-}
-
-#define CHECK_MEMBER(json, path, expected)                                                         \
-    CHECK(strcmp(member(json, path), expected) == 0, "%s is not %s in %s", path, expected, json)
 
 /* The walk fails from a unit of starts for each number of slips, but for the two ends. */
 static double walk_mean(void)

@@ -4,6 +4,7 @@
 
 #include "abstraction/partition/link.h"
 #include "abstraction/partition/pace.h"
+#include "abstraction/partition/save.h"
 #include "abstraction/partition/split.h"
 #include "abstraction/partition/starts.h"
 #include "abstraction/partition/values.h"
@@ -230,4 +231,6 @@ const method partition_method = {.name = "partition",
                                  .lookup = partition_lookup,
                                  .rebind = rebind,
                                  .graph = partition_graph,
-                                 .invariant = partition_invariant};
+                                 .invariant = partition_invariant,
+                                 .save = partition_save,
+                                 .restore = partition_restore};

@@ -359,10 +359,12 @@ bool tree_can_halve(const tree *space, node_id leaf, size_t axis)
     return side.hi - side.lo > greater(0x1p-46 * scale, 0x1p-900);
 }
 
+node_id tree_cut(tree *space, node_id leaf, size_t axis, double cut, bool ties_high)
+{
+    return reserve_nodes(space, 2) ? cut_leaf(space, leaf, axis, cut, ties_high) : 0;
+}
+
 node_id tree_halve(tree *space, node_id leaf, size_t axis)
 {
-    if (!reserve_nodes(space, 2)) {
-        return 0;
-    }
-    return cut_leaf(space, leaf, axis, interval_middle(tree_box(space, leaf)[axis]), false);
+    return tree_cut(space, leaf, axis, interval_middle(tree_box(space, leaf)[axis]), false);
 }

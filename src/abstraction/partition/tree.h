@@ -122,6 +122,7 @@ node_id tree_carve(tree *space, node_id leaf);
 bool tree_can_halve(const tree *space, node_id leaf, size_t axis);
 
 /* Returns the low child. The leaf must have no plan. */
+node_id tree_cut(tree *space, node_id leaf, size_t axis, double cut, bool ties_high);
 node_id tree_halve(tree *space, node_id leaf, size_t axis);
 
 #endif

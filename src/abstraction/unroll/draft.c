@@ -13,6 +13,7 @@ bool draft_start(draft *sketch, size_t symbols)
 {
     sketch->node_count = sketch->row_numbers = 0;
     sketch->symbols = symbols;
+    sketch->can_guide = true;
     sketch->blamed = (blame){0};
     return draft_add_branch(sketch, 0, interval_point(1.0), false);
 }

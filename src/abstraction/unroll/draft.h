@@ -56,6 +56,7 @@ typedef struct {
 
     const model *loop;
     bool rates_vary; /* Keep the forks that depend on rates. */
+    bool can_guide;  /* Its clocks, labels and actions are those of a walk, not of a saved run. */
     blame blamed;
 } draft;
 

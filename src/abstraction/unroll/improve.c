@@ -7,7 +7,6 @@ enum {
     LEAST_REPLACED = 24,
     /* Noise is sliced only while all paths together number below 2 to this power. */
     MOST_SLICE_BITS = 24,
-    MOST_DEPTH = 1000,
     THIN_ASPECT = 32
 };
 
@@ -232,7 +231,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .detail = cell->detail,
         .steps = steps,
         .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
-        .guide = guided ? self->guide.nodes : NULL,
+        .guide = guided && self->guide.can_guide ? self->guide.nodes : NULL,
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };

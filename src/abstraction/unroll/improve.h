@@ -26,7 +26,8 @@ typedef struct {
 } improver;
 
 enum {
-    MOST_EFFORT = 40
+    MOST_EFFORT = 40,
+    MOST_DEPTH = 1000
 };
 
 /* A cell of which nothing is known. */

@@ -3,6 +3,7 @@
 
 #include "abstraction/unroll/batch.h"
 #include "abstraction/unroll/export.h"
+#include "abstraction/unroll/save.h"
 
 enum {
     /* Priorities are ranked in bins, eight for each power of two. */
@@ -291,6 +292,13 @@ static void unroll_graph(const void *state, step_graph *graph)
     export_unrolling(graph, &self->tree, self->settings->limit);
 }
 
+static bool unroll_restore(void *state, packet *record)
+{
+    const bool restored = unrolling_restore(state, record);
+    take_tally(state);
+    return restored;
+}
+
 const method unroll_method = {
     .name = "unroll",
     .create = unroll_create,
@@ -301,4 +309,6 @@ const method unroll_method = {
     .lookup = unroll_lookup,
     .rebind = unroll_rebind,
     .graph = unroll_graph,
+    .save = unrolling_save,
+    .restore = unroll_restore,
 };

@@ -45,6 +45,7 @@ outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch
     if (shape == NULL) {
         return NULL;
     }
+    shape->can_guide = sketch->can_guide;
     memcpy(shape->nodes, sketch->nodes, sketch->node_count * sizeof(outline_node));
     if (sketch->row_numbers > 0) {
         memcpy(shape->rows, sketch->rows, sketch->row_numbers * sizeof(double));
@@ -56,20 +57,22 @@ outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch
 
 void outline_pack(packet *message, const outline *shape)
 {
-    const size_t counts[] = {shape->node_count, shape->row_numbers, shape->symbols, shape->epoch};
+    const size_t counts[] = {shape->node_count, shape->row_numbers, shape->symbols, shape->epoch,
+                             shape->can_guide};
     PACKET_PUT(message, counts);
     packet_put(message, shape->nodes, array_bytes(counts[0], counts[1], counts[2]));
 }
 
 outline *outline_unpack(packet *message)
 {
-    size_t counts[4];
+    size_t counts[5];
     PACKET_GET(counts, message);
     const size_t bytes = array_bytes(counts[0], counts[1], counts[2]);
     const void *arrays = packet_view(message, bytes);
     outline *shape =
         arrays != NULL ? outline_new(counts[0], counts[1], counts[2], (uint32_t)counts[3]) : NULL;
     if (shape != NULL) {
+        shape->can_guide = counts[4] != 0;
         memcpy(shape->nodes, arrays, bytes);
     }
     return shape;
@@ -255,5 +258,8 @@ bool outline_restrict(draft *sketch, constraints *region, const outline *shape, 
     }
     region->work += 60;
     const restriction task = {sketch, region, shape, shape->epoch == epoch};
-    return draft_start(sketch, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
+    const bool done =
+        draft_start(sketch, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
+    sketch->can_guide = shape->can_guide;
+    return done;
 }

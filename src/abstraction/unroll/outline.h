@@ -22,6 +22,7 @@ typedef struct {
     atomic_size_t users;
     size_t bytes, node_count, row_numbers, symbols;
     uint32_t epoch; /* Which rates its leaves were bounded under. */
+    bool can_guide;
     double *rows;
     spread *along;
     uint16_t *side;

@@ -6,7 +6,7 @@
 #include "abstraction/unroll/influence.h"
 
 enum {
-    MOST_DEPTH = 2000,
+    MOST_FORKS = 2000,
     MOST_PATH_BYTES = 128 << 20,
     POLL_WORK = 100000,
     /* What landings and branches take from an allowance, and what a typical step does. */
@@ -307,7 +307,7 @@ static bool follow(walk *task, path way)
             }
             continue;
         }
-        if (fork.kind == FORK_UNKNOWN || (fork.count > 1 && way.depth == MOST_DEPTH)) {
+        if (fork.kind == FORK_UNKNOWN || (fork.count > 1 && way.depth == MOST_FORKS)) {
             return give_up(task, &way, 0);
         }
         const bool uncertain = fork.kind == FORK_CASES || fork.kind == FORK_ACTIONS;

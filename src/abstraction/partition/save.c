@@ -1,0 +1,108 @@
+#include "abstraction/partition/save.h"
+
+#include "abstraction/partition/starts.h"
+#include "abstraction/saving.h"
+
+enum {
+    MOST_NESTING = 20000,
+    MOST_DETAIL = 64
+};
+
+static void save_nodes(record_writer *writer, const tree *space, node_id at)
+{
+    for (; space->nodes[at].child != 0; at = space->nodes[at].child + 1) {
+        const tree_node *node = &space->nodes[at];
+        record_put_count(writer, 1 + 2 * (uint64_t)node->axis + node->ties_high);
+        record_put_number(writer, node->cut);
+        save_nodes(writer, space, node->child);
+    }
+    record_put_count(writer, 0);
+    record_put_count(writer, space->cells[at].detail);
+    if (space->cells[at].start) {
+        saving_put_interval(writer, space->cells[at].bounds);
+    }
+}
+
+void partition_save(const void *handle, record_writer *writer)
+{
+    const partition *self = handle;
+    const tree *space = &self->space;
+    const size_t modes = space->start_count > 0 ? space->mode_count : 0;
+    record_put_count(writer, self->work);
+    record_put_count(writer, modes);
+    for (size_t mode = 0; mode < modes; mode++) {
+        record_put_count(writer, space->modes[mode].step);
+        const interval *sides = tree_core(space, mode) - space->key_size;
+        for (size_t i = 0; i < space->key_size + 2 * space->axes; i++) {
+            saving_put_interval(writer, sides[i]);
+        }
+        save_nodes(writer, space, space->modes[mode].root);
+    }
+}
+
+/* The cuts that planting has made must be the saved ones. False if memory ran out. */
+static bool restore_nodes(tree *space, packet *record, node_id at, size_t depth)
+{
+    const uint64_t code = record_get_count(record, depth < MOST_NESTING ? 2 * space->axes : 0);
+    if (code == 0) {
+        tree_cell *cell = &space->cells[at];
+        cell->detail = (uint8_t)record_get_count(record, MOST_DETAIL);
+        record->broken = record->broken || space->nodes[at].child != 0;
+        cell->bounds = cell->start ? saving_get_bounds(record) : cell->bounds;
+        return true;
+    }
+    const size_t axis = (size_t)(code - 1) / 2;
+    const double cut = record_get_number(record);
+    const tree_node planted = space->nodes[at];
+    const bool fits = planted.child != 0
+                          ? planted.axis == axis && planted.cut == cut
+                          : isfinite(cut) && interval_contains(tree_box(space, at)[axis], cut);
+    record->broken = record->broken || !fits;
+    if (record->broken) {
+        return true;
+    }
+    const node_id low =
+        planted.child != 0 ? planted.child : tree_cut(space, at, axis, cut, code % 2 == 0);
+    return low != 0 && restore_nodes(space, record, low, depth + 1) &&
+           restore_nodes(space, record, low + 1, depth + 1);
+}
+
+static bool restore_mode(partition *self, packet *record, size_t mode)
+{
+    tree *space = &self->space;
+    const size_t step = (size_t)record_get_count(record, partition_horizon(self));
+    for (size_t i = 0; i < space->key_size; i++) {
+        const interval key = saving_get_interval(record);
+        record->broken = record->broken || !(key.lo <= key.hi && interval_is_bounded(key));
+        self->box[space->variables[space->axes + i]] = key;
+    }
+    if (record->broken) {
+        return true;
+    }
+    if (mode == space->mode_count && tree_add_mode(space, self->box, step) == 0) {
+        return false;
+    }
+    /* The core, then the reach. */
+    for (size_t i = 0; i < 2 * space->axes; i++) {
+        tree_core(space, mode)[i] = saving_get_interval(record);
+    }
+    return restore_nodes(space, record, space->modes[mode].root, 0);
+}
+
+bool partition_restore(void *handle, packet *record)
+{
+    partition *self = handle;
+    self->work = record_get_count(record, UINT64_MAX / 4);
+    const size_t modes = (size_t)record_get_count(record, record->size);
+    if (modes == 0) {
+        return true;
+    }
+    record->broken = tree_count_starts(self->loop) > (double)modes;
+    bool restored = record->broken || tree_plant(&self->space);
+    for (size_t mode = 0; mode < modes && restored && !record->broken; mode++) {
+        restored = restore_mode(self, record, mode);
+    }
+    self->stage = STAGE_LINK;
+    partition_count(self);
+    return restored;
+}

@@ -1,0 +1,114 @@
+/* smalto verify --resume from end to end. */
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "base/file.h"
+#include "support/json.h"
+
+#define PENDULUM "models/pendulum.json"
+#define STORED "tests/stored/run-1/"
+
+static double gap(const char *json)
+{
+    return number(json, "mean.upper") - number(json, "mean.lower");
+}
+
+TEST(resume, goes_on_in_the_same_folder_with_any_threads)
+{
+    const char *folder = test_path("a run");
+    const char *first =
+        RUN_SMALTO("verify", PENDULUM, "--aim=gap", "--work=0.03", "--json", "--out", folder).out;
+    const char *one = RUN_SMALTO("verify", PENDULUM, "--aim=gap", "--work=0.1", "--json",
+                                 "--threads=1", "--resume", folder)
+                          .out;
+    const char *two = RUN_SMALTO("verify", PENDULUM, "--aim=gap", "--work=0.1", "--json",
+                                 "--threads=2", "--resume", folder, "--out", folder)
+                          .out;
+    CHECK(gap(one) < 0.7 * gap(first), "%s then %s", first, one);
+    CU_ASSERT(number(one, "mean.lower") < 0.289 && number(one, "mean.upper") > 0.287);
+    CU_ASSERT(gap(one) == gap(two) && number(one, "cells") == number(two, "cells"));
+    const char *again =
+        RUN_SMALTO("verify", PENDULUM, "--aim=gap", "--precision=1", "--json", "--resume", folder)
+            .out;
+    CU_ASSERT(gap(again) == gap(two));
+}
+
+/* Never make these files anew: they stand for what users have stored. */
+TEST(resume, opens_the_runs_stored_in_format_1)
+{
+    static const struct {
+        const char *method, *folder;
+        double lower, upper, cells;
+    } runs[] = {
+        {"unroll", STORED "unroll", 0.0202050781, 0.0631445313, 60},
+        {"partition", STORED "partition", 0.0339868164, 0.0518041993, 474},
+    };
+    const char *path = STORED "model.json";
+    const char *fresh = RUN_SMALTO("verify", path, "--aim=gap", "--json").out;
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        const char *json = RUN_SMALTO("verify", path, "--aim=gap", "--precision=1", "--json",
+                                      "--method", runs[i].method, "--resume", runs[i].folder)
+                               .out;
+        CHECK(number(json, "mean.lower") >= runs[i].lower &&
+                  number(json, "mean.upper") <= runs[i].upper &&
+                  number(json, "cells") == runs[i].cells,
+              "%s", json);
+        json = RUN_SMALTO("verify", path, "--aim=gap", "--json", "--resume", runs[i].folder).out;
+        CHECK(gap(json) <= 1e-3 && number(json, "mean.lower") <= number(fresh, "mean.upper") &&
+                  number(json, "mean.upper") >= number(fresh, "mean.lower"),
+              "%s", json);
+    }
+}
+
+static void check_refusal(test_outcome run, const char *cause)
+{
+    CHECK(run.status == 2 && strstr(run.err, cause) != NULL, "no \"%s\" in %s", cause, run.err);
+}
+
+TEST(resume, refuses_another_question)
+{
+    const char *folder = test_path("run");
+    const char *const marginal = "models/networks/cartpole_dqn_marginal.onnx";
+    const char *const model = "models/cartpole.json";
+    CU_ASSERT(RUN_SMALTO("verify", model, "--horizon=2", "--out", folder).status == 0);
+    const char *summary = test_read(test_path("run/summary.json"));
+    check_refusal(
+        RUN_SMALTO("verify", PENDULUM, "--horizon=2", "--resume", folder, "--out", folder),
+        "the model file has changed");
+    check_refusal(
+        RUN_SMALTO("verify", model, "--horizon=2", "--network", marginal, "--resume", folder),
+        "a network or a shield of the model has changed");
+    check_refusal(RUN_SMALTO("verify", model, "--resume", folder), "made with --horizon '2'");
+    check_refusal(RUN_SMALTO("verify", model, "--horizon=2", "--set", "p=0.1", "--resume", folder),
+                  "another question");
+    check_refusal(
+        RUN_SMALTO("verify", model, "--horizon=2", "--initial", "x=0", "--resume", folder),
+        "another question");
+    check_refusal(RUN_SMALTO("verify", model, "--horizon=2", "--method=unroll", "--resume", folder),
+                  "would be lost");
+    CU_ASSERT(strcmp(summary, test_read(test_path("run/summary.json"))) == 0);
+    CU_ASSERT(
+        RUN_SMALTO("verify", model, "--horizon=2", "--threshold=0.5", "--resume", folder).status ==
+        0);
+}
+
+static void check_bytes_refused(const char *bytes, size_t size, const char *cause)
+{
+    test_write_bytes("run.smalto", bytes, size);
+    check_refusal(RUN_SMALTO("verify", "tests/stored/run-1/model.json", "--resume", test_path(".")),
+                  cause);
+}
+
+TEST(resume, refuses_a_missing_damaged_or_later_file)
+{
+    check_refusal(RUN_SMALTO("verify", PENDULUM, "--resume", test_path(".")), "verify --out wrote");
+    file_content saved = {0};
+    REQUIRE(file_read(&saved, STORED "unroll/run.smalto", 1 << 20, NULL) == SMALTO_OK);
+    check_bytes_refused("{}", 2, "not a saved run");
+    check_bytes_refused(saved.bytes, saved.size - 1, "damaged or incomplete");
+    saved.bytes[saved.size / 2] ^= 1;
+    check_bytes_refused(saved.bytes, saved.size, "damaged or incomplete");
+    saved.bytes[strlen("smalto run\n")] = 2;
+    check_bytes_refused(saved.bytes, saved.size, "it has format 2");
+    free(saved.bytes);
+}

@@ -1,0 +1,55 @@
+/* Seals any bytes as a saved run, and refines whatever is accepted a little further. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/resume.h"
+#include "system/load.h"
+
+static void require(bool condition)
+{
+    if (!condition) {
+        abort();
+    }
+}
+
+static void seal(const char *path, const uint8_t *data, size_t size)
+{
+    FILE *stream = fopen(path, "wb");
+    require(stream != NULL);
+    record_writer writer;
+    record_begin(&writer, stream);
+    record_put_bytes(&writer, data, size);
+    record_end(&writer);
+    require(fclose(stream) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char folder[] = "/tmp/smalto-resume-XXXXXX";
+    char path[sizeof folder + sizeof RESUME_FILE];
+    require(mkdtemp(folder) != NULL);
+    snprintf(path, sizeof path, "%s/" RESUME_FILE, folder);
+    seal(path, data, size);
+    model *loop = NULL;
+    require(model_load(&loop, "tests/stored/run-1/model.json", NULL, NULL) == SMALTO_OK);
+    const refine_options options = {.settings = {.target = AIM_GAP, .threads = 1}};
+    refinement *session = NULL;
+    require(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
+    smalto_error error;
+    const smalto_status status = resume_read(session, loop, folder, &error);
+    require(status == SMALTO_OK || status == SMALTO_ERR_INPUT);
+    if (status == SMALTO_OK) {
+        refine_continue(session, 200000);
+        refine_result result;
+        require(refine_read(&result, session, true, NULL) == SMALTO_OK);
+        refine_result_free(&result);
+    }
+    refine_close(session);
+    model_free(loop);
+    require(unlink(path) == 0 && rmdir(folder) == 0);
+    return 0;
+}

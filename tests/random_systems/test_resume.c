@@ -1,0 +1,89 @@
+/* Random systems that are saved, restored and refined further, against the reference. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/resume.h"
+#include "random_systems/examine.h"
+
+enum {
+    SAVED,
+    RESTORED,
+    CONTINUED,
+    STAGES
+};
+
+static refinement *open_session(const model *loop, size_t way)
+{
+    const refine_options options = trial_options(way, 0);
+    refinement *session = NULL;
+    REQUIRE(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
+    return session;
+}
+
+static void run_stages(refine_result *results, trial *self, size_t way)
+{
+    refinement *session = open_session(self->loop, way);
+    refine_continue(session, 100000U << test_below(&self->random, 6));
+    REQUIRE(refine_read(&results[SAVED], session, true, NULL) == SMALTO_OK);
+    FILE *stream = fopen(test_path(RESUME_FILE), "wb");
+    REQUIRE(stream != NULL);
+    CU_ASSERT(resume_write(stream, self->loop, session, NULL) == SMALTO_OK);
+    REQUIRE(fclose(stream) == 0);
+    refine_close(session);
+
+    session = open_session(self->loop, way);
+    smalto_error error = {0};
+    const smalto_status status = resume_read(session, self->loop, test_path("."), &error);
+    REQUIRE(CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", self->seed, error.message));
+    REQUIRE(refine_read(&results[RESTORED], session, true, NULL) == SMALTO_OK);
+    refine_continue(session, 3000000);
+    REQUIRE(refine_read(&results[CONTINUED], session, true, NULL) == SMALTO_OK);
+    refine_close(session);
+}
+
+static bool same_cells(const cell_map *a, const cell_map *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count * a->sides; i++) {
+        same = a->boxes[i].lo == b->boxes[i].lo && a->boxes[i].hi == b->boxes[i].hi;
+    }
+    for (size_t i = 0; same && i < a->count; i++) {
+        same = a->bounds[i].lo == b->bounds[i].lo && a->bounds[i].hi == b->bounds[i].hi;
+    }
+    return same;
+}
+
+static double gap_of(const refine_result *result)
+{
+    return result->tally.mean.hi - result->tally.mean.lo;
+}
+
+TEST(resume, loses_nothing_and_goes_on_soundly)
+{
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 90);
+    double gaps[TRIAL_WAYS][STAGES] = {0};
+    for (uint64_t seed = first; seed < end; seed++) {
+        trial self;
+        trial_open(&self, seed);
+        const size_t way = seed % TRIAL_WAYS;
+        refine_result results[STAGES];
+        run_stages(results, &self, way);
+        const bool passed =
+            examine_results(&self, results, STAGES) &&
+            CHECK(same_cells(&results[SAVED].map, &results[RESTORED].map) &&
+                      results[SAVED].tally.worst.lo == results[RESTORED].tally.worst.lo &&
+                      gap_of(&results[CONTINUED]) <= gap_of(&results[SAVED]) + 1e-9,
+                  "seed %" PRIu64 ", %s: bounds were lost", seed, trial_way_name(way));
+        for (size_t i = 0; i < STAGES; i++) {
+            gaps[way][i] += gap_of(&results[i]);
+            refine_result_free(&results[i]);
+        }
+        trial_close(&self, passed);
+    }
+    for (size_t way = 0; way < TRIAL_WAYS && end - first >= 90; way++) {
+        CHECK(gaps[way][CONTINUED] < 0.9 * gaps[way][SAVED], "%s went from %g to %g",
+              trial_way_name(way), gaps[way][SAVED], gaps[way][CONTINUED]);
+    }
+}
