@@ -122,3 +122,40 @@ TEST(piecewise, a_network_reads_the_ends_of_the_grid_cell)
     }
     model_free(loop);
 }
+
+/* The first control over a box of states, with no cuts. */
+static tape_outcome controls_on(interval *range, const model *loop, interval x, interval y)
+{
+    affine sides[2];
+    affine_constant(&sides[0], x);
+    affine_constant(&sides[1], y);
+    tape_workspace *space = tape_workspace_new();
+    REQUIRE(space != NULL);
+    const affine *control = NULL;
+    const tape_outcome outcome = tape_run_set(
+        &control, loop->controller.law, (const affine *const[]){&sides[0], &sides[1]}, NULL, space);
+    *range = outcome <= TAPE_PARTIAL ? control->range : interval_point(NAN);
+    tape_workspace_free(space);
+    return outcome;
+}
+
+TEST(piecewise, a_set_across_many_borders_is_in_some_box_unless_it_meets_a_gap)
+{
+    box boxes[SIZE * SIZE];
+    for (size_t i = 0; i < COUNT_OF(boxes); i++) {
+        const size_t row = i / SIZE;
+        const double x = (double)(i % SIZE), y = (double)row;
+        boxes[i] = (box){{x, y}, {x + 1.0, y + 1.0}};
+    }
+    boxes[SIZE + 6].hi[0] = 6.5;
+    model *loop = load_table(boxes, COUNT_OF(boxes));
+    interval range;
+    CU_ASSERT(controls_on(&range, loop, (interval){0.0, 5.5}, (interval){0.5, 8.0}) ==
+              TAPE_DEFINED);
+    CU_ASSERT(range.lo == 0.0 && range.hi == 7.0 * SIZE + 5.0);
+    CU_ASSERT(controls_on(&range, loop, (interval){0.0, 7.5}, (interval){0.5, 8.0}) ==
+              TAPE_PARTIAL);
+    CU_ASSERT(controls_on(&range, loop, (interval){0.0, 5.5}, (interval){0.5, 8.5}) ==
+              TAPE_PARTIAL);
+    model_free(loop);
+}

@@ -16,6 +16,8 @@ typedef struct {
     scalar low, high;
 } side;
 
+static const side WHOLE_AXIS = {{.nominal = -INFINITY}, {.nominal = INFINITY}};
+
 typedef struct {
     size_t order; /* The first in the file wins where boxes overlap. */
     side *sides;  /* One for each axis. */
@@ -28,7 +30,8 @@ typedef struct {
     size_t axis_count;
     const char *names[MAX_AXES];
     expr_id positions[MAX_AXES];
-    double tops[MAX_AXES]; /* The highest end on each axis: the one that belongs to its boxes. */
+    double tops[MAX_AXES];  /* The highest end on each axis: the one that belongs to its boxes. */
+    side reached[MAX_AXES]; /* What the cuts above the part being built leave of each axis. */
 } table;
 
 static size_t find_axis(const table *all, const char *name)
@@ -52,6 +55,7 @@ static smalto_status list_axes(table *all, const json_value *regions)
             if (axis == all->axis_count) {
                 TRY(resolve_key(&all->positions[axis], all->self, member, SEE_OUTPUTS));
                 all->names[axis] = member->key;
+                all->reached[axis] = WHOLE_AXIS;
                 all->tops[all->axis_count++] = -INFINITY;
             }
         }
@@ -80,7 +84,7 @@ static smalto_status read_region(region *box, table *all, const json_value *entr
     BORROW(self, box->sides, all->axis_count);
     BORROW(self, box->controls, self->loop->control_count);
     for (size_t axis = 0; axis < all->axis_count; axis++) {
-        box->sides[axis] = (side){{.nominal = -INFINITY}, {.nominal = INFINITY}};
+        box->sides[axis] = WHOLE_AXIS;
     }
     JSON_EACH (member, json_find(entry, "box")) {
         const size_t axis = find_axis(all, member->key);
@@ -90,6 +94,15 @@ static smalto_status read_region(region *box, table *all, const json_value *entr
     return value_controls(box->controls, self, json_find(entry, "controls"), SEE_OUTPUTS, false);
 }
 
+/* Whether `a` is certainly at most `b`, however a varied constant falls. */
+static bool precedes(const scalar *a, const scalar *b)
+{
+    return isfinite(a->nominal) && isfinite(b->nominal) &&
+           (a->id == b->id || a->value.hi <= b->value.lo);
+}
+
+/* It leaves out what the cuts imply: a set that crosses too many borders to be cut at them all
+ * would seem to reach outside every box. */
 static expr_id inside(const table *all, const region *box)
 {
     expr_graph *graph = all->self->graph;
@@ -97,11 +110,11 @@ static expr_id inside(const table *all, const region *box)
     for (size_t axis = 0; axis < all->axis_count; axis++) {
         const side *range = &box->sides[axis];
         const expr_id x = all->positions[axis];
-        if (isfinite(range->low.nominal)) {
+        if (isfinite(range->low.nominal) && !precedes(&range->low, &all->reached[axis].low)) {
             const expr_id below = expr_binary(graph, EXPR_LESS, x, range->low.id);
             holds = expr_binary(graph, EXPR_AND, holds, expr_unary(graph, EXPR_NOT, below));
         }
-        if (isfinite(range->high.nominal)) {
+        if (isfinite(range->high.nominal) && !precedes(&all->reached[axis].high, &range->high)) {
             const expr_id within =
                 range->high.nominal == all->tops[axis]
                     ? expr_unary(graph, EXPR_NOT, expr_binary(graph, EXPR_LESS, range->high.id, x))
@@ -127,13 +140,6 @@ static void sort_regions(const table *all, region *boxes, size_t count, size_t a
         boxes[i].key = axis < all->axis_count ? boxes[i].sides[axis].low.nominal : 0.0;
     }
     qsort(boxes, count, sizeof *boxes, compare_regions);
-}
-
-/* Whether `a` is certainly at most `b`, however a varied constant falls. */
-static bool precedes(const scalar *a, const scalar *b)
-{
-    return isfinite(a->nominal) && isfinite(b->nominal) &&
-           (a->id == b->id || a->value.hi <= b->value.lo);
 }
 
 static size_t smaller_part(size_t left, size_t count)
@@ -186,8 +192,7 @@ static void chain(expr_id *roots, const table *all, region *boxes, size_t count)
     }
 }
 
-static smalto_status build(expr_id *roots, const table *all, region *boxes, size_t count,
-                           size_t depth)
+static smalto_status build(expr_id *roots, table *all, region *boxes, size_t count, size_t depth)
 {
     loader *self = all->self;
     size_t best_axis = 0;
@@ -205,12 +210,16 @@ static smalto_status build(expr_id *roots, const table *all, region *boxes, size
         return SMALTO_OK;
     }
     sort_regions(all, boxes, count, best_axis);
-    const expr_id below = expr_binary(self->graph, EXPR_LESS, all->positions[best_axis],
-                                      boxes[left].sides[best_axis].low.id);
+    const scalar border = boxes[left].sides[best_axis].low;
+    const expr_id below = expr_binary(self->graph, EXPR_LESS, all->positions[best_axis], border.id);
     expr_id *upper = NULL;
     BORROW(self, upper, self->loop->control_count);
+    const side whole = all->reached[best_axis];
+    all->reached[best_axis] = (side){whole.low, border};
     TRY(build(roots, all, boxes, left, depth + 1));
+    all->reached[best_axis] = (side){border, whole.high};
     TRY(build(upper, all, boxes + left, count - left, depth + 1));
+    all->reached[best_axis] = whole;
     for (size_t c = 0; c < self->loop->control_count; c++) {
         roots[c] = expr_select(self->graph, below, roots[c], upper[c]);
     }
