@@ -162,10 +162,21 @@ static check_answer judge(const property *asked, interval value)
     return (strict ? small.lo >= large.hi : small.lo > large.hi) ? ANSWER_FALSE : ANSWER_UNDECIDED;
 }
 
+/* Whether the bound is 0 or 1, and the graph has told which states have that value. */
+static bool graph_decides(const solve_result *states, const mdp *model, const property *asked)
+{
+    const interval bound = asked->threshold;
+    return asked->compare != RELATION_QUERY && bound.lo == bound.hi &&
+           (bound.lo == 0.0 || bound.lo == 1.0) && states->graph_searched &&
+           mdp_has_exact_graph(model);
+}
+
 /* Sums up the initial states, and tells whether each one's value has three sure digits. */
 static bool summarise(check_result *result, const mdp *model, const property *asked)
 {
     const state_list *initial = mdp_labelled(model, "init");
+    const bool by_graph = graph_decides(&result->states, model, asked);
+    const interval between = {0.5, 0.5}; /* Compares with 0 and 1 as any other value does. */
     bool significant = true;
     result->initial = (interval){1.0, 0.0};
     result->answer = asked->compare == RELATION_QUERY ? ANSWER_NONE : ANSWER_TRUE;
@@ -176,7 +187,8 @@ static bool summarise(check_result *result, const mdp *model, const property *as
         result->initial.hi = greater(result->initial.hi, value.hi);
         significant &= value.hi - value.lo <= 1e-3 * value.hi;
         if (result->answer != ANSWER_NONE && result->answer != ANSWER_FALSE) {
-            const check_answer here = judge(asked, value);
+            const check_answer here =
+                judge(asked, by_graph && value.lo < value.hi ? between : value);
             result->answer = here == ANSWER_TRUE ? result->answer : here;
         }
     }

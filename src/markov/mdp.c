@@ -204,6 +204,16 @@ void mdp_move_names(mdp *to, mdp *from)
     from->labelled_capacity = 0;
 }
 
+bool mdp_has_exact_graph(const mdp *self)
+{
+    for (size_t row = 0; row < self->row_count; row++) {
+        if (!(self->row_flags[row] & (ROW_POINT | ROW_GRID))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 const char *mdp_kind_name(const mdp *self)
 {
     if (self->has_intervals) {

@@ -123,6 +123,9 @@ const state_list *mdp_labelled(const mdp *self, const char *name);
 /* Hands the labels and the actions' names to a model that has none. */
 void mdp_move_names(mdp *to, mdp *from);
 
+/* Whether rounding hides, of no row, which successors its distributions can reach or avoid. */
+bool mdp_has_exact_graph(const mdp *self);
+
 /* "DTMC", "MDP", "interval DTMC" or "interval MDP". */
 const char *mdp_kind_name(const mdp *self);
 

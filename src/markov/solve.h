@@ -54,8 +54,12 @@ typedef struct {
 typedef struct {
     double *lower, *upper; /* For each state. A value that the graph makes 0 or 1 is exact. */
     solve_end ended;
+    /* No 0 or 1 was missed for want of time. So if mdp_has_exact_graph, a value whose bounds differ
+     * is neither. */
+    bool graph_searched;
     /* If wanted: sorted by state and then step, with an entry at step 0 for each state. Its value
-     * lies within the bounds, unless a bounded run was cut short. */
+     * lies within the bounds, unless a bounded run was cut short or rounding hid an exact 0 or 1.
+     */
     strategy_entry *strategy;
     size_t strategy_count;
 } solve_result;

@@ -89,6 +89,35 @@ TEST(check, bounds_hold_for_all_resolutions)
     mdp_free(&process);
 }
 
+TEST(check, the_graph_decides_bounds_of_0_and_1)
+{
+    static const struct {
+        const char *text;
+        check_answer answer;
+    } cases[] = {
+        {"P>=1 [ F<=100 \"done\" | \"fail\" ]", ANSWER_FALSE},
+        {"P<1 [ F<=100 \"done\" | \"fail\" ]", ANSWER_TRUE},
+        {"P>=1 [ F \"done\" | \"fail\" ]", ANSWER_TRUE},
+        {"P>=1 [ F \"done\" ]", ANSWER_FALSE},
+        {"P>=1 [ G !\"fail\" ]", ANSWER_FALSE},
+        {"P>0 [ F \"fail\" ]", ANSWER_TRUE},
+        {"P<=0 [ G<=2000 \"init\" ]", ANSWER_FALSE},
+    };
+    mdp process;
+    load_texts(&process, "3 5\n0 0 0.5\n0 1 1e-400\n0 2 0.5\n1 1 1\n2 2 1\n",
+               "0=\"init\" 1=\"fail\" 2=\"done\"\n0: 0\n1: 1\n2: 2\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CHECK(checked(&process, cases[i].text).answer == cases[i].answer, "%s", cases[i].text);
+    }
+    mdp_free(&process);
+
+    /* Whether these loops can keep a run for ever is lost in rounding. */
+    load_texts(&process, "2 4\n0 0 [0,0.5]\n0 0 [0,0.49999999999999999999]\n0 1 [0,1]\n1 1 1\n",
+               "0=\"init\" 1=\"done\"\n0: 0\n1: 1\n");
+    CHECK(checked(&process, "P>=1 [ F \"done\" ]").answer == ANSWER_UNDECIDED, "it was decided");
+    mdp_free(&process);
+}
+
 TEST(check, rare_events_keep_their_digits)
 {
     mdp process;

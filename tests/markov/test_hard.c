@@ -75,6 +75,35 @@ TEST(hard, chains_that_take_astronomically_many_steps)
     mdp_free(&process);
 }
 
+TEST(hard, the_strategy_tells_rows_apart_that_one_step_does_not)
+{
+    const solve_settings settings = {.precision = 1e-6, .threads = 1, .wants_strategy = true};
+    mdp process = two_arms(60, true);
+    for (int i = 0; i < 4; i++) {
+        const bool strategy_max = i & 1;
+        const bool nature_max = i & 2;
+        solve_result result = solve(&process, SOLVE_UNBOUNDED, strategy_max, nature_max, &settings);
+        /* The wider row is the better one for whoever has nature on their side. */
+        CHECK(result.strategy[60].choice == (strategy_max == nature_max), "directions %d", i);
+        solve_result_free(&result);
+    }
+    mdp_free(&process);
+}
+
+TEST(hard, choices_that_almost_always_wait)
+{
+    mdp process;
+    load_texts(&process,
+               "3 4 8\n0 0 0 1\n2 0 2 1\n"
+               "1 0 1 0.999999999999996\n1 0 0 3e-15\n1 0 2 1e-15\n"
+               "1 1 1 0.999999999999996\n1 1 0 1e-15\n1 1 2 3e-15\n",
+               "0=\"init\"\n1: 0\n");
+    const solve_settings brief = {.precision = 1e-6, .threads = 1, .work = 1000000};
+    expect_value(solve(&process, SOLVE_UNBOUNDED, true, true, &brief), 1, 0.75, 1e-10);
+    expect_value(solve(&process, SOLVE_UNBOUNDED, false, false, &brief), 1, 0.25, 1e-10);
+    mdp_free(&process);
+}
+
 TEST(hard, a_question_beyond_reach_keeps_sound_bounds)
 {
     mdp process = two_arms(200, true);

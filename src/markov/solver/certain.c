@@ -64,6 +64,7 @@ static bool may_be_extreme(const solve_result *result, size_t state_count, bool 
 bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *goal,
                      const watch *limit)
 {
+    result->graph_searched = true;
     for (int extreme = 0; extreme <= 1; extreme++) {
         if (!may_be_extreme(result, model->state_count, extreme)) {
             continue;
@@ -73,6 +74,7 @@ bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *g
             return false;
         }
         const uint32_t *set = find_extreme(room, model, goal, extreme, limit);
+        result->graph_searched &= set != NULL;
         for (size_t state = 0; set != NULL && state < model->state_count; state++) {
             if (set[state]) {
                 result->lower[state] = extreme;

@@ -23,13 +23,12 @@ static double round_outward(wide x, bound_side side)
     return near > x ? step_down(near) : near;
 }
 
-static void tighten(reach_run *run, uint32_t state, bound_side side, double bound, uint32_t choice)
+static void tighten(reach_run *run, uint32_t state, bound_side side, double bound)
 {
     if (side == SIDE_UPPER) {
         run->upper[state] = lesser(run->upper[state], bound);
-    } else if (bound > run->lower[state]) {
-        run->lower[state] = bound;
-        run->choice[state] = choice;
+    } else {
+        run->lower[state] = greater(run->lower[state], bound);
     }
 }
 
@@ -86,7 +85,7 @@ static bool bound_chain(reach_run *run, state_span span, uint32_t *node_of, boun
     for (uint32_t node = 0; node < span.count; node++) {
         node_of[span.states[node]] = MDP_NONE;
         if (solved) {
-            tighten(run, span.states[node], side, round_outward(value[node] * factor, side), 0);
+            tighten(run, span.states[node], side, round_outward(value[node] * factor, side));
         }
     }
     free(value);
@@ -99,7 +98,7 @@ typedef struct {
     double *differences; /* These three have an item for each position in a row. */
     uint32_t *positions;
     uint32_t *higher;
-    uint32_t *choices; /* For each state of the span, the row that a maximiser takes. */
+    uint32_t *choices; /* For each state of the span, the row that its margin is for. */
     double *needed;    /* For each node, the leak that its states ask for. */
 } trial;
 
@@ -123,8 +122,7 @@ static double row_margin(const trial *test, mdp_row row, wide here)
                                           : row_can_stay(row, test->higher, 0, CERTAINLY))) {
         return INFINITY;
     }
-    uint32_t pivot = 0;
-    const double gain = row_bound(row, test->differences, nature_max, side, &pivot);
+    const double gain = row_bound_near_zero(row, test->differences, nature_max, side);
     return side == SIDE_UPPER ? -gain : gain;
 }
 
@@ -144,7 +142,10 @@ static double state_margin(const trial *test, uint32_t state, uint32_t *choice)
     double best = any_row ? -INFINITY : INFINITY;
     for (uint32_t r = first; r < model->first_row[state + 1]; r++) {
         const double margin = row_margin(test, mdp_row_at(model, r), here);
-        best = any_row ? greater(best, margin) : lesser(best, margin);
+        if (any_row ? margin > best : margin < best) {
+            best = margin;
+            *choice = r - first;
+        }
     }
     return best;
 }
@@ -177,11 +178,19 @@ static bool passes(trial *test)
 static void adopt(const trial *test)
 {
     const improver *game = &test->game;
+    reach_run *run = game->run;
     for (size_t i = 0; i < game->span.count; i++) {
         const uint32_t state = game->span.states[i];
-        const double bound = round_outward(improver_value(game, state), game->side);
-        tighten(game->run, state, game->side,
-                game->side == SIDE_LOWER ? add_down(bound, -LEAK_SHIFT) : bound, test->choices[i]);
+        const wide value = improver_value(game, state);
+        /* The other states' margins rest on the value before it is rounded. */
+        if (game->side == reach_followed_side(run) &&
+            (game->side == SIDE_LOWER ? value - LEAK_SHIFT > run->lower[state]
+                                      : value < run->upper[state])) {
+            run->choice[state] = test->choices[i];
+        }
+        const double bound = round_outward(value, game->side);
+        tighten(run, state, game->side,
+                game->side == SIDE_LOWER ? add_down(bound, -LEAK_SHIFT) : bound);
     }
 }
 

@@ -16,10 +16,11 @@ bool ends_create(end_set *ends, const mdp *model)
                       .stays = calloc(model->row_count, 1),
                       .outgoing = calloc(states, sizeof(uint32_t)),
                       .room = calloc(model->row_count, sizeof(double)),
+                      .way_out = calloc(states, sizeof(uint32_t)),
                       .queue = calloc(states, sizeof(uint32_t))};
     if (ends->members.states == NULL || ends->group == NULL || ends->live == NULL ||
         ends->stays == NULL || ends->outgoing == NULL || ends->room == NULL ||
-        ends->queue == NULL) {
+        ends->way_out == NULL || ends->queue == NULL) {
         return false;
     }
     memset(ends->group, 0xff, states * sizeof(uint32_t));
@@ -34,6 +35,7 @@ void ends_free(end_set *ends)
     free(ends->stays);
     free(ends->outgoing);
     free(ends->room);
+    free(ends->way_out);
     free(ends->queue);
     *ends = (end_set){0};
 }
@@ -210,25 +212,40 @@ static double worth_of_leaving(const end_set *ends, const reach_run *run, uint32
     return best;
 }
 
+/* The same for the best of a state's rows, whose number goes to `choice`. */
+static double best_way_out(const end_set *ends, const reach_run *run, uint32_t state,
+                           uint32_t *choice)
+{
+    const uint32_t first = run->model->first_row[state];
+    double best = 0.0;
+    for (uint32_t r = first; r < run->model->first_row[state + 1]; r++) {
+        const double worth = worth_of_leaving(ends, run, r, ends->group[state]);
+        if (r == first || (run->goal->strategy_max ? worth > best : worth < best)) {
+            best = worth;
+            *choice = r - first;
+        }
+    }
+    return best;
+}
+
 /* This is sound for any set without a target: capping the true values there at the best way out
  * gives a vector that no step raises, and the true values are the least such vector. */
 static bool deflate_group(const end_set *ends, const reach_run *run, state_span span)
 {
-    const mdp *model = run->model;
     double cap = 0.0;
     for (size_t i = 0; i < span.count; i++) {
-        const uint32_t state = span.states[i];
-        double best = run->goal->strategy_max ? 0.0 : 1.0;
-        for (uint32_t r = model->first_row[state]; r < model->first_row[state + 1]; r++) {
-            const double worth = worth_of_leaving(ends, run, r, ends->group[state]);
-            best = run->goal->strategy_max ? greater(best, worth) : lesser(best, worth);
-        }
-        cap = greater(cap, best);
+        cap = greater(cap, best_way_out(ends, run, span.states[i], &ends->way_out[i]));
     }
     bool changed = false;
     for (size_t i = 0; i < span.count; i++) {
-        changed |= cap < run->upper[span.states[i]];
-        run->upper[span.states[i]] = lesser(run->upper[span.states[i]], cap);
+        const uint32_t state = span.states[i];
+        if (cap < run->upper[state]) {
+            run->upper[state] = cap;
+            changed = true;
+            if (reach_followed_side(run) == SIDE_UPPER) {
+                run->choice[state] = ends->way_out[i];
+            }
+        }
     }
     return changed;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint8_t *stays;     /* For each row of a member: whether such a run may use it. */
     uint32_t *outgoing; /* For each state, its live transitions to other states. */
     double *room;       /* For each row, the sum of its live upper bounds. */
+    uint32_t *way_out;  /* For each member of the group being deflated, its best row. */
     uint32_t *queue;
     size_t queued;
 } end_set;

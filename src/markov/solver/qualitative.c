@@ -135,6 +135,7 @@ static void find_ones(const workspace *space, attractor *winning, const attracto
                     run->choice[state] = space->choice[state];
                 }
             }
+            run->found_ones = true;
             return;
         }
         if (!reach_spend(run, run->model->transition_count)) {

@@ -4,9 +4,10 @@
 
 #include "markov/solve.h"
 #include "markov/solver/reverse.h"
+#include "markov/solver/row.h"
 
-/* At all times `lower` and `upper` bound the value, a maximising strategy that follows `choice`
- * achieves `lower`, and no step of value iteration raises `upper`. */
+/* At all times `lower` and `upper` bound the value. A strategy that follows `choice` achieves
+ * `lower` if it maximises, and `upper` if it minimises. */
 typedef struct {
     const mdp *model;
     const solve_goal *goal;
@@ -17,8 +18,16 @@ typedef struct {
     uint32_t *pivots[2]; /* For each side and row: see row_bound. */
     uint64_t work;       /* Transitions visited, or the like amount of other work. */
     uint64_t polled;
-    solve_end stop; /* SOLVE_PRECISE until the work or the time is used up. */
+    solve_end stop;  /* SOLVE_PRECISE until the work or the time is used up. */
+    bool found_ones; /* The search of the graph for values of 1 came to its end. */
 } reach_run;
+
+/* The side whose every improvement must be recorded in `choice`. The final bounds would not tell
+ * the choice: rows that differ by less than rounding may differ by much in the long run. */
+static inline bound_side reach_followed_side(const reach_run *run)
+{
+    return run->goal->strategy_max ? SIDE_LOWER : SIDE_UPPER;
+}
 
 /* A list of states. */
 typedef struct {

@@ -134,6 +134,17 @@ double row_bound(mdp_row row, const double *value, bool nature_max, bound_side s
     return side == SIDE_UPPER ? lesser(bound, plain) : greater(bound, plain);
 }
 
+double row_bound_near_zero(mdp_row row, const double *value, bool nature_max, bound_side side)
+{
+    if (!(row.flags & ROW_POINT)) {
+        uint32_t pivot = 0;
+        return row_bound(row, value, nature_max, side, &pivot);
+    }
+    const row_terms terms = terms_at(row, value, 1.0, 0.0);
+    const double error = terms.size * relative_error(row) + TINY;
+    return side == SIDE_UPPER ? add_up(terms.sum, error) : add_down(terms.sum, -error);
+}
+
 double state_bound(const mdp *model, const solve_goal *goal, size_t state, const double *value,
                    bound_side side, uint32_t *pivots, uint32_t *choice)
 {

@@ -19,8 +19,12 @@ typedef enum {
 double row_bound(mdp_row row, const double *value, bool nature_max, bound_side side,
                  uint32_t *pivot);
 
-/* The same for the best of a state's rows, whose number goes to `choice`. `pivots` has an item for
- * each row of the model. */
+/* The same for values around 0 that cancel, such as differences from a state's own value. With a
+ * single distribution, a likely successor whose value is 0 adds no error. */
+double row_bound_near_zero(mdp_row row, const double *value, bool nature_max, bound_side side);
+
+/* As row_bound, for the best of a state's rows, whose number goes to `choice`. `pivots` has an item
+ * for each row of the model. */
 double state_bound(const mdp *model, const solve_goal *goal, size_t state, const double *value,
                    bound_side side, uint32_t *pivots, uint32_t *choice);
 

@@ -41,7 +41,7 @@ static bool sweep_side(const unbounded_run *self, state_span span, bound_side si
             bound[state] = next;
             changed = true;
             /* A choice that merely ties might stay in an end component for ever. */
-            if (side == SIDE_LOWER) {
+            if (side == reach_followed_side(run)) {
                 run->choice[state] = choice;
             }
         }
@@ -192,15 +192,8 @@ static bool solve_components(unbounded_run *self)
     return true;
 }
 
-static bool write_strategy(solve_result *result, const unbounded_run *self)
+static bool write_strategy(solve_result *result, const reach_run *run)
 {
-    const reach_run *run = &self->run;
-    /* A minimiser achieves the upper bounds by keeping them from rising. */
-    for (size_t i = 0; i < self->open.count && !run->goal->strategy_max; i++) {
-        const uint32_t state = self->open.states[i];
-        state_bound(run->model, run->goal, state, run->upper, SIDE_UPPER, run->pivots[SIDE_UPPER],
-                    &run->choice[state]);
-    }
     result->strategy = malloc(run->model->state_count * sizeof *result->strategy);
     for (uint32_t state = 0; result->strategy != NULL && state < run->model->state_count; state++) {
         result->strategy[result->strategy_count++] = (strategy_entry){0, state, run->choice[state]};
@@ -230,7 +223,8 @@ bool unbounded_solve(solve_result *result, const mdp *model, const solve_goal *g
         solved = reverse_build(&self.run.reverse, model, goal->role) &&
                  qualitative_solve(&self.run) && find_components(&self) &&
                  solve_components(&self) &&
-                 (!settings->wants_strategy || write_strategy(result, &self));
+                 (!settings->wants_strategy || write_strategy(result, &self.run));
+        result->graph_searched = self.run.found_ones;
     }
     if (solved && widest(&self.run, self.open) > settings->precision) {
         result->ended = self.run.stop != SOLVE_PRECISE ? self.run.stop : SOLVE_STALLED;
