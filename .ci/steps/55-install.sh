@@ -5,7 +5,7 @@ checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 make -s dist BUILD="$scratch"
-cd "$scratch"
+cd "$scratch" || exit
 
 only_public_names() {
     nm --defined-only --format=just-symbols "$@" > names
@@ -19,7 +19,7 @@ only_public_names() {
 use() {
     local prefix=$1
     local models=$prefix/share/smalto/models examples=$prefix/share/doc/smalto/examples
-    cd "$(mktemp -d -p "$scratch")"
+    cd "$(mktemp -d -p "$scratch")" || exit
     "$prefix/bin/smalto" verify "$models/pendulum.json" --out demo
     test -s demo/map.png
     test -s "$(find "$prefix/share/smalto" -name '*.schema.json')"
@@ -54,7 +54,7 @@ use() {
     bash -n "$prefix/share/bash-completion/completions/smalto"
     zsh -n "$prefix/share/zsh/site-functions/_smalto"
     fish -n "$prefix/share/fish/vendor_completions.d/smalto.fish"
-    cd "$scratch"
+    cd "$scratch" || exit
 }
 
 tar xf smalto-*.tar.gz

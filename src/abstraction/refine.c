@@ -58,9 +58,13 @@ static void follow_watch(refinement *self)
 {
     const watch *limit = self->options.settings.limit;
     self->limit = limit != NULL ? *limit : (watch){0};
-    for (size_t i = 0; i < self->player_count && self->limit.deadline > 0.0; i++) {
-        const double reserve = READING_TIME * (double)self->players[i].state.tally.count;
-        self->limit.deadline = greater(self->limit.deadline - reserve, DBL_MIN);
+    const double per_cell = READING_TIME + self->options.spare_seconds_per_cell;
+    double spare = self->options.spare_seconds;
+    for (size_t i = 0; i < self->player_count; i++) {
+        spare += per_cell * (double)self->players[i].state.tally.count;
+    }
+    if (self->limit.deadline > 0.0) {
+        self->limit.deadline = greater(self->limit.deadline - spare, DBL_MIN);
     }
 }
 

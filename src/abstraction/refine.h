@@ -22,6 +22,9 @@ typedef struct {
     method_settings settings;
     uint64_t work; /* The limits; 0 for none. */
     size_t cells, bytes;
+    /* Seconds to leave the caller before the watch's deadline: once, and for each cell of the map.
+     */
+    double spare_seconds, spare_seconds_per_cell;
     /* Called between rounds, on the caller's thread. May be NULL. */
     void (*progress)(void *context, const cell_tally *tally);
     void *context;

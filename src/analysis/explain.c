@@ -151,9 +151,10 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     const double seconds = request->seconds;
     *found = (explanation){0};
     watch limit = options->settings.limit != NULL ? *options->settings.limit : (watch){0};
-    /* Work sets the effort, so that a report repeats. The clock only keeps a time limit roughly
+    /* Work sets the effort, so that a report repeats. The clock only keeps a time limit
      * true, and guards against a model whose steps cost far more than we guess. */
-    limit.deadline = watch_now() + (limit.deadline > 0 ? 0.5 + 0.05 * seconds : 10 + seconds);
+    limit.deadline =
+        limit.deadline > 0 ? limit.deadline + 0.02 * seconds : watch_now() + 10 + seconds;
     inquiry job = {loop,
                    result,
                    *options,

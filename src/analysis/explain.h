@@ -33,7 +33,7 @@ typedef struct {
     bool has_failing_run;          /* The caller has one, so none is sought. */
 } explain_request;
 
-/* Takes a small share of the run's work. The run's deadline is replaced by a short one of its own,
+/* Takes a small share of the run's work. It goes a little beyond the run's deadline at most,
  * and an interrupt ends it at once. Free the result with explanation_free whatever happens. */
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
                           const explain_request *request, smalto_error *error);

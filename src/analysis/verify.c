@@ -23,9 +23,18 @@ refine_options verify_plan(const verify_options *options)
                                          .limit = asked.limit},
                             .work = (uint64_t)ceil(asked.work * 1e9),
                             .cells = asked.cells,
-                            .bytes = bytes - RESIDENT_BYTES,
+                            /* An eighth goes to the allocator's overhead and to reading the map. */
+                            .bytes = (bytes - RESIDENT_BYTES) / 8 * 7,
                             .progress = asked.progress,
                             .context = asked.context};
+}
+
+/* The seconds are what the pictures, the page's own analyses and a row of cells.csv take on a slow
+ * processor. */
+static void leave_time_to_save(refine_options *plan, const model *loop, double allowed)
+{
+    plan->spare_seconds = fmin(0.4 + 0.04 * allowed, 0.5 * allowed);
+    plan->spare_seconds_per_cell = 8e-7 + 3e-7 * (double)loop->state_count;
 }
 
 /* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
@@ -65,7 +74,7 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
     }
     TRY(refine_read(&result->found, result->session, true, error));
     result->found.stopped = stopped;
-    if (!asked->keeps_session) {
+    if (!asked->will_save) {
         refine_close(result->session);
         result->session = NULL;
     }
@@ -89,6 +98,9 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     const double started = watch_now();
     *result = (verify_result){.loop = loop, .options = verify_resolve(options)};
     refine_options plan = verify_plan(&result->options);
+    if (options->will_save) {
+        leave_time_to_save(&plan, loop, options->seconds);
+    }
     if (options->team != NULL) {
         TRY(worker_brief(options->team, loop, plan.settings.threads, error));
         plan.settings.team = options->team;

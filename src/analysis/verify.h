@@ -37,7 +37,7 @@ typedef struct {
     void *context;
     const crew *team;   /* May be NULL. Only verify_run and tolerance_run use it. */
     const char *resume; /* The folder of a saved run to continue; may be NULL. */
-    bool keeps_session; /* Leave the refinement in the result, to be saved. */
+    bool will_save;     /* Leave the refinement in the result, and time to write it all. */
 } verify_options;
 
 int verify_default_threads(void);

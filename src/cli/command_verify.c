@@ -74,7 +74,7 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
     verify_options settings = invocation_verify_options(call);
     settings.team = call->team;
     settings.resume = call->own[OWN_RESUME].text;
-    settings.keeps_session = folder != NULL;
+    settings.will_save = folder != NULL;
     verify_result result;
     TRY(verify_run(&result, loop, &settings, error));
     const smalto_status status = deliver(call, &result, &view, error);
