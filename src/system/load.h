@@ -47,6 +47,11 @@ smalto_status model_load_text(model **loaded, const char *text, const char *fold
 smalto_status model_reload(model **loaded, const model *original, const model_overrides *overrides,
                            smalto_error *error);
 
+/* Gives a model that has no shield the one in the bytes of the file `path`, as its `shield` key
+ * would. The content is decoded in place, and stays the caller's. */
+smalto_status model_add_shield(model *loop, file_content *content, const char *path,
+                               smalto_error *error);
+
 /* `loop` may be NULL. */
 void model_free(model *loop);
 

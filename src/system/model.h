@@ -124,6 +124,9 @@ typedef struct {
 /* The derivatives of a continuous-time plant; see system/flow.h. */
 typedef struct flow flow;
 
+/* The table that may override the controller; see system/shield.h. */
+typedef struct shield shield;
+
 /* What the loader keeps in order to compile the model again. */
 typedef struct model_source model_source;
 
@@ -147,6 +150,7 @@ typedef struct {
 
     model_slots slots;
     model_controller controller;
+    const shield *shield; /* May be NULL. */
     size_t action_count, control_count, noise_count, fault_count, group_count;
     const model_action *actions;
     const char **control_names;
@@ -167,7 +171,7 @@ typedef struct {
      * reading the time slot, for the times in between. */
     const tape *fail_between;
     bool reads_horizon; /* Whether any expression or constant reads `horizon`. */
-    bool timed;                       /* Whether any expression reads `step` or `t`. */
+    bool timed;                       /* Whether an expression or the shield reads `step` or `t`. */
     bool endless;                     /* The horizon is infinite, and `horizon` is not used. */
     size_t horizon;
     interval threshold;

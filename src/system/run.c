@@ -207,6 +207,9 @@ static run_end take_step(runner *self, size_t step)
     for (size_t i = 0; i < loop->fault_count; i++) {
         self->slots[loop->slots.struck + i] = 0.0;
     }
+    if (loop->shield != NULL) {
+        self->region = shield_find(loop->shield, self->slots, step);
+    }
     run_noise_draw(self);
     CARRY_ON(run_faults(self, true));
     CARRY_ON(run_control(self));

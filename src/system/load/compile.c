@@ -161,6 +161,7 @@ static smalto_status compile_all(loader *self, const model *original)
     TRY(controller_read(self));
     TRY(plant_read(self));
     TRY(faults_read(self));
+    TRY(shield_load(self, original));
     return resolve_constants(self);
 }
 

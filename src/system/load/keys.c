@@ -6,7 +6,7 @@
 
 const key_list model_keys[KEYS_COUNT] = {
     [KEYS_MODEL] = {"model", LIST("format", "name", "description", "$schema", "constants",
-                                  "initial", "integers", "domain", "controller", "actions",
+                                  "initial", "integers", "domain", "controller", "actions", "shield",
                                   "faults", "noise", "let", "next", "ode", "period", "fail",
                                   "reach", "final", "horizon", "threshold")},
     [KEYS_CONTROLLER] = {"controller", LIST("network", "inputs", "select", "action", "controls",

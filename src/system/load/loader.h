@@ -242,6 +242,9 @@ smalto_status noise_read(loader *self);
 
 smalto_status plant_read(loader *self);
 
+/* Loads the shield, or borrows that of `original` unless that is NULL. */
+smalto_status shield_load(loader *self, const model *original);
+
 /* Fills in a model that has its `source`. `original` is as for network_load. */
 smalto_status loader_compile(model *loop, const model *original, double share, smalto_error *error);
 

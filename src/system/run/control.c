@@ -99,7 +99,14 @@ static run_end decide(runner *self)
         self->action = draw_softmax(self);
         break;
     }
-    return run_set_move(self, 0, self->action);
+    const shield *table = self->loop->shield;
+    const size_t taken =
+        table != NULL ? shield_apply(table, self->region, self->action) : self->action;
+    if (self->row != NULL) {
+        self->row->overridden = taken != self->action;
+        self->row->override = taken;
+    }
+    return run_set_move(self, 0, taken);
 }
 
 run_end run_control(runner *self)

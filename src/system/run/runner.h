@@ -3,6 +3,7 @@
 #define SMALTO_SYSTEM_RUN_RUNNER_H
 
 #include "system/run.h"
+#include "system/shield.h"
 
 /* Returns from the calling function if `call` ends the run. */
 #define CARRY_ON(call)                                                                             \
@@ -31,6 +32,7 @@ struct runner {
     size_t moves, move_size;
     const tape *inputs; /* What the network reads in this step. */
     size_t step, action;
+    size_t region; /* The shield's, for the state at the start of this step. */
     size_t periods;        /* Moves since the start. */
     double time;           /* As a trace gives it. */
     const double **spread; /* For each noise with values: their chances. */

@@ -153,8 +153,9 @@ static void add_plant(builder *build)
 
 static void add_step(builder *build)
 {
-    const stepper *self = build->self;
+    stepper *self = build->self;
     const model *loop = self->loop;
+    const bool shielded = loop->shield != NULL && !self->options.free_action;
     add(build, begin_step, 0, 0);
     for (size_t i = 0; i < loop->state_count; i++) {
         if (loop->variables[i].kind == VARIABLE_INTEGER) {
@@ -164,6 +165,9 @@ static void add_step(builder *build)
     if (self->symbol_limit > 0 && self->options.long_lived) {
         add(build, symbols_renew, 0, 0);
     }
+    if (shielded) {
+        add(build, shield_observe, 0, 0);
+    }
     /* A free controller chooses first, so that it cannot know this step's noise. */
     if (self->options.free_action) {
         add(build, control_free, 0, 0);
@@ -172,6 +176,11 @@ static void add_step(builder *build)
     add_groups(build, true);
     if (!self->options.free_action) {
         add_controller(build);
+    }
+    self->choice_exit = (uint32_t)self->stage_count;
+    /* The controller's own fork comes first, so what is known of its choice stays true. */
+    if (shielded) {
+        add(build, shield_override, 0, 0);
     }
     add_noise(build, NOISE_LATE);
     if (loop->controller.select != SELECT_CONTROLS) {

@@ -39,6 +39,7 @@ struct frame {
     fork_kind end;
     const tape *inputs;         /* What the network reads in this step. */
     const affine *const *ahead; /* A move made ahead of the faults, then its results; or NULL. */
+    const affine *const *observed; /* The shield's inputs at the start of the step. */
     const affine *slot[];       /* The model's slots, then those of stepper_slots. */
 };
 
@@ -90,7 +91,7 @@ struct stepper {
 
     stage *program;
     size_t stage_count, stage_capacity;
-    uint32_t step_entry, step_exit; /* Positions in the program. */
+    uint32_t step_entry, choice_exit, step_exit; /* Positions in the program. */
 
     stepper_slots slots;
     size_t move_size;    /* The slots of one move. */
@@ -179,6 +180,9 @@ policy_workspace *control_bound(stepper *self, const frame *runs, const affine *
 affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second);
 /* Puts the action and its controls at `move` in the plan. */
 bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action, size_t move);
+
+/* shield.c */
+stage_function shield_observe, shield_override;
 
 /* fold.c */
 stage_function fold_argmax;

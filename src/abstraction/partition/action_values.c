@@ -1,0 +1,96 @@
+#include "abstraction/partition/action_values.h"
+
+#include <omp.h>
+
+#include "abstraction/partition/values.h"
+#include "system/shield.h"
+
+enum {
+    /* A window is this many times shorter than the steps that are left after it. */
+    WINDOW_RATIO = 16,
+    SHARED_STATES = 4096
+};
+
+/* The root of a row, which comes last in it. */
+static const uint32_t *root_of(const uint32_t *row)
+{
+    const uint32_t *node = row + 1;
+    for (size_t i = 1; i < row[0]; i++) {
+        node += game_node_words(*node);
+    }
+    return node;
+}
+
+static void visit_state(const game_solver *solver, const values_visitor *visit, uint32_t state,
+                        step_window steps)
+{
+    const game *rules = solver->rules;
+    const size_t depth = rules->blocks[state / GAME_BLOCK].depth[state % GAME_BLOCK];
+    if (rules->layered ? depth != steps.last : depth > steps.last) {
+        return;
+    }
+    const uint32_t *root = root_of(game_row(rules, state));
+    if (game_head_kind(root[0]) != GAME_BEST) {
+        return;
+    }
+    game_scratch *scratch = &solver->scratch[omp_get_thread_num()];
+    game_evaluate(scratch, rules, state, solver->values);
+    interval values[SHIELD_MAX_ACTIONS];
+    for (size_t i = 0; i < game_head_count(root[0]); i++) {
+        values[i] = game_bounds(scratch->nodes[root[1] + i]);
+    }
+    steps.first = steps.first > depth ? steps.first : depth;
+    visit->state(visit->context, state, values, steps);
+}
+
+/* The window that ends with the step which the solver would add next. */
+static step_window next_window(const game_solver *solver)
+{
+    const size_t last = solver->horizon - solver->steps - 1;
+    const size_t more = solver->rules->layered ? 0 : solver->steps / WINDOW_RATIO;
+    if (solver->settled) {
+        return (step_window){0, last};
+    }
+    return (step_window){last > more ? last - more : last > 0, last};
+}
+
+static round_end visit_windows(game_solver *solver, const values_visitor *visit, const watch *limit)
+{
+    const size_t count = solver->rules->state_count;
+    while (solver->steps < solver->horizon) {
+        const step_window steps = next_window(solver);
+#pragma omp parallel for num_threads(solver->threads) schedule(dynamic, GAME_BLOCK)                \
+    if (count > SHARED_STATES)
+        for (size_t state = GAME_ENDS; state < count; state++) {
+            visit_state(solver, visit, (uint32_t)state, steps);
+        }
+        if (visit->window != NULL && !visit->window(visit->context, steps)) {
+            return ROUND_MEMORY;
+        }
+        if (steps.first == 0) {
+            break;
+        }
+        while (solver->horizon - solver->steps > steps.first && !solver->settled) {
+            if (watch_expired(limit)) {
+                return ROUND_EXPIRED;
+            }
+            game_solver_sweep(solver);
+        }
+        /* Settled values hold for any more steps. */
+        solver->steps = solver->horizon - steps.first;
+    }
+    return ROUND_DONE;
+}
+
+round_end action_values_visit(partition *best, const values_visitor *visit, const watch *limit)
+{
+    partition_reset_values(best);
+    game_solver solver;
+    round_end end = ROUND_MEMORY;
+    if (game_solver_create(&solver, &best->rules, best->loop->horizon, 0,
+                           best->settings->threads)) {
+        end = visit_windows(&solver, visit, limit);
+    }
+    game_solver_free(&solver);
+    return end;
+}

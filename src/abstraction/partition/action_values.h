@@ -1,0 +1,26 @@
+/* The value of each action in each cell of a partition with `free_action`, step by step. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_ACTION_VALUES_H
+#define SMALTO_ABSTRACTION_PARTITION_ACTION_VALUES_H
+
+#include "abstraction/partition/partition.h"
+
+/* Steps that share one set of values. Far from the horizon they change slowly, so one stands for
+ * many. */
+typedef struct {
+    size_t first, last;
+} step_window;
+
+typedef struct {
+    /* `values` bound the risk of each action, if the best controller follows it. Threads call this
+     * for different states at once. */
+    void (*state)(void *context, uint32_t state, const interval *values, step_window steps);
+    /* After all the states that a run can be in by then. False if memory ran out. May be NULL. */
+    bool (*window)(void *context, step_window steps);
+    void *context;
+} values_visitor;
+
+/* Goes from the horizon back to step 0. The partition has a game, and its own solver is dropped.
+ * Returns ROUND_DONE, ROUND_MEMORY or ROUND_EXPIRED. */
+round_end action_values_visit(partition *best, const values_visitor *visit, const watch *limit);
+
+#endif

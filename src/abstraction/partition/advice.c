@@ -1,0 +1,315 @@
+#include "abstraction/partition/advice.h"
+
+#include <stdlib.h>
+
+#include "abstraction/partition/action_values.h"
+#include "system/choices.h"
+
+static double TUNE_(const char *n, double d) { const char *e = getenv(n); return e ? atof(e) : d; }
+/* The shield reads the step if one that does not would lose more than this share of the gain. */
+#define MOST_LOSS TUNE_("LOSS", 0.1)
+/* An override must remove this share of the risk. */
+#define LEAST_GAIN TUNE_("GAIN", 0.02)
+
+/* A state's values, summed over some steps. */
+typedef struct {
+    double steps;
+    double least; /* Of the best action of each step. */
+} value_sum;
+
+typedef struct {
+    partition *best;
+    const model *loop;
+    advice *found;
+    stepper *policy;
+    value_sum *sums;
+    interval *values; /* For each state and action. */
+    interval *box;    /* Room for a region's sides. */
+    double margin;    /* A gain below this is not worth an override. */
+    interval steps;   /* Of the regions being made. */
+    bool exhausted;
+} adviser;
+
+static interval *values_of(const adviser *self, size_t state)
+{
+    return self->values + state * self->loop->action_count;
+}
+
+static size_t best_action(const interval *values, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        const bool ties = values[i].hi == values[best].hi;
+        best = (ties ? values[i].lo < values[best].lo : values[i].hi < values[best].hi) ? i : best;
+    }
+    return best;
+}
+
+static void add_values(void *context, uint32_t state, const interval *values, step_window steps)
+{
+    adviser *self = context;
+    const size_t best = best_action(values, self->loop->action_count);
+    const double length = (double)(steps.last - steps.first + 1);
+    interval *sums = values_of(self, state);
+    for (size_t i = 0; i < self->loop->action_count; i++) {
+        sums[i].lo += length * values[i].lo;
+        sums[i].hi += length * values[i].hi;
+    }
+    self->sums[state].steps += length;
+    self->sums[state].least += length * values[best].hi;
+    self->found->states[state].best = (uint8_t)best;
+}
+
+static action_set choices_of(adviser *self, size_t state)
+{
+    cell_advice *cell = &self->found->states[state];
+    if (cell->choices == 0) {
+        const tree *space = &self->best->space;
+        const node_id at = self->best->node_of[state];
+        tree_full_box(self->box, space, at);
+        cell->choices =
+            step_choices(self->policy, self->box, space->modes[space->cells[at].mode].step);
+    }
+    return cell->choices;
+}
+
+/* Decides from a state's sums which actions to override, and by which. */
+static void judge(adviser *self, size_t state)
+{
+    const size_t count = self->loop->action_count;
+    const interval *values = values_of(self, state);
+    const interval best = values[best_action(values, count)];
+    const double margin = self->margin * self->sums[state].steps;
+    action_set poor = 0;
+    action_set good = 0;
+    const int rule = (int)TUNE_("RULE", 0);
+    for (size_t i = 0; i < count; i++) {
+        const double gain = values[i].hi - best.hi;
+        const double needed = greater(margin, LEAST_GAIN * values[i].hi);
+        if (gain > needed && (rule == 0 ? values[i].lo >= best.lo : rule == 1 ? values[i].lo > best.lo : values[i].lo > best.hi)) {
+            poor |= action_bit(i);
+        } else if (gain <= 0.25 * needed && values[i].lo <= best.lo + 0.25 * needed) {
+            good |= action_bit(i);
+        }
+    }
+    cell_advice *cell = &self->found->states[state];
+    cell->bad = poor != 0 ? poor & choices_of(self, state) : 0;
+    cell->good = good;
+}
+
+/* What one region for all of a subtree would have to do. */
+typedef struct {
+    action_set bad;  /* It must override these... */
+    action_set kept; /* ...and none of these... */
+    action_set good; /* ...by one of these. */
+} demand;
+
+static bool can_meet(demand wish)
+{
+    return (wish.bad & wish.kept) == 0 && (wish.good & ~wish.bad) != 0;
+}
+
+/* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
+static uint32_t leaf_state(const partition *best, node_id at)
+{
+    const uint32_t state = best->space.cells[at].state;
+    const bool is_own = state >= GAME_ENDS && best->node_of[state] == at;
+    return is_own && game_row(&best->rules, state)[0] != 0 ? state : 0;
+}
+
+/* Widens self->box by the cells of a subtree that need an override. Returns one of their states. */
+static uint32_t gather_cells(adviser *self, node_id at, uint32_t earlier)
+{
+    const tree *space = &self->best->space;
+    const uint32_t state = leaf_state(self->best, at);
+    const node_id child = space->nodes[at].child;
+    if (state == 0 && child != 0) {
+        return gather_cells(self, child + 1, gather_cells(self, child, earlier));
+    }
+    if (state == 0 || self->found->states[state].bad == 0) {
+        return earlier;
+    }
+    if (earlier == 0) {
+        tree_full_box(self->box, space, at);
+    }
+    for (size_t i = 0; i < space->axes; i++) {
+        interval *side = &self->box[space->variables[i]];
+        *side = interval_hull(*side, tree_box(space, at)[i]);
+    }
+    return state;
+}
+
+static void add_region(adviser *self, node_id at, demand wish)
+{
+    if (wish.bad == 0) {
+        return;
+    }
+    const model *loop = self->loop;
+    const tree *space = &self->best->space;
+    const uint32_t state = gather_cells(self, at, 0);
+    const double step = (double)space->modes[space->cells[at].mode].step;
+    self->box[loop->variable_count] = loop->timed ? interval_point(step) : self->steps;
+    const shield_rule rule = {action_set_all(loop) & ~wish.bad,
+                              action_set_first(wish.good & ~wish.bad)};
+    self->exhausted |= !regions_add(&self->found->regions, loop, self->box, rule, state);
+}
+
+static demand leaf_demand(adviser *self, uint32_t state)
+{
+    const action_set all = action_set_all(self->loop);
+    const cell_advice *cell = &self->found->states[state];
+    const action_set choices = cell->choices != 0 ? cell->choices : all;
+    return (demand){cell->bad, choices & ~cell->bad, cell->bad != 0 ? cell->good : all};
+}
+
+/* Returns what is left for a region of a larger subtree to do. If one region cannot serve both
+ * children, each gets its own, and nothing may cover them again. */
+static demand cover(adviser *self, node_id at)
+{
+    const action_set all = action_set_all(self->loop);
+    const tree_node *node = &self->best->space.nodes[at];
+    const uint32_t state = leaf_state(self->best, at);
+    if (node->child == 0 && node->over) {
+        return (demand){0, 0, all};
+    }
+    if (state != 0 || node->child == 0) {
+        return leaf_demand(self, state);
+    }
+    const demand low = cover(self, node->child);
+    const demand high = cover(self, node->child + 1);
+    const demand both = {low.bad | high.bad, low.kept | high.kept, low.good & high.good};
+    if (can_meet(both)) {
+        return both;
+    }
+    add_region(self, node->child, low);
+    add_region(self, node->child + 1, high);
+    return (demand){0, all, all};
+}
+
+/* Makes the regions for the steps that have been summed, and starts new sums. */
+static bool add_regions(void *context, step_window steps)
+{
+    adviser *self = context;
+    const partition *best = self->best;
+    for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
+        judge(self, state);
+        self->found->states[state].touched = self->found->states[state].bad != 0;
+        self->sums[state] = (value_sum){0};
+        memset(values_of(self, state), 0, self->loop->action_count * sizeof(interval));
+    }
+    self->steps = (interval){(double)steps.first, (double)steps.last};
+    for (size_t i = 0; i < best->space.mode_count; i++) {
+        const node_id root = best->space.modes[i].root;
+        add_region(self, root, cover(self, root));
+    }
+    regions_join(&self->found->regions, self->loop);
+    return !self->exhausted;
+}
+
+/* A cell's volume, in units of its mode's core. */
+static double cell_weight(const tree *space, node_id at)
+{
+    const interval *core = tree_core(space, space->cells[at].mode);
+    double weight = 1.0;
+    for (size_t i = 0; i < space->axes; i++) {
+        const interval side = tree_box(space, at)[i];
+        const double whole = 0.5 * core[i].hi - 0.5 * core[i].lo;
+        weight *= whole > 0.0 ? (0.5 * side.hi - 0.5 * side.lo) / whole : 1.0;
+    }
+    return weight;
+}
+
+/* Compares, on the sums over all steps, the best action of each step with the best for all. */
+static bool step_matters(adviser *self)
+{
+    const size_t count = self->loop->action_count;
+    double gain = 0.0;
+    double loss = 0.0;
+    for (size_t state = GAME_ENDS; state < self->best->rules.state_count; state++) {
+        const interval *values = values_of(self, state);
+        const double least = self->sums[state].least;
+        double worst = least;
+        for (size_t i = 0; i < count; i++) {
+            if (values[i].hi > worst && (choices_of(self, state) & action_bit(i)) != 0) {
+                worst = values[i].hi;
+            }
+        }
+        if (worst > least) {
+            const double weight = cell_weight(&self->best->space, self->best->node_of[state]);
+            gain += weight * (worst - least);
+            loss += weight * (values[best_action(values, count)].hi - least);
+        }
+    }
+    if (getenv("DBG")) fprintf(stderr, "loss %g gain %g\n", loss, gain);
+    return loss > MOST_LOSS * gain;
+}
+
+static round_end make_regions(adviser *self, const watch *limit)
+{
+    values_visitor visit = {add_values, NULL, self};
+    const round_end end = action_values_visit(self->best, &visit, limit);
+    if (end != ROUND_DONE) {
+        return end;
+    }
+    const bool stepwise = !self->loop->timed && step_matters(self);
+    if (!add_regions(self, (step_window){0, self->loop->horizon})) {
+        return ROUND_MEMORY;
+    }
+    if (!stepwise) {
+        return ROUND_DONE;
+    }
+    regions_free(&self->found->regions);
+    visit.window = add_regions;
+    return action_values_visit(self->best, &visit, limit);
+}
+
+/* A table that is too large for a file is made again, of the larger gains only. */
+static round_end fit_regions(adviser *self, const watch *limit)
+{
+    const model *loop = self->loop;
+    self->margin = TUNE_("MARGIN", 0.25) * loop->threshold.lo / (double)(loop->horizon + 1);
+    round_end end = make_regions(self, limit);
+    while (end == ROUND_DONE && self->found->regions.count > shield_capacity(loop)) {
+        regions_free(&self->found->regions);
+        self->margin = greater(4.0 * self->margin, 1e-3);
+        end = make_regions(self, limit);
+    }
+    return end;
+}
+
+smalto_status advice_make(advice *found, partition *best, const watch *limit, smalto_error *error)
+{
+    const model *loop = best->loop;
+    const size_t states = best->rules.state_count;
+    *found = (advice){0};
+    if (states == 0) {
+        return SMALTO_OK;
+    }
+    found->states = calloc(states, sizeof(cell_advice));
+    adviser self = {.best = best,
+                    .loop = loop,
+                    .found = found,
+                    .policy = stepper_new(loop, &(step_options){.limit = limit}),
+                    .sums = calloc(states, sizeof(value_sum)),
+                    .values = calloc(states * loop->action_count, sizeof(interval)),
+                    .box = calloc(loop->variable_count + 1, sizeof(interval))};
+    const bool ready = found->states != NULL && self.policy != NULL && self.sums != NULL &&
+                       self.values != NULL && self.box != NULL;
+    const round_end end = ready ? fit_regions(&self, limit) : ROUND_MEMORY;
+    stepper_free(self.policy);
+    free(self.sums);
+    free(self.values);
+    free(self.box);
+    if (end != ROUND_DONE) {
+        advice_free(found);
+        found->cut_short = true;
+    }
+    return end == ROUND_MEMORY ? FAIL_MEMORY(error) : SMALTO_OK;
+}
+
+void advice_free(advice *found)
+{
+    free(found->states);
+    regions_free(&found->regions);
+    *found = (advice){0};
+}
