@@ -47,7 +47,7 @@ smalto_status smalto_options_new(smalto_options **options, smalto_error *error);
 void smalto_options_free(smalto_options *options);
 
 /* Sets an option by its name and value on the command line, as in ("aim", "gap"); both are copied.
- *   The model: horizon, threshold, set, initial, network, network-dir.
+ *   The model: horizon, threshold, set, initial, network, network-dir, shield.
  *   The analysis: method, aim, precision, work, time, memory, max-cells, threads.
  *   Exporting: format, max-transitions, and flat, which is "true" or "false".
  * `set` and `initial` add up; otherwise the last value counts. A failure changes nothing. */

@@ -31,6 +31,22 @@ typedef struct {
     const crew *team;
 } method_settings;
 
+static inline bool aim_is_met(const method_settings *settings, const model *loop,
+                              const cell_tally *tally)
+{
+    const double precision = settings->precision;
+    switch (settings->target) {
+    case AIM_MAP:
+        return tally->volume[VERDICT_UNDECIDED] <= precision;
+    case AIM_GAP:
+        return tally->mean.hi - tally->mean.lo <= precision;
+    case AIM_WORST:
+        return tally->worst.hi - tally->worst.lo <= precision;
+    default:
+        return verdict_of(loop, tally->worst) != VERDICT_UNDECIDED;
+    }
+}
+
 /* What one round may use. */
 typedef struct {
     uint64_t work;      /* A round ends soon after this much, in nominal nanoseconds. */

@@ -128,21 +128,6 @@ void refine_close(refinement *self)
     free(self);
 }
 
-static bool meets_aim(const refinement *self, const cell_tally *tally)
-{
-    const double precision = self->settings.precision;
-    switch (self->settings.target) {
-    case AIM_MAP:
-        return tally->volume[VERDICT_UNDECIDED] <= precision;
-    case AIM_GAP:
-        return tally->mean.hi - tally->mean.lo <= precision;
-    case AIM_WORST:
-        return tally->worst.hi - tally->worst.lo <= precision;
-    default:
-        return verdict_of(self->loop, tally->worst) != VERDICT_UNDECIDED;
-    }
-}
-
 static uint64_t at_most(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -214,7 +199,7 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         if (watch_expired(&self->limit)) {
             return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
-        if (meets_aim(self, &tally)) {
+        if (aim_is_met(&self->settings, self->loop, &tally)) {
             return STOP_PRECISION;
         }
         const uint64_t work = refinement_work(self);

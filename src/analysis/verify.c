@@ -58,6 +58,16 @@ static bool settle_verdict(refinement *session, const refine_options *plan, uint
     return refine_continue(session, extra < left ? extra : left) == STOP_INTERRUPT;
 }
 
+static stop_reason go_on_to_map(refinement *session, const refine_options *plan, uint64_t earlier)
+{
+    const uint64_t done = refinement_work(session) - earlier;
+    if (plan->work > 0 && done >= plan->work) {
+        return STOP_WORK;
+    }
+    refine_aim(session, AIM_MAP, plan->settings.precision);
+    return refine_continue(session, plan->work > 0 ? plan->work - done : 0);
+}
+
 static smalto_status refine(verify_result *result, const verify_options *asked,
                             const refine_options *plan, smalto_error *error)
 {
@@ -67,7 +77,11 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
     }
     const uint64_t earlier = refinement_work(result->session);
     stop_reason stopped = refine_continue(result->session, plan->work);
-    const bool wants_verdict = asked->target == AIM_MAP && !asked->has_precision;
+    if (stopped == STOP_PRECISION && asked->then_map) {
+        stopped = go_on_to_map(result->session, plan, earlier);
+    }
+    const bool wants_verdict =
+        (asked->target == AIM_MAP || asked->then_map) && !asked->has_precision;
     if (stopped == STOP_PRECISION && wants_verdict &&
         settle_verdict(result->session, plan, earlier)) {
         stopped = STOP_INTERRUPT;

@@ -26,6 +26,7 @@ typedef struct {
     method_choice use;
     aim target;
     bool has_precision;
+    bool then_map; /* Once the aim is met, go on as for the default aim, within the limits. */
     double precision;
     double work;    /* In nominal seconds of one thread. */
     double seconds; /* The time limit, for the record: it is `limit` that enforces it. */

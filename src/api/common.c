@@ -19,6 +19,9 @@ const option common_options[COMMON_COUNT] = {
                         .kind = OPTION_FILE},
     [COMMON_NETWORK_DIR] = {"network-dir", "DIR", "Look for the model's networks in this folder.",
                             .kind = OPTION_FOLDER},
+    [COMMON_SHIELD] = {"shield", "FILE",
+                       "Put this shield behind the controller, instead of the model's.",
+                       .kind = OPTION_FILE},
     [COMMON_METHOD] = {"method", "auto|partition|unroll",
                        "How to abstract the loop: partition suits long horizons in few dimensions, "
                        "unroll suits short horizons in many, and auto tries both.",
@@ -80,7 +83,8 @@ model_overrides common_overrides(const option_value given[COMMON_COUNT])
                              .initial = given[COMMON_INITIAL].texts,
                              .initial_count = given[COMMON_INITIAL].count,
                              .network = given[COMMON_NETWORK].text,
-                             .network_dir = given[COMMON_NETWORK_DIR].text};
+                             .network_dir = given[COMMON_NETWORK_DIR].text,
+                             .shield = given[COMMON_SHIELD].text};
 }
 
 verify_options common_verify_options(const option_value given[COMMON_COUNT])

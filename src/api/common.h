@@ -13,6 +13,7 @@ typedef enum {
     COMMON_INITIAL,
     COMMON_NETWORK,
     COMMON_NETWORK_DIR,
+    COMMON_SHIELD,
     COMMON_METHOD,
     COMMON_AIM,
     COMMON_PRECISION,
@@ -37,7 +38,7 @@ extern const option common_options[COMMON_COUNT];
 #define TAKES(common) (1U << (common))
 #define TAKES_MODEL                                                                                \
     (TAKES(COMMON_HORIZON) | TAKES(COMMON_THRESHOLD) | TAKES(COMMON_SET) | TAKES(COMMON_INITIAL) | \
-     TAKES(COMMON_NETWORK) | TAKES(COMMON_NETWORK_DIR))
+     TAKES(COMMON_NETWORK) | TAKES(COMMON_NETWORK_DIR) | TAKES(COMMON_SHIELD))
 #define TAKES_REFINEMENT                                                                           \
     (TAKES(COMMON_METHOD) | TAKES(COMMON_AIM) | TAKES(COMMON_PRECISION) | TAKES(COMMON_WORK) |     \
      TAKES(COMMON_TIME) | TAKES(COMMON_MEMORY) | TAKES(COMMON_MAX_CELLS) | TAKES(COMMON_THREADS))

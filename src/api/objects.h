@@ -17,7 +17,7 @@ struct smalto_options {
 
 struct smalto_model {
     model *loop;
-    const char *network, *network_dir; /* The options that it was loaded with, or NULL. */
+    const char *network, *network_dir, *shield; /* The options it was loaded with, or NULL. */
     arena memory;
 };
 

@@ -20,6 +20,7 @@ static smalto_status wrap(smalto_model **loaded, model *loop, const model_overri
     }
     made->loop = loop;
     if (!keep(&made->network, &made->memory, overrides->network) ||
+        !keep(&made->shield, &made->memory, overrides->shield) ||
         !keep(&made->network_dir, &made->memory, overrides->network_dir)) {
         smalto_model_free(made);
         return FAIL_MEMORY(error);

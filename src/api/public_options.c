@@ -137,9 +137,10 @@ smalto_status api_run_begin(api_run *run, const smalto_model *loaded, const smal
     TRY(api_check_arithmetic(error));
     const model_overrides changes = common_overrides(options->values);
     if (differs(changes.network, loaded->network) ||
-        differs(changes.network_dir, loaded->network_dir)) {
-        return FAIL_INPUT(error, "a loaded model's networks cannot change; load it again with "
-                                 "these options");
+        differs(changes.network_dir, loaded->network_dir) ||
+        differs(changes.shield, loaded->shield)) {
+        return FAIL_INPUT(error, "a loaded model's networks cannot change, nor can its shield; "
+                                 "load it again with these options");
     }
     if (changes.horizon != NULL || changes.threshold != NULL || changes.set_count > 0 ||
         changes.initial_count > 0) {

@@ -31,10 +31,12 @@ static void start_member(json_writer *json, const char *key)
 {
     if (json->depth == 1) {
         fputs(json->empty ? "\n  " : ",\n  ", json->stream);
+    } else if (json->breaks) {
+        fputs(json->empty ? "\n    " : ",\n    ", json->stream);
     } else if (!json->empty) {
         fputs(", ", json->stream);
     }
-    json->empty = false;
+    json->empty = json->breaks = false;
     if ((json->arrays & 1) == 0) {
         write_string(json->stream, key != NULL ? key : "");
         fputs(": ", json->stream);
@@ -85,6 +87,11 @@ void json_close(json_writer *json)
     json->arrays >>= 1;
     json->depth--;
     json->empty = false;
+}
+
+void json_line(json_writer *json)
+{
+    json->breaks = true;
 }
 
 static void write_word(json_writer *json, const char *key, const char *word)

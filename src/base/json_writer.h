@@ -20,6 +20,7 @@ typedef struct {
     FILE *stream;
     unsigned depth;  /* At most 63. */
     uint64_t arrays; /* A bit for each open level, the innermost lowest: whether it is an array. */
+    bool breaks;     /* Whether the next member starts a line. */
     bool empty;      /* Whether the innermost level has no member yet. */
 } json_writer;
 
@@ -33,6 +34,9 @@ void json_end(json_writer *json);
 void json_object(json_writer *json, const char *key);
 void json_array(json_writer *json, const char *key);
 void json_close(json_writer *json);
+
+/* Starts a line for the next member, in a long list. */
+void json_line(json_writer *json);
 
 /* A value that is not finite is written as null. */
 void json_number(json_writer *json, const char *key, double value);

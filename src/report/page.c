@@ -110,16 +110,13 @@ void page_base64(FILE *stream, const void *bytes, size_t size)
     }
 }
 
-smalto_status page_chart(FILE *stream, const chart *plot, int height, const char *description,
-                         smalto_error *error)
+smalto_status page_figure(FILE *stream, const figure *picture, const char *description,
+                          smalto_error *error)
 {
-    const chart_sheet sheet = {
-        .charts = plot, .count = 1, .columns = 1, .chart_width = 440, .chart_height = height};
-    const figure picture = chart_figure(&sheet);
     text_buffer svg;
     TRY(buffer_open(&svg, error));
     const smalto_status status =
-        buffer_close(&svg, figure_write(svg.stream, &picture, FIGURE_SVG, error), error);
+        buffer_close(&svg, figure_write(svg.stream, picture, FIGURE_SVG, error), error);
     if (status == SMALTO_OK) {
         page_print(stream, "<img class=\"chart\" alt=\"%s\" src=\"data:image/svg+xml;base64,",
                    description);
@@ -128,4 +125,13 @@ smalto_status page_chart(FILE *stream, const chart *plot, int height, const char
     }
     free(svg.text);
     return status;
+}
+
+smalto_status page_chart(FILE *stream, const chart *plot, int height, const char *description,
+                         smalto_error *error)
+{
+    const chart_sheet sheet = {
+        .charts = plot, .count = 1, .columns = 1, .chart_width = 440, .chart_height = height};
+    const figure picture = chart_figure(&sheet);
+    return page_figure(stream, &picture, description, error);
 }

@@ -35,6 +35,10 @@ void page_verdict(FILE *stream, verdict judged, const char *sentence);
 /* Ends the section before, and starts one that the page's contents list. */
 void page_section(FILE *stream, const char *id, const char *heading);
 
+/* A picture as wide as the page. */
+smalto_status page_figure(FILE *stream, const figure *picture, const char *description,
+                          smalto_error *error);
+
 /* A chart as a picture. Several go side by side inside a <div class="charts">. */
 smalto_status page_chart(FILE *stream, const chart *plot, int height, const char *description,
                          smalto_error *error);

@@ -4,6 +4,7 @@
 #include "analysis/verify.h"
 #include "report/page.h"
 #include "report/summary.h"
+#include "system/shield.h"
 
 enum {
     MOST_ROWS = 200
@@ -58,6 +59,10 @@ static void write_controller(FILE *stream, const model *loop)
 {
     page_print(stream, "<li>The plant moves exactly as the model's equations say, in the "
                        "arithmetic of real numbers.</li>\n");
+    if (loop->shield != NULL) {
+        page_print(stream, "<li>A shield may override the controller's action. It reads the true "
+                           "state, without noise or sensor faults.</li>\n");
+    }
     if (loop->controller.network_count == 0) {
         return;
     }
@@ -181,6 +186,9 @@ void page_record(FILE *stream, const model *const *loops, size_t count,
             write_file(stream, "Network", controller->network_paths[k],
                        policy_hash(controller->networks[k]));
         }
+    }
+    if (loop->shield != NULL) {
+        write_file(stream, "Shield", loop->shield->path, loop->shield->hash);
     }
     if (loop->constant_count > 0) {
         page_print(stream, "<tr><th>Constants</th><td>");

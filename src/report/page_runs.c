@@ -14,6 +14,10 @@ enum {
 
 static phrase describe_choice(const model *loop, const run_row *row)
 {
+    if (row->override != RUN_NO_ACTION) {
+        return phrase_of("%.100s, overridden by %.100s", loop->actions[row->action].name,
+                         loop->actions[row->override].name);
+    }
     if (row->action != RUN_NO_ACTION) {
         return phrase_of("%.100s", loop->actions[row->action].name);
     }

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/number.h"
 #include "smalto/version.h"
+#include "system/shield.h"
 #include "system/step.h"
 
 /* A model holds each number as an enclosure. The shortest decimal in it is what the user wrote. */
@@ -91,6 +92,9 @@ static void write_inputs(json_writer *json, const model *loop)
         write_file(json, NULL, controller->network_paths[i], policy_hash(controller->networks[i]));
     }
     json_close(json);
+    if (loop->shield != NULL) {
+        write_file(json, "shield", loop->shield->path, loop->shield->hash);
+    }
     json_object(json, "constants");
     for (size_t i = 0; i < loop->constant_count; i++) {
         json_number(json, loop->constants[i].name, as_written(loop->constants[i].value));

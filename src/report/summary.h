@@ -6,6 +6,7 @@
 
 #include "analysis/verify.h"
 #include "base/json_writer.h"
+#include "report/text.h"
 
 /* Writes the members of summary.json into the object that is open, to which the caller may add. */
 void summary_write_json(json_writer *json, const verify_result *result);
@@ -24,6 +25,9 @@ void summary_write_provenance(json_writer *json, const model *loop, const verify
 
 /* A few lines for a terminal, with bounds rounded outward, and how to tighten them. */
 void summary_write_text(FILE *stream, const verify_result *result);
+
+/* Writes words in lines that fit a terminal. */
+void summary_write_paragraph(FILE *stream, phrase words);
 
 /* The part of it that explains STEP_NOTE bits. */
 void summary_write_notes_text(FILE *stream, unsigned bits);

@@ -10,7 +10,7 @@ enum {
     LINE_WIDTH = 80
 };
 
-static void write_paragraph(FILE *stream, phrase words)
+void summary_write_paragraph(FILE *stream, phrase words)
 {
     const char *line = words.text;
     char *space = NULL;
@@ -151,7 +151,7 @@ void summary_write_text(FILE *stream, const verify_result *result)
                                trace_outcome(result->loop, &result->failure.trace).text);
         phrase_append(&run, "%s", trace_evidence(&result->failure).text);
         fputc('\n', stream);
-        write_paragraph(stream, run);
+        summary_write_paragraph(stream, run);
     }
     const refine_result *found = &result->found;
     const bool settled = found->stopped == STOP_PRECISION && found->judged == VERDICT_SAFE &&
@@ -167,7 +167,7 @@ void summary_write_notes_text(FILE *stream, unsigned bits)
 {
     for (unsigned bit = 1; bit != 0 && bit <= bits; bit <<= 1) {
         if ((bits & bit) != 0 && summary_note(bit) != NULL) {
-            write_paragraph(stream, phrase_of("Note: %s", summary_note(bit)));
+            summary_write_paragraph(stream, phrase_of("Note: %s", summary_note(bit)));
         }
     }
 }

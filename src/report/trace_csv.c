@@ -47,6 +47,9 @@ static void write_headings(FILE *stream, const model *loop)
     if (loop->action_count > 0) {
         write_own_heading(stream, loop, ",", "action");
     }
+    if (loop->shield != NULL) {
+        write_own_heading(stream, loop, ",", "override");
+    }
     for (size_t i = 0; i < loop->control_count; i++) {
         write_text(stream, loop->control_names[i]);
     }
@@ -85,6 +88,9 @@ static void write_row(FILE *stream, const model *loop, const run_row *row, bool 
     write_numbers(stream, row->noise, loop->noise_count, stepped);
     if (loop->action_count > 0) {
         write_text(stream, row->action == RUN_NO_ACTION ? "" : loop->actions[row->action].name);
+    }
+    if (loop->shield != NULL) {
+        write_text(stream, row->override == RUN_NO_ACTION ? "" : loop->actions[row->override].name);
     }
     write_numbers(stream, row->controls, loop->control_count, row->decided);
     for (size_t i = 0; i < loop->fault_count; i++) {

@@ -42,6 +42,9 @@ static void write_headings(FILE *stream, const model *loop)
     if (loop->action_count > 0) {
         write_cell(stream, "action");
     }
+    if (loop->shield != NULL) {
+        write_cell(stream, "override");
+    }
     for (size_t i = 0; i < loop->control_count && loop->action_count == 0; i++) {
         write_cell(stream, loop->control_names[i]);
     }
@@ -55,6 +58,10 @@ static void write_step(FILE *stream, const model *loop, const run_row *row)
         write_cell(stream, row->action == RUN_NO_ACTION ? "-" : loop->actions[row->action].name);
     } else {
         write_numbers(stream, row->controls, loop->control_count);
+    }
+    if (loop->shield != NULL) {
+        write_cell(stream,
+                   row->override == RUN_NO_ACTION ? "-" : loop->actions[row->override].name);
     }
     const char *separator = "  ";
     for (size_t i = 0; i < loop->fault_count; i++) {

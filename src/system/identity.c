@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "system/load.h"
+#include "system/shield.h"
 
 bool identity_of_files(char hash[SHA256_TEXT_SIZE], const model *loop)
 {
@@ -10,6 +11,10 @@ bool identity_of_files(char hash[SHA256_TEXT_SIZE], const model *loop)
     packet_put(&hashes, "files", 5);
     for (size_t i = 0; i < loop->controller.network_count; i++) {
         packet_put(&hashes, policy_hash(loop->controller.networks[i]), SHA256_TEXT_SIZE - 1);
+    }
+    if (loop->shield != NULL) {
+        packet_put(&hashes, "shield", 6);
+        packet_put(&hashes, loop->shield->hash, SHA256_TEXT_SIZE - 1);
     }
     const bool whole = !hashes.broken;
     file_hash(hash, hashes.bytes, hashes.size);
@@ -30,9 +35,9 @@ void identity_pack(packet *message, const model *loop)
     const model_overrides *used = model_overrides_used(loop);
     char files[SHA256_TEXT_SIZE];
     message->broken = !identity_of_files(files, loop) || message->broken;
-    const char *const texts[] = {loop->path,       loop->hash,      files,
-                                 used->horizon,    used->threshold, used->network,
-                                 used->network_dir};
+    const char *const texts[] = {loop->path,        loop->hash,      files,
+                                 used->horizon,     used->threshold, used->network,
+                                 used->network_dir, used->shield};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         packet_put_text(message, texts[i]);
     }
@@ -62,6 +67,7 @@ static void get_overrides(model_overrides *overrides, packet *message, arena *po
     overrides->threshold = packet_get_text(message);
     overrides->network = packet_get_text(message);
     overrides->network_dir = packet_get_text(message);
+    overrides->shield = packet_get_text(message);
     overrides->set = get_texts(&overrides->set_count, message, pool);
     overrides->initial = get_texts(&overrides->initial_count, message, pool);
     PACKET_GET(overrides->range_count, message);

@@ -43,7 +43,7 @@ static bool append_ranges(model_overrides *all, arena *memory, const model_overr
     return copied;
 }
 
-/* Lays `more` over `all`, leaving the networks alone. False without memory. */
+/* Lays `more` over `all`, leaving the networks and the shield alone. False without memory. */
 static bool add_overrides(model_overrides *all, arena *memory, const model_overrides *more)
 {
     return (more->horizon == NULL || copy_text(&all->horizon, memory, more->horizon)) &&
@@ -155,12 +155,14 @@ static smalto_status compile_content(model *loop, file_content *content,
     arena *memory = &loop->memory;
     overrides = overrides == NULL ? &no_overrides : overrides;
     source->owns_networks = true;
+    source->overrides.unshielded = overrides->unshielded;
     file_hash(loop->hash, content->bytes, content->size);
     TRY(file_decode_text(content, source->label, error));
     loop->name = default_name(memory, source->label);
     if (loop->name == NULL || !copy_text(&loop->text, memory, content->bytes) ||
         !add_overrides(&source->overrides, memory, overrides) ||
         !copy_text(&source->overrides.network, memory, overrides->network) ||
+        !copy_text(&source->overrides.shield, memory, overrides->shield) ||
         !copy_text(&source->overrides.network_dir, memory, overrides->network_dir)) {
         return FAIL_MEMORY(error);
     }

@@ -29,6 +29,8 @@ typedef struct {
     size_t initial_count;
     const char *network;     /* Stands in for the controller's one network. */
     const char *network_dir; /* Where to find each network, by the last part of its path. */
+    const char *shield;      /* Stands in for the file's `shield`... */
+    bool unshielded;         /* ...or this leaves it unread. */
 } model_overrides;
 
 /* Reads, checks and compiles a model, with its networks. `overrides` may be NULL and is not kept.
@@ -42,8 +44,8 @@ smalto_status model_load_text(model **loaded, const char *text, const char *fold
                               const model_overrides *overrides, smalto_error *error);
 
 /* Compiles `original` again without reading any file. `overrides` applies on top of those that
- * `original` was loaded with, and its `network` and `network_dir` are ignored. The new model
- * borrows the networks, so `original` must outlive it. Threads may share `original`. */
+ * `original` was loaded with, and it changes no network and no shield. The new model
+ * borrows those, so `original` must outlive it. Threads may share `original`. */
 smalto_status model_reload(model **loaded, const model *original, const model_overrides *overrides,
                            smalto_error *error);
 

@@ -80,7 +80,8 @@ typedef struct {
     bool decided;
     double *noise;       /* NaN if it was not drawn. */
     size_t action;       /* The controller's; RUN_NO_ACTION for continuous controls. */
-    double *controls;    /* The controller's. */
+    size_t override;     /* What the shield put in its place, or RUN_NO_ACTION. */
+    double *controls;    /* The controller's, or the shield's. */
     bool *struck;        /* For each fault. */
     size_t *replacement; /* For each fault that replaced at random: the action. */
     size_t moves;        /* How many the faults left in the plan. */

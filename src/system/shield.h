@@ -1,4 +1,5 @@
-/* A shield: regions of the state, each with the actions that it allows. docs/shield.md has the file.
+/* A shield: regions of the state, each with the actions that it allows. docs/shield.md has the
+ * file.
  *
  * Regions are closed boxes, and the first that holds the state at the start of a step counts. If it
  * does not allow the controller's choice, its fallback is taken instead. */
@@ -30,7 +31,8 @@ static inline action_set action_bit(size_t action)
 
 static inline action_set action_set_all(const model *loop)
 {
-    return loop->action_count < SHIELD_MAX_ACTIONS ? action_bit(loop->action_count) - 1 : UINT64_MAX;
+    return loop->action_count < SHIELD_MAX_ACTIONS ? action_bit(loop->action_count) - 1
+                                                   : UINT64_MAX;
 }
 
 /* The lowest action of a set that is not empty. */

@@ -43,54 +43,57 @@ static void visit_state(const game_solver *solver, const values_visitor *visit, 
     visit->state(visit->context, state, values, steps);
 }
 
-/* The window that ends with the step which the solver would add next. */
-static step_window next_window(const game_solver *solver)
+/* The window that ends with the step which the solver would add next. Step 0 has its own. */
+static step_window next_window(const game_solver *solver, bool hurried)
 {
     const size_t last = solver->horizon - solver->steps - 1;
-    const size_t more = solver->rules->layered ? 0 : solver->steps / WINDOW_RATIO;
-    if (solver->settled) {
-        return (step_window){0, last};
+    const bool layered = solver->rules->layered;
+    if (!layered && (solver->settled || hurried)) {
+        return (step_window){0, last, solver->settled};
     }
-    return (step_window){last > more ? last - more : last > 0, last};
+    const size_t more = layered ? 0 : solver->steps / WINDOW_RATIO;
+    const size_t first = last > more ? last - more : last > 0;
+    return (step_window){first, last, first == last};
 }
 
-static round_end visit_windows(game_solver *solver, const values_visitor *visit, const watch *limit)
+static bool visit_windows(partition *best, game_solver *solver, const values_visitor *visit,
+                          uint64_t work, const watch *limit)
 {
     const size_t count = solver->rules->state_count;
-    while (solver->steps < solver->horizon) {
-        const step_window steps = next_window(solver);
-#pragma omp parallel for num_threads(solver->threads) schedule(dynamic, GAME_BLOCK)                \
-    if (count > SHARED_STATES)
+    for (bool hurried = false; solver->steps < solver->horizon;) {
+        const step_window steps = next_window(solver, hurried);
+#pragma omp parallel for num_threads(solver->threads)                                              \
+    schedule(dynamic, GAME_BLOCK) if (count > SHARED_STATES)
         for (size_t state = GAME_ENDS; state < count; state++) {
             visit_state(solver, visit, (uint32_t)state, steps);
         }
+        best->work += solver->last_work;
         if (visit->window != NULL && !visit->window(visit->context, steps)) {
-            return ROUND_MEMORY;
+            return false;
         }
-        if (steps.first == 0) {
+        if (steps.first == 0 || hurried) {
             break;
         }
-        while (solver->horizon - solver->steps > steps.first && !solver->settled) {
-            if (watch_expired(limit)) {
-                return ROUND_EXPIRED;
-            }
+        while (solver->horizon - solver->steps > steps.first && !solver->settled && !hurried) {
             game_solver_sweep(solver);
+            hurried = solver->work > work || watch_expired(limit);
         }
-        /* Settled values hold for any more steps. */
-        solver->steps = solver->horizon - steps.first;
+        if (solver->settled) {
+            solver->steps = solver->horizon - steps.first;
+        }
     }
-    return ROUND_DONE;
+    return true;
 }
 
-round_end action_values_visit(partition *best, const values_visitor *visit, const watch *limit)
+bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
+                         const watch *limit)
 {
     partition_reset_values(best);
     game_solver solver;
-    round_end end = ROUND_MEMORY;
-    if (game_solver_create(&solver, &best->rules, best->loop->horizon, 0,
-                           best->settings->threads)) {
-        end = visit_windows(&solver, visit, limit);
-    }
+    const bool done = game_solver_create(&solver, &best->rules, best->loop->horizon, 0,
+                                         best->settings->threads) &&
+                      visit_windows(best, &solver, visit, work, limit);
+    best->work += solver.work;
     game_solver_free(&solver);
-    return end;
+    return done;
 }

@@ -8,6 +8,7 @@
  * many. */
 typedef struct {
     size_t first, last;
+    bool exact; /* The values are proved for step `first`, and not merely near. */
 } step_window;
 
 typedef struct {
@@ -20,7 +21,9 @@ typedef struct {
 } values_visitor;
 
 /* Goes from the horizon back to step 0. The partition has a game, and its own solver is dropped.
- * Returns ROUND_DONE, ROUND_MEMORY or ROUND_EXPIRED. */
-round_end action_values_visit(partition *best, const values_visitor *visit, const watch *limit);
+ * Once the watch expires or the solver has done `work`, the values so far stand for all earlier
+ * steps. False if memory ran out. */
+bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
+                         const watch *limit);
 
 #endif

@@ -5,11 +5,10 @@
 #include "abstraction/partition/action_values.h"
 #include "system/choices.h"
 
-static double TUNE_(const char *n, double d) { const char *e = getenv(n); return e ? atof(e) : d; }
 /* The shield reads the step if one that does not would lose more than this share of the gain. */
-#define MOST_LOSS TUNE_("LOSS", 0.1)
+static const double MOST_LOSS = 0.1;
 /* An override must remove this share of the risk. */
-#define LEAST_GAIN TUNE_("GAIN", 0.02)
+static const double LEAST_GAIN = 0.02;
 
 /* A state's values, summed over some steps. */
 typedef struct {
@@ -27,6 +26,8 @@ typedef struct {
     interval *box;    /* Room for a region's sides. */
     double margin;    /* A gain below this is not worth an override. */
     interval steps;   /* Of the regions being made. */
+    uint64_t work;
+    const watch *limit;
     bool exhausted;
 } adviser;
 
@@ -57,20 +58,51 @@ static void add_values(void *context, uint32_t state, const interval *values, st
     }
     self->sums[state].steps += length;
     self->sums[state].least += length * values[best].hi;
-    self->found->states[state].best = (uint8_t)best;
+    if (steps.first == 0 && steps.exact) {
+        cell_advice *cell = &self->found->states[state];
+        const size_t own = action_set_first(cell->choices);
+        cell->first = (uint8_t)(values[own].hi <= values[best].hi ? own : best);
+        cell->proved = verdict_of(self->loop, values[best]) == VERDICT_SAFE;
+    }
 }
 
-static action_set choices_of(adviser *self, size_t state)
+/* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
+static uint32_t leaf_state(const partition *best, node_id at)
 {
-    cell_advice *cell = &self->found->states[state];
-    if (cell->choices == 0) {
-        const tree *space = &self->best->space;
-        const node_id at = self->best->node_of[state];
-        tree_full_box(self->box, space, at);
-        cell->choices =
-            step_choices(self->policy, self->box, space->modes[space->cells[at].mode].step);
+    const uint32_t state = best->space.cells[at].state;
+    const bool is_own = state >= GAME_ENDS && best->node_of[state] == at;
+    return is_own && game_row(&best->rules, state)[0] != 0 ? state : 0;
+}
+
+static bool is_bounded(const tree *space, node_id at)
+{
+    for (size_t i = 0; i < space->axes; i++) {
+        if (!interval_is_bounded(tree_box(space, at)[i])) {
+            return false;
+        }
     }
-    return cell->choices;
+    return true;
+}
+
+/* Finds what the policy may choose in each state of a subtree, where it keeps to `choices`. */
+static void find_choices(adviser *self, node_id at, action_set choices)
+{
+    const tree *space = &self->best->space;
+    const bool open = (choices & (choices - 1)) != 0 &&
+                      self->loop->controller.select != SELECT_SOFTMAX && !space->nodes[at].over;
+    if (open && is_bounded(space, at) && !watch_expired(self->limit)) {
+        tree_full_box(self->box, space, at);
+        const size_t step = space->modes[space->cells[at].mode].step;
+        const action_set left = choices & step_choices(self->policy, self->box, step);
+        choices = left != 0 ? left : choices;
+    }
+    const uint32_t state = leaf_state(self->best, at);
+    if (state != 0) {
+        self->found->states[state].choices = choices;
+    } else if (space->nodes[at].child != 0) {
+        find_choices(self, space->nodes[at].child, choices);
+        find_choices(self, space->nodes[at].child + 1, choices);
+    }
 }
 
 /* Decides from a state's sums which actions to override, and by which. */
@@ -82,18 +114,17 @@ static void judge(adviser *self, size_t state)
     const double margin = self->margin * self->sums[state].steps;
     action_set poor = 0;
     action_set good = 0;
-    const int rule = (int)TUNE_("RULE", 0);
     for (size_t i = 0; i < count; i++) {
         const double gain = values[i].hi - best.hi;
         const double needed = greater(margin, LEAST_GAIN * values[i].hi);
-        if (gain > needed && (rule == 0 ? values[i].lo >= best.lo : rule == 1 ? values[i].lo > best.lo : values[i].lo > best.hi)) {
+        if (gain > needed && values[i].lo >= best.lo) {
             poor |= action_bit(i);
         } else if (gain <= 0.25 * needed && values[i].lo <= best.lo + 0.25 * needed) {
             good |= action_bit(i);
         }
     }
     cell_advice *cell = &self->found->states[state];
-    cell->bad = poor != 0 ? poor & choices_of(self, state) : 0;
+    cell->bad = poor & cell->choices;
     cell->good = good;
 }
 
@@ -107,14 +138,6 @@ typedef struct {
 static bool can_meet(demand wish)
 {
     return (wish.bad & wish.kept) == 0 && (wish.good & ~wish.bad) != 0;
-}
-
-/* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
-static uint32_t leaf_state(const partition *best, node_id at)
-{
-    const uint32_t state = best->space.cells[at].state;
-    const bool is_own = state >= GAME_ENDS && best->node_of[state] == at;
-    return is_own && game_row(&best->rules, state)[0] != 0 ? state : 0;
 }
 
 /* Widens self->box by the cells of a subtree that need an override. Returns one of their states. */
@@ -158,8 +181,7 @@ static demand leaf_demand(adviser *self, uint32_t state)
 {
     const action_set all = action_set_all(self->loop);
     const cell_advice *cell = &self->found->states[state];
-    const action_set choices = cell->choices != 0 ? cell->choices : all;
-    return (demand){cell->bad, choices & ~cell->bad, cell->bad != 0 ? cell->good : all};
+    return (demand){cell->bad, cell->choices & ~cell->bad, cell->bad != 0 ? cell->good : all};
 }
 
 /* Returns what is left for a region of a larger subtree to do. If one region cannot serve both
@@ -193,7 +215,7 @@ static bool add_regions(void *context, step_window steps)
     const partition *best = self->best;
     for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
         judge(self, state);
-        self->found->states[state].touched = self->found->states[state].bad != 0;
+        self->found->states[state].touched |= self->found->states[state].bad != 0;
         self->sums[state] = (value_sum){0};
         memset(values_of(self, state), 0, self->loop->action_count * sizeof(interval));
     }
@@ -230,7 +252,7 @@ static bool step_matters(adviser *self)
         const double least = self->sums[state].least;
         double worst = least;
         for (size_t i = 0; i < count; i++) {
-            if (values[i].hi > worst && (choices_of(self, state) & action_bit(i)) != 0) {
+            if (values[i].hi > worst && (self->found->states[state].choices & action_bit(i)) != 0) {
                 worst = values[i].hi;
             }
         }
@@ -240,50 +262,65 @@ static bool step_matters(adviser *self)
             loss += weight * (values[best_action(values, count)].hi - least);
         }
     }
-    if (getenv("DBG")) fprintf(stderr, "loss %g gain %g\n", loss, gain);
     return loss > MOST_LOSS * gain;
 }
 
-static round_end make_regions(adviser *self, const watch *limit)
+static void forget_regions(adviser *self)
+{
+    regions_free(&self->found->regions);
+    for (size_t state = 0; state < self->best->rules.state_count; state++) {
+        self->found->states[state].touched = false;
+    }
+}
+
+static bool make_regions(adviser *self)
 {
     values_visitor visit = {add_values, NULL, self};
-    const round_end end = action_values_visit(self->best, &visit, limit);
-    if (end != ROUND_DONE) {
-        return end;
+    if (!action_values_visit(self->best, &visit, self->work, self->limit)) {
+        return false;
     }
-    const bool stepwise = !self->loop->timed && step_matters(self);
-    if (!add_regions(self, (step_window){0, self->loop->horizon})) {
-        return ROUND_MEMORY;
+    const bool stepwise = !self->loop->timed && step_matters(self) && !watch_expired(self->limit);
+    if (!add_regions(self, (step_window){.last = self->loop->horizon})) {
+        return false;
     }
     if (!stepwise) {
-        return ROUND_DONE;
+        return true;
     }
-    regions_free(&self->found->regions);
+    forget_regions(self);
     visit.window = add_regions;
-    return action_values_visit(self->best, &visit, limit);
+    return action_values_visit(self->best, &visit, self->work, self->limit);
 }
 
 /* A table that is too large for a file is made again, of the larger gains only. */
-static round_end fit_regions(adviser *self, const watch *limit)
+static bool fit_regions(adviser *self)
 {
     const model *loop = self->loop;
-    self->margin = TUNE_("MARGIN", 0.25) * loop->threshold.lo / (double)(loop->horizon + 1);
-    round_end end = make_regions(self, limit);
-    while (end == ROUND_DONE && self->found->regions.count > shield_capacity(loop)) {
-        regions_free(&self->found->regions);
-        self->margin = greater(4.0 * self->margin, 1e-3);
-        end = make_regions(self, limit);
+    partition *best = self->best;
+    for (size_t state = 0; state < best->rules.state_count; state++) {
+        self->found->states[state].choices = action_set_all(loop);
     }
-    return end;
+    for (size_t i = 0; i < best->space.mode_count; i++) {
+        find_choices(self, best->space.modes[i].root, action_set_all(loop));
+    }
+    best->work += stepper_take_work(self->policy);
+    self->margin = 0.25 * loop->threshold.lo / (double)(loop->horizon + 1);
+    while (make_regions(self)) {
+        if (self->found->regions.count <= shield_capacity(loop)) {
+            return true;
+        }
+        forget_regions(self);
+        self->margin = greater(4.0 * self->margin, 1e-3);
+    }
+    return false;
 }
 
-smalto_status advice_make(advice *found, partition *best, const watch *limit, smalto_error *error)
+bool advice_make(advice *found, partition *best, uint64_t work, const watch *limit)
 {
     const model *loop = best->loop;
     const size_t states = best->rules.state_count;
     *found = (advice){0};
     if (states == 0) {
-        return SMALTO_OK;
+        return true;
     }
     found->states = calloc(states, sizeof(cell_advice));
     adviser self = {.best = best,
@@ -292,19 +329,16 @@ smalto_status advice_make(advice *found, partition *best, const watch *limit, sm
                     .policy = stepper_new(loop, &(step_options){.limit = limit}),
                     .sums = calloc(states, sizeof(value_sum)),
                     .values = calloc(states * loop->action_count, sizeof(interval)),
-                    .box = calloc(loop->variable_count + 1, sizeof(interval))};
-    const bool ready = found->states != NULL && self.policy != NULL && self.sums != NULL &&
-                       self.values != NULL && self.box != NULL;
-    const round_end end = ready ? fit_regions(&self, limit) : ROUND_MEMORY;
+                    .box = calloc(loop->variable_count + 1, sizeof(interval)),
+                    .work = work,
+                    .limit = limit};
+    const bool done = found->states != NULL && self.policy != NULL && self.sums != NULL &&
+                      self.values != NULL && self.box != NULL && fit_regions(&self);
     stepper_free(self.policy);
     free(self.sums);
     free(self.values);
     free(self.box);
-    if (end != ROUND_DONE) {
-        advice_free(found);
-        found->cut_short = true;
-    }
-    return end == ROUND_MEMORY ? FAIL_MEMORY(error) : SMALTO_OK;
+    return done;
 }
 
 void advice_free(advice *found)

@@ -45,6 +45,9 @@ static void write_step(json_writer *json, const model *loop, const run_row *row)
     if (row->action != RUN_NO_ACTION) {
         json_text(json, "action", loop->actions[row->action].name);
     }
+    if (row->override != RUN_NO_ACTION) {
+        json_text(json, "override", loop->actions[row->override].name);
+    }
     if (row->decided) {
         json_object(json, "controls");
         for (size_t i = 0; i < loop->control_count; i++) {

@@ -6,9 +6,9 @@
 
 const key_list model_keys[KEYS_COUNT] = {
     [KEYS_MODEL] = {"model", LIST("format", "name", "description", "$schema", "constants",
-                                  "initial", "integers", "domain", "controller", "actions", "shield",
-                                  "faults", "noise", "let", "next", "ode", "period", "fail",
-                                  "reach", "final", "horizon", "threshold")},
+                                  "initial", "integers", "domain", "controller", "actions",
+                                  "shield", "faults", "noise", "let", "next", "ode", "period",
+                                  "fail", "reach", "final", "horizon", "threshold")},
     [KEYS_CONTROLLER] = {"controller", LIST("network", "inputs", "select", "action", "controls",
                                             "regions", "grid", "output_error", "scaling")},
     [KEYS_NETWORKS] = {"networks", LIST("by", "files")},

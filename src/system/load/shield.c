@@ -20,29 +20,38 @@ smalto_status model_add_shield(model *loop, file_content *content, const char *p
     return SMALTO_OK;
 }
 
+/* `place` is what names the file. */
+static smalto_status read_file(loader *self, const json_value *place, const char *path)
+{
+    if (place == NULL || path == NULL) {
+        return FAIL_MEMORY(self->error);
+    }
+    TRY(loader_locate(self, place, shield_check_model(self->loop, self->error)));
+    file_content content = {0};
+    TRY(loader_locate(self, place, file_read(&content, path, SHIELD_MAX_BYTES, self->error)));
+    const smalto_status status = model_add_shield(self->loop, &content, path, self->error);
+    free(content.bytes);
+    return status;
+}
+
 smalto_status shield_load(loader *self, const model *original)
 {
     if (original != NULL) {
         adopt(self->loop, original->shield);
         return SMALTO_OK;
     }
+    const model_overrides *overrides = &self->source->overrides;
     const json_value *name = json_find(self->root, "shield");
-    if (name == NULL) {
+    TRY(loader_expect(self, name, JSON_STRING, "\"shield.json\""));
+    if (overrides->shield != NULL) {
+        return read_file(self, loader_option(self, "--shield", "", overrides->shield),
+                         overrides->shield);
+    }
+    if (name == NULL || overrides->unshielded) {
         return SMALTO_OK;
     }
-    TRY(loader_expect(self, name, JSON_STRING, "\"shield.json\""));
-    TRY(loader_locate(self, name, shield_check_model(self->loop, self->error)));
     char *path = file_beside(self->source->beside, name->text);
-    if (path == NULL) {
-        return FAIL_MEMORY(self->error);
-    }
-    file_content content = {0};
-    smalto_status status =
-        loader_locate(self, name, file_read(&content, path, SHIELD_MAX_BYTES, self->error));
-    if (status == SMALTO_OK) {
-        status = model_add_shield(self->loop, &content, path, self->error);
-    }
-    free(content.bytes);
+    const smalto_status status = read_file(self, name, path);
     free(path);
     return status;
 }

@@ -102,8 +102,7 @@ static run_end decide(runner *self)
     const shield *table = self->loop->shield;
     const size_t taken =
         table != NULL ? shield_apply(table, self->region, self->action) : self->action;
-    if (self->row != NULL) {
-        self->row->overridden = taken != self->action;
+    if (self->row != NULL && taken != self->action) {
         self->row->override = taken;
     }
     return run_set_move(self, 0, taken);

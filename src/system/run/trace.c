@@ -57,6 +57,7 @@ bool trace_add_row(runner *self, double time)
                            .state = values,
                            .noise = values + loop->variable_count,
                            .action = RUN_NO_ACTION,
+                           .override = RUN_NO_ACTION,
                            .controls = controls,
                            .struck = struck,
                            .replacement = replacement,

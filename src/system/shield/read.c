@@ -91,9 +91,10 @@ static smalto_status check_format(reader *in, const json_value *root)
         TRY(read_number(&number, in, format));
     }
     if (number > SHIELD_FORMAT) {
-        return REFUSE(in, format,
-                      "the shield is in a later format, and this Smalto reads format %d; upgrade it",
-                      SHIELD_FORMAT);
+        return REFUSE(
+            in, format,
+            "the shield is in a later format, and this Smalto reads format %d; upgrade it",
+            SHIELD_FORMAT);
     }
     if (number != SHIELD_FORMAT) {
         return REFUSE(in, format, "there is no such format; write %d", SHIELD_FORMAT);
@@ -170,19 +171,19 @@ static smalto_status read_actions(reader *in, const json_value *root)
     return SMALTO_OK;
 }
 
-static smalto_status read_side(interval *side, reader *in, const json_value *pair)
+static smalto_status read_side(interval *side, reader *in, const json_value *ends)
 {
-    if (pair->type != JSON_ARRAY || pair->count != 2) {
-        return REFUSE(in, pair, "expected [lo, hi], with null for an open end");
+    if (ends->type != JSON_ARRAY || ends->count != 2) {
+        return REFUSE(in, ends, "expected [lo, hi], with null for an open end");
     }
-    if (pair->first->type != JSON_NULL) {
-        TRY(read_number(&side->lo, in, pair->first));
+    if (ends->first->type != JSON_NULL) {
+        TRY(read_number(&side->lo, in, ends->first));
     }
-    if (pair->first->next->type != JSON_NULL) {
-        TRY(read_number(&side->hi, in, pair->first->next));
+    if (ends->first->next->type != JSON_NULL) {
+        TRY(read_number(&side->hi, in, ends->first->next));
     }
     if (side->lo > side->hi) {
-        return REFUSE(in, pair, "the range is empty; put its lower end first");
+        return REFUSE(in, ends, "the range is empty; put its lower end first");
     }
     return SMALTO_OK;
 }
@@ -262,10 +263,10 @@ static smalto_status read_all(reader *in, file_content *content)
     TRY(json_parse(&root, &in->scratch, content->bytes, in->table->path, in->error));
     TRY(expect(in, root, JSON_OBJECT));
     TRY(check_format(in, root));
-    TRY(check_keys(
-        in, root,
-        &(vocabulary){"key", "a shield has format, description, inputs, actions and regions", keys,
-                      5}));
+    TRY(check_keys(in, root,
+                   &(vocabulary){"key",
+                                 "a shield has format, description, inputs, actions and regions",
+                                 keys, 5}));
     const json_value *description = json_find(root, "description");
     if (description != NULL) {
         TRY(expect(in, description, JSON_STRING));

@@ -137,7 +137,8 @@ static fork_branch result_branch(stepper *self, const frame *runs, const interva
 {
     const size_t count = self->loop->shield->input_count;
     const affine **guards = arena_take(&self->scratch, (2 * count + 1) * sizeof(const affine *));
-    fork_branch branch = {.next = frame_copy(self, runs), .guards = guards};
+    fork_branch branch = {
+        .next = frame_copy(self, runs), .label = (uint32_t)action, .guards = guards};
     for (size_t i = 0; guards != NULL && i < count; i++) {
         const affine *input = runs->observed[i];
         if (hull[i].lo > input->range.lo) {
@@ -153,6 +154,24 @@ static fork_branch result_branch(stepper *self, const frame *runs, const interva
         branch.next->slot[self->loop->slots.action] = self->wholes[action];
     }
     return branch;
+}
+
+static bool fork_results(step_fork *fork, stepper *self, const frame *runs, const sorting *job)
+{
+    fork_branch *branches = arena_take(&self->scratch, self->loop->action_count * sizeof *branches);
+    if (branches == NULL) {
+        return fork_end(fork, FORK_UNKNOWN);
+    }
+    *fork = (step_fork){.kind = FORK_CASES, .branches = branches};
+    for (action_set left = job->results; left != 0; left &= left - 1) {
+        const size_t action = action_set_first(left);
+        const interval *hull = job->hulls + action * job->table->input_count;
+        branches[fork->count] = result_branch(self, runs, hull, action);
+        if (branches[fork->count++].next == NULL) {
+            return fork_end(fork, FORK_UNKNOWN);
+        }
+    }
+    return true;
 }
 
 bool shield_override(step_fork *fork, stepper *self, frame *runs, const stage *at)
@@ -182,10 +201,5 @@ bool shield_override(step_fork *fork, stepper *self, frame *runs, const stage *a
         runs->slot[loop->slots.action] = self->wholes[action_set_first(job.results)];
         return false;
     }
-    size_t branches = 0;
-    for (action_set left = job.results; left != 0; left &= left - 1) {
-        const size_t action = action_set_first(left);
-        self->cases[branches++] = result_branch(self, runs, job.hulls + action * count, action);
-    }
-    return fork_of_cases(fork, self, FORK_CASES, branches);
+    return fork_results(fork, self, runs, &job);
 }

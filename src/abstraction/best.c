@@ -1,0 +1,189 @@
+#include "abstraction/best.h"
+
+#include <stdlib.h>
+
+#include "abstraction/partition/advice.h"
+#include "abstraction/partition/starts.h"
+
+/* In nominal nanoseconds. */
+enum {
+    LEAST_ROUND = 1000000,
+    LONG_ROUND = 2000000000,
+    LEAST_ADVICE = 200000000
+};
+
+/* Of the work, the time and the memory: the rest is for making the shield. */
+static const double REFINING_SHARE = 0.75;
+static const double DEFAULT_PRECISION = 1e-3;
+
+typedef struct {
+    const refine_options *options;
+    method_settings settings;
+    watch limit;
+    uint64_t work; /* The most for refining. */
+    double started;
+    partition *cells;
+} search;
+
+/* The partition sizes its last pass by this, so a limit on time is turned into work. */
+static uint64_t work_left(const search *self)
+{
+    const uint64_t done = self->cells->work;
+    const double now = watch_now();
+    if (self->limit.deadline == 0.0 || done < LEAST_ADVICE) {
+        return self->work - done;
+    }
+    const double in_time = (double)done * (self->limit.deadline - now) / (now - self->started);
+    return in_time < (double)(self->work - done) ? (uint64_t)greater(in_time, 1.0)
+                                                 : self->work - done;
+}
+
+static round_end play_round(search *self)
+{
+    const refine_options *options = self->options;
+    const uint64_t done = self->cells->work;
+    const double work = lesser(LEAST_ROUND + (double)done / 4, LONG_ROUND);
+    const round_budget budget = {
+        .work = (uint64_t)lesser(work, (double)(self->work - done)),
+        .left = work_left(self),
+        .cells = options->cells > 0 ? options->cells : SIZE_MAX,
+        .bytes = options->bytes > 0 ? (size_t)(REFINING_SHARE * (double)options->bytes) : SIZE_MAX,
+        .worst_lower = self->cells->tally.worst.lo};
+    return partition_method.refine(self->cells, &budget);
+}
+
+static stop_reason refine_towards(search *self, aim target)
+{
+    const method_settings *asked = &self->options->settings;
+    const bool of_means = asked->target == AIM_GAP || asked->target == AIM_MAP;
+    self->settings.target = target;
+    self->settings.precision =
+        of_means || target == asked->target ? asked->precision : DEFAULT_PRECISION;
+    for (round_end end = ROUND_DONE;; end = play_round(self)) {
+        if (self->options->progress != NULL) {
+            self->options->progress(self->options->context, &self->cells->tally);
+        }
+        if (watch_expired(&self->limit)) {
+            return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        }
+        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally)) {
+            return STOP_PRECISION;
+        }
+        if (end != ROUND_DONE && end != ROUND_EXPIRED) {
+            return end == ROUND_CELLS    ? STOP_CELLS
+                   : end == ROUND_MEMORY ? STOP_MEMORY
+                                         : STOP_STALLED;
+        }
+        if (self->cells->work >= self->work) {
+            return STOP_WORK;
+        }
+    }
+}
+
+static stop_reason refine_all(search *self)
+{
+    const aim targets[] = {AIM_GAP, AIM_MAP, self->options->settings.target};
+    stop_reason stopped = STOP_PRECISION;
+    for (size_t i = 0; i < 3 && stopped == STOP_PRECISION; i++) {
+        stopped = refine_towards(self, targets[i]);
+    }
+    return stopped;
+}
+
+typedef struct {
+    best_result *result;
+    const partition *cells;
+    const advice *found;
+    size_t described;
+} reader;
+
+static void read_cell(void *context, const interval *box, interval bounds)
+{
+    cell_map *map = context;
+    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
+    map->bounds[map->count++] = bounds;
+}
+
+/* A leaf that is newer than the game has its ancestor's state. */
+static void read_start(void *context, node_id leaf)
+{
+    reader *read = context;
+    best_result *result = read->result;
+    const size_t index = read->described++;
+    const uint32_t state = read->cells->space.cells[leaf].state;
+    if (state < GAME_ENDS) {
+        return;
+    }
+    const cell_advice *cell = &read->found->states[state];
+    const bool decided = (cell->choices & (cell->choices - 1)) == 0;
+    result->starts[index] =
+        (best_start){.action = cell->proved ? cell->first : BEST_NO_ACTION,
+                     .policy = decided ? (uint8_t)action_set_first(cell->choices) : BEST_NO_ACTION,
+                     .touched = cell->touched};
+    if (cell->touched) {
+        result->touched +=
+            cells_share(read->cells->loop, result->map.boxes + index * result->map.sides);
+    }
+}
+
+static bool read_map(best_result *result, const partition *cells, const advice *found)
+{
+    const size_t sides = cells->loop->state_count;
+    const size_t count = cells->tally.count;
+    result->map = (cell_map){.sides = sides,
+                             .boxes = calloc(count, sides * sizeof(interval)),
+                             .bounds = calloc(count, sizeof(interval))};
+    result->starts = calloc(count, sizeof(best_start));
+    if (result->map.boxes == NULL || result->map.bounds == NULL || result->starts == NULL) {
+        return false;
+    }
+    partition_cells(cells, read_cell, &result->map);
+    for (size_t i = 0; i < count; i++) {
+        result->starts[i] = (best_start){BEST_NO_ACTION, BEST_NO_ACTION, false};
+    }
+    if (found->states != NULL) {
+        partition_visit_starts(cells, read_start, &(reader){result, cells, found, 0});
+    }
+    result->touched = lesser(result->touched, 1.0);
+    result->tally = cells->tally;
+    result->work = cells->work;
+    result->notes = cells->notes;
+    return true;
+}
+
+smalto_status best_run(best_result *result, const model *loop, const refine_options *options,
+                       const watch *grace, smalto_error *error)
+{
+    *result = (best_result){0};
+    search self = {.options = options,
+                   .settings = options->settings,
+                   .work = options->work > 0
+                               ? 1 + (uint64_t)(REFINING_SHARE * (double)options->work)
+                               : UINT64_MAX,
+                   .started = watch_now()};
+    self.limit = options->settings.limit != NULL ? *options->settings.limit : (watch){0};
+    if (self.limit.deadline > self.started) {
+        self.limit.deadline = self.started + REFINING_SHARE * (self.limit.deadline - self.started);
+    }
+    self.settings.limit = &self.limit;
+    TRY(partition_create(&self.cells, loop, &self.settings, true, error));
+    result->stopped = refine_all(&self);
+    advice found = {0};
+    const bool advises = grace != NULL && result->stopped != STOP_INTERRUPT;
+    const bool done =
+        (!advises || advice_make(&found, self.cells, LEAST_ADVICE + 2 * self.cells->work, grace)) &&
+        read_map(result, self.cells, &found);
+    result->regions = found.regions;
+    found.regions = (region_list){0};
+    advice_free(&found);
+    partition_method.destroy(self.cells);
+    return done ? SMALTO_OK : FAIL_MEMORY(error);
+}
+
+void best_result_free(best_result *result)
+{
+    cell_map_free(&result->map);
+    free(result->starts);
+    regions_free(&result->regions);
+    *result = (best_result){0};
+}

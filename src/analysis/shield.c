@@ -1,0 +1,195 @@
+#include "analysis/shield.h"
+
+#include <stdlib.h>
+
+#include "abstraction/witness.h"
+#include "analysis/counterexample/script.h"
+#include "system/load.h"
+
+/* Each stage's share of the work and the time that the earlier ones have left. */
+static const double SHARES[] = {[SHIELD_BEFORE] = 0.25, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
+
+enum {
+    EXAMPLE_STEPS = 10000
+};
+
+typedef struct {
+    shield_result *result;
+    const shield_options *options;
+    watch whole, slice;
+} analysis;
+
+smalto_status shield_check(const model *loop, smalto_error *error)
+{
+    TRY(shield_check_model(loop, error));
+    if (loop->endless) {
+        return FAIL_INPUT(error, "a shield is made for a number of steps; give a long --horizon, "
+                                 "then check it with verify --shield FILE --horizon inf");
+    }
+    return SMALTO_OK;
+}
+
+static size_t map_bytes(const cell_map *map)
+{
+    return map->count * (map->sides + 2) * sizeof(interval);
+}
+
+/* Starts a stage, and returns its options. */
+static verify_options begin_stage(analysis *job, shield_stage stage)
+{
+    const shield_result *result = job->result;
+    const verify_options *all = &result->options;
+    verify_options options = job->options->verify;
+    if (job->options->stage != NULL) {
+        *job->options->stage = stage;
+    }
+    const double spent = (double)(result->before.found.work + result->best.work) / 1e9;
+    options.work = SHARES[stage] * greater(all->work - spent, all->work / 8);
+    const double now = watch_now();
+    job->slice = job->whole;
+    if (job->whole.deadline > now) {
+        options.seconds = SHARES[stage] * (job->whole.deadline - now);
+        job->slice.deadline = now + options.seconds;
+    }
+    const size_t held = map_bytes(&result->before.found.map) + map_bytes(&result->best.map) +
+                        map_bytes(&result->avoidable.map);
+    options.bytes = all->bytes > held + VERIFY_LEAST_BYTES ? all->bytes - held : VERIFY_LEAST_BYTES;
+    options.limit = &job->slice;
+    options.team = NULL;
+    return options;
+}
+
+static smalto_status verify_stage(verify_result *found, analysis *job, const model *loop,
+                                  shield_stage stage, smalto_error *error)
+{
+    const verify_options options = begin_stage(job, stage);
+    return verify_run(found, loop, &options, error);
+}
+
+static smalto_status find_best(analysis *job, smalto_error *error)
+{
+    shield_result *result = job->result;
+    const verify_options options = begin_stage(job, SHIELD_BEST);
+    const refine_options plan = verify_plan(&options);
+    /* A policy that never fails has nothing to gain. */
+    const bool flawless = result->before.found.tally.worst.hi == 0.0;
+    return best_run(&result->best, result->loop, &plan, flawless ? NULL : &job->whole, error);
+}
+
+static smalto_status write_file(shield_result *result, smalto_error *error)
+{
+    shield table;
+    if (!regions_to_table(&table, &result->best.regions, result->loop)) {
+        return FAIL_MEMORY(error);
+    }
+    FILE *stream = open_memstream(&result->file.bytes, &result->file.size);
+    if (stream == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    shield_write(stream, &table, result->loop);
+    regions_free(&result->best.regions);
+    const bool failed = ferror(stream) != 0;
+    return fclose(stream) != 0 || failed || result->file.bytes == NULL
+               ? (smalto_status)FAIL_MEMORY(error)
+               : SMALTO_OK;
+}
+
+/* What is verified is the file as a user would load it, and nothing else of the synthesis. */
+static smalto_status make_shield(analysis *job, smalto_error *error)
+{
+    shield_result *result = job->result;
+    TRY(write_file(result, error));
+    TRY(model_reload(&result->shielded, result->loop, NULL, error));
+    return model_add_shield(result->shielded, &result->file, job->options->path, error);
+}
+
+/* An empty script has no faults, and the likeliest of all other draws. */
+static bool find_override(shield_example *example, const model *shielded, const watch *limit)
+{
+    runner *machine = runner_new(shielded, limit);
+    if (machine == NULL) {
+        return false;
+    }
+    script draws = script_for(shielded);
+    const run_source source = script_source(&draws);
+    const size_t steps = shielded->horizon < EXAMPLE_STEPS ? shielded->horizon : EXAMPLE_STEPS;
+    run_trace trace = {0};
+    const run_end end = run_whole(machine, example->state, steps, &source, &trace);
+    for (size_t step = 0; step < trace.row_count && !example->overridden; step++) {
+        example->overridden = trace.rows[step].override != RUN_NO_ACTION;
+        example->step = step;
+        example->chosen = trace.rows[step].action;
+        example->taken = trace.rows[step].override;
+    }
+    run_trace_free(&trace);
+    runner_free(machine);
+    return end != RUN_NO_MEMORY;
+}
+
+static smalto_status find_examples(analysis *job, smalto_error *error)
+{
+    shield_result *result = job->result;
+    const avoidable_set *found = &result->avoidable;
+    for (size_t i = 0; i < found->listed_count; i++) {
+        shield_example *example = &result->examples[i];
+        example->box = found->listed[i];
+        example->state = calloc(result->loop->state_count, sizeof(double));
+        if (example->state == NULL) {
+            return FAIL_MEMORY(error);
+        }
+        witness_inside(example->state, result->loop, avoidable_box(found, example->box));
+        if (result->shielded != NULL && !find_override(example, result->shielded, &job->whole)) {
+            return FAIL_MEMORY(error);
+        }
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status analyse(analysis *job, smalto_error *error)
+{
+    shield_result *result = job->result;
+    const model *loop = result->loop;
+    TRY(verify_stage(&result->before, job, loop, SHIELD_BEFORE, error));
+    TRY(find_best(job, error));
+    if (!watch_cancelled(&job->whole)) {
+        TRY(make_shield(job, error));
+    }
+    TRY(avoidable_find(&result->avoidable, loop, &result->before.found.map, &result->best, error));
+    TRY(find_examples(job, error));
+    return result->shielded != NULL
+               ? verify_stage(&result->after, job, result->shielded, SHIELD_AFTER, error)
+               : SMALTO_OK;
+}
+
+smalto_status shield_run(shield_result *result, const model *loop, const shield_options *options,
+                         smalto_error *error)
+{
+    const double started = watch_now();
+    *result = (shield_result){.loop = loop, .options = verify_resolve(&options->verify)};
+    result->options.limit = NULL;
+    result->options.progress = NULL;
+    result->options.context = NULL;
+    TRY(shield_check(loop, error));
+    analysis job = {.result = result, .options = options};
+    job.whole = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    const smalto_status status = analyse(&job, error);
+    result->seconds = watch_now() - started;
+    if (status != SMALTO_OK) {
+        shield_result_free(result);
+    }
+    return status;
+}
+
+void shield_result_free(shield_result *result)
+{
+    verify_result_free(&result->before);
+    verify_result_free(&result->after);
+    best_result_free(&result->best);
+    avoidable_free(&result->avoidable);
+    for (size_t i = 0; i < AVOIDABLE_LISTED; i++) {
+        free(result->examples[i].state);
+    }
+    free(result->file.bytes);
+    model_free(result->shielded);
+    *result = (shield_result){0};
+}
