@@ -319,3 +319,10 @@ size_t run_latest_action(const runner *self)
 {
     return self->action;
 }
+
+uint64_t run_take_work(runner *self)
+{
+    const uint64_t work = self->work;
+    self->work = 0;
+    return work;
+}

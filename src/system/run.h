@@ -5,6 +5,7 @@
 #include <gsl/gsl_rng.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "base/watch.h"
@@ -138,5 +139,9 @@ run_end run_finish(runner *self, const double *state, size_t horizon);
 
 /* What the controller chose in the latest step, or RUN_NO_ACTION. */
 size_t run_latest_action(const runner *self);
+
+/* Returns and resets the work that went into integrating, in nominal nanoseconds. Unlike the rest
+ * of a step's it cannot be told from the model: a stiff period takes a thousand times the usual. */
+uint64_t run_take_work(runner *self);
 
 #endif

@@ -101,3 +101,22 @@ TEST(integrate, slides_along_a_jump)
     run_trace_free(&trace);
     model_free(loop);
 }
+
+static uint64_t work_of(const char *members)
+{
+    model *loop = sketch_load(members, NULL);
+    runner *machine = runner_new(loop, NULL);
+    REQUIRE(machine != NULL);
+    CU_ASSERT(run_whole(machine, (const double[]){0.0}, 1, &(run_source){0}, NULL) == RUN_SURVIVED);
+    const uint64_t work = run_take_work(machine);
+    CU_ASSERT(run_take_work(machine) == 0);
+    runner_free(machine);
+    model_free(loop);
+    return work;
+}
+
+TEST(integrate, a_stiff_period_counts_as_more_work)
+{
+    const uint64_t mild = work_of(SKETCH_ODE("'x': '2 * (cos(t) - x)'"));
+    CU_ASSERT(mild > 0 && work_of(SKETCH_ODE("'x': '2e4 * (cos(t) - x)'")) > 100 * mild);
+}

@@ -6,11 +6,12 @@
 #include "system/flow.h"
 
 enum {
-    WORK = 60000000,             /* Nominal nanoseconds for each search. */
-    CONFIRMING_WORK = 300000000, /* After this much, no further run is tried. */
-    MOST_STEPS = 200000,         /* For each search, which bounds its memory. */
-    ODE_EVALUATIONS = 100,       /* In a typical period. */
-    MOST_OFFERS = 12             /* Each may cost a confirmation. */
+    WORK = 60000000,               /* Nominal nanoseconds for each search. */
+    CONFIRMING_WORK = 300000000,   /* After this much, no further run is tried. */
+    INTEGRATING_WORK = 2000000000, /* Nor after this much, which only a stiff ODE takes. */
+    MOST_STEPS = 200000,           /* For each search, which bounds its memory. */
+    ODE_EVALUATIONS = 100,         /* In a typical period. */
+    MOST_OFFERS = 12               /* Each may cost a confirmation. */
 };
 
 /* Passes draws on to a source, and notes them. */
@@ -64,6 +65,7 @@ run_end search_step(search *self, double *state, size_t step, const run_source *
     /* An unsolved period has used as much work as hundreds of others. */
     const size_t used = end == RUN_UNSOLVED && self->loop->ode != NULL ? 500 : 1;
     self->steps_left -= used < self->steps_left ? used : self->steps_left;
+    self->integrating += run_take_work(self->machine);
     const bool at_horizon = !self->loop->endless && step + 1 == self->loop->horizon;
     return end == RUN_GOING && at_horizon ? run_finish(self->machine, state, step + 1) : end;
 }
@@ -71,7 +73,8 @@ run_end search_step(search *self, double *state, size_t step, const run_source *
 bool search_goes_on(const search *self)
 {
     return self->steps_left > 0 && self->offers < MOST_OFFERS &&
-           self->confirming < CONFIRMING_WORK && !watch_expired(self->limit);
+           self->confirming < CONFIRMING_WORK && self->integrating < INTEGRATING_WORK &&
+           !watch_expired(self->limit);
 }
 
 double search_cutoff(const search *self)

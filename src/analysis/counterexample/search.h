@@ -20,7 +20,8 @@ typedef struct {
     counterexample *best;
     double best_cost;
     size_t offers;
-    uint64_t confirming; /* The work that has gone into them. */
+    uint64_t confirming;  /* The work that has gone into them. */
+    uint64_t integrating; /* That of the searches' own ODE steps. */
 } search;
 
 /* Takes one step with draws from `source`, writes them on `line`, and adds their cost to *cost. A

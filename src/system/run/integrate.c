@@ -66,10 +66,12 @@ static bool all_finite(const double *values, size_t count)
 static int derive(double time, const double value[], double slope[], void *context)
 {
     integrator *self = context;
+    const tape *rates = flow_rates(self->owner->loop->ode);
+    self->owner->work += 20 + 5 * (self->count + tape_length(rates));
     self->trouble = RUN_UNSOLVED;
     if (all_finite(value, self->count)) {
         show(self, time, value);
-        self->trouble = run_tape(self->owner, slope, flow_rates(self->owner->loop->ode));
+        self->trouble = run_tape(self->owner, slope, rates);
     }
     if (self->trouble == RUN_GOING && !all_finite(slope, self->count)) {
         self->trouble = RUN_UNSOLVED;

@@ -24,6 +24,7 @@ struct runner {
     policy_workspace **networks;
     integrator *solver; /* NULL without an ODE. */
     double period;      /* 0 without an ODE. */
+    uint64_t work;      /* The solver's. */
 
     double *slots;
     double *results; /* Room for those of any tape. */
