@@ -9,7 +9,11 @@ enum {
     MOST_CORNER_BITS = 10,
     RANDOM_RUNS = 8,
     SUSPECTS = 3,
-    ENDLESS_STEPS = 1000
+    ENDLESS_STEPS = 1000,
+    STEPS_PER_POLL = 256,
+    /* In nominal nanoseconds. */
+    LEAST_RUN_LIMIT = 100000000,
+    WALK_TO_RUN = 10
 };
 
 struct witness {
@@ -22,7 +26,7 @@ struct witness {
     double lower;
     uint64_t work;
     double step_cost; /* Of an unrolled step, as measured. */
-    double *best, *start, *pick;
+    double *best, *start, *pick, *state;
     interval *box, *suspects;
     arena memory;
 };
@@ -46,7 +50,7 @@ witness *witness_new(const model *loop, const watch *limit)
     self->limit = limit;
     self->step_cost = 4.0 * (double)simulated_step_cost(loop);
     const size_t sides = loop->state_count;
-    self->best = arena_array(&self->memory, 3 * sides, sizeof(double));
+    self->best = arena_array(&self->memory, 3 * sides + loop->variable_count, sizeof(double));
     self->box =
         arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
     self->generator = (gsl_rng){gsl_rng_taus2, arena_take(&self->memory, gsl_rng_taus2->size)};
@@ -58,6 +62,7 @@ witness *witness_new(const model *loop, const watch *limit)
     }
     self->start = self->best + sides;
     self->pick = self->start + sides;
+    self->state = self->pick + sides;
     self->suspects = self->box + loop->variable_count;
     gsl_rng_set(&self->generator, 1);
     cells_initial_box(self->box, loop);
@@ -96,12 +101,20 @@ static unsigned affordable_detail(const model *loop, size_t steps)
     return draws > 0.0 && !loop->endless ? (unsigned)(log2((double)steps + 1.0) / draws) : 0;
 }
 
+/* One run may take as much work as all before it, so that even a very long one ends some day. */
+static uint64_t run_limit(const witness *self)
+{
+    return LEAST_RUN_LIMIT + self->work;
+}
+
 static interval walk_start(witness *self, uint64_t work)
 {
     const size_t path = self->loop->endless ? ENDLESS_STEPS : self->loop->horizon;
     const size_t steps = path + (size_t)((double)work / self->step_cost);
-    const walk_request request = {
-        .box = self->box, .detail = affordable_detail(self->loop, steps), .steps = steps};
+    const walk_request request = {.box = self->box,
+                                  .detail = affordable_detail(self->loop, steps),
+                                  .steps = steps,
+                                  .most_work = work + WALK_TO_RUN * run_limit(self)};
     const bool done = walk_cell(&self->walking, &request);
     const uint64_t spent = walker_take_work(&self->walking);
     self->work += spent;
@@ -182,20 +195,36 @@ static bool is_deterministic(const model *loop)
            loop->controller.select != SELECT_SOFTMAX;
 }
 
+/* Whether a simulated run fails before the work reaches `work_end`. */
+static bool run_fails(witness *self, const double *start, uint64_t work_end)
+{
+    const model *loop = self->loop;
+    const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
+    const run_source source = run_random_source(&self->generator);
+    const uint64_t usual = simulated_step_cost(loop);
+    run_end end = run_begin(self->running, self->state, start);
+    self->work += usual;
+    for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
+        if (self->work > work_end ||
+            (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && watch_expired(self->limit))) {
+            return false;
+        }
+        end = run_step(self->running, self->state, step, &source);
+        const uint64_t counted = run_take_work(self->running);
+        self->work += counted > usual ? counted : usual;
+    }
+    return run_is_failure(end == RUN_GOING ? run_finish(self->running, self->state, steps) : end);
+}
+
 /* The share of a few simulated runs that fail. */
 static double simulate_start(witness *self, const double *start)
 {
-    const model *loop = self->loop;
-    const size_t runs = is_deterministic(loop) ? 1 : RANDOM_RUNS;
-    const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
-    const run_source source = run_random_source(&self->generator);
+    const size_t runs = is_deterministic(self->loop) ? 1 : RANDOM_RUNS;
+    const uint64_t work_end = self->work + run_limit(self);
     size_t failures = 0;
     self->work += 100;
     for (size_t i = 0; i < runs && self->running != NULL; i++) {
-        const run_end end = run_whole(self->running, start, steps, &source, NULL);
-        failures += run_is_failure(end);
-        /* An integration gives up only after very many steps. */
-        self->work += (steps + 1 + (end == RUN_UNSOLVED ? 10000 : 0)) * simulated_step_cost(loop);
+        failures += run_fails(self, start, work_end);
     }
     return (double)failures / (double)runs;
 }

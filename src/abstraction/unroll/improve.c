@@ -230,6 +230,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .box = box,
         .detail = cell->detail,
         .steps = steps,
+        .most_work = terms->most_work,
         .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
         .guide = guided && self->guide.can_guide ? self->guide.nodes : NULL,
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */

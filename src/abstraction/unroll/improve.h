@@ -12,6 +12,7 @@ typedef struct {
     const method_settings *settings;
     double worst_lower;
     unsigned most_effort; /* What the round can afford. */
+    uint64_t most_work;   /* Of one walk. */
     bool may_keep;        /* There is memory for more outlines. */
     uint32_t epoch;
 } improve_terms;

@@ -13,7 +13,8 @@ enum {
     /* Nominal nanoseconds. */
     RANK_COST = 8,
     TOUR_COST = 25,
-    TALLY_COST = 40
+    TALLY_COST = 40,
+    LEAST_WALK_LIMIT = 200000000
 };
 
 static bool add_to_tally(void *context, tree_place place, const interval *box)
@@ -193,6 +194,8 @@ static round_end unroll_refine(void *state, const round_budget *budget)
 {
     unrolling *self = state;
     self->terms.worst_lower = greater(self->tally.worst.lo, budget->worst_lower);
+    self->terms.most_work =
+        budget->left == 0 || budget->left > LEAST_WALK_LIMIT ? budget->left : LEAST_WALK_LIMIT;
     pass sweep = {.self = self, .budget = budget, .work_end = self->work + budget->work};
     const bool seeks_verdict = self->settings->target == AIM_VERDICT;
     do {

@@ -21,7 +21,7 @@ typedef struct {
     const model *loop;
     const walk_request *request;
     bool plain_choice, expired;
-    uint64_t polled;
+    uint64_t begun, polled; /* The walker's work then. */
     size_t spent;
 } walk;
 
@@ -77,7 +77,8 @@ static bool has_expired(walk *task)
     self->work += stepper_take_work(self->system);
     if (!task->expired && self->work - task->polled > POLL_WORK) {
         task->polled = self->work;
-        task->expired = watch_expired(self->limit);
+        const uint64_t most = task->request->most_work;
+        task->expired = (most > 0 && self->work - task->begun > most) || watch_expired(self->limit);
     }
     return task->expired;
 }
@@ -361,7 +362,7 @@ bool walk_cell(walker *self, const walk_request *request)
         .safe_moves = SIZE_MAX / 2,
         .action = NO_ACTION,
     };
-    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work, 0};
+    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work, self->work, 0};
     if (way.runs != NULL) {
         step_test_start(way.runs);
     }

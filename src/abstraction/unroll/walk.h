@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     const interval *box; /* variable_count sides. */
     unsigned detail;
-    size_t steps;  /* About the most steps to take, over all paths; forks count too. */
+    size_t steps;       /* About the most steps to take, over all paths; forks count too. */
+    uint64_t most_work; /* It gives up after this much, however costly its steps; 0 for no limit. */
     double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
     const outline_node *guide;     /* An outline that holds on the box, or NULL. */
     const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
