@@ -47,10 +47,11 @@ static void print_text(const export_result *result, const char *folder)
     terminal_print("  Exported model     %zu states, %zu transitions, %u for each step\n",
                    exported->process.state_count, exported->process.transition_count,
                    exported->stride);
-    const size_t zeros = result->options.format == EXPORT_DRN ? 0 : write_count_zeros(exported);
+    const bool drn = result->options.format == EXPORT_DRN;
+    const size_t zeros = write_raised_zeros(exported, drn);
     if (zeros > 0) {
-        terminal_print("  Lower bounds of 0  %zu, written as 1e-300 since PRISM refuses 0\n",
-                       zeros);
+        terminal_print("  Lower bounds of 0  %zu, written as 1e-300 since %s refuses 0\n", zeros,
+                       drn ? "Storm" : "PRISM");
     }
     terminal_print("\n%s, model.props and cells.csv are in %s\n",
                    export_model_file(result->options.format), folder);

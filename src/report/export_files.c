@@ -24,11 +24,11 @@ static const format_entry FORMATS[] = {
                       {{"model.tra", write_prism_transitions},
                        {"model.lab", write_prism_labels},
                        {"model.sta", write_prism_states},
-                       {"model.props", write_prism_properties}}},
+                       {"model.props", write_properties}}},
     [EXPORT_PRISM_LANGUAGE] = {"prism-language",
                                {{"model.prism", write_prism_language},
-                                {"model.props", write_prism_properties}}},
-    [EXPORT_DRN] = {"drn", {{"model.drn", write_drn}, {"model.props", write_storm_properties}}},
+                                {"model.props", write_properties}}},
+    [EXPORT_DRN] = {"drn", {{"model.drn", write_drn}, {"model.props", write_properties}}},
 };
 
 const char *export_model_file(export_format format)
@@ -54,7 +54,7 @@ void export_write_json(json_writer *json, const export_result *result)
         json_count(json, "step_bound", exported->step_bound);
     }
     json_bool(json, "counts_steps", exported->counts_steps);
-    json_count(json, "raised_zeros", format == EXPORT_DRN ? 0 : write_count_zeros(exported));
+    json_count(json, "raised_zeros", write_raised_zeros(exported, format == EXPORT_DRN));
     json_close(json);
 }
 

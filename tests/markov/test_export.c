@@ -117,6 +117,23 @@ TEST(export, prism_never_sees_a_lower_bound_of_zero)
     CHECK(strstr(run.out, "1e-300") != NULL, "the summary does not say so: %s", run.out);
 }
 
+TEST(export, storm_sees_lower_bounds_of_zero_only_with_a_step_bound)
+{
+    for (int endless = 0; endless <= 1; endless++) {
+        REQUIRE(RUN_SMALTO("export", "models/pendulum.json", "--method", "partition", "--max-cells",
+                           "100", "--flat", "--horizon", endless ? "inf" : "5", "--format", "drn",
+                           "--out", test_path("out"))
+                    .status == 0);
+        const char *text = test_read(test_path("out/model.drn"));
+        const char *properties = test_read(test_path("out/model.props"));
+        REQUIRE(text != NULL && properties != NULL);
+        CHECK((strstr(text, "[0,") == NULL) == endless &&
+                  (strstr(text, "[1e-300,") != NULL) == endless,
+              "the zeros are wrong, with endless = %d", endless);
+        CHECK((strstr(properties, "Pmin") == NULL) == endless, "%s", properties);
+    }
+}
+
 TEST(export, too_large_a_model_is_refused_with_size_and_remedy)
 {
     for (int unroll = 0; unroll <= 1; unroll++) {

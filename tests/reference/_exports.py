@@ -25,15 +25,21 @@ CASES = [
         "--max-cells 300 --horizon 12 --initial x=0.4:0.5 --initial v=0:0.03",
     ),
     ("walk", "partition", "--max-cells 100 --horizon 0"),
+    ("thermostat", "partition", "--max-cells 60"),  # No horizon.
 ]
 
 
+def count_properties(folder: Path) -> int:
+    return len((folder / "model.props").read_text().splitlines())
+
+
 def differences(folder: Path, found: list[list[float]]) -> list[float]:
+    columns = ("upper", "lower")[: count_properties(folder)]
     with (folder / "cells.csv").open(newline="") as table:
         return [
             abs(values[int(cell["state"])] - float(cell[column]))
             for cell in csv.DictReader(table)
-            for column, values in zip(("upper", "lower"), found, strict=True)
+            for column, values in zip(columns, found, strict=True)
         ]
 
 

@@ -5,14 +5,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from _exports import compare
+from _exports import compare, count_properties
 
 
 def check(folder: Path) -> list[list[float]]:
     explicit = (folder / "model.tra").exists()
     model = ["-importmodel", "model.tra,lab,sta"] if explicit else ["model.prism"]
     found = []
-    for number in ("1", "2"):
+    for number in map(str, range(1, count_properties(folder) + 1)):
         vector = folder / f"vector{number}.txt"
         options = ["model.props", "-explicit", "-prop", number, "-exportvector", vector.name]
         printed = subprocess.run(

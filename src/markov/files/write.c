@@ -71,18 +71,13 @@ static void put_probability(printer *out, double value)
     put_bytes(out, known->text, known->length);
 }
 
-static void put_bounds(printer *out, double lo, const char *separator, double hi)
+static void put_bounds(printer *out, mdp_row row, uint32_t i, const char *separator, double least)
 {
     put(out, "[");
-    put_probability(out, lo);
+    put_probability(out, greater(row.lo[i], least));
     put(out, separator);
-    put_probability(out, hi);
+    put_probability(out, greater(row.hi[i], least));
     put(out, "]");
-}
-
-static void put_prism_bounds(printer *out, mdp_row row, uint32_t i)
-{
-    put_bounds(out, greater(row.lo[i], LAYOUT_TINY), ",", greater(row.hi[i], LAYOUT_TINY));
 }
 
 void write_prism_transitions(FILE *stream, const layout *exported)
@@ -98,7 +93,7 @@ void write_prism_transitions(FILE *stream, const layout *exported)
                 put_index(&out, state, " ");
                 put_index(&out, r - process->first_row[state], " ");
                 put_index(&out, row.target[i], " ");
-                put_prism_bounds(&out, row, i);
+                put_bounds(&out, row, i, ",", LAYOUT_TINY);
                 put(&out, "\n");
             }
         }
@@ -132,7 +127,7 @@ static void put_command(printer *out, uint32_t state, mdp_row row)
     put_index(out, state, " -> ");
     for (uint32_t i = 0; i < row.count; i++) {
         if (row.count > 1) {
-            put_prism_bounds(out, row, i);
+            put_bounds(out, row, i, ",", LAYOUT_TINY);
             put(out, ":");
         }
         put(out, "(s'=");
@@ -165,6 +160,11 @@ static const char *drn_labels(const layout *exported, size_t state)
     return state == exported->cell_count + 1 ? " safe\n" : "\n";
 }
 
+static double least_in_drn(const layout *exported)
+{
+    return exported->step_bound == SOLVE_UNBOUNDED ? LAYOUT_TINY : 0.0;
+}
+
 void write_drn(FILE *stream, const layout *exported)
 {
     const mdp *process = &exported->process;
@@ -183,7 +183,7 @@ void write_drn(FILE *stream, const layout *exported)
             for (uint32_t i = 0; i < row.count; i++) {
                 put(&out, "\t\t");
                 put_index(&out, row.target[i], " : ");
-                put_bounds(&out, row.lo[i], ", ", row.hi[i]);
+                put_bounds(&out, row, i, ", ", least_in_drn(exported));
                 put(&out, "\n");
             }
         }
@@ -200,25 +200,20 @@ static void write_property(FILE *stream, const layout *exported, const char *dir
     fputs(" \"fail\" ];\n", stream);
 }
 
-void write_prism_properties(FILE *stream, const layout *exported)
+void write_properties(FILE *stream, const layout *exported)
 {
     write_property(stream, exported, "max");
-    if (exported->step_bound != SOLVE_UNBOUNDED || write_count_zeros(exported) == 0) {
+    if (exported->step_bound != SOLVE_UNBOUNDED || write_raised_zeros(exported, false) == 0) {
         write_property(stream, exported, "min");
     }
 }
 
-void write_storm_properties(FILE *stream, const layout *exported)
+size_t write_raised_zeros(const layout *exported, bool drn)
 {
-    write_property(stream, exported, "max");
-    write_property(stream, exported, "min");
-}
-
-size_t write_count_zeros(const layout *exported)
-{
+    const double least = drn ? least_in_drn(exported) : LAYOUT_TINY;
     size_t zeros = 0;
     for (size_t t = 0; t < exported->process.transition_count; t++) {
-        zeros += exported->process.lo[t] == 0.0;
+        zeros += exported->process.lo[t] == 0.0 && least > 0.0;
     }
     return zeros;
 }
