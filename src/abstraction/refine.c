@@ -11,6 +11,8 @@ enum {
     FIRST_SEARCH = 2000000
 };
 
+static const size_t THRIFTY_CELLS = 10000;
+
 /* Seconds that ending a round and reading the map take for each cell. */
 static const double READING_TIME = 3e-7;
 
@@ -128,6 +130,15 @@ void refine_close(refinement *self)
     free(self);
 }
 
+double refine_precision(const refinement *self)
+{
+    const size_t times = refinement_leader(self)->state.tally.count / THRIFTY_CELLS;
+    const bool relaxed = self->options.thrifty && self->settings.target == AIM_MAP && times > 1;
+    /* Dividing gives 0.009 where multiplying would give 0.009000000000000001. */
+    return relaxed ? lesser((double)times / (1.0 / self->settings.precision), 1.0)
+                   : self->settings.precision;
+}
+
 static uint64_t at_most(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -199,7 +210,9 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         if (watch_expired(&self->limit)) {
             return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
-        if (aim_is_met(&self->settings, self->loop, &tally)) {
+        const method_settings wanted = {.target = self->settings.target,
+                                        .precision = refine_precision(self)};
+        if (aim_is_met(&wanted, self->loop, &tally)) {
             return STOP_PRECISION;
         }
         const uint64_t work = refinement_work(self);

@@ -25,6 +25,7 @@ typedef struct {
     /* Seconds to leave the caller before the watch's deadline: once, and for each cell of the map.
      */
     double spare_seconds, spare_seconds_per_cell;
+    bool thrifty; /* A map may miss the precision by as many times as it has 10,000 cells. */
     /* Called between rounds, on the caller's thread. May be NULL. */
     void (*progress)(void *context, const cell_tally *tally);
     void *context;
@@ -62,6 +63,9 @@ stop_reason refine_continue(refinement *self, uint64_t work);
 
 /* All the work so far, a restored run's included. */
 uint64_t refinement_work(const refinement *self);
+
+/* The precision at which the cells so far would meet the aim. */
+double refine_precision(const refinement *self);
 
 /* Changes what refine_continue works towards. */
 void refine_aim(refinement *self, aim target, double precision);

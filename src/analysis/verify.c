@@ -39,23 +39,24 @@ static void leave_time_to_save(refine_options *plan, const model *loop, double a
 
 /* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
  * precision wants the verdict too, so it gets as much work again, within the limits. Returns
- * whether that was interrupted. */
-static bool settle_verdict(refinement *session, const refine_options *plan, uint64_t earlier)
+ * why the run as a whole stopped. */
+static stop_reason settle_verdict(refinement *session, const refine_options *plan, uint64_t earlier)
 {
     refine_result so_far;
     if (refine_read(&so_far, session, false, NULL) != SMALTO_OK) {
-        return false;
+        return STOP_PRECISION;
     }
     const uint64_t done = so_far.work - earlier;
     const bool open = so_far.judged == VERDICT_UNDECIDED;
     refine_result_free(&so_far);
     if (!open || (plan->work > 0 && done >= plan->work)) {
-        return false;
+        return STOP_PRECISION;
     }
     const uint64_t extra = done > LEAST_EXTRA_WORK ? done : LEAST_EXTRA_WORK;
     const uint64_t left = plan->work > 0 ? plan->work - done : extra;
     refine_aim(session, AIM_VERDICT, 0);
-    return refine_continue(session, extra < left ? extra : left) == STOP_INTERRUPT;
+    const stop_reason stopped = refine_continue(session, extra < left ? extra : left);
+    return stopped == STOP_INTERRUPT || stopped == STOP_STALLED ? stopped : STOP_PRECISION;
 }
 
 static stop_reason go_on_to_map(refinement *session, const refine_options *plan, uint64_t earlier)
@@ -82,9 +83,9 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
     }
     const bool wants_verdict =
         (asked->target == AIM_MAP || asked->then_map) && !asked->has_precision;
-    if (stopped == STOP_PRECISION && wants_verdict &&
-        settle_verdict(result->session, plan, earlier)) {
-        stopped = STOP_INTERRUPT;
+    if (stopped == STOP_PRECISION && wants_verdict) {
+        result->options.precision = refine_precision(result->session);
+        stopped = settle_verdict(result->session, plan, earlier);
     }
     TRY(refine_read(&result->found, result->session, true, error));
     result->found.stopped = stopped;
@@ -115,6 +116,9 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     if (options->will_save) {
         leave_time_to_save(&plan, loop, options->seconds);
     }
+    /* In four dimensions a map at the default precision could fill gigabytes. */
+    plan.thrifty = !options->has_precision && options->work == 0 && options->seconds == 0 &&
+                   options->cells == 0 && options->resume == NULL;
     if (options->team != NULL) {
         TRY(worker_brief(options->team, loop, plan.settings.threads, error));
         plan.settings.team = options->team;

@@ -31,10 +31,12 @@ const option common_options[COMMON_COUNT] = {
                     "the mean of upper - lower (gap), or the bracket on the largest probability "
                     "(worst). With verdict, refine until the model is proved safe or unsafe.",
                     .fallback = "map", .kind = OPTION_CHOICE},
-    [COMMON_PRECISION] = {"precision", "E",
-                          "Stop once the aim is met this closely. The default is 0.001, and 0.0001 "
-                          "for the aim worst.",
-                          .most = 1, .kind = OPTION_NUMBER},
+    [COMMON_PRECISION] =
+        {"precision", "E",
+         "Stop once the aim is met this closely. The default is 0.001, and 0.0001 "
+         "for the aim worst. With no limit given either, a map may stop at 0.001 for "
+         "every 10,000 cells.",
+         .most = 1, .kind = OPTION_NUMBER},
     [COMMON_WORK] = {"work", "W",
                      "Stop after this much work, in units of about a second of one thread. Unlike "
                      "--time, it gives the same result on every run. The default is 20 unless "

@@ -5,6 +5,7 @@
 #include "report/summary.h"
 #include "report/text.h"
 #include "report/trace.h"
+#include "system/step.h"
 
 enum {
     LINE_WIDTH = 80
@@ -102,8 +103,25 @@ static void write_aim_met(FILE *stream, const verify_result *result)
         fputs("To tighten the probabilities, use --aim gap or --aim worst.\n", stream);
     } else if (options->precision > 0) {
         fprintf(stream, "For tighter bounds, use --precision %s%s.\n",
-                phrase_number(options->precision / 10, 6).text,
+                phrase_number(options->precision / 4, 1).text,
                 options->target == AIM_MAP ? " or --aim gap" : "");
+    }
+}
+
+static void write_stalled(FILE *stream, const verify_result *result)
+{
+    const double undecided = result->found.tally.volume[VERDICT_UNDECIDED];
+    fputs("Stopped because refining no longer helps. ", stream);
+    if (undecided > 0 && undecided < 1e-9) {
+        fputs("The undecided starts are within\n"
+              "rounding of a border, as when the initial box ends just where \"fail\" begins.\n"
+              "Move that end of the box, or the limit, a little.\n",
+              stream);
+    } else {
+        fputs("No cell closes a gap that comes from\n"
+              "tied scores, output_error, a run exactly on the border of a condition, or a\n"
+              "probability exactly at the threshold.\n",
+              stream);
     }
 }
 
@@ -132,9 +150,7 @@ static void write_stop(FILE *stream, const verify_result *result)
         fputs("Stopped at the limit on cells. For tighter bounds, raise --max-cells.\n", stream);
         break;
     case STOP_STALLED:
-        fputs("Stopped because refining no longer helps. Tied scores, output_error or a\n"
-              "probability exactly at the threshold can leave a gap that no cell closes.\n",
-              stream);
+        write_stalled(stream, result);
         break;
     case STOP_INTERRUPT:
         fputs("Interrupted. The bounds so far are sound.\n", stream);
@@ -154,9 +170,10 @@ void summary_write_text(FILE *stream, const verify_result *result)
         summary_write_paragraph(stream, run);
     }
     const refine_result *found = &result->found;
-    const bool settled = found->stopped == STOP_PRECISION && found->judged == VERDICT_SAFE &&
-                         (result->options.target == AIM_VERDICT || found->tally.worst.hi == 0);
-    if (!settled) {
+    const cell_tally *tally = &found->tally;
+    const bool exact = tally->mean.lo == tally->mean.hi && tally->worst.lo == tally->worst.hi;
+    const bool proved = found->judged == VERDICT_SAFE && result->options.target == AIM_VERDICT;
+    if (found->stopped != STOP_PRECISION || !(exact || proved)) {
         fputc('\n', stream);
         write_stop(stream, result);
     }
@@ -165,6 +182,9 @@ void summary_write_text(FILE *stream, const verify_result *result)
 
 void summary_write_notes_text(FILE *stream, unsigned bits)
 {
+    if ((bits & STEP_NOTE_UNDEFINED) != 0) {
+        bits &= ~(unsigned)STEP_NOTE_MAYBE_UNDEFINED;
+    }
     for (unsigned bit = 1; bit != 0 && bit <= bits; bit <<= 1) {
         if ((bits & bit) != 0 && summary_note(bit) != NULL) {
             summary_write_paragraph(stream, phrase_of("Note: %s", summary_note(bit)));

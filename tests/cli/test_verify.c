@@ -152,6 +152,34 @@ TEST(verify_command, the_default_precision_goes_on_to_a_verdict)
     CHECK_MEMBER(json, "verdict", "\"undecided\"");
 }
 
+TEST(verify_command, a_default_map_stays_small)
+{
+    const char *path = test_write(
+        "model.json", "{\"initial\": {\"a\": [0, 1], \"b\": [0, 1], \"c\": [0, 1]}, \"horizon\": 0,"
+                      " \"next\": {\"a\": \"a\", \"b\": \"b\", \"c\": \"c\"},"
+                      " \"fail\": \"a + b + c > 2.3\"}");
+    const char *json = RUN_SMALTO("verify", path, "--json").out;
+    CHECK_MEMBER(json, "stopped", "\"precision\"");
+    const double cells = strtod(member(json, "cells"), NULL);
+    const double precision = strtod(member(json, "options.precision"), NULL);
+    CHECK(cells < 100000 && precision == floor(cells / 10000) / 1000 &&
+              strtod(member(json, "volume.undecided"), NULL) <= precision,
+          "%s", json);
+    json = RUN_SMALTO("verify", path, "--json", "--max-cells=100000").out;
+    CHECK_MEMBER(json, "stopped", "\"cells\"");
+}
+
+TEST(verify_command, a_box_that_ends_where_failure_begins_is_explained)
+{
+    const char *path =
+        test_write("model.json", "{\"initial\": {\"x\": [-0.1, 0.1]}, \"next\": {\"x\": \"x / 2\"},"
+                                 " \"fail\": \"abs(x) > 0.1\", \"horizon\": 10}");
+    const char *text = RUN_SMALTO("verify", path).out;
+    CHECK(strstr(text, ": undecided") != NULL && strstr(text, "Move that end") != NULL, "%s", text);
+    text = RUN_SMALTO("verify", path, "--initial=x=-0.0999:0.0999").out;
+    CHECK(strstr(text, ": safe") != NULL, "%s", text);
+}
+
 TEST(verify_command, a_bad_out_or_view_is_refused_before_the_run)
 {
     const test_outcome blocked = RUN_SMALTO("verify", WALK, "--out", test_write("file", "kept"));
