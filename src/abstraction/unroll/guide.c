@@ -17,7 +17,7 @@ const outline_node *guide_past(const outline_node *guide, uint64_t clock)
 }
 
 const outline_node *guide_branch(const outline_node *guide, const step_fork *fork, uint64_t clock,
-                                 uint32_t label)
+                                 uint32_t label, size_t *passed)
 {
     const fork_kind kind = fork->kind;
     if (guide == NULL || guide->size == 1 || guide->clock > clock) {
@@ -27,13 +27,12 @@ const outline_node *guide_branch(const outline_node *guide, const step_fork *for
     if (guide->kind != kind || guide->clock != clock) {
         return NULL;
     }
-    for (const outline_node *branch = guide + 1; branch < guide + guide->size;
-         branch += branch->size) {
-        if (branch->label == label) {
-            return branch;
-        }
+    const outline_node *branches = guide + 1;
+    while (*passed + 1 < guide->size && branches[*passed].label < label) {
+        *passed += branches[*passed].size;
     }
-    return NULL;
+    return *passed + 1 < guide->size && branches[*passed].label == label ? &branches[*passed]
+                                                                         : NULL;
 }
 
 bool guide_copy(draft *sketch, const outline_node *guide)

@@ -9,9 +9,10 @@
  * only has sent every surviving run that way; after any other, the result is NULL. */
 const outline_node *guide_past(const outline_node *guide, uint64_t clock);
 
-/* The guide for the branch with this label of a fork at `clock`, or NULL. */
+/* The guide for the branch with this label of a fork at `clock`, or NULL. *passed counts the
+ * nodes that the fork's earlier labels have been sought among, and starts at 0. */
 const outline_node *guide_branch(const outline_node *guide, const step_fork *fork, uint64_t clock,
-                                 uint32_t label);
+                                 uint32_t label, size_t *passed);
 
 /* Makes the guide, which is not MARK_OPEN and so has no guards, the fork of the draft's last node.
  * False if memory ran out. */

@@ -210,6 +210,7 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
     if ((fork->kind == FORK_CASES || fork->kind == FORK_ACTIONS) && going_on > 1) {
         self->extra_branches += going_on - 1;
     }
+    size_t passed = 0;
     const size_t rows = self->region.count;
     const arena_mark mark = arena_here(stepper_arena(self->system));
     for (size_t i = 0; i < fork->count; i++) {
@@ -222,7 +223,7 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
         const size_t left = way->allowance > task->spent ? way->allowance - task->spent : 0;
         path next = *way;
         next.runs = branch->next;
-        next.guide = ended ? NULL : guide_branch(way->guide, fork, clock, label);
+        next.guide = ended ? NULL : guide_branch(way->guide, fork, clock, label, &passed);
         next.weight *= total > 0.0 ? share / total : 0.0;
         next.most = mul_up(way->most, share);
         if (left > 0 && claim < claims) {
@@ -331,8 +332,9 @@ static bool follow(walk *task, path way)
         }
         const fork_branch *only = fork.branches;
         way.runs = only->next;
-        way.guide =
-            frame_has_ended(only->next) ? NULL : guide_branch(way.guide, &fork, clock, only->label);
+        way.guide = frame_has_ended(only->next)
+                        ? NULL
+                        : guide_branch(way.guide, &fork, clock, only->label, &(size_t){0});
         self->sliced = self->sliced || fork.sliced;
         if (fork.kind == FORK_ACTIONS && only->label < NO_ACTION) {
             way.action = (uint16_t)only->label;
