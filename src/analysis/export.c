@@ -11,19 +11,26 @@ static const double PRECISION = 5e-10;
 /* Up to this many transitions times steps, the slow way that keeps tiny bounds tight is quick. */
 static const double STEPWISE_WORK = 2e7;
 
+/* How long the export may go on after an interrupt has ended the refinement. Batch systems kill
+ * soon after they ask. */
+static const double GRACE_SECONDS = 3.0;
+
 /* A stop that ends the refinement must not also cut short the export of what it has found, so the
  * library sees the caller's watch through this. */
 typedef struct {
     const watch *outer;
     bool refining;
-    bool interrupted; /* While refining. */
+    bool interrupted; /* While refining... */
+    double finish_by; /* ...which leaves until then. */
 } export_watch;
 
 static bool should_stop(void *context)
 {
     const export_watch *self = context;
-    return self->refining ? watch_expired(self->outer)
-                          : !self->interrupted && watch_cancelled(self->outer);
+    if (self->refining) {
+        return watch_expired(self->outer);
+    }
+    return self->interrupted ? watch_now() >= self->finish_by : watch_cancelled(self->outer);
 }
 
 static smalto_status refuse_size(const export_result *result, size_t size, smalto_error *error)
@@ -50,6 +57,7 @@ static smalto_status abstract(export_result *result, step_graph *graph, const re
     const stop_reason stopped = refine_continue(session, plan->work);
     stop->refining = false;
     stop->interrupted = watch_cancelled(stop->outer);
+    stop->finish_by = watch_now() + GRACE_SECONDS;
     const smalto_status status = refine_read(found, session, true, error);
     if (status == SMALTO_OK) {
         found->stopped = stopped == STOP_INTERRUPT && !stop->interrupted ? STOP_TIME : stopped;
@@ -98,11 +106,14 @@ static smalto_status solve_extreme(export_result *result, const uint8_t *role, b
     solve_result solved;
     TRY(solve_reach(&solved, &exported->process, &goal, &settings, error));
     interval *bounds = result->bounds.found.map.bounds;
+    /* An export that was cut short must not lose what the refinement proved. */
+    const bool cut = watch_cancelled(limit);
     for (size_t cell = 0; cell < exported->cell_count; cell++) {
+        const interval kept = cut ? bounds[cell] : (interval){0.0, 1.0};
         if (largest) {
-            bounds[cell].hi = solved.upper[cell];
+            bounds[cell].hi = lesser(solved.upper[cell], kept.hi);
         } else {
-            bounds[cell].lo = solved.lower[cell];
+            bounds[cell].lo = greater(solved.lower[cell], kept.lo);
         }
     }
     solve_result_free(&solved);

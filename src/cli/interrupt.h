@@ -1,4 +1,4 @@
-/* SIGINT and SIGTERM as a request to stop with the results so far. */
+/* SIGINT, SIGTERM and SIGHUP as a request to stop with the results so far. */
 #ifndef SMALTO_CLI_INTERRUPT_H
 #define SMALTO_CLI_INTERRUPT_H
 

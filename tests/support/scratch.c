@@ -96,26 +96,39 @@ const char *test_smalto_path(void)
     return smalto;
 }
 
-test_outcome test_run_smalto(const char *const *arguments)
+pid_t test_start_smalto(const char *setup, const char *const *arguments)
 {
-    char *argv[MOST_ARGUMENTS] = {smalto};
+    char script[PATH_SIZE];
+    snprintf(script, sizeof script, "%s; exec \"$0\" \"$@\"", setup != NULL ? setup : "");
+    char *words[MOST_ARGUMENTS] = {"/bin/sh", "-c", script, smalto};
     for (size_t i = 0; arguments[i] != NULL; i++) {
-        REQUIRE(i + 2 < MOST_ARGUMENTS);
-        argv[i + 1] = arena_text(&texts, arguments[i]);
+        REQUIRE(i + 5 < MOST_ARGUMENTS);
+        words[i + 4] = arena_text(&texts, arguments[i]);
     }
-    const char *out = test_path(".stdout");
-    const char *err = test_path(".stderr");
+    char *const *argv = setup != NULL ? words : words + 3;
+    const int flags = O_WRONLY | O_CREAT | O_TRUNC;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 1, out, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&actions, 2, err, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, 1, test_path(".stdout"), flags, 0600);
+    posix_spawn_file_actions_addopen(&actions, 2, test_path(".stderr"), flags, 0600);
     pid_t child = 0;
-    const int failure = posix_spawn(&child, smalto, &actions, NULL, argv, environ);
+    const int failure = posix_spawn(&child, argv[0], &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
+    REQUIRE(failure == 0);
+    return child;
+}
+
+test_outcome test_await_smalto(pid_t child)
+{
     int status = 0;
-    REQUIRE(failure == 0 && waitpid(child, &status, 0) == child);
+    REQUIRE(waitpid(child, &status, 0) == child);
     const test_outcome outcome = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                                  test_read(out), test_read(err)};
+                                  test_read(test_path(".stdout")), test_read(test_path(".stderr"))};
     REQUIRE(outcome.out != NULL && outcome.err != NULL);
     return outcome;
+}
+
+test_outcome test_run_smalto(const char *const *arguments)
+{
+    return test_await_smalto(test_start_smalto(NULL, arguments));
 }

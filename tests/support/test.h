@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 void test_register(const char *suite, const char *name, void (*run)(void));
 
@@ -60,6 +61,10 @@ typedef struct {
 /* Runs the smalto that was built beside the tests: `RUN_SMALTO("verify", path, "--json")`. */
 test_outcome test_run_smalto(const char *const *arguments);
 #define RUN_SMALTO(...) test_run_smalto((const char *const[]){__VA_ARGS__, NULL})
+
+/* The same in two parts. `setup` is NULL, or shell commands such as `ulimit` to run first. */
+pid_t test_start_smalto(const char *setup, const char *const *arguments);
+test_outcome test_await_smalto(pid_t child);
 
 /* That program's path. */
 const char *test_smalto_path(void);
