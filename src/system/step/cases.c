@@ -8,8 +8,12 @@ enum {
 tape_outcome cases_run(stepper *self, const tape *code, const affine *const *slots,
                        tape_forks *forks, size_t symbols)
 {
-    self->work += 20 + tape_length(code) * (12 + symbols);
-    return tape_run_set(self->results, code, slots, forks, self->tapes);
+    const tape_outcome outcome = tape_run_set(self->results, code, slots, forks, self->tapes);
+    /* Of a large table, a set runs only the few entries that it meets. */
+    const size_t length = tape_length(code);
+    const size_t run = tape_latest_length(self->tapes);
+    self->work += 20 + (length > run ? length - run : 0) / 4 + run * (12 + symbols);
+    return outcome;
 }
 
 bool cases_is_constant(stepper *self, const tape *code)
