@@ -5,6 +5,7 @@ multiplies the arithmetic that must be done. TEXT keeps only the rows whose titl
 """
 
 import json
+import multiprocessing
 import os
 import random
 import subprocess
@@ -80,8 +81,15 @@ ROWS = [
     ),
     Row(
         "Horizon, partition",
-        200,
-        lambda _, n: verify(MODELS / "mountaincar.json", "partition", 10000, "--horizon", str(n)),
+        2000,
+        lambda _, n: verify(
+            MODELS / "walk.json", "partition", 1000, "--set=p=1e-4", f"--horizon={n}"
+        ),
+    ),
+    Row(
+        "Horizon, partition with a network",
+        20,
+        lambda _, n: verify(PENDULUM, "partition", 50000, f"--horizon={n}"),
     ),
     Row(
         "Horizon, `simulate`",
@@ -97,7 +105,7 @@ ROWS = [
     Row(
         "Network width, unrolling",
         64,
-        lambda folder, n: verify(with_width(folder, n), "unroll", 200),
+        lambda folder, n: verify(with_width(folder, n), "unroll", 100),
         job=100,
     ),
     Row(
@@ -111,6 +119,10 @@ ROWS = [
         lambda folder, n: ["simulate", str(with_terms(folder, n)), "--runs=1"],
     ),
 ]
+
+
+def prepare(index: int, folder: Path, size: int) -> list[str]:
+    return ROWS[index].arguments(folder, size)
 
 
 def measure(program: Path, arguments: list[str]) -> tuple[float, float]:
@@ -128,10 +140,13 @@ def measure(program: Path, arguments: list[str]) -> tuple[float, float]:
 def main(build: str, _reference: str, wanted: str = "") -> None:
     print("| What grows | Sizes | Job | Processor seconds | Time grows | Peak MB |")
     print("|---|---|--:|---|--:|---|")
-    for row in (row for row in ROWS if wanted in row.title):
-        with tempfile.TemporaryDirectory() as folder:
+    for index, row in enumerate(ROWS):
+        if wanted not in row.title:
+            continue
+        # A child's peak memory starts at its parent's, so another process makes the large files.
+        with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1) as maker:
             (short, small), (long, large) = (
-                measure(Path(build) / "smalto", row.arguments(Path(folder), size))
+                measure(Path(build) / "smalto", maker.apply(prepare, (index, Path(folder), size)))
                 for size in (row.size, 10 * row.size)
             )
         print(

@@ -108,7 +108,8 @@ smalto_status file_decode_text(file_content *content, const char *path, smalto_e
             uint32_t code = 0;
             length = utf8_decode(&code, text + from);
             if (length == 0 || code == 0) {
-                return refuse(path, text, to, length > 0, error);
+                const bool binary = memchr(text + from, '\0', content->size - from) != NULL;
+                return refuse(path, text, to, binary, error);
             }
         }
         if (to != from) {

@@ -24,7 +24,8 @@ typedef struct {
     const operator_rule *rule;        /* PENDING_OPERATOR. */
     const builtin_function *function; /* PENDING_CALL, with: */
     size_t first_argument;            /* its place among the values... */
-    bool digit_comma;                 /* ...and whether a comma in it could be a decimal one. */
+    bool digit_comma;                 /* ...whether a comma in it could be a decimal one... */
+    bool spaced_comma;                /* ...and whether another has a space after it. */
 } pending;
 
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
     smalto_error *error;
     const char *text;
     token word;
-    bool after_value; /* Whether an operator, rather than an operand, is due. */
+    bool after_number; /* Whether the word before this one was a number. */
+    bool after_value;  /* Whether an operator, rather than an operand, is due. */
     expr_id *values;
     size_t value_count, value_capacity;
     pending *waiting;
@@ -44,6 +46,7 @@ typedef struct {
 
 static smalto_status advance(parser *self)
 {
+    self->after_number = self->word.kind == TOKEN_NUMBER && self->word.length > 0;
     return token_read(&self->word, self->text, self->word.start + self->word.length, self->error);
 }
 
@@ -187,6 +190,12 @@ static smalto_status finish_call(parser *self, const pending *call)
             function->name, arity, chained ? " or more" : "", arity > 1 ? "s" : "", count,
             count > arity && call->digit_comma ? "; write decimals with a point: 0.5" : "");
     }
+    if (count > arity && call->digit_comma && call->spaced_comma) {
+        return FAIL_AT(self->error, self->text, call->place,
+                       "a comma between digits in this %s may be a decimal one; write a point, as "
+                       "in 0.5, or put a space after it",
+                       function->name);
+    }
     for (size_t i = 0; i < count; i++) {
         if (expr_at(self->graph, arguments[i])->type != EXPR_NUMBER) {
             return FAIL_AT(self->error, self->text, call->place,
@@ -221,12 +230,13 @@ static smalto_status close_bracket(parser *self)
 static smalto_status take_comma(parser *self)
 {
     const char *comma = self->word.start;
-    const bool between_digits =
-        comma[-1] >= '0' && comma[-1] <= '9' && comma[1] >= '0' && comma[1] <= '9';
+    const bool between_digits = self->after_number && comma[-1] >= '0' && comma[-1] <= '9' &&
+                                comma[1] >= '0' && comma[1] <= '9';
     TRY(reduce(self, BIND_NOTHING));
     pending *open = innermost(self);
     if (open != NULL && open->kind == PENDING_CALL) {
         open->digit_comma |= between_digits;
+        open->spaced_comma |= comma[1] == ' ';
         self->after_value = false;
         return SMALTO_OK;
     }

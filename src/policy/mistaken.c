@@ -44,10 +44,19 @@ static bool contains(const file_content *content, const char *text)
     return false;
 }
 
+/* It starts with its header's length in eight bytes, and the header is JSON. */
+static bool is_safetensors(const file_content *content)
+{
+    return content->size > 10 && memcmp(content->bytes + 4, "\0\0\0\0{\"", 6) == 0;
+}
+
 const char *policy_mistaken_file(const file_content *content)
 {
     if (content->size == 0) {
         return "the file is empty. Export or copy the network again";
+    }
+    if (is_safetensors(content)) {
+        return "this is a safetensors file, which holds weights but no graph. " EXPORT_TORCH;
     }
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         if (strncmp(content->bytes, KINDS[i].start, strlen(KINDS[i].start)) == 0 &&

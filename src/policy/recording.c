@@ -91,13 +91,25 @@ static bool read_number(double *value, const char *text)
     return length > 0 && text[length] == '\0' && isfinite(*value);
 }
 
+/* Even one that cannot be read, whose row must be refused rather than skipped as a header. */
+static bool looks_like_number(const char *field)
+{
+    static const char *const openings[] = {"−",       "–",           "(",          "[",
+                                           "tensor(", "np.float32(", "np.float64("};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        field += strncmp(field, openings[i], strlen(openings[i])) == 0 ? strlen(openings[i]) : 0;
+    }
+    double value = 0.0;
+    return number_parse(&value, NULL, field) > 0 || strcasecmp(field, "nan") == 0 ||
+           strcasecmp(field + (field[0] == '-'), "inf") == 0;
+}
+
 /* Whether the row is a header or a title: it starts with a word, and most fields are words. */
 static bool is_text(const table *rows)
 {
     size_t numbers = 0;
     for (size_t i = 0; i < rows->field_count; i++) {
-        double value = 0.0;
-        if (number_parse(&value, NULL, rows->fields[i]) > 0) {
+        if (looks_like_number(rows->fields[i])) {
             numbers += i == 0 ? rows->field_count : 1;
         }
     }
@@ -284,6 +296,12 @@ smalto_status recording_compare(recording_comparison *result, const policy *netw
     file_content content = {0};
     TRY(file_read(&content, path, POLICY_MAX_BYTES, error));
     smalto_status status = file_decode_text(&content, path, error);
+    if (status == SMALTO_OK && policy_is_lfs_pointer(&content)) {
+        status = FAIL_INPUT(error,
+                            "%s:1: this is a Git LFS pointer, not the recording itself. Run `git "
+                            "lfs pull` in its repository",
+                            path);
+    }
     if (status == SMALTO_OK) {
         status = recording_compare_text(result, network, content.bytes, path, tolerance, error);
     }

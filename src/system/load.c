@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "system/load/loader.h"
 
@@ -170,11 +171,24 @@ static smalto_status compile_content(model *loop, file_content *content,
     return loader_compile(loop, NULL, 0.5, error);
 }
 
+static bool names_a_network(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension != NULL &&
+           (strcasecmp(extension, ".onnx") == 0 || strcasecmp(extension, ".nnet") == 0);
+}
+
 static smalto_status load_file(model *loop, file_content *content, const char *path,
                                const model_overrides *overrides, smalto_error *error)
 {
     if (loop == NULL || !copy_text(&loop->path, &loop->memory, path)) {
         return FAIL_MEMORY(error);
+    }
+    if (names_a_network(path)) {
+        return FAIL_INPUT(error,
+                          "%s: this names a network, not a model file; write a JSON model of the "
+                          "plant, and give the network under its \"controller\"",
+                          path);
     }
     loop->source->label = loop->path;
     loop->source->beside = loop->path;

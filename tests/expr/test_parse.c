@@ -81,6 +81,7 @@ TEST(expr, other_spellings_give_the_same_node)
         {"np.minimum(x, np.maximum(y, z))", "min(x, max(y, z))"},
         {"np.clip(x, y, z)", "min(max(x, y), z)"},
         {"math.pow(math.fabs(x), math.e)", "abs(x)^exp(1)"},
+        {"max(x-1,0,y)", "max(x - 1, 0, y)"},
         {"True and not False", "true"},
         {"θ\u00a0*\tπ\r\n", "x * pi"},
     };
@@ -132,6 +133,8 @@ TEST(expr, each_mistake_gets_its_column_and_remedy)
         {"c ? x else y", 7, "has no 'if'"},
         {"0,5 * x", 2, "decimals with a point"},
         {"2 * (0,5)", 7, "decimals with a point"},
+        {"max(x, 0,5)", 1, "may be a decimal one"},
+        {"1 + min(2,5 * x, y)", 5, "may be a decimal one"},
         {"sin(0,5)", 1, "sin takes 1 argument, not 2; write decimals with a point"},
         {"x, y", 2, "only between a function's arguments"},
         {"1.000.000", 6, "nothing between the thousands"},

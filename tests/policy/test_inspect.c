@@ -52,6 +52,10 @@ TEST(recording, errors_give_the_line)
         {"3,1,2\n3,1\n", ":2: the row has 2 columns, too few"},
         {"3,1,2\n#N/A,1,2\n", ":2: \"#N/A\" in column 1 is not a finite number"},
         {"nan,1,2\n3,1,2\n", ":1: \"nan\" in column 1 is not a finite number"},
+        {"−3,−1,0\n3,1,2\n", ":1: \"−3\" in column 1 is not a finite number"},
+        {"nan,nan,-inf\n3,1,2\n", ":1: \"nan\" in column 1"},
+        {"tensor(3.),tensor(1.),tensor(2.)\n", ":1: \"tensor(3.)\" in column 1"},
+        {"version https://git-lfs.github.com/spec/v1\n", ":1: this is a Git LFS pointer"},
         {"3,1,2\nend,of,file\n", ":2: \"end\" in column 1"},
         {"in0,in1,in2,out0\n", ":1: the header names 3 inputs and 1 outputs"},
     };

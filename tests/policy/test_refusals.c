@@ -157,6 +157,7 @@ TEST(onnx_errors, other_kinds_of_file_are_named)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         test_refused(test_write("policy.onnx", cases[i].text), cases[i].message);
     }
+    test_refused(test_write_bytes("policy.onnx", "\x80\0\0\0\0\0\0\0{\"w\":", 13), "safetensors");
     test_refused(test_path("absent.onnx"), "cannot");
 }
 

@@ -12,9 +12,10 @@
 enum {
     LOAD_FORMAT = 1,
     LOAD_MAX_BYTES = 16 << 20,
-    LOAD_MAX_ITEMS = 1000,   /* Variables, controls, actions, networks, faults or noises. */
-    LOAD_MAX_VALUES = 65536, /* Of one noise. */
-    LOAD_MAX_MOVES = 1024,   /* In one step. */
+    LOAD_MAX_ITEMS = 1000,         /* Variables, controls, actions, networks, faults or noises. */
+    LOAD_MAX_VALUES = 65536,       /* Of one noise. */
+    LOAD_MAX_MOVES = 1024,         /* In one step. */
+    LOAD_MAX_OPERATIONS = 4000000, /* In all tapes together. */
     LOAD_MAX_CELLS = 1000000,
     LOAD_MAX_HORIZON = 1000000000
 };
@@ -93,6 +94,7 @@ typedef struct {
     symbol horizon;
     dependency *dependencies; /* Each comes after those of its `used`. */
     size_t dependency_count, dependency_capacity;
+    size_t operations;             /* Compiled so far. */
     bool in_rate;                  /* A fault's rate is being read. */
     const json_value *time_reader; /* An expression that reads `t`, or NULL. */
 

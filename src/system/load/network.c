@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "system/load/loader.h"
 
@@ -61,6 +62,10 @@ static smalto_status load_one(loader *self, const json_value *file)
         self->source->overrides.network == NULL ? file : loader_option(self, "--network", "", path);
     if (path == NULL || place == NULL) {
         return FAIL_MEMORY(self->error);
+    }
+    /* JSON has already turned the \n of "models\net.onnx" into a line break. */
+    if (place == file && strpbrk(file->text, "\\\b\f\n\r\t") != NULL && access(path, F_OK) != 0) {
+        return REFUSE(self, file, "this path has a backslash in it; write / between folders");
     }
     const json_value *scaling = controller_member(self, "scaling");
     const policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};

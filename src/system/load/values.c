@@ -96,7 +96,15 @@ smalto_status value_range(scalar ends[2], loader *self, const json_value *value)
 
 smalto_status value_tape(const tape **code, loader *self, const expr_id *roots, size_t count)
 {
-    return expr_compile(code, &self->loop->memory, self->graph, roots, count, self->error);
+    TRY(expr_compile(code, &self->loop->memory, self->graph, roots, count, self->error));
+    self->operations += tape_length(*code);
+    if (self->operations > LOAD_MAX_OPERATIONS) {
+        return REFUSE(self, self->root,
+                      "the expressions have more than the limit of %d operations, counting a "
+                      "\"let\" again in each action and fault that uses it; shorten them",
+                      LOAD_MAX_OPERATIONS);
+    }
+    return SMALTO_OK;
 }
 
 smalto_status value_single(const tape **code, loader *self, const json_value *value, expr_type type,
