@@ -52,7 +52,8 @@ def with_width(folder: Path, width: int) -> Path:
 
     # Even neurons respond to leaning one way, and odd ones to the other.
     first = [[(-1) ** i * draw.uniform(*r) for r in ((2, 4), (0.5, 1))] for i in range(width)]
-    rows: list[list[float]] = [[3, 2, 2, width], [2, width, width, 2], *[[0]] * 5]
+    rows: list[list[float]] = [[3, 2, 2, width], [2, width, width, 2]]
+    rows += [[0.0]] * 5  # No scaling.
     for weights in (first, [mixing(i) for i in range(width)], [mixing(0), mixing(1)]):
         rows += weights + [[draw.uniform(-0.01, 0.01)] for _ in weights]
     network = folder / "wide.nnet"
