@@ -38,6 +38,9 @@ TEST(flow, fail_is_tested_at_every_real_time)
         /* Only the correlation of x and y, along the set and along the time, shows these. */
         {{{"z", "z"}, "1", "abs(x - y) > 1e-9", {{0, 0}, {0, 0}, {30, 30}}}, 3, FLOW_SAFE},
         {{{"z", "0"}, "1", "x > z + 0.01", {{0, 0}, {0, 0}, {1, 30}}}, 1, FLOW_SAFE},
+        /* A narrow pulse whose integral is the root of pi, 1.7724538509. */
+        {{{"1e4 * exp(-(1e4 * (t - 0.37))^2)"}, "1", "x > 1.77245385", {{0, 0}}}, 1, FLOW_FAILED},
+        {{{"1e4 * exp(-(1e4 * (t - 0.37))^2)"}, "1", "x > 1.77245386", {{0, 0}}}, 1, FLOW_SAFE},
         /* Inside a rough step. */
         {{{"t < 0.5 ? 1 : -1"}, "1", "x > 0.499", {{0, 0}}}, 1, FLOW_FAILED},
         {{{"x < y ? 1 : 2"}, "1", "x > 1.89", {{0, 0}, {0.1, 0.9}}}, 1, FLOW_MAY_FAIL},

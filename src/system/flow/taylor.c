@@ -9,6 +9,7 @@
  * of what linearising costs it anyway. */
 #define WIDTH_TOLERANCE 1e-4
 #define ERROR_TOLERANCE 0.05
+#define STRAINED_STEP 0x1p-11
 
 enum {
     /* High orders allow long steps, over which the errors of a wide set's coefficients pile up. */
@@ -25,7 +26,8 @@ typedef struct {
 static tail measure_tail(integrator *self, double length)
 {
     tail worst = {0.0, 0.0, 0.0};
-    double largest = 0.0;
+    /* A pulse that rises from nothing would otherwise be followed to full relative precision. */
+    double largest = length < STRAINED_STEP ? 1.0 : 0.0;
     for (size_t i = 0; i < self->plant->count; i++) {
         largest = greater(largest, interval_magnitude(self->state[i]->range));
     }
