@@ -155,6 +155,8 @@ TEST(counterexample, replay_refuses_what_the_model_cannot_do)
         {"{'start': {'x': 0}, 'set': ['k=1']}", "unknown constant"},
         {"{'start': {'x': 0}, 'trace': [{'noise': {'w': 2}}]}",
          "trace[0].noise.w: the model has no"},
+        {"{'start': {'x': 0}, 'trace': [{'fault': [{'index': 0}]}]}", "mean \"faults\""},
+        {"{'start': {'x': 0}, 'Trace': []}", "mean \"trace\""},
         {"{'start': {'x': 0}, 'trace': [{'action': 'fly'}]}", "no action \"fly\""},
         {"{'start': {'x': 0}, 'trace': [{'faults': [{'index': 1}]}]}", "no such fault"},
         {"{'start': {'x': 0}, 'trace': [{'faults': [{'index': 0, 'kind': 'hold'}]}]}",

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "analysis/counterexample/script.h"
+#include "base/array.h"
 #include "base/json_reader.h"
 #include "base/number.h"
+#include "base/suggest.h"
 #include "system/load.h"
 
 enum {
@@ -23,6 +25,9 @@ typedef struct {
 #define REFUSE(in, place, ...)                                                                     \
     (error_set((in)->error, SMALTO_ERR_INPUT, __VA_ARGS__),                                        \
      json_locate((in)->error, (in)->path, place), SMALTO_ERR_INPUT)
+
+static const char *const RUN_KEYS[] = {"horizon", "set", "trace"};
+static const char *const STEP_KEYS[] = {"action", "faults", "noise"};
 
 #define WRONG_MODEL "; replay the run on the model that it was found in"
 
@@ -45,6 +50,20 @@ static smalto_status require(const json_value **member, const reader *in, const 
     return expect(in, *member, type);
 }
 
+/* Other keys are passed over, since later releases may add some. But one that resembles a missing
+ * key of `optional` is a slip, which would quietly replay another run. */
+static smalto_status check_spelling(const reader *in, const json_value *object,
+                                    const char *const *optional, size_t count)
+{
+    JSON_EACH (member, object) {
+        const char *meant = suggest_nearest(member->key, optional, count);
+        if (meant != NULL && json_find(object, meant) == NULL) {
+            return REFUSE(in, member, "unknown key; did you mean \"%s\"?", meant);
+        }
+    }
+    return SMALTO_OK;
+}
+
 static smalto_status find_run(const json_value **run, const reader *in, const json_value *root)
 {
     const json_value *inner = json_find(root, "counterexample");
@@ -60,7 +79,7 @@ static smalto_status find_run(const json_value **run, const reader *in, const js
         return REFUSE(in, format, "this Smalto reads only runs in format %d; upgrade it",
                       COUNTEREXAMPLE_FORMAT);
     }
-    return SMALTO_OK;
+    return check_spelling(in, *run, RUN_KEYS, COUNT_OF(RUN_KEYS));
 }
 
 /* Compiles the model with the saved settings beneath the caller's own. */
@@ -198,6 +217,7 @@ static smalto_status read_trace(reader *in, const json_value *run)
         double *line = script_line(&in->draws, step++);
         const json_value *faults = json_find(row, "faults");
         TRY(expect(in, row, JSON_OBJECT));
+        TRY(check_spelling(in, row, STEP_KEYS, COUNT_OF(STEP_KEYS)));
         TRY(read_noise(line, in, json_find(row, "noise")));
         TRY(read_action(&line[in->draws.action], in, json_find(row, "action")));
         TRY(expect(in, faults, JSON_ARRAY));
