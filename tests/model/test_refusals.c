@@ -105,7 +105,8 @@ TEST(load_refuses, a_bad_controller)
         {"'controller': {" SKETCH_NETWORK ", 'select': 'argmax'}", "gives 2 scores"},
         {"'controller': {'network': 'net.nnet', 'inputs': ['x'], 'action': 0}", "takes 2 inputs"},
         {"'controller': {'network': 'net.nnet', 'action': 0}", "\"inputs\" is missing"},
-        {"'controller': {'network': 'gone.onnx', 'inputs': [], 'action': 0}", "gone.onnx"},
+        {"'controller': {'network': 'gone.onnx', 'inputs': [], 'action': 0}",
+         "gone.onnx; check the path, or name the networks' folder with --network-dir"},
         {"'controller': {" SKETCH_NETWORK ", 'action': 0, 'output_error': -1}", "negative"},
         {"'controller': {'network': {'by': 'x', 'files': ['net.nnet']}, 'inputs': [0, 0], "
          "'action': 0}",

@@ -1,4 +1,5 @@
 /* The controller's networks and their inputs. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,13 @@ static smalto_status load_one(loader *self, const json_value *file)
     const json_value *scaling = controller_member(self, "scaling");
     const policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
     policy *network = NULL;
+    if (place == file && self->source->overrides.network_dir == NULL && access(path, F_OK) != 0 &&
+        errno == ENOENT) {
+        return REFUSE(
+            self, file,
+            "there is no file %s; check the path, or name the networks' folder with --network-dir",
+            path);
+    }
     TRY(loader_locate(self, place, policy_load(&network, path, &options, self->error)));
     controller->network_paths[controller->network_count] = path;
     controller->networks[controller->network_count++] = network;
