@@ -1,15 +1,20 @@
 #!/usr/bin/env python3
 """The ARCH-COMP and B1 to B5 benchmarks: arch.py BUILD_DIR REFERENCE_DIR [TEXT]
 
-Each row runs on two threads. Times are those of the whole process, and the last column holds the
-best that was published, on other machines. TEXT keeps only the rows whose model contains it.
+Its tables hold the verdicts, the checks against true probabilities, and the bounds under `hold`
+faults. Each row runs on two threads. Times are those of the whole process, and the published ones
+come from other machines. TEXT keeps only the rows whose model contains it.
 """
 
+import csv
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +38,7 @@ INSTANCES = [
     Instance("tora", "safe", 1.12),
     Instance("tora_relu_tanh", "safe", 0.115),
     Instance("tora_sigmoid", "safe", 0.146),
+    Instance("tora_sigmoid_2025", "safe"),
     Instance("unicycle", "safe", 0.45),
     Instance("single_pendulum_2020", "unsafe"),
     Instance("single_pendulum_2024", "safe", 0.041),
@@ -52,6 +58,10 @@ INSTANCES = [
     ),
 ]
 
+MAP_SECONDS = 30
+MAP_GAPS = {"vcas": 0.001, "pendulum_sac": 0.01}
+FRACTION_WIDTH = 1e-9
+
 HOLD_MODELS = ["acc_hold", "tora_hold", "single_pendulum_2024_hold"]
 HOLD_RATES = [0.001, 0.01, 0.1]
 HOLD_SECONDS = 20
@@ -61,12 +71,15 @@ HOLD_RUNS = 20000
 @dataclass(frozen=True)
 class Bench:
     program: Path
-    networks: Path
+    reference: Path
 
-    def run(self, command: str, model: str, *options: str) -> tuple[dict[str, Any], float]:
-        """The summary, and the seconds that it took."""
-        words = [str(self.program), command, str(MODELS / f"{model}.json"), "--json", "--quiet"]
-        words += ["--network-dir", str(self.networks), "--threads", "2", *options]
+    def run(self, command: str, model: str | Path, *options: str) -> tuple[dict[str, Any], float]:
+        """The summary, and the seconds that it took. A name stands for a file in models/arch."""
+        words = [str(self.program), command, "--json", "--quiet", "--threads", "2", *options]
+        if isinstance(model, Path):
+            words.append(str(model))
+        else:
+            words += [str(MODELS / f"{model}.json"), "--network-dir", str(self.reference / "arch")]
         start = time.perf_counter()
         done = subprocess.run(words, stdout=subprocess.PIPE, check=True)
         return json.loads(done.stdout), time.perf_counter() - start
@@ -82,11 +95,14 @@ def print_head(*titles: str) -> None:
 
 
 def span(lower: float, upper: float) -> str:
-    return f"{lower:.3g} to {upper:.3g}" if lower < upper else f"{upper:.3g}"
+    """Three digits, rounded outward."""
+    low = float(Context(3, ROUND_FLOOR).plus(Decimal(lower)))
+    high = float(Context(3, ROUND_CEILING).plus(Decimal(upper)))
+    return f"{low:g} to {high:g}" if low < high else f"{high:g}"
 
 
 def verdict_table(bench: Bench, instances: list[Instance]) -> int:
-    """Returns the number of verdicts that contradict the known one."""
+    """Returns the number of rows without the known verdict, or without its counterexample."""
     print_head("Model", "Expected", "Verdict", "Cells", "Seconds", "Best published")
     wrong = 0
     for instance in instances:
@@ -96,12 +112,58 @@ def verdict_table(bench: Bench, instances: list[Instance]) -> int:
         verdict = summary["verdict"]
         if verdict == "undecided":
             verdict += f", {summary['volume']['safe']:.1%} safe"
-        else:
-            wrong += verdict != instance.expected
+        elif verdict == "unsafe" and not (summary.get("counterexample") or {}).get("confirmed"):
+            verdict += ", no confirmed run"
+        wrong += verdict != instance.expected
         name = f"`{instance.model}` {instance.setting}".strip()
         published = instance.published or ""
         print_row(name, instance.expected, verdict, summary["cells"], f"{seconds:.3f}", published)
     return wrong
+
+
+def check_fractions(bench: Bench) -> int:
+    """Returns the number of VCAS's exact fractions that are not closely bracketed."""
+    with (bench.reference / "arch/vcas_exact.csv").open(newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    widths, missed, total = [], 0, 0.0
+    for row in rows:
+        options = ["--initial", f"h={row['h0']}", "--set", f"climb={row['hdot0']}"]
+        options += ["--horizon", row["k"], "--aim", "worst", "--precision", str(FRACTION_WIDTH)]
+        for when, first in (("within", "0"), ("at", row["k"])):
+            counted = ["--set", f"first_step={first}"]
+            summary, seconds = bench.run("verify", "vcas_random", *options, *counted)
+            lower, upper = summary["worst"]["lower"], summary["worst"]["upper"]
+            exact = Fraction(row[f"p_nmac_{when}_k_fraction"])
+            missed += not (lower <= exact <= upper and upper - lower <= FRACTION_WIDTH)
+            widths.append(upper - lower)
+            total += seconds
+    target = f"{len(widths)} exact fractions to {FRACTION_WIDTH:g}"
+    print_row("`vcas`", target, f"widest bracket {max(widths):.1e}", missed, f"{total:.2f}")
+    return missed
+
+
+def check_map(bench: Bench, case: str, gap: float) -> int:
+    """Returns 1 if the map misses the gap or a true probability."""
+    model = bench.reference / f"cases/{case}.json"
+    aim = ["--aim", "gap", "--precision", str(gap), "--time", str(MAP_SECONDS)]
+    with tempfile.TemporaryDirectory() as folder:
+        summary, _ = bench.run("verify", model, *aim, "--out", folder)
+        check = [sys.executable, str(bench.reference / "tools/check_cells.py")]
+        check += [f"{folder}/cells.csv", str(model.with_suffix(".points.csv"))]
+        done = subprocess.run(check, stdout=subprocess.PIPE, text=True, check=False)
+    mean = summary["mean"]
+    reached = mean["upper"] - mean["lower"]
+    target = f"mean gap {gap:g} in {MAP_SECONDS} s, then check_cells.py"
+    faults = done.stdout.splitlines()[-1].removesuffix(" faults")
+    print_row(f"`{case}`", target, f"mean gap {reached:.2g}", faults, f"{summary['seconds']:.2f}")
+    return int(done.returncode != 0 or reached > gap)
+
+
+def probability_table(bench: Bench, cases: list[str]) -> int:
+    """Returns the number of failed checks."""
+    print_head("Case", "Target", "Reached", "Faults", "Seconds")
+    wrong = check_fractions(bench) if "vcas" in cases else 0
+    return wrong + sum(check_map(bench, case, MAP_GAPS[case]) for case in cases)
 
 
 def hold_table(bench: Bench, models: list[str]) -> int:
@@ -131,8 +193,10 @@ def hold_table(bench: Bench, models: list[str]) -> int:
 
 
 def main(build: Path, reference: Path, text: str) -> int:
-    bench = Bench(build / "smalto", reference / "arch")
+    bench = Bench(build / "smalto", reference)
     wrong = verdict_table(bench, [each for each in INSTANCES if text in each.model])
+    print()
+    wrong += probability_table(bench, [case for case in MAP_GAPS if text in case])
     print()
     wrong += hold_table(bench, [model for model in HOLD_MODELS if text in model])
     return 1 if wrong else 0
