@@ -43,7 +43,8 @@ static void add_output_error(affine *form, double error)
     }
 }
 
-affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second)
+/* Score `first` minus score `second`, with the model's output error. */
+static affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second)
 {
     affine *difference = form_new(self, self->most_symbols);
     if (difference != NULL) {
@@ -62,8 +63,7 @@ static const affine *negated(stepper *self, const affine *form)
     return result;
 }
 
-/* How far each score is below the favourite's; the favourite's own entry is 0. */
-static const affine **favourite_leads(stepper *self, policy_workspace *space, size_t favourite)
+const affine **control_leads(stepper *self, policy_workspace *space, size_t favourite)
 {
     const size_t count = self->loop->action_count;
     const affine **leads = arena_take(&self->scratch, count * sizeof(const affine *));
@@ -134,7 +134,7 @@ bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at
         return fork_undefined(fork, self);
     }
     const size_t favourite = policy_favourite(space);
-    const affine **leads = favourite_leads(self, space, favourite);
+    const affine **leads = control_leads(self, space, favourite);
     fork_branch *branches = arena_take(&self->scratch, action_count * sizeof *branches);
     if (leads == NULL || branches == NULL) {
         return fork_end(fork, FORK_UNKNOWN);
@@ -165,7 +165,7 @@ bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *a
         return fork_undefined(fork, self);
     }
     const size_t favourite = policy_favourite(space);
-    const affine **leads = favourite_leads(self, space, favourite);
+    const affine **leads = control_leads(self, space, favourite);
     interval *probability = arena_take(&self->scratch, count * sizeof *probability);
     if (leads == NULL || probability == NULL || !fork_open(fork, self, runs, FORK_RANDOM, count)) {
         return fork_end(fork, FORK_UNKNOWN);

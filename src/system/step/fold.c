@@ -1,171 +1,378 @@
-/* Sensor noise that only an argmax reads, summed into the probabilities of the actions. The noise
- * is halved only where the action is still open, so fine slices cost few bounds on the network. */
+/* Sensor noise that only an argmax reads, summed into the probabilities of the actions. Each noise
+ * gets a symbol, so one bound on the network shows at which ends of its range the action is certain.
+ * Only what lies between is bounded again, or halved. */
 #include "system/step/stage.h"
 
 enum {
-    EXTRA_DETAIL = 5,
-    LEAST_BOUNDS = 24
+    LEAST_BOUNDS = 48,
+    LEAST_HALVINGS = 10 /* Of a noise's unit, down to the narrowest stretch that is looked at. */
 };
 
-/* Some neighbouring slices of one noise. */
+/* A normal law is followed for this many deviations, and half a deviation more for each detail. */
+static const double LEAST_REACH = 6.5;
+/* A cut stays this far from a tie, as a share of the stretch. */
+static const double CLEARANCE = 0x1p-30;
+
+/* Some values of one noise, in the units of its law. */
 typedef struct {
-    const slicing *cut;
-    size_t first, end;
-    interval mass;
+    const model_noise *noise;
+    interval span, mass;
+    spread along; /* How the latest bound laid the noise along its symbol. */
 } stretch;
 
 typedef struct {
     stepper *self;
     frame *runs;
-    stretch *stretches; /* One for each noise; those not folded have no `cut`. */
+    size_t symbols; /* The runs' own. One for each stretch follows. */
+    size_t count;
+    stretch *stretches;
     /* One for each action, then for failure by an expression with no value, then for the tails. */
     interval *probability;
-    bool *possible;
     affine *driver;
     double driver_mass;
 } folding;
 
-/* The outcomes that are possible on the current stretches, and their number. */
+/* What one bound on the network shows. */
 typedef struct {
+    bool *possible; /* For each action, then for an expression with no value. */
     size_t count;
-    bool noise_matters; /* Narrower stretches could leave fewer. */
-} prospects;
+    /* How far each score is below the favourite's; NULL unless all are known and defined. */
+    const affine **leads;
+    const affine *closest; /* The lead that is most in doubt, or NULL. */
+} survey;
+
+static double term_of(const affine *form, size_t symbol)
+{
+    return symbol < form->count ? form->term[symbol] : 0.0;
+}
+
+static void set_span(stretch *part, interval span)
+{
+    part->span = span;
+    part->mass = noise_mass(part->noise, span);
+}
+
+static interval box_mass(const folding *fold)
+{
+    interval mass = fold->stretches[0].mass;
+    for (size_t i = 1; i < fold->count; i++) {
+        mass = interval_mul(mass, fold->stretches[i].mass);
+    }
+    return mass;
+}
 
 static bool show_stretches(folding *fold)
 {
     const model *loop = fold->self->loop;
-    for (size_t i = 0; i < loop->noise_count; i++) {
-        const stretch *part = &fold->stretches[i];
-        if (part->cut != NULL) {
-            const interval span = noise_span(&loop->noises[i], part->cut, part->first, part->end);
-            fold->runs->slot[loop->slots.noise + i] = form_constant(&fold->self->scratch, span);
-            if (fold->runs->slot[loop->slots.noise + i] == NULL) {
-                return false;
-            }
+    for (size_t i = 0; i < fold->count; i++) {
+        stretch *part = &fold->stretches[i];
+        affine *form = form_new(fold->self, fold->symbols + i + 1);
+        if (form == NULL) {
+            return false;
         }
+        part->along = spread_of(part->span);
+        affine_symbol(form, part->span, fold->symbols + i);
+        const model_noise *noise = part->noise;
+        affine_scale(form, form,
+                     noise->law == NOISE_NORMAL ? noise->b : interval_sub(noise->b, noise->a));
+        affine_shift(form, form, noise->a);
+        form->range = interval_meet(form->range, noise_values(noise, part->span));
+        fold->runs->slot[loop->slots.noise + (size_t)(noise - loop->noises)] = form;
     }
     return true;
 }
 
-static prospects rank_actions(folding *fold, policy_workspace *space, double mass)
+static void rank_actions(survey *seen, stepper *self, policy_workspace *space)
 {
+    const size_t actions = self->loop->action_count;
     const size_t favourite = policy_favourite(space);
-    prospects found = {0};
-    bool beaten = false;
-    for (size_t action = 0; action < fold->self->loop->action_count; action++) {
-        if (action == favourite) {
+    seen->leads = control_leads(self, space, favourite);
+    for (size_t i = 0; i < actions; i++) {
+        seen->possible[i] = true;
+    }
+    for (size_t i = 0; i < actions && seen->leads != NULL; i++) {
+        const affine *lead = seen->leads[i];
+        if (i == favourite) {
             continue;
         }
-        const affine *lead = control_difference(fold->self, space, favourite, action);
-        fold->possible[action] =
-            (lead == NULL || lead->range.lo <= 0.0) && !policy_rules_out(space, action);
-        found.count += fold->possible[action];
-        if (lead == NULL || !fold->possible[action]) {
-            continue;
-        }
-        beaten = beaten || lead->range.hi < 0.0;
-        found.noise_matters = found.noise_matters || lead->error > 0.1 * affine_radius(lead);
-        if (lead->count > 0 && (fold->driver_mass == 0.0 || mass < fold->driver_mass)) {
-            affine_copy(fold->driver, lead);
-            fold->driver_mass = mass;
+        seen->possible[i] = lead->range.lo <= 0.0 && !policy_rules_out(space, i);
+        seen->possible[favourite] = seen->possible[favourite] && lead->range.hi >= 0.0;
+        if (seen->possible[i] &&
+            (seen->closest == NULL || lead->range.lo < seen->closest->range.lo)) {
+            seen->closest = lead;
         }
     }
-    fold->possible[favourite] = !beaten;
-    found.count += !beaten;
-    return found;
 }
 
-static prospects look(folding *fold, double mass)
+/* False if memory ran out. */
+static bool look(survey *seen, folding *fold)
 {
     stepper *self = fold->self;
     const size_t actions = self->loop->action_count;
+    *seen = (survey){.possible = arena_array(&self->scratch, actions + 1, sizeof(bool))};
+    if (seen->possible == NULL || !show_stretches(fold)) {
+        return false;
+    }
     const tape_outcome outcome =
-        show_stretches(fold)
-            ? cases_run(self, fold->runs->inputs, fold->runs->slot, NULL, fold->runs->symbols)
-            : TAPE_OUT_OF_MEMORY;
-    const bool unknown = outcome == TAPE_OUT_OF_MEMORY;
-    policy_workspace *space = unknown || outcome == TAPE_UNDEFINED
-                                  ? NULL
-                                  : control_bound(self, fold->runs, self->results);
-    for (size_t i = 0; i <= actions; i++) {
-        fold->possible[i] = unknown;
+        cases_run(self, fold->runs->inputs, fold->runs->slot, NULL, fold->runs->symbols);
+    if (outcome == TAPE_OUT_OF_MEMORY) {
+        return false;
     }
-    if (unknown) {
-        return (prospects){.count = actions + 1};
+    policy_workspace *space =
+        outcome == TAPE_UNDEFINED ? NULL : control_bound(self, fold->runs, self->results);
+    if (space != NULL) {
+        rank_actions(seen, self, space);
     }
-    prospects found = space != NULL ? rank_actions(fold, space, mass) : (prospects){0};
     if (space == NULL || outcome == TAPE_PARTIAL) {
         self->notes |= space == NULL ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
-        fold->possible[actions] = true;
-        found.count++;
-        found.noise_matters = true;
+        seen->possible[actions] = true;
+        seen->leads = NULL;
+    }
+    for (size_t i = 0; i <= actions; i++) {
+        seen->count += seen->possible[i];
+    }
+    return true;
+}
+
+/* Encloses what the symbol of stretch `index` adds to the form where that noise is in `span`. */
+static interval noise_part(const folding *fold, const affine *form, size_t index, interval span)
+{
+    const double term = term_of(form, fold->symbols + index);
+    if (term == 0.0) {
+        return interval_point(0.0);
+    }
+    const spread along = fold->stretches[index].along;
+    const interval offset = interval_sub(span, interval_point(along.centre));
+    return interval_scale(interval_div(offset, interval_point(along.radius)), term);
+}
+
+/* At most the form on the current stretches, without what stretch `index` adds. */
+static double least_without(const folding *fold, const affine *form, size_t index)
+{
+    double least = add_down(form->centre, -form->error);
+    for (size_t i = 0; i < fold->symbols; i++) {
+        least = add_down(least, -fabs(term_of(form, i)));
+    }
+    for (size_t i = 0; i < fold->count; i++) {
+        if (i != index) {
+            least = add_down(least, noise_part(fold, form, i, fold->stretches[i].span).lo);
+        }
+    }
+    return least;
+}
+
+/* How far from `end` towards `limit` the noise can go while the margin stays positive. The answer
+ * is `end` if that is proved nowhere. */
+static double last_positive(const folding *fold, const affine *margin, size_t index, double end,
+                            double limit)
+{
+    if (margin->range.lo > 0.0) {
+        return limit;
+    }
+    const double term = term_of(margin, fold->symbols + index);
+    if (!isfinite(margin->error)) {
+        return end;
+    }
+    const double rest = least_without(fold, margin, index);
+    const double toward = limit > end ? 1.0 : -1.0;
+    const spread along = fold->stretches[index].along;
+    double cut = limit;
+    if (term * toward < 0.0) {
+        const double tie = along.centre - along.radius * (rest / term + toward * CLEARANCE);
+        cut = lesser(greater(tie, lesser(end, limit)), greater(end, limit));
+    }
+    const interval span = {lesser(end, cut), greater(end, cut)};
+    return add_down(rest, noise_part(fold, margin, index, span).lo) > 0.0 ? cut : end;
+}
+
+/* The action that seems best where noise `index` is at `end`. */
+static size_t likely_action(const folding *fold, const survey *seen, size_t index, double end)
+{
+    size_t best = 0;
+    double least = INFINITY;
+    for (size_t action = 0; action < fold->self->loop->action_count; action++) {
+        const affine *lead = seen->leads[action];
+        double value = lead->centre;
+        for (size_t i = 0; i < fold->count; i++) {
+            const interval span = i == index ? interval_point(end) : fold->stretches[i].span;
+            value += interval_middle(noise_part(fold, lead, i, span));
+        }
+        if (seen->possible[action] && value < least) {
+            best = action;
+            least = value;
+        }
+    }
+    return best;
+}
+
+/* Takes the values at which one action is certain off one end of a stretch. */
+static void trim(folding *fold, const survey *seen, size_t index, bool high)
+{
+    stepper *self = fold->self;
+    stretch *part = &fold->stretches[index];
+    const interval whole = part->span;
+    const double end = high ? whole.hi : whole.lo;
+    const size_t action = likely_action(fold, seen, index, end);
+    affine *margin = form_new(self, self->most_symbols);
+    double cut = margin == NULL ? end : high ? whole.lo : whole.hi;
+    for (size_t rival = 0; rival < self->loop->action_count && cut != end; rival++) {
+        if (rival != action && seen->possible[rival]) {
+            affine_sub(margin, seen->leads[rival], seen->leads[action]);
+            cut = last_positive(fold, margin, index, end, cut);
+        }
+    }
+    self->work += 60 * self->loop->action_count * fold->count;
+    if (cut != end) {
+        set_span(part, (interval){lesser(end, cut), greater(end, cut)});
+        fold->probability[action] = interval_add(fold->probability[action], box_mass(fold));
+        set_span(part, high ? (interval){whole.lo, cut} : (interval){cut, whole.hi});
+        self->work += 300;
+    }
+}
+
+/* A scale on which equal lengths deserve equal care, and its inverse. */
+static double eased(const stretch *part, double value)
+{
+    return part->noise->law == NOISE_NORMAL ? 0.5 * value / (1.0 + fabs(value)) : value;
+}
+
+static double uneased(const stretch *part, double value)
+{
+    return part->noise->law == NOISE_NORMAL ? 2.0 * value / (1.0 - 2.0 * fabs(value)) : value;
+}
+
+/* Why the action is open on the current stretches, as parts of the closest lead's width. */
+typedef struct {
+    double state; /* What the runs' own spread adds, which no cut of the noise removes. */
+    double loose; /* What narrower stretches could remove. */
+    double kept;  /* The share of the stretches that the trimming left. */
+    stretch *widest; /* The one to halve; NULL if all are narrow. */
+} doubt;
+
+static doubt weigh(const folding *fold, const survey *seen)
+{
+    const affine *lead = seen->leads != NULL ? seen->closest : NULL;
+    const double error = lead != NULL ? lesser(lead->error, 1e300) : 1.0;
+    const double narrow = ldexp(1.0, -LEAST_HALVINGS - 2 * (int)lesser(fold->runs->detail, 15));
+    doubt found = {.loose = error, .kept = 1.0};
+    for (size_t i = 0; lead != NULL && i < fold->symbols; i++) {
+        found.state += fabs(term_of(lead, i));
+    }
+    double largest = 0.0;
+    double best = -1.0;
+    for (size_t i = 0; i < fold->count; i++) {
+        stretch *part = &fold->stretches[i];
+        const double share = 0.5 * (part->span.hi - part->span.lo) / part->along.radius;
+        const double own = lead != NULL ? share * fabs(term_of(lead, fold->symbols + i)) : 0.0;
+        const double length = eased(part, part->span.hi) - eased(part, part->span.lo);
+        found.kept *= share;
+        found.loose += lesser(own, largest);
+        largest = greater(own, largest);
+        if (part->span.hi - part->span.lo > narrow && own + error * length > best) {
+            best = own + error * length;
+            found.widest = part;
+        }
     }
     return found;
 }
 
-static stretch stretch_of(const slicing *cut, size_t first, size_t end)
+/* Shares the current stretches among the outcomes that are possible on them. */
+static void settle(folding *fold, const survey *seen)
 {
-    return (stretch){cut, first, end, noise_mass(cut, first, end)};
-}
-
-/* Sums over the current stretches with at most about `allowance` bounds on the network, and
- * returns how many it used. */
-static size_t sum_stretches(folding *fold, size_t allowance)
-{
-    const model *loop = fold->self->loop;
-    interval mass = interval_point(1.0);
-    stretch *longest = NULL;
-    for (size_t i = 0; i < loop->noise_count; i++) {
-        stretch *part = &fold->stretches[i];
-        if (part->cut != NULL) {
-            mass = interval_mul(mass, part->mass);
-            if (longest == NULL || part->end - part->first > longest->end - longest->first) {
-                longest = part;
-            }
-        }
-    }
-    const arena_mark mark = arena_here(&fold->self->scratch);
-    const prospects found = look(fold, mass.hi);
-    arena_rewind(&fold->self->scratch, mark);
-    if (found.count > 1 && found.noise_matters && allowance > 2 && longest != NULL &&
-        longest->end - longest->first > 1) {
-        const stretch whole = *longest;
-        const size_t middle = (whole.first + whole.end) / 2;
-        *longest = stretch_of(whole.cut, whole.first, middle);
-        const size_t used = 1 + sum_stretches(fold, allowance / 2);
-        *longest = stretch_of(whole.cut, middle, whole.end);
-        const size_t total = used + sum_stretches(fold, allowance - used);
-        *longest = whole;
-        return total;
-    }
-    const interval share = {found.count == 1 ? mass.lo : 0.0, mass.hi};
-    for (size_t i = 0; i <= loop->action_count; i++) {
-        if (fold->possible[i]) {
+    const interval mass = box_mass(fold);
+    const interval share = {seen->count == 1 ? mass.lo : 0.0, mass.hi};
+    for (size_t i = 0; i <= fold->self->loop->action_count; i++) {
+        if (seen->possible == NULL || seen->possible[i]) {
             fold->probability[i] = interval_add(fold->probability[i], share);
         }
     }
-    return 1;
+    if (seen->count > 1 && seen->closest != NULL && mass.hi > fold->driver_mass) {
+        affine_copy(fold->driver, seen->closest);
+        for (size_t i = fold->symbols; i < fold->driver->count; i++) {
+            fold->driver->term[i] = 0.0;
+        }
+        fold->driver_mass = mass.hi;
+    }
 }
 
-/* Starts with all the slices of each folded noise, and charges the tails. */
-static bool open_stretches(folding *fold)
+static size_t sum_stretches(folding *fold, size_t allowance, double loose_before);
+
+static size_t sum_halves(folding *fold, stretch *part, size_t allowance, double loose)
 {
-    stepper *self = fold->self;
+    const interval whole = part->span;
+    const double middle = uneased(part, 0.5 * (eased(part, whole.lo) + eased(part, whole.hi)));
+    const double cut = lesser(greater(middle, whole.lo), whole.hi);
+    set_span(part, (interval){whole.lo, cut});
+    const size_t used = sum_stretches(fold, allowance / 2, loose);
+    set_span(part, (interval){cut, whole.hi});
+    return used + sum_stretches(fold, allowance - used, loose);
+}
+
+static size_t sum_surveyed(folding *fold, const survey *seen, size_t allowance, double loose_before)
+{
+    for (size_t i = 0; i < 2 * fold->count && seen->leads != NULL; i++) {
+        trim(fold, seen, i / 2, i % 2 == 1);
+        if (interval_is_point(fold->stretches[i / 2].span)) {
+            return 0;
+        }
+    }
+    const doubt open = weigh(fold, seen);
+    /* An error that the last cut left much as it was comes from the runs' own spread. */
+    const double tolerated = open.state * (open.loose > 0.7 * loose_before ? 1.0 : 0.1);
+    if (allowance < 2 || open.widest == NULL || open.loose <= tolerated) {
+        settle(fold, seen);
+        return 0;
+    }
+    return open.kept < 0.6 ? sum_stretches(fold, allowance, open.loose)
+                           : sum_halves(fold, open.widest, allowance, open.loose);
+}
+
+/* Sums over the current stretches with at most `allowance` bounds on the network, which is at least
+ * 1, and returns how many it used. The stretches end as they began. */
+static size_t sum_stretches(folding *fold, size_t allowance, double loose_before)
+{
+    arena *pool = &fold->self->scratch;
+    const arena_mark mark = arena_here(pool);
+    stretch *const given = fold->stretches;
+    stretch *own = arena_take(pool, fold->count * sizeof *own);
+    size_t used = 1;
+    survey seen;
+    fold->stretches = own != NULL ? memcpy(own, given, fold->count * sizeof *own) : given;
+    if (own == NULL || !look(&seen, fold)) {
+        settle(fold, &(survey){0});
+    } else if (seen.count == 1) {
+        settle(fold, &seen);
+    } else {
+        used += sum_surveyed(fold, &seen, allowance - 1, loose_before);
+    }
+    fold->stretches = given;
+    arena_rewind(pool, mark);
+    return used;
+}
+
+/* Starts with the whole of each folded noise, and charges the tails. */
+static void open_stretches(folding *fold)
+{
+    const model *loop = fold->self->loop;
+    const double reach = LEAST_REACH + 0.5 * lesser(fold->runs->detail, MOST_DETAIL);
     interval inside = interval_point(1.0);
-    interval *tails = &fold->probability[self->loop->action_count + 1];
-    for (size_t i = 0; i < self->loop->noise_count; i++) {
-        if (self->timing[i] != NOISE_FOLDED) {
+    interval *tails = &fold->probability[loop->action_count + 1];
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        if (fold->self->timing[i] != NOISE_FOLDED) {
             continue;
         }
-        const slicing *cut = noise_slicing(self, i, fold->runs->detail + EXTRA_DETAIL);
-        if (cut == NULL) {
-            return false;
+        stretch *part = &fold->stretches[fold->count++];
+        part->noise = &loop->noises[i];
+        if (part->noise->law == NOISE_NORMAL) {
+            const interval tail = interval_normal_cdf(interval_point(-reach));
+            *tails = interval_add(*tails, interval_mul(inside, interval_scale(tail, 2.0)));
+            set_span(part, (interval){-reach, reach});
+        } else {
+            set_span(part, (interval){0.0, 1.0});
         }
-        fold->stretches[i] = stretch_of(cut, 0, cut->count);
-        *tails = interval_add(*tails, interval_mul(inside, cut->probability[cut->count]));
-        inside = interval_mul(inside, fold->stretches[i].mass);
+        inside = interval_mul(inside, part->mass);
     }
-    return true;
+    fold->runs->symbols += (uint32_t)fold->count;
 }
 
 bool fold_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
@@ -175,18 +382,18 @@ bool fold_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
     folding fold = {
         .self = self,
         .runs = frame_copy(self, runs),
+        .symbols = runs->symbols,
         .stretches = arena_array(&self->scratch, self->loop->noise_count, sizeof(stretch)),
         .probability = arena_array(&self->scratch, actions + 2, sizeof(interval)),
-        .possible = arena_array(&self->scratch, actions + 1, sizeof(bool)),
         .driver = form_new(self, self->most_symbols),
     };
     if (fold.runs == NULL || fold.stretches == NULL || fold.probability == NULL ||
-        fold.possible == NULL || fold.driver == NULL || !open_stretches(&fold) ||
-        !fork_open(fork, self, runs, FORK_RANDOM, actions + 2)) {
+        fold.driver == NULL || !fork_open(fork, self, runs, FORK_RANDOM, actions + 2)) {
         return fork_end(fork, FORK_UNKNOWN);
     }
     affine_constant(fold.driver, interval_point(0.0));
-    sum_stretches(&fold, (size_t)LEAST_BOUNDS << (runs->detail < 8 ? runs->detail + 1 : 9));
+    open_stretches(&fold);
+    sum_stretches(&fold, (size_t)LEAST_BOUNDS << (runs->detail < 8 ? runs->detail : 8), INFINITY);
     fork->count = 0;
     for (size_t i = 0; i < actions + 2; i++) {
         if (fold.probability[i].hi == 0.0) {
@@ -205,6 +412,6 @@ bool fold_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
     fork->probability = fold.probability;
     fork->driver = fold.driver;
     fork->reads_set = true;
-    fork->sliced = runs->detail + EXTRA_DETAIL < MOST_DETAIL;
+    fork->sliced = runs->detail < MOST_DETAIL;
     return true;
 }

@@ -54,6 +54,12 @@ static bool may_reorder(const model *loop)
     return true;
 }
 
+static bool has_one_value(const model_noise *noise)
+{
+    return (noise->law == NOISE_NORMAL && noise->b.hi == 0.0) ||
+           interval_is_point(noise_support(noise));
+}
+
 void noise_plan(stepper *self)
 {
     const model *loop = self->loop;
@@ -65,7 +71,7 @@ void noise_plan(stepper *self)
         if (reorder && !controller_reads(loop, slot)) {
             self->timing[i] = NOISE_LATE;
         } else if (reorder && may_fold && laws[loop->noises[i].law].continuous &&
-                   !actuators_read(loop, slot)) {
+                   !has_one_value(&loop->noises[i]) && !actuators_read(loop, slot)) {
             self->timing[i] = NOISE_FOLDED;
         }
     }
@@ -98,7 +104,7 @@ static void cut_normal(interval *edges, interval *probability, size_t count, uns
     probability[count] = interval_scale(interval_normal_cdf(edges[0]), 2.0);
 }
 
-const slicing *noise_slicing(stepper *self, size_t index, unsigned detail)
+static const slicing *noise_slicing(stepper *self, size_t index, unsigned detail)
 {
     detail = detail < MOST_DETAIL ? detail : MOST_DETAIL;
     slicing *cut = &self->slicings[index][detail];
@@ -133,15 +139,17 @@ static interval value_at(const model_noise *noise, interval edge)
     return interval_add(interval_mul(noise->a, rest), interval_mul(noise->b, edge));
 }
 
-interval noise_span(const model_noise *noise, const slicing *cut, size_t first, size_t end)
+interval noise_values(const model_noise *noise, interval span)
 {
-    return interval_hull(value_at(noise, cut->edges[first]), value_at(noise, cut->edges[end]));
+    return interval_hull(value_at(noise, interval_point(span.lo)),
+                         value_at(noise, interval_point(span.hi)));
 }
 
-interval noise_mass(const slicing *cut, size_t first, size_t end)
+interval noise_mass(const model_noise *noise, interval span)
 {
-    return cut->has_tails ? normal_mass(cut->edges[first].lo, cut->edges[end].lo)
-                          : interval_sub(cut->edges[end], cut->edges[first]);
+    return noise->law == NOISE_NORMAL
+               ? normal_mass(span.lo, span.hi)
+               : interval_sub(interval_point(span.hi), interval_point(span.lo));
 }
 
 bool noise_is_worst_case(const model_noise *noise)
@@ -209,7 +217,8 @@ static bool draw_slices(step_fork *fork, stepper *self, const frame *runs, size_
     for (size_t i = 0; made && i < count; i++) {
         frame *next = fork->branches[i].next;
         if (i < cut->count) {
-            made = set_noise(self, next, index, noise_span(noise, cut, i, i + 1));
+            const interval span = {cut->edges[i].lo, cut->edges[i + 1].hi};
+            made = set_noise(self, next, index, noise_values(noise, span));
         } else if (ends) {
             made = set_noise(self, next, index, i == cut->count ? noise->a : noise->b);
         } else {
@@ -241,7 +250,7 @@ bool noise_draw(step_fork *fork, stepper *self, frame *runs, const stage *at)
     const model_noise *noise = &self->loop->noises[at->index];
     const bool leans = laws[noise->law].worst && self->options.lean != 0;
     const interval value = leans ? leaning_value(noise, self->options.lean) : noise_support(noise);
-    if (leans || (noise->law == NOISE_NORMAL && noise->b.hi == 0.0) || interval_is_point(value)) {
+    if (leans || has_one_value(noise)) {
         return !set_noise(self, runs, at->index, value) && fork_end(fork, FORK_UNKNOWN);
     }
     const bool made = laws[noise->law].continuous ? draw_slices(fork, self, runs, at->index)

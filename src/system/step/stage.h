@@ -161,11 +161,9 @@ void symbols_promote(const stepper *self, frame *runs, affine *const *forms, siz
 
 /* noise.c */
 void noise_plan(stepper *self);
-const slicing *noise_slicing(stepper *self, size_t index, unsigned detail);
-/* The values in the slices from `first` to before `end`. */
-interval noise_span(const model_noise *noise, const slicing *cut, size_t first, size_t end);
-/* Their probability. */
-interval noise_mass(const slicing *cut, size_t first, size_t end);
+/* The values of a continuous noise over a span in the units of its law, and their probability. */
+interval noise_values(const model_noise *noise, interval span);
+interval noise_mass(const model_noise *noise, interval span);
 bool noise_is_worst_case(const model_noise *noise);
 /* Every value that the noise can take. */
 interval noise_support(const model_noise *noise);
@@ -176,8 +174,9 @@ stage_function control_free, control_inputs, control_argmax, control_softmax, co
     control_law, control_whole, control_plan;
 /* Bounds the network that the mode picks on these inputs; NULL if it picks none. */
 policy_workspace *control_bound(stepper *self, const frame *runs, const affine *const *inputs);
-/* Score `first` minus score `second`, with the model's output error. */
-affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second);
+/* How far each score is below the favourite's, with the model's output error; the favourite's own
+ * entry is 0. NULL if memory ran out. */
+const affine **control_leads(stepper *self, policy_workspace *space, size_t favourite);
 /* Puts the action and its controls at `move` in the plan. */
 bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action, size_t move);
 
