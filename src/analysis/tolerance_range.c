@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/number.h"
 #include "system/load.h"
 
@@ -100,14 +101,16 @@ static smalto_status read_end(double *value, interval *cover, const model *loop,
     return SMALTO_OK;
 }
 
-/* Whether the ends are whole, and the model refuses the halves beside them. */
+/* Whether the ends are whole, and the model refuses values near them and between. A refusal of the
+ * halves alone could be a division by zero. */
 static bool takes_whole_values(const model *loop, const tolerance_range *range)
 {
-    const double halves[] = {range->from + 0.5, range->to - 0.5};
+    const double fractions[] = {range->from + 0x1p-10, range->from + 0.5, range->to - 0.5,
+                                range->to - 0x1p-10};
     bool refused = range->from == floor(range->from) && range->to == floor(range->to);
-    for (size_t i = 0; refused && i < 2; i++) {
+    for (size_t i = 0; refused && i < COUNT_OF(fractions); i++) {
         model *loaded = NULL;
-        refused = tolerance_load(&loaded, loop, range, interval_point(halves[i]), NULL) ==
+        refused = tolerance_load(&loaded, loop, range, interval_point(fractions[i]), NULL) ==
                   SMALTO_ERR_INPUT;
         model_free(loaded);
     }

@@ -64,24 +64,31 @@ static smalto_status load_all(comparison *job, smalto_error *error)
     return SMALTO_OK;
 }
 
+static smalto_status save(const char *folder, const tolerance_result *result, smalto_error *error)
+{
+    output *group = NULL;
+    TRY(output_begin(&group, folder, error));
+    const smalto_status status = tolerance_save(group, result, error);
+    if (status != SMALTO_OK) {
+        output_abandon(group);
+        return status;
+    }
+    return output_commit(group, error);
+}
+
 static smalto_status publish(invocation *call, const tolerance_result *result, smalto_error *error)
 {
     terminal_clear_progress();
     const char *folder = call->common[COMMON_OUT].text;
-    if (folder != NULL) {
-        output *group = NULL;
-        TRY(output_begin(&group, folder, error));
-        const smalto_status status = tolerance_save(group, result, error);
-        if (status != SMALTO_OK) {
-            output_abandon(group);
-            return status;
-        }
-        TRY(output_commit(group, error));
-    }
-    if (call->json) {
-        tolerance_write_json(stdout, result);
-    } else {
+    const smalto_status status = folder != NULL ? save(folder, result, error) : SMALTO_OK;
+    /* A full disk should not cost people the answer too; programs get the one error object. */
+    if (!call->json) {
         tolerance_write_text(stdout, result);
+    } else if (status == SMALTO_OK) {
+        tolerance_write_json(stdout, result);
+    }
+    if (status == SMALTO_OK && folder != NULL && !call->json) {
+        terminal_print("\nThe plot, the table and report.html are in %s\n", folder);
     }
     verdict worst = VERDICT_SAFE;
     for (size_t i = 0; i < result->count && worst != VERDICT_UNSAFE; i++) {
@@ -89,7 +96,7 @@ static smalto_status publish(invocation *call, const tolerance_result *result, s
         worst = judged != VERDICT_SAFE ? judged : worst;
     }
     invocation_judge(call, worst);
-    return SMALTO_OK;
+    return status;
 }
 
 static smalto_status compare(comparison *job, smalto_error *error)

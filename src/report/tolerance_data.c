@@ -63,6 +63,7 @@ void tolerance_write_json(FILE *stream, const tolerance_result *result)
     json_number(&json, NULL, options->range.from);
     json_number(&json, NULL, options->range.to);
     json_close(&json);
+    json_bool(&json, "whole", options->range.whole);
     json_number(&json, "resolution", options->resolution);
     write_finding(&json, result, 0);
     if (result->count > 1) {

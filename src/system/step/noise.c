@@ -86,15 +86,16 @@ static interval normal_mass(double from, double to)
     return interval_meet(interval_scale(mass, sign), (interval){0.0, 1.0});
 }
 
-/* The mean width of a slice is least when widths go as 1 / sqrt(density), which makes the edges
- * the quantiles of a normal law of twice the variance. */
+/* The edges are the quantiles of a normal law of three times the variance. That keeps the mean
+ * width of a slice near its least, and has slices far enough out to resolve rare events. */
 static void cut_normal(interval *edges, interval *probability, size_t count, unsigned detail)
 {
     const double reach = 4.0 + 0.5 * (double)detail;
-    const double outside = gsl_cdf_ugaussian_P(-reach / M_SQRT2);
+    const double wider = sqrt(3.0);
+    const double outside = gsl_cdf_ugaussian_P(-reach / wider);
     for (size_t k = 0; 2 * k <= count; k++) {
         const double share = outside + (1.0 - 2.0 * outside) * (double)k / (double)count;
-        const double edge = 2 * k == count ? 0.0 : M_SQRT2 * gsl_cdf_ugaussian_Pinv(share);
+        const double edge = 2 * k == count ? 0.0 : wider * gsl_cdf_ugaussian_Pinv(share);
         edges[k] = interval_point(edge);
         edges[count - k] = interval_neg(edges[k]);
     }
