@@ -157,6 +157,18 @@ TEST(tolerance, a_horizon_takes_whole_values)
     finish(&done);
 }
 
+TEST(tolerance, a_pole_between_whole_ends_does_not_make_the_range_whole)
+{
+    static const char pole[] = "{\"constants\": {\"c\": 0, \"gain\": \"1 / (c - 0.5)\"},"
+                               " \"initial\": {\"x\": 1}, \"next\": {\"x\": \"gain * x\"},"
+                               " \"fail\": \"abs(x) > 10\", \"horizon\": 1}";
+    model *loop = load(pole);
+    tolerance_range range;
+    REQUIRE(tolerance_read_range(&range, loop, "c=0:1", NULL) == SMALTO_OK);
+    CHECK(!range.whole, "only 0 and 1 would be verified, though it fails at 0.45");
+    model_free(loop);
+}
+
 static bool cancels_after(void *context)
 {
     size_t *polls = context;
@@ -218,6 +230,39 @@ TEST(tolerance, a_reused_geometry_agrees_with_fresh_runs)
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         model_free(loops[i]);
     }
+    model_free(loop);
+}
+
+static double mean_gap(const refinement *geometry)
+{
+    refine_result found;
+    REQUIRE(refine_read(&found, geometry, false, NULL) == SMALTO_OK);
+    const interval mean = found.tally.mean;
+    refine_result_free(&found);
+    return mean.hi - mean.lo;
+}
+
+TEST(tolerance, a_reused_geometry_stays_tight_at_a_lower_rate)
+{
+    static const char *const lower[] = {"p=0.15"};
+    model *loop = NULL;
+    model *rarer = NULL;
+    REQUIRE(model_load(&loop, "models/cartpole_marginal.json", NULL, NULL) == SMALTO_OK);
+    const model_overrides overrides = {.set = lower, .set_count = 1};
+    REQUIRE(model_reload(&rarer, loop, &overrides, NULL) == SMALTO_OK);
+    const verify_options brief =
+        verify_resolve(&(verify_options){.target = AIM_WORST, .work = 0.15, .threads = 1});
+    refine_options plan = verify_plan(&brief);
+    plan.settings.rates_vary = true;
+    refinement *geometry = NULL;
+    REQUIRE(refine_open(&geometry, loop, &plan, NULL) == SMALTO_OK);
+    refine_continue(geometry, plan.work);
+    const double before = mean_gap(geometry);
+    refine_rebind(geometry, rarer);
+    const double after = mean_gap(geometry);
+    CHECK(before < 0.05 && after < before, "the gap went from %g to %g", before, after);
+    refine_close(geometry);
+    model_free(rarer);
     model_free(loop);
 }
 

@@ -298,7 +298,9 @@ static bool follow(walk *task, path way)
         if (way.guide != NULL && (way.guide->marks & MARK_OPEN) == 0) {
             return guide_copy(&self->sketch, way.guide);
         }
-        if (way.guide != NULL) {
+        /* Runs that were left at a bound from the rates would be unknown once the rates change. */
+        const unsigned passing = self->sketch.rates_vary ? MARK_RATED : 0;
+        if (way.guide != NULL && (way.guide->marks & passing) == 0) {
             learn(&way, way.guide->bounds, way.guide->marks);
         }
         step_fork fork = step_advance(self->system, way.runs);

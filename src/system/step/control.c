@@ -44,7 +44,8 @@ static void add_output_error(affine *form, double error)
 }
 
 /* Score `first` minus score `second`, with the model's output error. */
-static affine *control_difference(stepper *self, policy_workspace *space, size_t first, size_t second)
+static affine *control_difference(stepper *self, policy_workspace *space, size_t first,
+                                  size_t second)
 {
     affine *difference = form_new(self, self->most_symbols);
     if (difference != NULL) {

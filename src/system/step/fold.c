@@ -1,6 +1,6 @@
 /* Sensor noise that only an argmax reads, summed into the probabilities of the actions. Each noise
- * gets a symbol, so one bound on the network shows at which ends of its range the action is certain.
- * Only what lies between is bounded again, or halved. */
+ * gets a symbol, so one bound on the network shows at which ends of its range the action is
+ * certain. Only what lies between is bounded again, or halved. */
 #include "system/step/stage.h"
 
 enum {
@@ -243,9 +243,9 @@ static double uneased(const stretch *part, double value)
 
 /* Why the action is open on the current stretches, as parts of the closest lead's width. */
 typedef struct {
-    double state; /* What the runs' own spread adds, which no cut of the noise removes. */
-    double loose; /* What narrower stretches could remove. */
-    double kept;  /* The share of the stretches that the trimming left. */
+    double state;    /* What the runs' own spread adds, which no cut of the noise removes. */
+    double loose;    /* What narrower stretches could remove. */
+    double kept;     /* The share of the stretches that the trimming left. */
     stretch *widest; /* The one to halve; NULL if all are narrow. */
 } doubt;
 
@@ -273,6 +273,8 @@ static doubt weigh(const folding *fold, const survey *seen)
             found.widest = part;
         }
     }
+    /* More noise than one border explains: some action is certain between the two ends. */
+    found.loose += greater(largest - found.state - found.loose, 0.0);
     return found;
 }
 

@@ -37,10 +37,10 @@ struct frame {
     uint32_t moves;    /* The length of the plan. */
     bool ended;
     fork_kind end;
-    const tape *inputs;         /* What the network reads in this step. */
-    const affine *const *ahead; /* A move made ahead of the faults, then its results; or NULL. */
+    const tape *inputs;            /* What the network reads in this step. */
+    const affine *const *ahead;    /* A move made ahead of the faults, then its results; or NULL. */
     const affine *const *observed; /* The shield's inputs at the start of the step. */
-    const affine *slot[];       /* The model's slots, then those of stepper_slots. */
+    const affine *slot[];          /* The model's slots, then those of stepper_slots. */
 };
 
 /* Where the stepper keeps its own quantities in a frame. */
