@@ -230,6 +230,24 @@ static void trim(folding *fold, const survey *seen, size_t index, bool high)
     }
 }
 
+/* Drops the actions that won only on what was trimmed. */
+static void drop_beaten(survey *seen, folding *fold)
+{
+    stepper *self = fold->self;
+    const size_t best = likely_action(fold, seen, 0, interval_middle(fold->stretches[0].span));
+    affine *margin = form_new(self, self->most_symbols);
+    for (size_t action = 0; margin != NULL && action < self->loop->action_count; action++) {
+        if (action == best || !seen->possible[action]) {
+            continue;
+        }
+        affine_sub(margin, seen->leads[action], seen->leads[best]);
+        if (isfinite(margin->error) && least_without(fold, margin, NO_INDEX) > 0.0) {
+            seen->possible[action] = false;
+            seen->count--;
+        }
+    }
+}
+
 /* A scale on which equal lengths deserve equal care, and its inverse. */
 static double eased(const stretch *part, double value)
 {
@@ -310,7 +328,7 @@ static size_t sum_halves(folding *fold, stretch *part, size_t allowance, double 
     return used + sum_stretches(fold, allowance - used, loose);
 }
 
-static size_t sum_surveyed(folding *fold, const survey *seen, size_t allowance, double loose_before)
+static size_t sum_surveyed(folding *fold, survey *seen, size_t allowance, double loose_before)
 {
     for (size_t i = 0; i < 2 * fold->count && seen->leads != NULL; i++) {
         trim(fold, seen, i / 2, i % 2 == 1);
@@ -318,10 +336,13 @@ static size_t sum_surveyed(folding *fold, const survey *seen, size_t allowance, 
             return 0;
         }
     }
+    if (seen->count > 2 && seen->leads != NULL) {
+        drop_beaten(seen, fold);
+    }
     const doubt open = weigh(fold, seen);
     /* An error that the last cut left much as it was comes from the runs' own spread. */
     const double tolerated = open.state * (open.loose > 0.7 * loose_before ? 1.0 : 0.1);
-    if (allowance < 2 || open.widest == NULL || open.loose <= tolerated) {
+    if (seen->count == 1 || allowance < 2 || open.widest == NULL || open.loose <= tolerated) {
         settle(fold, seen);
         return 0;
     }
