@@ -11,9 +11,10 @@
 bool array_grow(void *address, size_t *capacity, size_t needed, size_t item_size);
 
 /* Makes room for `needed` items in `items`, a pointer that is NULL or from malloc, and updates
- * `capacity`. False if memory ran out, and then nothing has changed. */
+ * `capacity`. Then `items` is not NULL, even for none. False if memory ran out, and then nothing
+ * has changed. */
 #define ARRAY_RESERVE(items, capacity, needed)                                                     \
-    ((needed) <= (capacity) ||                                                                     \
+    (((items) != NULL && (needed) <= (capacity)) ||                                                \
      array_grow(&(items), &(capacity), needed, sizeof(__typeof__(*(items)))))
 
 #endif

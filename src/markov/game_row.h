@@ -44,7 +44,7 @@ game_value game_set_value(const uint32_t *node, const game_value *values);
 /* Writes to `now` the values of a block's states whose depth is between the two `depths`, but not
  * of its late hulls. `next` may be `now` in a layered game. Returns the work in nominal
  * nanoseconds, and sets *changed if any value differs from that in `next`. */
-uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t block,
+uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t index,
                           const game_value *next, const uint32_t depths[2], game_scratch *scratch);
 
 #endif

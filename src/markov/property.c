@@ -140,8 +140,8 @@ static smalto_status parse_operand(parser *self)
 /* The operators that group to the left, from TERM_IFF, the loosest, down to TERM_AND. */
 static smalto_status parse_chain(parser *self, term_kind kind)
 {
-    static const char *const SYMBOLS[] = {[TERM_AND] = "&", [TERM_OR] = "|", [TERM_IFF] = "<=>"};
-    for (bool first = true; first || take(self, SYMBOLS[kind]); first = false) {
+    const char *const symbol = kind == TERM_AND ? "&" : kind == TERM_OR ? "|" : "<=>";
+    for (bool first = true; first || take(self, symbol); first = false) {
         TRY(kind == TERM_AND ? parse_operand(self) : parse_chain(self, kind - 1));
         TRY(first ? SMALTO_OK : emit(self, kind, 0));
     }

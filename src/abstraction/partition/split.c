@@ -1,6 +1,7 @@
 #include "abstraction/partition/split.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_LEVELS = 4, /* How often one pass may double a cell. */
@@ -32,6 +33,7 @@ static void propose(proposal *offer, const partition *self, const blame *found, 
     const node_id leaf = self->node_of[state];
     const uint64_t *shares = found->shares + state * found->size;
     double units = 0.0;
+    memset(offer->axis, 0, sizeof offer->axis);
     for (offer->count = 0; offer->count < MOST_LEVELS; offer->count++) {
         const size_t level = offer->count;
         offer->gain[level] = 0.0;

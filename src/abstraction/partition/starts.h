@@ -16,9 +16,9 @@ void partition_publish(partition *self);
 void partition_count(partition *self);
 
 /* The members of partition_method. Only `lookup` may be called by several threads at once. */
-void partition_cells(const void *self, cell_visitor visit, void *context);
-interval partition_lookup(const void *self, const interval *box);
-void partition_invariant(const void *self, cell_visitor visit, void *context);
-void partition_graph(const void *self, step_graph *graph);
+void partition_cells(const void *handle, cell_visitor visit, void *context);
+interval partition_lookup(const void *handle, const interval *box);
+void partition_invariant(const void *handle, cell_visitor visit, void *context);
+void partition_graph(const void *handle, step_graph *graph);
 
 #endif

@@ -81,8 +81,8 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
 void batch_run(unrolling *self, size_t first, size_t end)
 {
     const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
-    const int threads = end - first > grain ? self->settings->threads : 1;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(end - first > grain ? self->settings->threads : 1)
     for (size_t from = first; from < end; from += grain) {
         improve_jobs(self, from, from + grain < end ? from + grain : end);
     }

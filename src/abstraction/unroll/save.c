@@ -114,7 +114,7 @@ static void restore_rows(const restorer *task)
 {
     const size_t symbols = task->sketch->symbols;
     for (uint64_t count = record_get_count(task->record, UINT8_MAX); count > 0; count--) {
-        double row[2 + CONSTRAINT_SYMBOLS];
+        double row[2 + CONSTRAINT_SYMBOLS] = {0};
         for (size_t i = 0; i < symbols + 2; i++) {
             row[i] = record_get_number(task->record);
         }

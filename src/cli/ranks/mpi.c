@@ -73,7 +73,7 @@ static void send_message(void *context, size_t process, packet *message)
     *message = (packet){0};
     MPI_Isend(item->message.bytes, (int)item->message.size, MPI_BYTE, item->rank, 0, MPI_COMM_WORLD,
               &item->request);
-}
+} /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): free_sent tests the request. */
 
 static void start_receiving(post *office)
 {

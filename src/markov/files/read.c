@@ -74,8 +74,7 @@ static smalto_status read_labels_beside(mdp *model, read_notes *notes, const cha
     if (beside == NULL) {
         return FAIL_MEMORY(error);
     }
-    memcpy(beside, path, stem);
-    memcpy(beside + stem, strcmp(path + stem, ".TRA") == 0 ? ".LAB" : ".lab", sizeof ".lab");
+    stpcpy(stpncpy(beside, path, stem), strcmp(path + stem, ".TRA") == 0 ? ".LAB" : ".lab");
     const smalto_status status = read_label_file(model, notes, beside, error);
     free(beside);
     return status;

@@ -69,7 +69,7 @@ bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *g
         if (!may_be_extreme(result, model->state_count, extreme)) {
             continue;
         }
-        uint32_t *room = calloc(2 * model->state_count, sizeof *room);
+        uint32_t *room = calloc(2 * model->state_count + 1, sizeof *room);
         if (room == NULL) {
             return false;
         }

@@ -273,6 +273,8 @@ KERNEL bool sweep_open_states(const sweep_task *task, size_t first, size_t end, 
                 batch_start = row;
                 batch_end = sweep_rows(worth, task, row, first_row[end], scratch);
             }
+            /* The rows are consecutive, so the batch holds this one. */
+            /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
             const double offered = sign * worth[row - batch_start];
             choice += (row - choice) & -(uint32_t)(offered > best);
             best = greater(offered, best);
