@@ -1,11 +1,13 @@
 """Usage: check.py BUILD_DIR REFERENCE_DIR. Measures `smalto check` beside its peers.
 
-PRISM takes part if `prism` is on the PATH, and Storm if this Python has stormpy 2.
+PRISM takes part if `prism` is on the PATH, and Storm if this Python has stormpy 2:
+`make bench BENCH=check PYTHON=VENV/bin/python`. It needs 2 GB in the temporary folder.
 """
 
 import importlib
 import importlib.util
 import json
+import math
 import os
 import re
 import shutil
@@ -14,13 +16,18 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 PROPERTY = 'Pmax=? [ F<=100 "fail" ]'
 REPEATS = 5
+LARGE_REPEATS = 2
+ONE, TWO = "Smalto, 1 thread", "Smalto, 2 threads"
 SHAPES = [(100_000, 2, 10), (10_000, 2, 200)]
+
+Shape = tuple[int, int, int]
 
 
 class Timing(NamedTuple):
@@ -40,8 +47,8 @@ def run_smalto(build: Path, prefix: Path, threads: int) -> Timing:
     return Timing(found["load_seconds"], found["solve_seconds"], found["upper"], peak)
 
 
-def best_of_smalto(build: Path, prefix: Path, threads: int) -> Timing:
-    runs = [run_smalto(build, prefix, threads) for _ in range(REPEATS)]
+def best_of_smalto(build: Path, prefix: Path, threads: int, repeats: int) -> Timing:
+    runs = [run_smalto(build, prefix, threads) for _ in range(repeats)]
     return min(runs, key=lambda run: run.solve)._replace(load=min(run.load for run in runs))
 
 
@@ -90,48 +97,76 @@ def run_storm(prefix: Path) -> Timing:
     return Timing(loaded - start, time.perf_counter() - loaded, result.get_value(0))
 
 
-def print_row(shape: tuple[int, int, int], tool: str, timing: Timing, ours: Timing) -> None:
-    if abs(timing.value - ours.value) > 1e-9:
-        sys.exit(f"{tool} finds {timing.value}, and Smalto {ours.value}")
-    states, choices, successors = shape
-    memory = f"{timing.peak_bytes / (states * choices * successors):.1f}"
-    cells = [
-        f"{states:,} x {choices} x {successors}",
-        tool,
-        f"{timing.load:.2f} ({timing.load / ours.load:.2f})",
-        f"{timing.solve:.2f} ({timing.solve / ours.solve:.2f})",
-        memory if timing.peak_bytes > 0 else "",
-    ]
+def name_of(shape: Shape) -> str:
+    return "{:,} x {} x {}".format(*shape)
+
+
+def print_row(cells: list[str]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def measure(build: Path, folder: Path, shape: tuple[int, int, int], with_peers: bool) -> None:
-    prefix = folder / "model"
-    subprocess.run([folder / "gen_imdp", *map(str, shape), "1", prefix], check=True)
-    ours = best_of_smalto(build, prefix, 1)
-    print_row(shape, "Smalto, 1 thread", ours, ours)
-    print_row(shape, "Smalto, 2 threads", best_of_smalto(build, prefix, 2), ours)
-    if with_peers and shutil.which("prism") is not None:
-        print_row(shape, "PRISM", run_prism(prefix), ours)
-    if with_peers and importlib.util.find_spec("stormpy") is not None:
+def print_heading(cells: list[str]) -> None:
+    print()
+    print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def timings(build: Path, prefix: Path, large: bool) -> Iterator[tuple[str, Timing]]:
+    repeats = LARGE_REPEATS if large else REPEATS
+    yield ONE, best_of_smalto(build, prefix, 1, repeats)
+    yield TWO, best_of_smalto(build, prefix, 2, repeats)
+    if not large and shutil.which("prism") is not None:
+        yield "PRISM", run_prism(prefix)
+    if not large and importlib.util.find_spec("stormpy") is not None:
         # In another process, since this one's size would count in its later children's peaks.
         with ProcessPoolExecutor(1) as pool:
-            print_row(shape, "Storm", pool.submit(run_storm, prefix).result(), ours)
+            yield "Storm", pool.submit(run_storm, prefix).result()
+
+
+def measure(build: Path, folder: Path, shape: Shape, large: bool) -> dict[str, Timing]:
+    prefix = folder / "model"
+    subprocess.run([folder / "gen_imdp", *map(str, shape), "1", prefix], check=True)
+    found = {}
+    for tool, timing in timings(build, prefix, large):
+        found[tool] = timing
+        if abs(timing.value - found[ONE].value) > 1e-9:
+            sys.exit(f"{tool} finds {timing.value}, and Smalto {found[ONE].value}")
+        memory = f"{timing.peak_bytes / 1e6:.0f}" if timing.peak_bytes > 0 else ""
+        print_row([name_of(shape), tool, f"{timing.load:.2f}", f"{timing.solve:.2f}", memory])
+    return found
+
+
+def ratios(shape: Shape, found: dict[str, Timing], large: Timing) -> dict[str, float]:
+    ours = found[ONE]
+    rows = {}
+    for peer in (tool for tool in found if tool not in (ONE, TWO)):
+        rows[f"Solving on one thread, times as fast as {peer}"] = found[peer].solve / ours.solve
+        rows[f"Loading, times as fast as {peer}"] = found[peer].load / ours.load
+    return rows | {
+        "Solving on two threads, times as fast as on one": ours.solve / found[TWO].solve,
+        "Peak memory, bytes per transition": ours.peak_bytes / math.prod(shape),
+        "Ten times the states: times the loading": large.load / ours.load,
+        "Ten times the states: times the solving": large.solve / ours.solve,
+        "Ten times the states: times the memory": large.peak_bytes / ours.peak_bytes,
+    }
 
 
 def main(build: Path) -> None:
-    print(f"`{PROPERTY}`. In brackets, the ratio to Smalto on one thread (best of {REPEATS}).\n")
-    print("| States x choices x successors | Tool | Load, s | Solve, s | Bytes per transition |")
-    print("|---|---|---|---|---|")
+    print(f"`{PROPERTY}`. Smalto's best of {REPEATS} runs, or {LARGE_REPEATS} on the large models.")
+    print_heading(["States x choices x successors", "Tool", "Load, s", "Solve, s", "Peak, MB"])
+    columns = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         source = Path(__file__).with_name("gen_imdp.c")
         compiler = os.environ.get("CC", "cc").split()
         subprocess.run([*compiler, "-O2", "-o", folder / "gen_imdp", source], check=True)
         for shape in SHAPES:
-            measure(build, folder, shape, with_peers=True)
-        for states, choices, successors in SHAPES:
-            measure(build, folder, (10 * states, choices, successors), with_peers=False)
+            found = measure(build, folder, shape, large=False)
+            large = measure(build, folder, (10 * shape[0], shape[1], shape[2]), large=True)
+            columns.append(ratios(shape, found, large[ONE]))
+    print_heading(["Smalto", *map(name_of, SHAPES)])
+    for row in columns[0]:
+        print_row([row, *(f"{column[row]:.2f}" for column in columns)])
 
 
 if __name__ == "__main__":
