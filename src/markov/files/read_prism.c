@@ -1,5 +1,6 @@
 /* PRISM's explicit .tra and .lab files. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "markov/files/formats.h"
@@ -13,6 +14,9 @@ typedef struct {
 static smalto_status read_counts(declared_counts *counts, const char *at, const line_reader *lines)
 {
     *counts = (declared_counts){.line = lines->number};
+    if (*skip_blanks(at + strspn(at, "0123456789")) == '=') {
+        return FAIL_LINE(lines, "this is a file of labels; give the .tra file beside it instead");
+    }
     if (*at < '0' || *at > '9') {
         return FAIL_EXPECTED(lines, at,
                              "the counts that start a PRISM .tra file (as written by 'prism MODEL "
