@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How soon `smalto verify` reaches each target: verify.py BUILD_DIR REFERENCE_DIR [TEXT]
 
-Each row runs on two threads with default settings apart from --aim, --precision and --time.
+Each row runs on two threads with default settings apart from --aim, --precision and the limits.
 TEXT keeps only the rows whose case contains it.
 """
 
@@ -62,7 +62,7 @@ GOALS = {
 def verify(program: Path, model: Path, target: Target) -> tuple[dict[str, Any], float]:
     """The summary, and the peak memory in megabytes."""
     command = [str(program), "verify", str(model), "--json", "--threads", "2"]
-    command += ["--aim", target.aim, "--time", str(target.seconds)]
+    command += ["--aim", target.aim, "--time", str(target.seconds), "--memory", "3800M"]
     if target.aim != "verdict":
         command += ["--precision", str(target.precision)]
     if target.horizon is not None:

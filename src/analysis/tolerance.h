@@ -11,6 +11,7 @@ typedef struct {
     interval first, last; /* Enclose the ends as they were written, perhaps as expressions. */
     bool inexact;         /* Whether `from` only comes near the first end. */
     bool whole;           /* The model takes whole values only, as for a horizon. */
+    bool moves_horizon, moves_threshold; /* At an end, they are not the model's own. */
 } tolerance_range;
 
 /* Reads "NAME=LO:HI", whose ends may be expressions, and checks that the model takes both. */

@@ -85,14 +85,18 @@ double tolerance_value(const tolerance_range *range, size_t index, size_t count)
     return tolerance_round(range, value, spacing / 1000);
 }
 
-/* Gives an enclosure of one end of the range, and the double that stands for it. */
-static smalto_status read_end(double *value, interval *cover, const model *loop, const char *name,
+/* Reads one end of the range: its enclosure, and the double that stands for it. */
+static smalto_status read_end(tolerance_range *range, bool is_last, const model *loop,
                               const char *text, size_t length, smalto_error *error)
 {
+    double *value = is_last ? &range->to : &range->from;
+    interval *cover = is_last ? &range->last : &range->first;
     model *loaded = NULL;
-    TRY(load_with(&loaded, loop, name, text, length, error));
-    const model_constant *constant = model_find_constant(loaded, name);
-    *cover = constant->value;
+    TRY(load_with(&loaded, loop, range->name, text, length, error));
+    *cover = model_find_constant(loaded, range->name)->value;
+    range->moves_horizon |= loaded->horizon != loop->horizon;
+    range->moves_threshold |=
+        loaded->threshold.lo != loop->threshold.lo || loaded->threshold.hi != loop->threshold.hi;
     model_free(loaded);
     if (number_parse(value, NULL, text) != length) {
         *value =
@@ -126,6 +130,15 @@ static smalto_status find_constant(const char **name, const model *loop, const c
             return SMALTO_OK;
         }
     }
+    static const char *const keys[] = {"horizon", "threshold"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (strlen(keys[i]) == length && strncmp(keys[i], text, length) == 0) {
+            return FAIL_INPUT(error,
+                              "only a constant can be varied; add one called n to \"constants\", "
+                              "write \"%s\": \"n\" in the model, and vary n",
+                              keys[i]);
+        }
+    }
     char known[SMALTO_MESSAGE_SIZE / 2] = "";
     for (size_t i = 0; i < loop->constant_count; i++) {
         const size_t used = strlen(known);
@@ -148,8 +161,8 @@ smalto_status tolerance_read_range(tolerance_range *range, const model *loop, co
     *range = (tolerance_range){0};
     TRY(find_constant(&range->name, loop, text, (size_t)(equals - text), error));
     const size_t length = (size_t)(colon - equals - 1);
-    TRY(read_end(&range->from, &range->first, loop, range->name, equals + 1, length, error));
-    TRY(read_end(&range->to, &range->last, loop, range->name, colon + 1, strlen(colon + 1), error));
+    TRY(read_end(range, false, loop, equals + 1, length, error));
+    TRY(read_end(range, true, loop, colon + 1, strlen(colon + 1), error));
     if (!(range->from < range->to && isfinite(range->to - range->from))) {
         return FAIL_INPUT(error,
                           "the range must rise, by a finite amount; write its low end first");

@@ -22,6 +22,9 @@ smalto_status tolerance_save(output *group, const tolerance_result *result, smal
 /* A short name for a controller: its network's file, or the whole path if two share a name. */
 phrase tolerance_label(const tolerance_result *result, size_t index);
 
+/* What "safe" means here, as a sentence. */
+phrase tolerance_meaning(const tolerance_result *result);
+
 /* What was proved of a controller, in plain sentences that name it if there are several. */
 phrase tolerance_sentence(const tolerance_result *result, size_t index);
 

@@ -63,7 +63,7 @@ static bool build_chart(chart *plot, arena *pool, const tolerance_result *result
             series_add(band, point->value, measured(&point->tally, shown));
         }
     }
-    return shown != CHART_WORST || add_limits(plot, pool, result);
+    return shown != CHART_WORST || range->moves_threshold || add_limits(plot, pool, result);
 }
 
 static smalto_status save_plot(output *group, const tolerance_result *result, const chart *charts,
@@ -112,10 +112,9 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
         }
     }
     page_print(stream,
-               "<p>Safe means that no start fails %s with a probability above %s. The figures "
-               "here and below are those at the model's own <code>%s</code>; any that depend on it "
-               "vary with it.</p>\n",
-               phrase_horizon(loops[0]).text, phrase_threshold(loops[0]).text, range->name);
+               "<p>%s The assumptions below are those at the model's own <code>%s</code>; any "
+               "that depend on it vary with it.</p>\n",
+               tolerance_meaning(result).text, range->name);
     page_assumptions(stream, loops[0]);
     page_notes(stream, result->notes);
     page_section(stream, "tolerance", "Tolerance");

@@ -28,6 +28,18 @@ phrase tolerance_label(const tolerance_result *result, size_t index)
     return phrase_of("%s", file_name(path));
 }
 
+phrase tolerance_meaning(const tolerance_result *result)
+{
+    const tolerance_range *range = &result->options.range;
+    const model *loop = result->findings[0].loop;
+    const phrase within =
+        range->moves_horizon ? phrase_of("within the horizon") : phrase_horizon(loop);
+    const phrase level =
+        range->moves_threshold ? phrase_of("the threshold") : phrase_threshold(loop);
+    return phrase_of("Safe means that no start fails %s with a probability above %s.", within.text,
+                     level.text);
+}
+
 phrase tolerance_sentence(const tolerance_result *result, size_t index)
 {
     const tolerance_range *range = &result->options.range;
@@ -134,7 +146,7 @@ void tolerance_write_text(FILE *stream, const tolerance_result *result)
         const char *own = tolerance_advice(&result->findings[i]);
         advice = own != NULL ? own : advice;
     }
-    fputc('\n', stream);
+    fprintf(stream, "%s\n\n", tolerance_meaning(result).text);
     write_table(stream, result);
     if (advice != NULL) {
         fprintf(stream, "\n%s\n", advice);

@@ -269,9 +269,11 @@ TEST(tolerance, a_reused_geometry_stays_tight_at_a_lower_rate)
 TEST(tolerance, a_wrong_range_is_refused_with_its_cause)
 {
     static const char *const cases[][2] = {
-        {"p", "as in p=0:0.5"},         {"p=0", "as in p=0:0.5"},  {"p=0:1:2", "as in p=0:0.5"},
-        {"p=:1", "as in p=0:0.5"},      {"q=0:1", "one of "},      {"p=0.5:0.1", "low end first"},
-        {"p=0.5:0.5", "low end first"}, {"p=0:1.5", "with p=1.5"}, {"p=0:oops", "oops"}};
+        {"p", "as in p=0:0.5"},         {"p=0", "as in p=0:0.5"},
+        {"p=0:1:2", "as in p=0:0.5"},   {"p=:1", "as in p=0:0.5"},
+        {"q=0:1", "one of "},           {"p=0.5:0.1", "low end first"},
+        {"p=0.5:0.5", "low end first"}, {"p=0:1.5", "with p=1.5"},
+        {"p=0:oops", "oops"},           {"horizon=1:9", "\"horizon\": \"n\""}};
     model *loop = load(walker);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tolerance_range range;

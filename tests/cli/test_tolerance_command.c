@@ -65,6 +65,17 @@ TEST(tolerance_command, the_example_tells_two_controllers_apart)
     cJSON_Delete(root);
 }
 
+TEST(tolerance_command, the_text_names_only_a_horizon_and_a_threshold_that_stay)
+{
+    const test_outcome fixed = RUN_SMALTO(WALK, "--vary", "p=0:0.1");
+    CHECK(strstr(fixed.out, "within 10 steps with a probability above 0.1.") != NULL, "%s",
+          fixed.out);
+    const test_outcome moving =
+        RUN_SMALTO(WALK, "--vary", "p=0:0.25", "--threshold", "p", "--horizon", "p > 0.2 ? 4 : 3");
+    CHECK(strstr(moving.out, "within the horizon with a probability above the threshold.") != NULL,
+          "%s%s", moving.out, moving.err);
+}
+
 TEST(tolerance_command, require_safe_asks_for_the_whole_range)
 {
     const test_outcome safe = RUN_SMALTO(WALK, "--vary", "p=0:0.1", "--require-safe");
