@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "abstraction/partition/advice.h"
+#include "abstraction/partition/doubts.h"
 #include "abstraction/partition/starts.h"
+#include "base/array.h"
 
 /* In nominal nanoseconds. */
 enum {
@@ -14,6 +16,8 @@ enum {
 
 /* Of the work, the time and the memory: the rest is for making the shield. */
 static const double REFINING_SHARE = 0.75;
+/* The weight of the doubts while an aim is open, and once all are met. */
+static const double DOUBTS_BESIDE = 0.5, DOUBTS_ALONE = 20.0;
 static const double DEFAULT_PRECISION = 1e-3;
 
 typedef struct {
@@ -23,6 +27,7 @@ typedef struct {
     uint64_t work; /* The most for refining. */
     double started;
     partition *cells;
+    doubts doubted;
 } search;
 
 /* The partition sizes its last pass by this, so a limit on time is turned into work. */
@@ -52,8 +57,9 @@ static round_end play_round(search *self)
     return partition_method.refine(self->cells, &budget);
 }
 
-static stop_reason refine_towards(search *self, aim target)
+static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
 {
+    self->doubted.weight = settles_doubts ? DOUBTS_ALONE : DOUBTS_BESIDE;
     const method_settings *asked = &self->options->settings;
     const bool of_means = asked->target == AIM_GAP || asked->target == AIM_MAP;
     self->settings.target = target;
@@ -66,7 +72,7 @@ static stop_reason refine_towards(search *self, aim target)
         if (watch_expired(&self->limit)) {
             return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
-        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally)) {
+        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally) && (!settles_doubts || doubts_settled(&self->doubted))) {
             return STOP_PRECISION;
         }
         if (end != ROUND_DONE && end != ROUND_EXPIRED) {
@@ -82,10 +88,10 @@ static stop_reason refine_towards(search *self, aim target)
 
 static stop_reason refine_all(search *self)
 {
-    const aim targets[] = {AIM_GAP, AIM_MAP, self->options->settings.target};
+    const aim targets[] = {AIM_GAP, AIM_MAP, self->options->settings.target, AIM_GAP};
     stop_reason stopped = STOP_PRECISION;
-    for (size_t i = 0; i < 3 && stopped == STOP_PRECISION; i++) {
-        stopped = refine_towards(self, targets[i]);
+    for (size_t i = 0; i < COUNT_OF(targets) && stopped == STOP_PRECISION; i++) {
+        stopped = refine_towards(self, targets[i], i + 1 == COUNT_OF(targets));
     }
     return stopped;
 }
@@ -167,7 +173,9 @@ smalto_status best_run(best_result *result, const model *loop, const refine_opti
     }
     self.settings.limit = &self.limit;
     TRY(partition_create(&self.cells, loop, &self.settings, true, error));
-    result->stopped = refine_all(&self);
+    self.cells->doubted = &self.doubted;
+    const bool sampled = grace == NULL || doubts_sample(&self.doubted, self.cells);
+    result->stopped = sampled ? refine_all(&self) : STOP_MEMORY;
     advice found = {0};
     const bool advises = grace != NULL && result->stopped != STOP_INTERRUPT;
     const bool done =
@@ -176,6 +184,7 @@ smalto_status best_run(best_result *result, const model *loop, const refine_opti
     result->regions = found.regions;
     found.regions = (region_list){0};
     advice_free(&found);
+    doubts_free(&self.doubted);
     partition_method.destroy(self.cells);
     return done ? SMALTO_OK : FAIL_MEMORY(error);
 }

@@ -7,7 +7,7 @@
 #include "system/load.h"
 
 /* Each stage's share of the work and the time that the earlier ones have left. */
-static const double SHARES[] = {[SHIELD_BEFORE] = 0.25, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
+static const double SHARES[] = {[SHIELD_BEFORE] = 0.4, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
 
 enum {
     EXAMPLE_STEPS = 10000

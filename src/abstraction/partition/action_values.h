@@ -4,6 +4,18 @@
 
 #include "abstraction/partition/partition.h"
 
+/* What an override must gain in one step, however small the risk is. */
+static inline double override_margin(const model *loop)
+{
+    return 0.25 * loop->threshold.lo / (double)(loop->horizon + 1);
+}
+
+/* By how much an override must lower the upper bound of an action with this value. */
+static inline double override_gain(double margin, interval value)
+{
+    return greater(margin, 0.02 * value.hi);
+}
+
 /* Steps that share one set of values. Far from the horizon they change slowly, so one stands for
  * many. */
 typedef struct {

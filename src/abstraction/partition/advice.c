@@ -7,8 +7,6 @@
 
 /* The shield reads the step if one that does not would lose more than this share of the gain. */
 static const double MOST_LOSS = 0.1;
-/* An override must remove this share of the risk. */
-static const double LEAST_GAIN = 0.02;
 
 /* A state's values, summed over some steps. */
 typedef struct {
@@ -116,7 +114,7 @@ static void judge(adviser *self, size_t state)
     action_set good = 0;
     for (size_t i = 0; i < count; i++) {
         const double gain = values[i].hi - best.hi;
-        const double needed = greater(margin, LEAST_GAIN * values[i].hi);
+        const double needed = override_gain(margin, values[i]);
         if (gain > needed && values[i].lo >= best.lo) {
             poor |= action_bit(i);
         } else if (gain <= 0.25 * needed && values[i].lo <= best.lo + 0.25 * needed) {
@@ -303,7 +301,7 @@ static bool fit_regions(adviser *self)
         find_choices(self, best->space.modes[i].root, action_set_all(loop));
     }
     best->work += stepper_take_work(self->policy);
-    self->margin = 0.25 * loop->threshold.lo / (double)(loop->horizon + 1);
+    self->margin = override_margin(loop);
     while (make_regions(self)) {
         if (self->found->regions.count <= shield_capacity(loop)) {
             return true;

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "abstraction/partition/doubts.h"
 #include "base/array.h"
 
 enum {
@@ -16,6 +17,7 @@ static const double WORK_SHARE = 0.15;
 
 typedef struct {
     node_id leaf;
+    uint32_t action;
     double weight; /* Its own and that of all before it. */
 } origin;
 
@@ -65,14 +67,36 @@ static bool list_origins(origin_list *list, partition *self, double worst_lower)
                 return false;
             }
             total += weight;
-            list->items[list->count++] = (origin){at, total};
+            list->items[list->count++] = (origin){at, NO_ACTION, total};
         }
         self->work += 40;
     }
     return true;
 }
 
-static node_id origin_at(const origin_list *list, double quantile)
+static bool add_doubts(origin_list *list, partition *self)
+{
+    doubts *sample = self->doubted;
+    if (sample == NULL) {
+        return true;
+    }
+    if (!doubts_review(sample, self) ||
+        !ARRAY_RESERVE(list->items, list->capacity, list->count + sample->open + 1)) {
+        return false;
+    }
+    double total = list->count > 0 ? list->items[list->count - 1].weight : 0.0;
+    const double all = total > 0.0 ? sample->weight * total : 1.0;
+    for (size_t i = 0; i < sample->count && !doubts_settled(sample); i++) {
+        const decision *made = &sample->decisions[i];
+        if (made->leaf != 0) {
+            total += all / (double)sample->open;
+            list->items[list->count++] = (origin){made->leaf, made->action, total};
+        }
+    }
+    return true;
+}
+
+static origin origin_at(const origin_list *list, double quantile)
 {
     const double weight = quantile * list->items[list->count - 1].weight;
     size_t low = 0;
@@ -85,7 +109,7 @@ static node_id origin_at(const origin_list *list, double quantile)
             high = middle;
         }
     }
-    return list->items[low].leaf;
+    return list->items[low];
 }
 
 /* The paths cost a fixed part of a pass. */
@@ -113,8 +137,8 @@ static round_end follow_paths(blame *found, partition *self, const origin_list *
             expired = expired || watch_expired(self->settings->limit);
             for (size_t i = first; i < first + PATHS_AT_ONCE && i < count && !failed && !expired;
                  i++) {
-                const node_id start = origin_at(origins, ((double)i + offset) / (double)count);
-                work += tracer_follow(follower, start, (self->passes << 40U) + i);
+                const origin start = origin_at(origins, ((double)i + offset) / (double)count);
+                work += tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
             }
         }
         tracer_free(follower);
@@ -130,7 +154,8 @@ round_end partition_blame(blame *found, partition *self, double worst_lower)
     origin_list origins = {0};
     *found = (blame){.size = self->space.axes + 1};
     round_end end = ROUND_MEMORY;
-    if (list_origins(&origins, self, greater(worst_lower, self->tally.worst.lo))) {
+    if (list_origins(&origins, self, greater(worst_lower, self->tally.worst.lo)) &&
+ add_doubts(&origins, self)) {
         end = ROUND_STALLED;
     }
     if (end == ROUND_STALLED && origins.count > 0) {

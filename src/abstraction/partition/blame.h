@@ -23,7 +23,8 @@ typedef struct tracer tracer;
 tracer *tracer_new(const partition *self, planner *tester, blame *found);
 void tracer_free(tracer *self);
 
-/* Follows one path from a start, and shares one unit of blame among its cells. Returns the work. */
-uint64_t tracer_follow(tracer *self, node_id start, uint64_t seed);
+/* Follows one path from a start, and shares one unit of blame among its cells. Unless `action` is
+ * NO_ACTION, the path begins with that free action, in any leaf that has it. Returns the work. */
+uint64_t tracer_follow(tracer *self, node_id start, uint32_t action, uint64_t seed);
 
 #endif

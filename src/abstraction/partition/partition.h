@@ -15,6 +15,7 @@ typedef struct {
 } partition_worker;
 
 typedef struct linker linker;
+typedef struct doubts doubts;
 
 typedef enum {
     STAGE_SEED,  /* The tree has no nodes, and the initial box is one cell. */
@@ -51,6 +52,7 @@ typedef struct {
     game rules;       /* No states until the first link. */
     node_id *node_of; /* Each state's node. */
     game_solver solver;
+    doubts *doubted; /* Further places to refine; borrowed, and may be NULL. */
 
     cell_tally tally;
     interval *box; /* Room for variable_count sides. */

@@ -215,7 +215,8 @@ static bool advance(tracer *self, const plan *step, const game_sketch *next)
     const uint32_t *row = game_row(rules, last->state);
     game_estimate(&self->scratch, rules, last->state, next);
     self->work += 100 + 15 * (uint64_t)row[0];
-    size_t at = 0;
+    const bool forced = self->length == 1 && self->action != NO_ACTION;
+    size_t at = forced ? step->nodes[0].first + self->action : 0;
     bool sliced = false;
     while (step->nodes[at].count != 0) {
         sliced = sliced || step->nodes[at].sliced;
@@ -262,6 +263,9 @@ static size_t steps_for(tracer *self, const tree_cell *start)
     const partition *owner = self->owner;
     const game_solver *solver = &owner->solver;
     const size_t horizon = partition_horizon(owner);
+    if (self->action != NO_ACTION) {
+        return horizon - start->depth;
+    }
     if (self->side == 0 || start->at_horizon != MAY_END_SAFE || owner->rules.layered ||
         draw(self) < FULL_HORIZON) {
         return horizon;
@@ -291,7 +295,7 @@ static void walk(tracer *self, node_id start)
     self->length = 1;
     self->source = NULL;
     self->by_noise = false;
-    if (ends_at_start(self, start)) {
+    if (self->action == NO_ACTION && ends_at_start(self, start)) {
         self->source = planner_edge(self->planner, start, false, draw_bits(self));
         return;
     }
@@ -309,8 +313,9 @@ static void walk(tracer *self, node_id start)
     }
 }
 
-uint64_t tracer_follow(tracer *self, node_id start, uint64_t seed)
+uint64_t tracer_follow(tracer *self, node_id start, uint32_t action, uint64_t seed)
 {
+    self->action = action;
     self->random = seed;
     self->random = draw_bits(self);
     self->work = 50;

@@ -21,6 +21,7 @@ struct tracer {
     game_scratch scratch;
     uint64_t random, work;
     int side; /* The bound that the path follows: 0 for the lower and 1 for the upper. */
+    uint32_t action; /* The free action that it takes first, or NO_ACTION. */
     visit visits[LONGEST_PATH + 1];
     size_t length;
     double *parts;  /* found->size for each visit. */
