@@ -10,7 +10,9 @@
 static const double SHARES[] = {[SHIELD_BEFORE] = 0.4, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
 
 enum {
-    EXAMPLE_STEPS = 10000
+    EXAMPLE_STEPS = 10000,
+    SAMPLED_STEPS = 500, /* Of one run... */
+    SAMPLED_ROWS = 20000 /* ...and of all. */
 };
 
 typedef struct {
@@ -145,6 +147,36 @@ static smalto_status find_examples(analysis *job, smalto_error *error)
     return SMALTO_OK;
 }
 
+static smalto_status count_overrides(analysis *job, smalto_error *error)
+{
+    shield_result *result = job->result;
+    const model *loop = result->shielded;
+    gsl_rng generator = {gsl_rng_taus2, malloc(gsl_rng_taus2->size)};
+    runner *machine = runner_new(loop, &job->whole);
+    double *start = calloc(loop->state_count, sizeof *start);
+    bool going = generator.state != NULL && machine != NULL && start != NULL;
+    if (going) {
+        gsl_rng_set(&generator, 1);
+    }
+    const run_source source = run_random_source(&generator);
+    const size_t steps = loop->horizon < SAMPLED_STEPS ? loop->horizon : SAMPLED_STEPS;
+    run_trace trace = {0};
+    for (size_t rows = 0; going && rows < SAMPLED_ROWS && !watch_expired(&job->whole);
+         rows += trace.row_count) {
+        run_random_start(start, loop, &generator);
+        going = run_whole(machine, start, steps, &source, &trace) != RUN_NO_MEMORY;
+        for (size_t i = 0; i < trace.row_count; i++) {
+            result->decisions += trace.rows[i].decided;
+            result->overrides += trace.rows[i].override != RUN_NO_ACTION;
+        }
+    }
+    run_trace_free(&trace);
+    free(start);
+    runner_free(machine);
+    free(generator.state);
+    return going ? SMALTO_OK : FAIL_MEMORY(error);
+}
+
 static smalto_status analyse(analysis *job, smalto_error *error)
 {
     shield_result *result = job->result;
@@ -153,6 +185,7 @@ static smalto_status analyse(analysis *job, smalto_error *error)
     TRY(find_best(job, error));
     if (!watch_cancelled(&job->whole)) {
         TRY(make_shield(job, error));
+        TRY(count_overrides(job, error));
     }
     TRY(avoidable_find(&result->avoidable, loop, &result->before.found.map, &result->best, error));
     TRY(find_examples(job, error));

@@ -37,6 +37,7 @@ typedef struct {
     file_content file;
     model *shielded; /* The loop with the shield, as read back from `file`. */
     verify_result after;
+    size_t decisions, overrides; /* In sampled runs of the shielded loop. */
     double seconds;
 } shield_result;
 

@@ -43,6 +43,10 @@ phrase shield_description(const shield_result *result)
                                              : "the step",
                       i + 1 == count ? "." : "");
     }
+    if (result->decisions > 0) {
+        phrase_append(&text, " In sampled runs it overrides %s of the decisions.",
+                      phrase_share((double)result->overrides / (double)result->decisions).text);
+    }
     return text;
 }
 

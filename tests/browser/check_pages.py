@@ -214,6 +214,16 @@ def tolerance_has_its_section(visit: Visit) -> None:
     visit.open(360)
 
 
+def shield_has_its_sections(visit: Visit) -> None:
+    visit.make("shield", MODELS / "pendulum.json", "--horizon", "20", "--work", "1")
+    assert "the policy is unsafe and another controller is safe" in visit.text(".verdict")
+    assert visit.browser.evaluate("document.querySelector('#avoidable img').naturalWidth") > 0
+    assert visit.browser.evaluate("document.querySelectorAll('#avoidable tr').length") == 11
+    assert visit.browser.evaluate("document.querySelectorAll('#shield form.map').length") == 1
+    assert "regions, and may override" in visit.text("#shield")
+    visit.open(360)
+
+
 CHECKS: list[Callable[[Visit], None]] = [
     the_map_shows_the_cells,
     the_map_zooms_and_moves,
@@ -222,6 +232,7 @@ CHECKS: list[Callable[[Visit], None]] = [
     names_stay_text,
     a_million_cells_stay_sound_in_ten_megabytes,
     tolerance_has_its_section,
+    shield_has_its_sections,
 ]
 
 

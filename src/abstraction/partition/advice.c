@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "abstraction/partition/action_values.h"
-#include "system/choices.h"
+#include "abstraction/partition/choices.h"
 
 /* The shield reads the step if one that does not would lose more than this share of the gain. */
 static const double MOST_LOSS = 0.1;
@@ -18,7 +18,7 @@ typedef struct {
     partition *best;
     const model *loop;
     advice *found;
-    stepper *policy;
+    survey choices;
     value_sum *sums;
     interval *values; /* For each state and action. */
     interval *box;    /* Room for a region's sides. */
@@ -64,45 +64,6 @@ static void add_values(void *context, uint32_t state, const interval *values, st
     }
 }
 
-/* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
-static uint32_t leaf_state(const partition *best, node_id at)
-{
-    const uint32_t state = best->space.cells[at].state;
-    const bool is_own = state >= GAME_ENDS && best->node_of[state] == at;
-    return is_own && game_row(&best->rules, state)[0] != 0 ? state : 0;
-}
-
-static bool is_bounded(const tree *space, node_id at)
-{
-    for (size_t i = 0; i < space->axes; i++) {
-        if (!interval_is_bounded(tree_box(space, at)[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Finds what the policy may choose in each state of a subtree, where it keeps to `choices`. */
-static void find_choices(adviser *self, node_id at, action_set choices)
-{
-    const tree *space = &self->best->space;
-    const bool open = (choices & (choices - 1)) != 0 &&
-                      self->loop->controller.select != SELECT_SOFTMAX && !space->nodes[at].over;
-    if (open && is_bounded(space, at) && !watch_expired(self->limit)) {
-        tree_full_box(self->box, space, at);
-        const size_t step = space->modes[space->cells[at].mode].step;
-        const action_set left = choices & step_choices(self->policy, self->box, step);
-        choices = left != 0 ? left : choices;
-    }
-    const uint32_t state = leaf_state(self->best, at);
-    if (state != 0) {
-        self->found->states[state].choices = choices;
-    } else if (space->nodes[at].child != 0) {
-        find_choices(self, space->nodes[at].child, choices);
-        find_choices(self, space->nodes[at].child + 1, choices);
-    }
-}
-
 /* Decides from a state's sums which actions to override, and by which. */
 static void judge(adviser *self, size_t state)
 {
@@ -122,6 +83,9 @@ static void judge(adviser *self, size_t state)
         }
     }
     cell_advice *cell = &self->found->states[state];
+    if ((poor & cell->choices) != 0) {
+        choices_examine(&self->choices, state);
+    }
     cell->bad = poor & cell->choices;
     cell->good = good;
 }
@@ -226,19 +190,6 @@ static bool add_regions(void *context, step_window steps)
     return !self->exhausted;
 }
 
-/* A cell's volume, in units of its mode's core. */
-static double cell_weight(const tree *space, node_id at)
-{
-    const interval *core = tree_core(space, space->cells[at].mode);
-    double weight = 1.0;
-    for (size_t i = 0; i < space->axes; i++) {
-        const interval side = tree_box(space, at)[i];
-        const double whole = 0.5 * core[i].hi - 0.5 * core[i].lo;
-        weight *= whole > 0.0 ? (0.5 * side.hi - 0.5 * side.lo) / whole : 1.0;
-    }
-    return weight;
-}
-
 /* Compares, on the sums over all steps, the best action of each step with the best for all. */
 static bool step_matters(adviser *self)
 {
@@ -255,7 +206,9 @@ static bool step_matters(adviser *self)
             }
         }
         if (worst > least) {
-            const double weight = cell_weight(&self->best->space, self->best->node_of[state]);
+ const tree *space = &self->best->space;
+ const node_id at = self->best->node_of[state];
+            const double weight = cell_weight(space, at);
             gain += weight * (worst - least);
             loss += weight * (values[best_action(values, count)].hi - least);
         }
@@ -293,14 +246,7 @@ static bool make_regions(adviser *self)
 static bool fit_regions(adviser *self)
 {
     const model *loop = self->loop;
-    partition *best = self->best;
-    for (size_t state = 0; state < best->rules.state_count; state++) {
-        self->found->states[state].choices = action_set_all(loop);
-    }
-    for (size_t i = 0; i < best->space.mode_count; i++) {
-        find_choices(self, best->space.modes[i].root, action_set_all(loop));
-    }
-    best->work += stepper_take_work(self->policy);
+    choices_find(&self->choices);
     self->margin = override_margin(loop);
     while (make_regions(self)) {
         if (self->found->regions.count <= shield_capacity(loop)) {
@@ -324,15 +270,15 @@ bool advice_make(advice *found, partition *best, uint64_t work, const watch *lim
     adviser self = {.best = best,
                     .loop = loop,
                     .found = found,
-                    .policy = stepper_new(loop, &(step_options){.limit = limit}),
+.choices = {found->states, best, stepper_new(loop, &(step_options){.limit = limit}), limit, work / 8},
                     .sums = calloc(states, sizeof(value_sum)),
                     .values = calloc(states * loop->action_count, sizeof(interval)),
                     .box = calloc(loop->variable_count + 1, sizeof(interval)),
                     .work = work,
                     .limit = limit};
-    const bool done = found->states != NULL && self.policy != NULL && self.sums != NULL &&
-                      self.values != NULL && self.box != NULL && fit_regions(&self);
-    stepper_free(self.policy);
+    const bool done = found->states != NULL && self.sums != NULL &&
+                      self.values != NULL && self.box != NULL && self.choices.policy != NULL && fit_regions(&self);
+    stepper_free(self.choices.policy);
     free(self.sums);
     free(self.values);
     free(self.box);

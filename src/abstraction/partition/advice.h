@@ -16,8 +16,30 @@ typedef struct {
      * own action if that is as good as any. */
     uint8_t first;
     bool proved;
+    bool examined; /* `choices` can be narrowed no further. */
     bool touched; /* The shield may override there, at some step. */
 } cell_advice;
+
+/* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
+static inline uint32_t leaf_state(const partition *best, node_id at)
+{
+    const uint32_t state = best->space.cells[at].state;
+    const bool is_own = state >= GAME_ENDS && best->node_of[state] == at;
+    return is_own && game_row(&best->rules, state)[0] != 0 ? state : 0;
+}
+
+/* A cell's volume, in units of its mode's core. */
+static inline double cell_weight(const tree *space, node_id at)
+{
+    const interval *core = tree_core(space, space->cells[at].mode);
+    double weight = 1.0;
+    for (size_t i = 0; i < space->axes; i++) {
+        const interval side = tree_box(space, at)[i];
+        const double whole = 0.5 * core[i].hi - 0.5 * core[i].lo;
+        weight *= whole > 0.0 ? (0.5 * side.hi - 0.5 * side.lo) / whole : 1.0;
+    }
+    return weight;
+}
 
 typedef struct {
     cell_advice *states; /* From malloc; NULL if the partition has no game yet. */

@@ -1,15 +1,19 @@
-/* Reads any bytes as a shield, and checks its index against a search of the regions in turn. */
+/* Reads any text as a shield. One that loads must survive being written, and must act on a set as
+ * it does on a point. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/shield.h"
 #include "system/load.h"
-#include "system/shield.h"
+#include "system/step.h"
 
 static const char TEXT[] =
-    "{\"initial\": {\"x\": [0, 1], \"v\": 0}, \"controller\": {\"action\": 0},"
-    "\"actions\": [{\"name\": \"a\", \"set\": {\"u\": 0}}, {\"name\": \"b\", \"set\": {\"u\": 1}}],"
-    "\"next\": {\"x\": \"x + v\", \"v\": \"v + u\"}, \"fail\": \"x > 2\", \"horizon\": 5}";
+    "{\"initial\": {\"x\": [0, 1], \"v\": [0, 1]}, \"controller\": {\"action\": \"1\"},"
+    "\"actions\": [{\"name\": \"stay\", \"set\": {\"u\": 0}}, {\"name\": \"up\", \"set\": {\"u\": "
+    "1}}, {\"name\": \"down\", \"set\": {\"u\": 2}}],"
+    "\"faults\": [{\"kind\": \"hold\", \"first\": \"up\", \"probability\": 0.1, \"when\": \"x > "
+    "9\"}], \"next\": {\"x\": \"u\", \"v\": \"v\"}, \"fail\": \"x > 9\", \"horizon\": 5}";
 
 static void require(bool condition)
 {
@@ -18,26 +22,53 @@ static void require(bool condition)
     }
 }
 
-static bool holds(const shield *table, size_t region, const double *state, size_t step)
+/* The actions that the runs may take, which the plant leaves in x. */
+static action_set taken_by(stepper *steps, frame *runs)
 {
-    const interval *box = shield_box(table, region);
-    bool inside = interval_contains(box[table->input_count], (double)step);
-    for (size_t i = 0; i < table->input_count; i++) {
-        inside = inside && interval_contains(box[i], state[table->inputs[i]]);
+    const step_fork fork = step_advance(steps, runs);
+    if (fork.kind == FORK_LANDED) {
+        return action_bit((size_t)frame_state(runs)[0]->range.lo);
     }
-    return inside;
+    require(fork.kind > FORK_LANDED);
+    action_set found = 0;
+    for (size_t i = 0; i < fork.count; i++) {
+        found |= taken_by(steps, fork.branches[i].next);
+    }
+    return found;
 }
 
-static void probe(const shield *table)
+static void compare(const model *loop, const shield *copy)
 {
-    for (size_t step = 0; step < 5; step++) {
-        const double state[] = {0.5 * (double)step, 1.0 - (double)step};
-        size_t first = 0;
-        while (first < table->count && !holds(table, first, state, step)) {
-            first++;
-        }
-        require(shield_find(table, state, step) == first && shield_apply(table, first, 0) < 2);
+    const interval box[] = {{-2, 2}, {-2, 2}, {-1, -1}, {0, 0}};
+    stepper *steps = stepper_new(loop, &(step_options){0});
+    require(steps != NULL);
+    const action_set possible = taken_by(steps, step_start(steps, box, 1, 0));
+    for (int i = 0; i < 81; i++) {
+        const int row = i / 9;
+        const double point[] = {0.5 * (i % 9) - 2, 0.5 * row - 2, -1, 0};
+        const size_t taken = shield_apply(loop->shield, shield_find(loop->shield, point, 1), 1);
+        require((possible & action_bit(taken)) != 0);
+        require(taken == shield_apply(copy, shield_find(copy, point, 1), 1));
     }
+    stepper_free(steps);
+}
+
+static void write_and_compare(model *loop)
+{
+    file_content written = {0};
+    FILE *stream = open_memstream(&written.bytes, &written.size);
+    require(stream != NULL);
+    shield_write_c(stream, loop->shield, loop);
+    require(fclose(stream) == 0);
+    free(written.bytes);
+    stream = open_memstream(&written.bytes, &written.size);
+    require(stream != NULL);
+    shield_write(stream, loop->shield, loop);
+    require(fclose(stream) == 0);
+    const shield *copy = NULL;
+    require(shield_read(&copy, &loop->memory, &written, "copy", loop, NULL) == SMALTO_OK);
+    free(written.bytes);
+    compare(loop, copy);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -45,19 +76,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     model *loop = NULL;
+    require(model_load_text(&loop, TEXT, NULL, NULL, NULL) == SMALTO_OK);
     file_content content = {calloc(size + 1, 1), size};
-    require(content.bytes != NULL && model_load_text(&loop, TEXT, NULL, NULL, NULL) == SMALTO_OK);
+    require(content.bytes != NULL);
     memcpy(content.bytes, data, size);
-    arena memory = {0};
-    const shield *table = NULL;
-    smalto_error error = {0};
-    if (shield_read(&table, &memory, &content, "shield", loop, &error) == SMALTO_OK) {
-        probe(table);
-    } else {
-        require(error.status == SMALTO_ERR_INPUT && strncmp(error.message, "shield:", 7) == 0);
+    smalto_error error;
+    const smalto_status status = model_add_shield(loop, &content, "shield", &error);
+    require(status == SMALTO_OK || status == SMALTO_ERR_INPUT);
+    if (status == SMALTO_OK) {
+        write_and_compare(loop);
     }
-    arena_free(&memory);
-    model_free(loop);
     free(content.bytes);
+    model_free(loop);
     return 0;
 }

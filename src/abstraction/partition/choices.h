@@ -1,0 +1,21 @@
+/* What the policy may choose in each cell of a partition with `free_action`. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_CHOICES_H
+#define SMALTO_ABSTRACTION_PARTITION_CHOICES_H
+
+#include "abstraction/partition/advice.h"
+
+typedef struct {
+    cell_advice *states;
+    partition *best;
+    stepper *policy; /* Without `free_action`. */
+    const watch *limit;
+    uint64_t work; /* What is left for looking at parts of cells. */
+} survey;
+
+/* Sets `choices` for each state of the game to a set that holds them all. */
+void choices_find(survey *self);
+
+/* Narrows one state's choices by looking at its cell in parts. A second call does nothing. */
+void choices_examine(survey *self, size_t state);
+
+#endif
