@@ -72,7 +72,8 @@ static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
         if (watch_expired(&self->limit)) {
             return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
-        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally) && (!settles_doubts || doubts_settled(&self->doubted))) {
+        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally) &&
+            (!settles_doubts || doubts_settled(&self->doubted))) {
             return STOP_PRECISION;
         }
         if (end != ROUND_DONE && end != ROUND_EXPIRED) {
@@ -125,11 +126,7 @@ static void read_start(void *context, node_id leaf)
     result->starts[index] =
         (best_start){.action = cell->proved ? cell->first : BEST_NO_ACTION,
                      .policy = decided ? (uint8_t)action_set_first(cell->choices) : BEST_NO_ACTION,
-                     .touched = cell->touched};
-    if (cell->touched) {
-        result->touched +=
-            cells_share(read->cells->loop, result->map.boxes + index * result->map.sides);
-    }
+                     .touched = cell->overridden != 0};
 }
 
 static bool read_map(best_result *result, const partition *cells, const advice *found)
@@ -150,7 +147,7 @@ static bool read_map(best_result *result, const partition *cells, const advice *
     if (found->states != NULL) {
         partition_visit_starts(cells, read_start, &(reader){result, cells, found, 0});
     }
-    result->touched = lesser(result->touched, 1.0);
+    result->touched = found->touched;
     result->tally = cells->tally;
     result->work = cells->work;
     result->notes = cells->notes;

@@ -22,7 +22,7 @@ typedef struct {
     cell_tally tally;
     best_start *starts; /* One for each cell. */
     region_list regions;
-    double touched; /* The share of the initial box in cells that are. */
+    double touched; /* At least the share of the initial box where it does. */
     uint64_t work;
     stop_reason stopped;
     unsigned notes;

@@ -64,7 +64,12 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
 static smalto_status verify_stage(verify_result *found, analysis *job, const model *loop,
                                   shield_stage stage, smalto_error *error)
 {
-    const verify_options options = begin_stage(job, stage);
+    verify_options options = begin_stage(job, stage);
+    /* A verdict alone would leave the avoidable starts unmapped. */
+    if (stage == SHIELD_BEFORE && options.target == AIM_VERDICT) {
+        options.target = AIM_GAP;
+        options.then_map = true;
+    }
     return verify_run(found, loop, &options, error);
 }
 

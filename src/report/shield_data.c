@@ -59,7 +59,8 @@ static void write_table(json_writer *json, const shield_result *result)
     json_bool(json, "reads_step", table->timed);
     json_number(json, "touched", result->best.touched);
     json_number(json, "override_rate",
-                result->decisions > 0 ? (double)result->overrides / (double)result->decisions : NAN);
+                result->decisions > 0 ? (double)result->overrides / (double)result->decisions
+                                      : NAN);
     json_close(json);
 }
 

@@ -21,18 +21,22 @@ static const double THRESHOLD = 0.1, PUSH[] = {0, 0.43, -0.43};
 
 typedef struct {
     const char *members;
-    double twice, hold, persist, gust;
+    double twice, hold, persist, gust, drift;
     bool has_goal; /* `final` asks for x > 0.6. */
 } plant;
 
 static const plant plants[] = {
     {PLANT CALM "'faults': [{'kind': 'twice', 'probability': 0.2}]", .twice = 0.2},
-    {PLANT CALM "'faults': [{'kind': 'hold', 'first': 'stay', 'probability': 0.15, 'persist': 0.6}]",
+    {PLANT CALM
+     "'faults': [{'kind': 'hold', 'first': 'stay', 'probability': 0.15, 'persist': 0.6}]",
      .hold = 0.15, .persist = 0.6},
-    {PLANT "'noise': {'w': {'values': [-0.07, 0.07]}}, 'faults': [{'kind': 'twice', 'probability': 0.05}]",
+    {PLANT "'noise': {'w': {'values': [-0.07, 0.07]}}, 'faults': [{'kind': 'twice', 'probability': "
+           "0.05}]",
      .twice = 0.05, .gust = 0.07},
     {PLANT CALM "'final': 'x > 0.6', 'faults': [{'kind': 'twice', 'probability': 0.05}]",
-     .twice = 0.05, .has_goal = true}};
+     .twice = 0.05, .has_goal = true},
+    {PLANT "'let': {'w': '0.06 * step'}, 'faults': [{'kind': 'twice', 'probability': 0.05}]",
+     .twice = 0.05, .drift = 0.06}};
 
 typedef struct {
     const plant *rules;
@@ -61,8 +65,9 @@ static size_t action_of(const controller *who, situation now)
             inside = inside && interval_contains(box[i], state[table->inputs[i]]);
         }
         if (inside) {
-            return (table->rules[region].allowed >> chosen & 1) != 0 ? chosen
-                                                                     : table->rules[region].fallback;
+            return (table->rules[region].allowed >> chosen & 1) != 0
+                       ? chosen
+                       : table->rules[region].fallback;
         }
     }
     return chosen;
@@ -89,10 +94,11 @@ static double risk_of_action(const controller *who, situation now, size_t action
     const situation stuck = {now.x, now.step + 1, now.held < 0 ? 0 : now.held, true};
     double worst = 0;
     for (int sign = rules->gust > 0 ? -1 : 1; sign <= 1; sign += 2) {
-        const double gust = sign * rules->gust;
+        const double gust = sign * rules->gust + rules->drift * (double)now.step;
         const double faulty = hold > 0 ? hold * risk_of_moves(who, stuck, 1, gust)
                                        : rules->twice * risk_of_moves(who, moved, 2, gust);
-        worst = fmax(worst, faulty + (1 - hold - rules->twice) * risk_of_moves(who, moved, 1, gust));
+        worst =
+            fmax(worst, faulty + (1 - hold - rules->twice) * risk_of_moves(who, moved, 1, gust));
     }
     return worst;
 }
@@ -142,7 +148,8 @@ static void check_avoidable(const plant *rules, const shield_result *result, tes
         const situation start = start_at(start_in(random, &found->map, box));
         const best_start *first = &result->best.starts[found->sources[box]];
         CHECK(risk(&bare, start) > THRESHOLD && risk(&best, start) <= THRESHOLD, "at %g", start.x);
-        CHECK(first->action == BEST_NO_ACTION || risk_of_action(&best, start, first->action) <= THRESHOLD,
+        CHECK(first->action == BEST_NO_ACTION ||
+                  risk_of_action(&best, start, first->action) <= THRESHOLD,
               "action %d is not safe at %g", first->action, start.x);
         CU_ASSERT(first->policy == BEST_NO_ACTION || first->policy == action_of(&bare, start));
     }
@@ -196,9 +203,10 @@ static shares survey_grid(const plant *rules, const model *shielded)
         const double least = risk(&best, start);
         sum.best += least / GRID;
         sum.avoidable += (double)(risk(&bare, start) > THRESHOLD && least <= THRESHOLD) / GRID;
+        const size_t steps = rules->drift > 0 ? 1 : HORIZON;
         bool overridden = false;
         bool wrong = false;
-        for (; start.step < HORIZON; start.step++) {
+        for (; start.step < steps; start.step++) {
             const size_t chosen = action_of(&bare, start);
             overridden |= action_of(&(controller){rules, false, shielded}, start) != chosen;
             wrong |= risk_of_action(&best, start, chosen) > risk(&best, start);
@@ -226,7 +234,8 @@ TEST(shield_analysis, the_shield_nears_the_best_and_overrides_only_where_it_pays
         CHECK(truth.avoidable > 0.05 && fabs(result.avoidable.share - truth.avoidable) < 0.005 &&
                   result.avoidable.listed_count > 0,
               "plant %zu: %g of %g is avoidable", i, result.avoidable.share, truth.avoidable);
-        CHECK(truth.overridden <= result.best.touched + 0.003 && result.best.touched < truth.wrong + 0.03,
+        CHECK(truth.overridden <= result.best.touched + 0.003 &&
+                  result.best.touched < truth.wrong + 0.03,
               "plant %zu: it overrides %g and claims %g; %g is wrong", i, truth.overridden,
               result.best.touched, truth.wrong);
         const shield *table = result.shielded->shield;

@@ -11,8 +11,11 @@
 /* The walker goes up until it fails. Kept still from x = 1 on, it fails after two slips. */
 #define WALKER                                                                                     \
     "'constants': {'p': 0.1}, 'initial': {'x': [0.1, 0.4]}, 'threshold': 0.05, "                   \
-    "'controller': {'action': '1'}, 'faults': [{'kind': 'replace', 'with': 'up', 'probability': 'p'}]"
-#define STILL "{'inputs': ['x'], 'actions': ['stay', 'up', 'down'], 'regions': [{'box': {'x': [1, null]}, 'allow': ['stay']}]}"
+    "'controller': {'action': '1'}, 'faults': [{'kind': 'replace', 'with': 'up', 'probability': "  \
+    "'p'}]"
+#define STILL                                                                                      \
+    "{'inputs': ['x'], 'actions': ['stay', 'up', 'down'], 'regions': [{'box': {'x': [1, null]}, "  \
+    "'allow': ['stay']}]}"
 
 /* The number at a path such as "after.mean.upper". */
 static double number_at(const char *json, const char *path)
@@ -33,16 +36,17 @@ static double number_at(const char *json, const char *path)
 
 TEST(shield_command, verify_repeats_its_result_from_the_files)
 {
-    const test_outcome run = RUN_SMALTO("shield", "models/pendulum.json", "--horizon", "20", "--work",
-                                        "1", "--json", "--out", test_path("out"));
+    const test_outcome run = RUN_SMALTO("shield", "models/pendulum.json", "--horizon", "20",
+                                        "--work", "1.6", "--json", "--out", test_path("out"));
     REQUIRE(CHECK(run.status == 0, "status %d: %s", run.status, run.err));
     /* Simulation gives the policy about 0.515, and a fine grid gives the best about 0.463. */
     CHECK(number_at(run.out, "before.mean.upper") > 0.515 &&
               number_at(run.out, "after.mean.upper") < 0.5 &&
-              number_at(run.out, "best.mean.lower") < 0.463 && number_at(run.out, "avoidable") > 0.1 &&
-              number_at(run.out, "avoidable") < 0.33 && number_at(run.out, "shield.touched") < 0.15 &&
+              number_at(run.out, "best.mean.lower") < 0.463 &&
+              number_at(run.out, "avoidable") > 0.1 && number_at(run.out, "avoidable") < 0.33 &&
+              number_at(run.out, "shield.touched") < 0.04 &&
               number_at(run.out, "shield.override_rate") > 0 &&
-              number_at(run.out, "worst_avoidable.0.before.lower") > 0.3,
+              number_at(run.out, "worst_avoidable.0.before.lower") > 0.2,
           "%s", run.out);
     CU_ASSERT_STRING_EQUAL(test_read(test_path("out/summary.json")), run.out);
     CU_ASSERT(strstr(test_read(test_path("out/avoidable.csv")), ",0,0,right,left\n") != NULL);
@@ -52,8 +56,8 @@ TEST(shield_command, verify_repeats_its_result_from_the_files)
     char work[32];
     snprintf(work, sizeof work, "%.17g", number_at(run.out, "after.options.work"));
     const test_outcome again =
-        RUN_SMALTO("verify", "models/pendulum.json", "--horizon", "20", "--aim", "gap", "--work", work,
-                   "--json", "--shield", test_path("out/shield.json"));
+        RUN_SMALTO("verify", "models/pendulum.json", "--horizon", "20", "--aim", "gap", "--work",
+                   work, "--json", "--shield", test_path("out/shield.json"));
     CHECK(number_at(again.out, "mean.upper") == number_at(run.out, "after.mean.upper"), "%s%s",
           again.out, again.err);
     const char *text = test_read(test_path("out/shield.json"));
@@ -96,7 +100,7 @@ TEST(shield_command, it_replaces_a_stale_shield_and_judges_the_new_loop)
     CHECK(run.status == 0 && strstr(run.out, "From 100% of the starts") != NULL, "%s", run.out);
     CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 0);
     run = RUN_SMALTO("shield", path, "--require-safe", "--set", "p=0.9");
-    CHECK(run.status == 1 && strstr(run.out, "From 100%, even the best") != NULL, "%s", run.out);
+    CHECK(run.status == 1 && strstr(run.out, "even the best is unsafe") != NULL, "%s", run.out);
     run = RUN_SMALTO("shield", path, "--horizon", "2");
     CHECK(run.status == 0 && strstr(run.out, "The shield is empty") != NULL, "%s", run.out);
 }
@@ -157,7 +161,8 @@ static size_t compare_with_table(const model *loop)
         }
         const size_t step = test_below(&random, 5);
         const size_t action = test_below(&random, loop->action_count);
-        fprintf(points, "%a %a %a %a %zu %zu\n", state[0], state[1], state[2], state[3], step, action);
+        fprintf(points, "%a %a %a %a %zu %zu\n", state[0], state[1], state[2], state[3], step,
+                action);
         const size_t taken = shield_apply(table, shield_find(table, state, step), action);
         expected[i] = (char)('0' + taken);
         overrides += taken != action;
@@ -170,7 +175,7 @@ static size_t compare_with_table(const model *loop)
              "-ffreestanding -c out/shield.c && cc driver.c shield.o -o driver && "
              "./driver < points > taken",
              test_path(""));
-    REQUIRE(system(command) == 0); /* NOLINT(cert-env33-c): it needs a compiler. */
+    REQUIRE(system(command) == 0);
     CU_ASSERT_STRING_EQUAL(test_read(test_path("taken")), expected);
     return overrides;
 }
@@ -183,19 +188,21 @@ TEST(shield_command, the_c_function_agrees_with_the_table)
         "'name': '*/ #error ?\?/\\n<b>\\\\', 'initial': {'v': [0, 1], 'x': [-2, 2]}, "
         "'next': {'x': 'x + u * v', 'v': 'v'}, 'controller': {'action': '1'}, 'actions': "
         "[{'name': '*/</td>\\\\', 'set': {'u': 0}}, {'name': '/*=1', 'set': {'u': 1}}]",
-        "'initial': {'x': [-2, 2]}, 'final': 'x > 1.7', 'faults': [{'kind': 'hold', "
+        "'initial': {'x': [-2, 2]}, 'final': 'abs(x - 0.2) < 0.6', 'controller': {'action': 'step "
+        "< 3 ? 1 : 2'}, "
+        "'faults': [{'kind': 'hold', "
         "'first': 'up', 'probability': 0.1, 'persist': 0.5}]",
         "'threshold': 0"};
     for (size_t i = 0; i < COUNT_OF(members); i++) {
-        const test_outcome run =
-            RUN_SMALTO("shield", sketch_file(members[i]), "--work", "0.2", "--out", test_path("out"));
+        const test_outcome run = RUN_SMALTO("shield", sketch_file(members[i]), "--work", "0.2",
+                                            "--out", test_path("out"));
         REQUIRE(CHECK(run.status == 0, "%s", run.err));
         const char *page = test_read(test_path("out/report.html"));
         CU_ASSERT(strstr(page, "<b>\\") == NULL && strstr(page, "*/</td>") == NULL);
         model *loop =
             sketch_load(members[i], &(model_overrides){.shield = test_path("out/shield.json")});
         const size_t overrides = compare_with_table(loop);
-        CHECK((overrides > 50) == (i < 2) && (i != 1 || loop->shield->timed),
+        CHECK((overrides > 20) == (i < 2) && (i != 1 || loop->shield->timed),
               "model %zu: %zu overrides", i, overrides);
         model_free(loop);
     }

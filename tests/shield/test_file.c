@@ -70,7 +70,7 @@ TEST(shield_file, refusals_name_the_cause)
         expect_refusal("'shield': 's.json'", cases[i][1]);
     }
     expect_refusal("'shield': 'absent.json'", "absent.json");
-    expect_refusal("'shield': 1", "expected a string");
+    expect_refusal("'shield': 1", "expected text");
     expect_refusal("'shield': 's.json', " SKETCH_CONTROLS("x"), "has continuous controls");
 }
 
@@ -94,7 +94,8 @@ TEST(shield_file, the_identity_follows_the_shields_bytes)
     for (size_t i = 0; i < 3; i++) {
         const char *path = sketch_save("s.json", i == 1 ? REGION("'box': {}, 'allow': ['up']")
                                                         : REGION("'box': {}, 'allow': ['down']"));
-        model *loop = sketch_load("'threshold': 0", &(model_overrides){.shield = i > 0 ? path : NULL});
+        model *loop =
+            sketch_load("'threshold': 0", &(model_overrides){.shield = i > 0 ? path : NULL});
         REQUIRE(identity_of_files(hashes[i], loop));
         if (i > 0) {
             identity_pack(&message, loop);

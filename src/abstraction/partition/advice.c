@@ -177,7 +177,7 @@ static bool add_regions(void *context, step_window steps)
     const partition *best = self->best;
     for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
         judge(self, state);
-        self->found->states[state].touched |= self->found->states[state].bad != 0;
+        self->found->states[state].overridden |= self->found->states[state].bad;
         self->sums[state] = (value_sum){0};
         memset(values_of(self, state), 0, self->loop->action_count * sizeof(interval));
     }
@@ -206,8 +206,8 @@ static bool step_matters(adviser *self)
             }
         }
         if (worst > least) {
- const tree *space = &self->best->space;
- const node_id at = self->best->node_of[state];
+            const tree *space = &self->best->space;
+            const node_id at = self->best->node_of[state];
             const double weight = cell_weight(space, at);
             gain += weight * (worst - least);
             loss += weight * (values[best_action(values, count)].hi - least);
@@ -220,7 +220,7 @@ static void forget_regions(adviser *self)
 {
     regions_free(&self->found->regions);
     for (size_t state = 0; state < self->best->rules.state_count; state++) {
-        self->found->states[state].touched = false;
+        self->found->states[state].overridden = 0;
     }
 }
 
@@ -250,6 +250,7 @@ static bool fit_regions(adviser *self)
     self->margin = override_margin(loop);
     while (make_regions(self)) {
         if (self->found->regions.count <= shield_capacity(loop)) {
+            self->found->touched = choices_overridden(&self->choices);
             return true;
         }
         forget_regions(self);
@@ -270,14 +271,16 @@ bool advice_make(advice *found, partition *best, uint64_t work, const watch *lim
     adviser self = {.best = best,
                     .loop = loop,
                     .found = found,
-.choices = {found->states, best, stepper_new(loop, &(step_options){.limit = limit}), limit, work / 8},
+                    .choices = {found->states, best,
+                                stepper_new(loop, &(step_options){.limit = limit}), limit,
+                                work / 8},
                     .sums = calloc(states, sizeof(value_sum)),
                     .values = calloc(states * loop->action_count, sizeof(interval)),
                     .box = calloc(loop->variable_count + 1, sizeof(interval)),
                     .work = work,
                     .limit = limit};
-    const bool done = found->states != NULL && self.sums != NULL &&
-                      self.values != NULL && self.box != NULL && self.choices.policy != NULL && fit_regions(&self);
+    const bool done = found->states != NULL && self.sums != NULL && self.values != NULL &&
+                      self.box != NULL && self.choices.policy != NULL && fit_regions(&self);
     stepper_free(self.choices.policy);
     free(self.sums);
     free(self.values);

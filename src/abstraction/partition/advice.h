@@ -9,15 +9,15 @@
 
 /* For one state of the game. */
 typedef struct {
-    action_set choices; /* What the policy may choose there. */
-    action_set bad;     /* Those of them that it pays to override. */
-    action_set good;    /* What may stand in for them. */
+    action_set choices;    /* What the policy may choose there. */
+    action_set bad;        /* Those of them that it pays to override. */
+    action_set good;       /* What may stand in for them. */
+    action_set overridden; /* The `bad` ones of any step. */
     /* For a start: if `proved`, a controller that begins with `first` is safe. It is the policy's
      * own action if that is as good as any. */
     uint8_t first;
     bool proved;
     bool examined; /* `choices` can be narrowed no further. */
-    bool touched; /* The shield may override there, at some step. */
 } cell_advice;
 
 /* The state of a node that is a leaf of the game, which the tree may have outgrown; or else 0. */
@@ -44,6 +44,7 @@ static inline double cell_weight(const tree *space, node_id at)
 typedef struct {
     cell_advice *states; /* From malloc; NULL if the partition has no game yet. */
     region_list regions;
+    double touched; /* At least the share of the initial box where it overrides the policy. */
 } advice;
 
 /* Solves the game of a partition with `free_action` again, at whatever stage that is. The model has

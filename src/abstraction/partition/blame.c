@@ -138,7 +138,8 @@ static round_end follow_paths(blame *found, partition *self, const origin_list *
             for (size_t i = first; i < first + PATHS_AT_ONCE && i < count && !failed && !expired;
                  i++) {
                 const origin start = origin_at(origins, ((double)i + offset) / (double)count);
-                work += tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
+                work +=
+                    tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
             }
         }
         tracer_free(follower);
@@ -155,7 +156,7 @@ round_end partition_blame(blame *found, partition *self, double worst_lower)
     *found = (blame){.size = self->space.axes + 1};
     round_end end = ROUND_MEMORY;
     if (list_origins(&origins, self, greater(worst_lower, self->tally.worst.lo)) &&
- add_doubts(&origins, self)) {
+        add_doubts(&origins, self)) {
         end = ROUND_STALLED;
     }
     if (end == ROUND_STALLED && origins.count > 0) {

@@ -2,11 +2,9 @@
 
 #include "system/choices.h"
 
-enum {
-    MOST_HALVINGS = 10
-};
-
-/* Of the initial box, or outside it of a mode's core. */
+/* A part is no smaller than this fraction of its cell... */
+static const double LEAST_FRACTION = 0x1p-10;
+/* ...nor than this share of the initial box, or outside it of a mode's core. */
 static const double SMALLEST_PART = 0x1p-18;
 
 static bool is_open(action_set choices)
@@ -25,6 +23,15 @@ static action_set narrow(survey *self, node_id at, action_set choices)
     const action_set left = choices & step_choices(self->policy, best->box, step);
     best->work += stepper_take_work(self->policy);
     return left != 0 ? left : choices;
+}
+
+static action_set narrow_part(survey *self, node_id at, action_set choices)
+{
+    const uint64_t before = self->best->work;
+    const action_set left = narrow(self, at, choices);
+    const uint64_t spent = self->best->work - before;
+    self->work -= spent < self->work ? spent : self->work;
+    return left;
 }
 
 /* The side of the partition's `box` that is widest for the node's mode. */
@@ -57,11 +64,7 @@ static action_set halve(survey *self, node_id at, action_set choices, action_set
     const double middle = interval_middle(whole);
     for (int half = 0; half < 2 && (choices & ~found) != 0; half++) {
         *side = half == 0 ? (interval){whole.lo, middle} : (interval){middle, whole.hi};
-        const uint64_t before = self->best->work;
-        const action_set left = narrow(self, at, choices);
-        const uint64_t spent = self->best->work - before;
-        self->work -= spent < self->work ? spent : self->work;
-        found = halve(self, at, left, found, 2.0 * smallest);
+        found = halve(self, at, narrow_part(self, at, choices), found, 2.0 * smallest);
     }
     *side = whole;
     return found;
@@ -108,7 +111,46 @@ void choices_examine(survey *self, size_t state)
     tree_full_box(self->best->box, space, at);
     const double weight =
         space->cells[at].start ? cells_share(space->loop, self->best->box) : cell_weight(space, at);
-    cell->choices = halve(self, at, cell->choices, 0,
-                          greater(SMALLEST_PART / weight, 1.0 / (1U << MOST_HALVINGS)));
+    cell->choices =
+        halve(self, at, cell->choices, 0, greater(SMALLEST_PART / weight, LEAST_FRACTION));
     cell->examined = true;
+}
+
+/* At least the fraction of the partition's `box` where the policy chooses one of `actions`. */
+static double fraction_choosing(survey *self, node_id at, action_set choices, action_set actions,
+                                double smallest)
+{
+    interval *side = widest_side(self->best, at);
+    if ((choices & actions) == 0 || (choices & ~actions) == 0 || smallest > 0.5 || side == NULL ||
+        self->work == 0) {
+        return (choices & actions) != 0;
+    }
+    const interval whole = *side;
+    const double middle = interval_middle(whole);
+    double fraction = 0.0;
+    for (int half = 0; half < 2; half++) {
+        *side = half == 0 ? (interval){whole.lo, middle} : (interval){middle, whole.hi};
+        fraction += 0.5 * fraction_choosing(self, at, narrow_part(self, at, choices), actions,
+                                            2.0 * smallest);
+    }
+    *side = whole;
+    return fraction;
+}
+
+double choices_overridden(survey *self)
+{
+    partition *best = self->best;
+    double total = 0.0;
+    self->work = best->loop->controller.select == SELECT_SOFTMAX ? 0 : self->work;
+    for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
+        const cell_advice *cell = &self->states[state];
+        const node_id at = best->node_of[state];
+        if (cell->overridden != 0 && best->space.cells[at].start) {
+            tree_full_box(best->box, &best->space, at);
+            const double share = cells_share(best->loop, best->box);
+            total += share * fraction_choosing(self, at, cell->choices, cell->overridden,
+                                               greater(SMALLEST_PART / share, LEAST_FRACTION));
+        }
+    }
+    return lesser(total, 1.0);
 }

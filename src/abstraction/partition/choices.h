@@ -18,4 +18,7 @@ void choices_find(survey *self);
 /* Narrows one state's choices by looking at its cell in parts. A second call does nothing. */
 void choices_examine(survey *self, size_t state);
 
+/* At least the share of the initial box where the policy chooses an action that is `overridden`. */
+double choices_overridden(survey *self);
+
 #endif

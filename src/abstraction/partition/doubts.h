@@ -1,8 +1,8 @@
 /* Where a partition with `free_action` is too coarse to judge the policy.
  *
  * Its bounds need only the best action's value, so left alone it never refines the others, and a
- * shield would override actions that are merely unproved. Sampled decisions of the policy show where
- * that would happen. They only guide refinement. */
+ * shield would override actions that are merely unproved. Sampled decisions of the policy show
+ * where that would happen. They only guide refinement. */
 #ifndef SMALTO_ABSTRACTION_PARTITION_DOUBTS_H
 #define SMALTO_ABSTRACTION_PARTITION_DOUBTS_H
 

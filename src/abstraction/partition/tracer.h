@@ -20,7 +20,7 @@ struct tracer {
     blame *found;
     game_scratch scratch;
     uint64_t random, work;
-    int side; /* The bound that the path follows: 0 for the lower and 1 for the upper. */
+    int side;        /* The bound that the path follows: 0 for the lower and 1 for the upper. */
     uint32_t action; /* The free action that it takes first, or NO_ACTION. */
     visit visits[LONGEST_PATH + 1];
     size_t length;
