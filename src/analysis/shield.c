@@ -78,9 +78,9 @@ static smalto_status find_best(analysis *job, smalto_error *error)
     shield_result *result = job->result;
     const verify_options options = begin_stage(job, SHIELD_BEST);
     const refine_options plan = verify_plan(&options);
-    /* A policy that never fails has nothing to gain. */
-    const bool flawless = result->before.found.tally.worst.hi == 0.0;
-    return best_run(&result->best, result->loop, &plan, flawless ? NULL : &job->whole, error);
+    /* A shield could only put a safe policy's proof at risk. */
+    const bool is_safe = result->before.found.judged == VERDICT_SAFE;
+    return best_run(&result->best, result->loop, &plan, is_safe ? NULL : &job->whole, error);
 }
 
 static smalto_status write_file(shield_result *result, smalto_error *error)

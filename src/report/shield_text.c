@@ -30,6 +30,12 @@ phrase shield_sentence(const shield_result *result)
 phrase shield_description(const shield_result *result)
 {
     const shield *table = result->shielded->shield;
+    if (result->before.found.judged == VERDICT_SAFE) {
+        return phrase_of("The shield is empty.%s",
+                         result->before.found.tally.worst.hi > 0
+                             ? " For one that cuts the risk further, lower --threshold."
+                             : "");
+    }
     if (table->count == 0) {
         return phrase_of("The shield is empty: no override was found to pay.");
     }

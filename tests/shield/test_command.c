@@ -101,8 +101,23 @@ TEST(shield_command, it_replaces_a_stale_shield_and_judges_the_new_loop)
     CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 0);
     run = RUN_SMALTO("shield", path, "--require-safe", "--set", "p=0.9");
     CHECK(run.status == 1 && strstr(run.out, "even the best is unsafe") != NULL, "%s", run.out);
-    run = RUN_SMALTO("shield", path, "--horizon", "2");
+    run = RUN_SMALTO("shield", path, "--threshold", "1");
     CHECK(run.status == 0 && strstr(run.out, "The shield is empty") != NULL, "%s", run.out);
+}
+
+TEST(shield_command, whole_starts_are_counted_and_a_constant_is_no_input)
+{
+    /* From n = 1 a doubled step up fails. Beyond 2, runs fail at once. */
+    const char *path = sketch_file(
+        "'initial': {'n': [-3, 3], 'k': 0.1}, 'integers': ['n'], 'next': {'n': 'n + u', 'k': 'k'}, "
+        "'controller': {'action': 'n > 1 ? 2 : 1'}, 'fail': 'abs(n) > 2', 'threshold': 0.01, "
+        "'faults': [{'kind': 'twice', 'probability': 0.3}]");
+    const test_outcome run = RUN_SMALTO("shield", path, "--json");
+    CHECK(fabs(number_at(run.out, "avoidable") - 5.0 / 7) < 1e-12 &&
+              fabs(number_at(run.out, "after.mean.upper") - 2.0 / 7) < 1e-12 &&
+              fabs(number_at(run.out, "shield.touched") - 1.0 / 7) < 1e-12 &&
+              strstr(run.out, "\"regions\": 1, \"inputs\": [\"n\"], \"reads_step\": false") != NULL,
+          "%s", run.out);
 }
 
 TEST(shield_command, bad_input_writes_nothing)

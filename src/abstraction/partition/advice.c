@@ -22,6 +22,7 @@ typedef struct {
     value_sum *sums;
     interval *values; /* For each state and action. */
     interval *box;    /* Room for a region's sides. */
+    bool *constant;   /* For each variable: it has one value in all cells, but for rounding. */
     double margin;    /* A gain below this is not worth an override. */
     interval steps;   /* Of the regions being made. */
     uint64_t work;
@@ -133,6 +134,9 @@ static void add_region(adviser *self, node_id at, demand wish)
     const tree *space = &self->best->space;
     const uint32_t state = gather_cells(self, at, 0);
     const double step = (double)space->modes[space->cells[at].mode].step;
+    for (size_t i = 0; i < loop->variable_count; i++) {
+        self->box[i] = self->constant[i] ? interval_whole() : self->box[i];
+    }
     self->box[loop->variable_count] = loop->timed ? interval_point(step) : self->steps;
     const shield_rule rule = {action_set_all(loop) & ~wish.bad,
                               action_set_first(wish.good & ~wish.bad)};
@@ -216,6 +220,23 @@ static bool step_matters(adviser *self)
     return loss > MOST_LOSS * gain;
 }
 
+static void find_constants(adviser *self)
+{
+    const model *loop = self->loop;
+    const partition *best = self->best;
+    for (size_t i = 0; i < loop->variable_count; i++) {
+        self->constant[i] = true;
+    }
+    for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
+        tree_full_box(self->box, &best->space, best->node_of[state]);
+        for (size_t i = 0; i < loop->variable_count; i++) {
+            const interval start = loop->variables[i].low;
+            const interval both = interval_hull(start, self->box[i]);
+            self->constant[i] &= both.hi - both.lo <= 0x1p-48 * interval_magnitude(start);
+        }
+    }
+}
+
 static void forget_regions(adviser *self)
 {
     regions_free(&self->found->regions);
@@ -247,6 +268,7 @@ static bool fit_regions(adviser *self)
 {
     const model *loop = self->loop;
     choices_find(&self->choices);
+    find_constants(self);
     self->margin = override_margin(loop);
     while (make_regions(self)) {
         if (self->found->regions.count <= shield_capacity(loop)) {
@@ -277,14 +299,17 @@ bool advice_make(advice *found, partition *best, uint64_t work, const watch *lim
                     .sums = calloc(states, sizeof(value_sum)),
                     .values = calloc(states * loop->action_count, sizeof(interval)),
                     .box = calloc(loop->variable_count + 1, sizeof(interval)),
+                    .constant = calloc(loop->variable_count, sizeof(bool)),
                     .work = work,
                     .limit = limit};
     const bool done = found->states != NULL && self.sums != NULL && self.values != NULL &&
-                      self.box != NULL && self.choices.policy != NULL && fit_regions(&self);
+                      self.box != NULL && self.constant != NULL && self.choices.policy != NULL &&
+                      fit_regions(&self);
     stepper_free(self.choices.policy);
     free(self.sums);
     free(self.values);
     free(self.box);
+    free(self.constant);
     return done;
 }
 

@@ -37,6 +37,21 @@ static action_set taken_by(stepper *steps, frame *runs)
     return found;
 }
 
+static size_t scan(const shield *table, const double *state, size_t step)
+{
+    for (size_t region = 0; region < table->count; region++) {
+        const interval *box = shield_box(table, region);
+        bool inside = interval_contains(box[table->input_count], (double)step);
+        for (size_t i = 0; i < table->input_count; i++) {
+            inside = inside && interval_contains(box[i], state[table->inputs[i]]);
+        }
+        if (inside) {
+            return region;
+        }
+    }
+    return table->count;
+}
+
 static void compare(const model *loop, const shield *copy)
 {
     const interval box[] = {{-2, 2}, {-2, 2}, {-1, -1}, {0, 0}};
@@ -46,7 +61,7 @@ static void compare(const model *loop, const shield *copy)
     for (int i = 0; i < 81; i++) {
         const int row = i / 9;
         const double point[] = {0.5 * (i % 9) - 2, 0.5 * row - 2, -1, 0};
-        const size_t taken = shield_apply(loop->shield, shield_find(loop->shield, point, 1), 1);
+        const size_t taken = shield_apply(loop->shield, scan(loop->shield, point, 1), 1);
         require((possible & action_bit(taken)) != 0);
         require(taken == shield_apply(copy, shield_find(copy, point, 1), 1));
     }
@@ -82,7 +97,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(content.bytes, data, size);
     smalto_error error;
     const smalto_status status = model_add_shield(loop, &content, "shield", &error);
-    require(status == SMALTO_OK || status == SMALTO_ERR_INPUT);
+    require(status == SMALTO_OK ||
+            (status == SMALTO_ERR_INPUT && strncmp(error.message, "shield:", 7) == 0));
     if (status == SMALTO_OK) {
         write_and_compare(loop);
     }
