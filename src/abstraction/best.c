@@ -11,6 +11,7 @@
 enum {
     LEAST_ROUND = 1000000,
     LONG_ROUND = 2000000000,
+    MOST_SAMPLING = 1000000000,
     LEAST_ADVICE = 200000000
 };
 
@@ -171,7 +172,10 @@ smalto_status best_run(best_result *result, const model *loop, const refine_opti
     self.settings.limit = &self.limit;
     TRY(partition_create(&self.cells, loop, &self.settings, true, error));
     self.cells->doubted = &self.doubted;
-    const bool sampled = grace == NULL || doubts_sample(&self.doubted, self.cells);
+    const bool sampled =
+        grace == NULL ||
+        doubts_sample(&self.doubted, self.cells,
+                      self.work / 4 < MOST_SAMPLING ? self.work / 4 : MOST_SAMPLING);
     result->stopped = sampled ? refine_all(&self) : STOP_MEMORY;
     advice found = {0};
     const bool advises = grace != NULL && result->stopped != STOP_INTERRUPT;

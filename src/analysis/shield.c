@@ -11,8 +11,9 @@ static const double SHARES[] = {[SHIELD_BEFORE] = 0.4, [SHIELD_BEST] = 0.5, [SHI
 
 enum {
     EXAMPLE_STEPS = 10000,
-    SAMPLED_STEPS = 500, /* Of one run... */
-    SAMPLED_ROWS = 20000 /* ...and of all. */
+    SAMPLED_STEPS = 500,  /* Of one run... */
+    SAMPLED_ROWS = 20000, /* ...and of all. */
+    SAMPLED_WORK = 200000000
 };
 
 typedef struct {
@@ -166,10 +167,13 @@ static smalto_status count_overrides(analysis *job, smalto_error *error)
     const run_source source = run_random_source(&generator);
     const size_t steps = loop->horizon < SAMPLED_STEPS ? loop->horizon : SAMPLED_STEPS;
     run_trace trace = {0};
-    for (size_t rows = 0; going && rows < SAMPLED_ROWS && !watch_expired(&job->whole);
+    uint64_t work = 0;
+    for (size_t rows = 0;
+         going && rows < SAMPLED_ROWS && work < SAMPLED_WORK && !watch_expired(&job->whole);
          rows += trace.row_count) {
         run_random_start(start, loop, &generator);
         going = run_whole(machine, start, steps, &source, &trace) != RUN_NO_MEMORY;
+        work += run_take_work(machine);
         for (size_t i = 0; i < trace.row_count; i++) {
             result->decisions += trace.rows[i].decided;
             result->overrides += trace.rows[i].override != RUN_NO_ACTION;

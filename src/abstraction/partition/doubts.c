@@ -11,20 +11,22 @@ enum {
     DECISION_WORK = 2000
 };
 
-static void sample_run(doubts *sample, const model *loop, runner *machine, gsl_rng *generator,
-                       double *start)
+static void sample_run(doubts *sample, partition *best, runner *machine, gsl_rng *generator,
+                       double *start, uint64_t work)
 {
+    const model *loop = best->loop;
     const run_source source = run_random_source(generator);
-    const size_t most = sample->count < DECISIONS / 2 ? 1 : LONGEST_RUN;
+    const size_t most = sample->count < DECISIONS / 2 && best->work < work / 2 ? 1 : LONGEST_RUN;
     double *state = start + loop->state_count;
     run_random_start(start, loop, generator);
     run_end end = run_begin(machine, state, start);
-    for (size_t step = 0;
-         end == RUN_GOING && step < most && step < loop->horizon && sample->count < DECISIONS;
+    for (size_t step = 0; end == RUN_GOING && step < most && step < loop->horizon &&
+                          sample->count < DECISIONS && best->work < work;
          step++) {
         memcpy(sample->states + sample->count * loop->variable_count, state,
                loop->variable_count * sizeof *state);
         end = run_step(machine, state, step, &source);
+        best->work += DECISION_WORK + run_take_work(machine);
         const size_t action = run_latest_action(machine);
         if (action == RUN_NO_ACTION) {
             return;
@@ -33,7 +35,7 @@ static void sample_run(doubts *sample, const model *loop, runner *machine, gsl_r
     }
 }
 
-bool doubts_sample(doubts *sample, partition *best)
+bool doubts_sample(doubts *sample, partition *best, uint64_t work)
 {
     const model *loop = best->loop;
     *sample = (doubts){.decisions = calloc(DECISIONS, sizeof(decision)),
@@ -47,12 +49,11 @@ bool doubts_sample(doubts *sample, partition *best)
         gsl_rng_set(&generator, 1);
     }
     for (size_t runs = 0; ready && runs < (size_t)2 * DECISIONS && sample->count < DECISIONS &&
-                          !watch_expired(best->settings->limit);
+                          best->work < work && !watch_expired(best->settings->limit);
          runs++) {
-        sample_run(sample, loop, machine, &generator, start);
+        sample_run(sample, best, machine, &generator, start, work);
     }
     sample->open = sample->count;
-    best->work += DECISION_WORK * sample->count;
     free(generator.state);
     free(start);
     runner_free(machine);

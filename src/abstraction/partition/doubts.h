@@ -21,9 +21,9 @@ struct doubts {
     double weight; /* Of the paths from open ones, beside 1 for those from the aim. */
 };
 
-/* Samples runs of the policy, always the same, and counts their work to the partition. False if
- * memory ran out; doubts_free is safe either way. */
-bool doubts_sample(doubts *sample, partition *best);
+/* Samples runs of the policy, always the same, until the partition has done at most `work`. False
+ * if memory ran out; doubts_free is safe either way. */
+bool doubts_sample(doubts *sample, partition *best, uint64_t work);
 void doubts_free(doubts *sample);
 
 /* Finds the decisions that would be overridden without a proof that this pays. The stage is
