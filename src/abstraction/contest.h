@@ -16,7 +16,7 @@ typedef struct {
     round_end end; /* Anything but ROUND_DONE takes it out of the contest. */
     /* How far it was from the aim after so much work, newest first. */
     struct {
-        double work, distance;
+        double work, distance, gap;
     } history[CONTEST_HISTORY];
     size_t rounds;
 } contestant;
@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     const model *loop;
     aim target;
-    double worst_lower;
+    double precision, worst_lower;
+    uint64_t left; /* The work that remains; 0 if unknown. */
 } contest_goal;
 
 /* Reads the abstraction's state, and adds it to the record. */

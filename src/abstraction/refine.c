@@ -25,7 +25,10 @@ const char *stop_reason_name(stop_reason reason)
 
 contest_goal refinement_goal(const refinement *self)
 {
-    contest_goal goal = {self->loop, self->settings.target, witness_lower(self->search)};
+    contest_goal goal = {.loop = self->loop,
+                         .target = self->settings.target,
+                         .precision = self->settings.precision,
+                         .worst_lower = witness_lower(self->search)};
     for (size_t i = 0; i < self->player_count; i++) {
         goal.worst_lower = greater(goal.worst_lower, self->players[i].state.tally.worst.lo);
     }
@@ -223,7 +226,8 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         if (searched) {
             continue;
         }
-        const contest_goal goal = refinement_goal(self);
+        contest_goal goal = refinement_goal(self);
+        goal.left = work_end - work;
         const size_t next = contest_next(self->players, self->player_count, &goal);
         if (next == self->player_count) {
             return reason_for_retiring(self);
@@ -238,6 +242,22 @@ stop_reason refine_continue(refinement *self, uint64_t work)
     self->stopped =
         run_rounds(self, work > 0 && work < UINT64_MAX - done ? done + work : UINT64_MAX);
     return self->stopped;
+}
+
+void refine_polish(refinement *self, double gap, uint64_t work)
+{
+    const size_t index = (size_t)(refinement_leader(self) - self->players);
+    const contestant *player = &self->players[index];
+    const method_settings before = self->settings;
+    const uint64_t end = player->state.work + work;
+    refine_aim(self, AIM_GAP, gap);
+    /* A partition's cells are each other's successors, so they are never left so coarse. */
+    while (player->way == &unroll_method && player->end == ROUND_DONE && player->state.work < end &&
+           !aim_is_met(&self->settings, self->loop, &player->state.tally) &&
+           !watch_expired(&self->limit)) {
+        play_round(self, index, end - player->state.work);
+    }
+    refine_aim(self, before.target, before.precision);
 }
 
 void refine_aim(refinement *self, aim target, double precision)

@@ -64,6 +64,10 @@ stop_reason refine_continue(refinement *self, uint64_t work);
 /* All the work so far, a restored run's included. */
 uint64_t refinement_work(const refinement *self);
 
+/* A map leaves a cell alone once it has a verdict, however loose its bounds. This narrows the mean
+ * gap of an unrolled map towards `gap`, for at most `work`, and keeps the aim. */
+void refine_polish(refinement *self, double gap, uint64_t work);
+
 /* The precision at which the cells so far would meet the aim. */
 double refine_precision(const refinement *self);
 

@@ -8,6 +8,7 @@
 /* What the program, its libraries and a usual model take before any cell exists. */
 static const size_t RESIDENT_BYTES = (size_t)8 << 20;
 static const uint64_t LEAST_EXTRA_WORK = 2000000000;
+static const double POLISHED_GAP = 0.005;
 
 refine_options verify_plan(const verify_options *options)
 {
@@ -56,6 +57,8 @@ static stop_reason settle_verdict(refinement *session, const refine_options *pla
     const uint64_t left = plan->work > 0 ? plan->work - done : extra;
     refine_aim(session, AIM_VERDICT, 0);
     const stop_reason stopped = refine_continue(session, extra < left ? extra : left);
+    /* The aim decides which method's cells make the map. */
+    refine_aim(session, AIM_MAP, plan->settings.precision);
     return stopped == STOP_INTERRUPT || stopped == STOP_STALLED ? stopped : STOP_PRECISION;
 }
 
@@ -86,6 +89,12 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
     if (stopped == STOP_PRECISION && wants_verdict) {
         result->options.precision = refine_precision(result->session);
         stopped = settle_verdict(result->session, plan, earlier);
+        if (stopped == STOP_PRECISION && plan->thrifty) {
+            const uint64_t done = refinement_work(result->session);
+            const uint64_t left = plan->work > done ? plan->work - done : 0;
+            refine_polish(result->session, POLISHED_GAP, done / 4 < left ? done / 4 : left);
+            stopped = watch_cancelled(plan->settings.limit) ? STOP_INTERRUPT : stopped;
+        }
     }
     TRY(refine_read(&result->found, result->session, true, error));
     result->found.stopped = stopped;

@@ -169,6 +169,23 @@ TEST(verify_command, a_default_map_stays_small)
     CHECK_MEMBER(json, "stopped", "\"cells\"");
 }
 
+TEST(verify_command, a_default_map_is_tight_in_its_decided_cells_too)
+{
+    const char *json =
+        RUN_SMALTO("verify", PENDULUM, "--horizon=4", "--method=unroll", "--json").out;
+    const double lower = strtod(member(json, "mean.lower"), NULL);
+    CHECK(strtod(member(json, "mean.upper"), NULL) - lower < 0.01, "%s", json);
+}
+
+TEST(verify_command, auto_waits_for_an_unrolling_that_starts_slowly)
+{
+    /* The partition leads at first, and alone it needs 2.7 units. */
+    const char *json =
+        RUN_SMALTO("verify", PENDULUM, "--horizon=5", "--aim=gap", "--work=1.2", "--json").out;
+    CHECK_MEMBER(json, "method", "\"unroll\"");
+    CHECK_MEMBER(json, "stopped", "\"precision\"");
+}
+
 TEST(verify_command, a_box_that_ends_where_failure_begins_is_explained)
 {
     const char *path =

@@ -91,26 +91,37 @@ static size_t bin_of(double priority)
     return (size_t)(double_bits(lesser(priority, 1.0)) >> BIN_SHIFT);
 }
 
+static double priority_of(size_t bin)
+{
+    return double_from_bits((uint64_t)bin << BIN_SHIFT);
+}
+
 /* The least priority among the best third of the cells, or among as many as the round can pay for;
  * 0 if no cell has anything to gain. */
 static double least_priority(unrolling *self, uint64_t work)
 {
     uint32_t bins[BIN_COUNT] = {0};
     size_t candidates = 0;
+    double total = 0.0;
     for (size_t i = 0; i < self->tree.cell_count; i++) {
         const double priority = improve_priority(&self->terms, &self->tree.cells[i]);
         bins[bin_of(priority)] += priority > 0.0;
         candidates += priority > 0.0;
+        total += priority;
     }
     self->work += RANK_COST * self->tree.cell_count + BIN_COUNT;
     const double wanted =
         greater(lesser((double)candidates / 3.0, (double)work / self->job_cost), LEAST_JOBS);
-    size_t bin = BIN_COUNT - 1;
-    for (size_t found = bins[bin]; bin > 0 && (double)found < wanted && found < candidates;) {
+    /* After a change of aim, a few large cells can hold nearly all of the gap. */
+    const double enough = self->settings->target == AIM_GAP ? 0.7 * total : INFINITY;
+    size_t bin = BIN_COUNT;
+    double gain = 0.0;
+    for (size_t found = 0; bin > 0 && (double)found < wanted && found < candidates &&
+                           (gain < enough || found < LEAST_JOBS);) {
         found += bins[--bin];
+        gain += bins[bin] * priority_of(bin);
     }
-    return candidates > 0 ? greater(double_from_bits((uint64_t)bin << BIN_SHIFT), DBL_TRUE_MIN)
-                          : 0.0;
+    return candidates > 0 ? greater(priority_of(bin), DBL_TRUE_MIN) : 0.0;
 }
 
 static bool run_queue(pass *sweep)
