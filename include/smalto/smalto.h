@@ -131,7 +131,7 @@ smalto_verdict smalto_result_cell(const smalto_result *result, size_t index, sma
 smalto_verdict smalto_result_lookup(const smalto_result *result, const double *state,
                                     smalto_bounds *bounds);
 
-/* Writes the files of `smalto verify --out` into `folder`: all of them, or none. */
+/* Writes the files of `smalto verify --out`, except run.smalto, into `folder`: all or none. */
 smalto_status smalto_result_save(const smalto_result *result, const char *folder,
                                  smalto_error *error);
 

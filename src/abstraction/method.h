@@ -93,8 +93,9 @@ typedef struct {
     void (*rebind)(void *self, const model *loop);
     /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`. */
     void (*graph)(const void *self, step_graph *graph);
-    /* For an endless model: calls `visit` with boxes of variable_count sides from which no run ever
-     * fails or leaves their union. May be NULL. */
+    /* For an endless model: calls `visit` with boxes of variable_count sides in which a live run
+     * never fails, and stays until it ends. The upper bound is 1 for a box that may also hold
+     * states that have failed, and otherwise 0. May be NULL. */
     void (*invariant)(const void *self, cell_visitor visit, void *context);
     /* Writes the abstraction, and fills a new one from that. A record that does not fit is left
      * broken, and false means that memory ran out; after either, only `destroy` may be called. */

@@ -1,9 +1,13 @@
-/* Intervals in a saved run; see docs/resume.md. */
+/* Intervals and marks in a saved run; see docs/resume.md. */
 #ifndef SMALTO_ABSTRACTION_SAVING_H
 #define SMALTO_ABSTRACTION_SAVING_H
 
 #include "base/record.h"
 #include "numeric/interval.h"
+
+enum {
+    SAVING_MOST_DETAIL = 24 /* Neither method goes beyond it. */
+};
 
 static inline void saving_put_interval(record_writer *writer, interval x)
 {
@@ -23,6 +27,26 @@ static inline interval saving_get_bounds(packet *record)
     const interval bounds = saving_get_interval(record);
     record->broken = record->broken || bounds.lo < 0.0 || bounds.lo > bounds.hi || bounds.hi > 1.0;
     return record->broken ? (interval){0.0, 1.0} : bounds;
+}
+
+/* What a cell holds besides its bounds. All of it shares one count. */
+typedef struct {
+    unsigned detail; /* Below 128. */
+    unsigned notes;  /* The method's STEP_NOTE bits, below 256. */
+    unsigned part;   /* An invariant_part. */
+} saved_marks;
+
+static inline void saving_put_marks(record_writer *writer, saved_marks marks)
+{
+    record_put_count(writer, marks.detail | marks.notes << 7U | marks.part << 15U);
+}
+
+static inline saved_marks saving_get_marks(packet *record)
+{
+    const unsigned all = (unsigned)record_get_count(record, (3U << 15U) - 1);
+    const saved_marks marks = {all & 0x7FU, all >> 7U & 0xFFU, all >> 15U};
+    record->broken = record->broken || marks.detail > SAVING_MOST_DETAIL;
+    return record->broken ? (saved_marks){0} : marks;
 }
 
 #endif

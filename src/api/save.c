@@ -44,14 +44,18 @@ static smalto_status add_invariant(output *group, const verify_result *result, s
         csv_write_text(stream, result->loop->variables[i].name, "_lo");
         fputc(',', stream);
         csv_write_text(stream, result->loop->variables[i].name, "_hi");
-        fputc(i + 1 < set->sides ? ',' : '\n', stream);
+        fputc(',', stream);
     }
+    fputs("may_fail\n", stream);
     for (size_t i = 0; i < set->count * set->sides; i++) {
         char low[NUMBER_TEXT_SIZE];
         char high[NUMBER_TEXT_SIZE];
         number_format(low, set->boxes[i].lo);
         number_format(high, set->boxes[i].hi);
-        fprintf(stream, "%s,%s%c", low, high, (i + 1) % set->sides != 0 ? ',' : '\n');
+        fprintf(stream, "%s,%s,", low, high);
+        if ((i + 1) % set->sides == 0) {
+            fputs(set->bounds[i / set->sides].hi > 0 ? "1\n" : "0\n", stream);
+        }
     }
     return SMALTO_OK;
 }

@@ -44,7 +44,7 @@ static void write_failure(FILE *stream, const model *loop)
         page_print(stream, "the <code>fail</code> condition holds %s, ",
                    loop->ode != NULL ? "at any moment" : "at its start or after a move");
     }
-    if (loop->reach != NULL) {
+    if (loop->reach != NULL && !loop->endless) {
         page_print(stream, "%sit has not met <code>reach</code> by the horizon, ",
                    loop->fail != NULL ? "if " : "");
     }
@@ -52,7 +52,10 @@ static void write_failure(FILE *stream, const model *loop)
         page_print(stream, "%s<code>final</code> does not hold at the horizon, ",
                    loop->fail != NULL || loop->reach != NULL ? "if " : "");
     }
-    page_print(stream, "or if an expression that it needs has no value.</li>\n");
+    page_print(stream, "or if an expression that it needs has no value.%s</li>\n",
+               loop->endless && loop->reach != NULL
+                   ? " With no horizon, a run that never meets the goal does not count as failed."
+                   : "");
 }
 
 static void write_controller(FILE *stream, const model *loop)

@@ -42,6 +42,10 @@ static void write_verdict(FILE *stream, const verify_result *result)
     if (!never) {
         fprintf(stream, " with a probability above %s", phrase_threshold(loop).text);
     }
+    if (loop->endless && loop->reach != NULL) {
+        fputs(".\nWith no horizon, a run that never meets \"reach\" does not count as failed",
+              stream);
+    }
     fputs(".\n\n", stream);
 }
 
@@ -70,8 +74,8 @@ static void write_figures(FILE *stream, const verify_result *result)
             phrase_share(tally->volume[VERDICT_UNSAFE]).text,
             phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
     if (found->invariant.count > 0) {
-        fprintf(stream, "  Invariant set      %zu boxes that no run leaves or fails in\n",
-                found->invariant.count);
+        fprintf(stream, "  Invariant set      %zu box%s; a run that is alive there never fails\n",
+                found->invariant.count, found->invariant.count == 1 ? "" : "es");
     }
     fprintf(stream, "  Effort             %zu cell%s, method %s, %.2f s\n", found->map.count,
             found->map.count == 1 ? "" : "s", found->used->name, result->seconds);

@@ -164,6 +164,18 @@ def any_two_variables_can_be_sliced(visit: Visit) -> None:
     assert "b = 0.1" in visit.text(".slices") and visit.colour_at(0.8, 0.8) == "safe"
 
 
+def a_slice_lies_where_its_label_says(visit: Visit) -> None:
+    model: dict[str, object] = {
+        "initial": {"a": [0, 1], "b": [0, 1], "c": [1000, 1000.5]},
+        "next": {"a": "a", "b": "b", "c": "c"},
+        "fail": "c < 1000.2",
+        "horizon": 1,
+    }
+    visit.make("verify", model, "--axes", "a,b")
+    visit.set("[type=range]", 601, "input")
+    assert "c = 1000.3005" in visit.text(".slices") and visit.colour_at(0.5, 0.5) == "safe"
+
+
 def a_failing_run_marks_its_faults(visit: Visit) -> None:
     visit.make("verify", MODELS / "walk.json", "--initial", "x=0:1", "--method", "unroll")
     assert visit.browser.evaluate("document.querySelectorAll('#run tr.fault').length") == 3
@@ -228,6 +240,7 @@ CHECKS: list[Callable[[Visit], None]] = [
     the_map_shows_the_cells,
     the_map_zooms_and_moves,
     any_two_variables_can_be_sliced,
+    a_slice_lies_where_its_label_says,
     a_failing_run_marks_its_faults,
     names_stay_text,
     a_million_cells_stay_sound_in_ten_megabytes,

@@ -60,6 +60,27 @@ TEST(resume, opens_the_runs_stored_in_format_1)
     }
 }
 
+TEST(resume, keeps_the_invariant_set_and_the_notes)
+{
+    const char *folder = test_path("run");
+    const char *const model = "models/thermostat.json";
+    RUN_SMALTO("verify", model, "--aim=verdict", "--out", folder);
+    const char *first = test_read(test_path("run/invariant.csv"));
+    CU_ASSERT(RUN_SMALTO("verify", model, "--resume", folder, "--out", folder).status == 0);
+    const char *second = test_read(test_path("run/invariant.csv"));
+    CU_ASSERT(first != NULL && second != NULL && strcmp(first, second) == 0);
+
+    const char *path =
+        test_write("log.json", "{\"initial\": {\"x\": [-2, -1]}, \"horizon\": 2,"
+                               "\"next\": {\"x\": \"log(x)\"}, \"fail\": \"x > 9\"}");
+    static const char *const methods[] = {"--method=partition", "--method=unroll"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        RUN_SMALTO("verify", path, methods[i], "--out", folder);
+        const char *json = RUN_SMALTO("verify", path, methods[i], "--json", "--resume", folder).out;
+        CHECK(strstr(member(json, "notes"), "\"undefined\"") != NULL, "%s", json);
+    }
+}
+
 static void check_refusal(test_outcome run, const char *cause)
 {
     CHECK(run.status == 2 && strstr(run.err, cause) != NULL, "no \"%s\" in %s", cause, run.err);

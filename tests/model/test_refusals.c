@@ -48,6 +48,8 @@ TEST(load_refuses, a_bad_outline)
         {"'horizon': -1", "whole number"},
         {"'horizon': 1e10", "to 1000000000"},
         {"'horizon': 'inf', 'final': 'x < 1'", "final: it is tested at the horizon"},
+        {"/* 'fail': */ 'horizon': 'inf', 'reach': 'x > 1'",
+         "reach: an infinite horizon sets it no"},
         {"'horizon': 'inf', 'fail': 'x > horizon'", "no value when it is infinite"},
         {"'threshold': 5", "5% is 0.05"},
         {"/* 'fail': */", "nothing can go wrong"},

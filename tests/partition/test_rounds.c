@@ -112,7 +112,7 @@ TEST(partition, an_interrupt_at_any_poll_leaves_sound_cells_and_a_graph_of_them)
 static void keep_box(void *context, const interval *box, interval bounds)
 {
     cell_map *map = context;
-    REQUIRE(map->count < 20000 && bounds.hi == 0.0);
+    REQUIRE(map->count < 20000 && (bounds.hi == 1.0 || (box[0].lo >= 18.0 && box[0].hi <= 22.0)));
     for (size_t i = 0; i < map->sides; i++) {
         map->boxes[map->count * map->sides + i] = box[i];
     }

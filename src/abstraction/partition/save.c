@@ -4,22 +4,23 @@
 #include "abstraction/saving.h"
 
 enum {
-    MOST_NESTING = 20000,
-    MOST_DETAIL = 64
+    MOST_NESTING = 20000
 };
 
-static void save_nodes(record_writer *writer, const tree *space, node_id at)
+static void save_nodes(record_writer *writer, const partition *self, node_id at)
 {
+    const tree *space = &self->space;
     for (; space->nodes[at].child != 0; at = space->nodes[at].child + 1) {
         const tree_node *node = &space->nodes[at];
         record_put_count(writer, 1 + 2 * (uint64_t)node->axis + node->ties_high);
         record_put_number(writer, node->cut);
-        save_nodes(writer, space, node->child);
+        save_nodes(writer, self, node->child);
     }
+    const tree_cell *cell = &space->cells[at];
     record_put_count(writer, 0);
-    record_put_count(writer, space->cells[at].detail);
-    if (space->cells[at].start) {
-        saving_put_interval(writer, space->cells[at].bounds);
+    saving_put_marks(writer, (saved_marks){cell->detail, self->notes, partition_part(space, at)});
+    if (cell->start) {
+        saving_put_interval(writer, cell->bounds);
     }
 }
 
@@ -36,19 +37,29 @@ void partition_save(const void *handle, record_writer *writer)
         for (size_t i = 0; i < space->key_size + 2 * space->axes; i++) {
             saving_put_interval(writer, sides[i]);
         }
-        save_nodes(writer, space, space->modes[mode].root);
+        save_nodes(writer, self, space->modes[mode].root);
     }
 }
 
-/* The cuts that planting has made must be the saved ones. False if memory ran out. */
-static bool restore_nodes(tree *space, packet *record, node_id at, size_t depth)
+static void restore_leaf(partition *self, packet *record, node_id at)
 {
+    tree_cell *cell = &self->space.cells[at];
+    const saved_marks marks = saving_get_marks(record);
+    cell->detail = (uint8_t)marks.detail;
+    self->notes |= marks.notes;
+    cell->immortal = marks.part != PART_NONE;
+    cell->on_arrival = marks.part == PART_INNER ? MAY_GO_ON | MAY_END_SAFE : cell->on_arrival;
+    record->broken = record->broken || self->space.nodes[at].child != 0;
+    cell->bounds = cell->start ? saving_get_bounds(record) : cell->bounds;
+}
+
+/* The cuts that planting has made must be the saved ones. False if memory ran out. */
+static bool restore_nodes(partition *self, packet *record, node_id at, size_t depth)
+{
+    tree *space = &self->space;
     const uint64_t code = record_get_count(record, depth < MOST_NESTING ? 2 * space->axes : 0);
     if (code == 0) {
-        tree_cell *cell = &space->cells[at];
-        cell->detail = (uint8_t)record_get_count(record, MOST_DETAIL);
-        record->broken = record->broken || space->nodes[at].child != 0;
-        cell->bounds = cell->start ? saving_get_bounds(record) : cell->bounds;
+        restore_leaf(self, record, at);
         return true;
     }
     const size_t axis = (size_t)(code - 1) / 2;
@@ -63,8 +74,8 @@ static bool restore_nodes(tree *space, packet *record, node_id at, size_t depth)
     }
     const node_id low =
         planted.child != 0 ? planted.child : tree_cut(space, at, axis, cut, code % 2 == 0);
-    return low != 0 && restore_nodes(space, record, low, depth + 1) &&
-           restore_nodes(space, record, low + 1, depth + 1);
+    return low != 0 && restore_nodes(self, record, low, depth + 1) &&
+           restore_nodes(self, record, low + 1, depth + 1);
 }
 
 static bool restore_mode(partition *self, packet *record, size_t mode)
@@ -86,7 +97,7 @@ static bool restore_mode(partition *self, packet *record, size_t mode)
     for (size_t i = 0; i < 2 * space->axes; i++) {
         tree_core(space, mode)[i] = saving_get_interval(record);
     }
-    return restore_nodes(space, record, space->modes[mode].root, 0);
+    return restore_nodes(self, record, space->modes[mode].root, 0);
 }
 
 bool partition_restore(void *handle, packet *record)

@@ -71,30 +71,48 @@ void partition_cells(const void *handle, cell_visitor visit, void *context)
     partition_visit_starts(self, show_leaf, &(cell_tour){self, visit, context});
 }
 
-/* Returns whether all of a subtree is immortal, and otherwise shows its largest parts that are. */
-static bool show_immortal(cell_tour *tour, node_id at)
+invariant_part partition_part(const tree *space, node_id leaf)
+{
+    const tree_cell *cell = &space->cells[leaf];
+    if (!cell->immortal || space->nodes[leaf].over) {
+        return PART_NONE;
+    }
+    return (cell->on_arrival & MAY_FAIL) != 0 ? PART_EDGE : PART_INNER;
+}
+
+static void show_part(const cell_tour *tour, node_id at, invariant_part part)
+{
+    if (part != PART_NONE) {
+        show_box(tour, at, (interval){0.0, part == PART_EDGE ? 1.0 : 0.0});
+    }
+}
+
+/* Returns what all of a subtree is. If its halves differ, it shows them and returns PART_NONE. */
+static invariant_part show_invariant(const cell_tour *tour, node_id at)
 {
     const tree *space = &tour->self->space;
     const node_id child = space->nodes[at].child;
     if (child == 0) {
-        return space->cells[at].immortal;
+        return partition_part(space, at);
     }
-    const bool whole[2] = {show_immortal(tour, child), show_immortal(tour, child + 1)};
-    if (whole[0] != whole[1]) {
-        show_box(tour, child + whole[1], interval_point(0.0));
+    const invariant_part low = show_invariant(tour, child);
+    const invariant_part high = show_invariant(tour, child + 1);
+    if (low == high) {
+        return low;
     }
-    return whole[0] && whole[1];
+    show_part(tour, child, low);
+    show_part(tour, child + 1, high);
+    return PART_NONE;
 }
 
 void partition_invariant(const void *handle, cell_visitor visit, void *context)
 {
     const partition *self = handle;
-    cell_tour tour = {self, visit, context};
+    const cell_tour tour = {self, visit, context};
     /* A timed model's cells hold at one step only. */
     for (size_t i = 0; !self->loop->timed && i < self->space.mode_count; i++) {
-        if (show_immortal(&tour, self->space.modes[i].root)) {
-            show_box(&tour, self->space.modes[i].root, interval_point(0.0));
-        }
+        const node_id root = self->space.modes[i].root;
+        show_part(&tour, root, show_invariant(&tour, root));
     }
 }
 

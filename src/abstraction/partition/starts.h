@@ -21,4 +21,13 @@ interval partition_lookup(const void *handle, const interval *box);
 void partition_invariant(const void *handle, cell_visitor visit, void *context);
 void partition_graph(const void *handle, step_graph *graph);
 
+/* A leaf's place in the invariant set. Saved runs hold these numbers. */
+typedef enum {
+    PART_NONE = 0,
+    PART_EDGE = 1, /* It may also hold states that fail on arrival. */
+    PART_INNER = 2
+} invariant_part;
+
+invariant_part partition_part(const tree *space, node_id leaf);
+
 #endif

@@ -3,8 +3,7 @@
 #include "abstraction/saving.h"
 
 enum {
-    MOST_NESTING = 4000,
-    MOST_DETAIL = 64
+    MOST_NESTING = 4000
 };
 
 /* The format's numbers, which must not change. */
@@ -71,18 +70,19 @@ static void save_outline(record_writer *writer, const outline *shape)
 }
 
 /* The cells of one outline are mostly neighbours, so `latest` spares most repeats. */
-static void save_tree(record_writer *writer, const cell_tree *tree, uint32_t link,
+static void save_tree(record_writer *writer, const unrolling *self, uint32_t link,
                       const outline **latest)
 {
+    const cell_tree *tree = &self->tree;
     for (; (link & LINK_CELL) == 0; link = tree->splits[link].half[1]) {
         record_put_count(writer, 1 + (uint64_t)tree->splits[link].axis);
-        save_tree(writer, tree, tree->splits[link].half[0], latest);
+        save_tree(writer, self, tree->splits[link].half[0], latest);
     }
     const unroll_cell *cell = &tree->cells[link & ~LINK_CELL];
     record_put_count(writer, 0);
     saving_put_interval(writer, cell->bounds);
     record_put_count(writer, cell->effort);
-    record_put_count(writer, cell->detail);
+    saving_put_marks(writer, (saved_marks){.detail = cell->detail, .notes = self->notes});
     record_put_count(writer, cell->plan == PLAN_SPLIT ? 1 + (uint64_t)cell->axis : 0);
     const outline *shape = cell->plan == PLAN_SPLIT ? cell->shape : NULL;
     record_put_count(writer, shape == NULL      ? SHAPE_NONE
@@ -99,7 +99,7 @@ void unrolling_save(const void *state, record_writer *writer)
     const unrolling *self = state;
     const outline *latest = NULL;
     record_put_count(writer, self->work);
-    save_tree(writer, &self->tree, self->tree.root, &latest);
+    save_tree(writer, self, self->tree.root, &latest);
 }
 
 typedef struct {
@@ -193,7 +193,9 @@ static bool restore_cell(restorer *task, unroll_cell *cell)
 {
     cell->bounds = saving_get_bounds(task->record);
     cell->effort = (uint8_t)record_get_count(task->record, MOST_EFFORT + 2);
-    cell->detail = (uint8_t)record_get_count(task->record, MOST_DETAIL);
+    const saved_marks marks = saving_get_marks(task->record);
+    cell->detail = (uint8_t)marks.detail;
+    task->self->notes |= marks.notes;
     cell->rated = true;
     const size_t axis = restore_axis(task);
     cell->axis = axis > 0 ? (uint16_t)(axis - 1) : NO_AXIS;

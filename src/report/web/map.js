@@ -40,6 +40,13 @@ class MapView {
     return Math.min(Math.max(Math.round(value), variable.lo + 0.5), variable.hi - 0.5);
   }
 
+  // To the digits that a slider can tell apart, so that a slice lies where its label says.
+  round({ lo, hi, integer }, value) {
+    if (integer) return Math.round(value);
+    const digits = Math.floor(Math.log10(Math.abs(value))) - Math.floor(Math.log10(hi - lo)) + 4;
+    return digits >= 1 ? Number(value.toPrecision(Math.min(digits, 17))) : 0;
+  }
+
   verdict(lower, upper) {
     return upper <= this.data.threshold.lower ? 0 : lower > this.data.threshold.upper ? 2 : 1;
   }
@@ -159,8 +166,9 @@ class MapView {
     const show = () => {
       const value = this.slice()[index];
       worst.checked = value === null;
+      const shown = this.round(variable, value ?? 0);
       control.querySelector("span").textContent =
-        value === null ? variable.name : `${variable.name} = ${brief(value)}`;
+        value === null ? variable.name : `${variable.name} ${shown === value ? "=" : "≈"} ${shown}`;
     };
     const change = (sliced) => {
       this.sliced[index] = sliced;
@@ -170,8 +178,8 @@ class MapView {
     Object.assign(slider, { max: 1000, ariaLabel: variable.name });
     slider.value = (1000 * (this.position[index] - variable.lo)) / span;
     slider.oninput = () => {
-      const value = Math.min(variable.lo + (span * slider.value) / 1000, variable.hi);
-      this.position[index] = this.snap(variable, value);
+      const value = this.round(variable, variable.lo + (span * slider.value) / 1000);
+      this.position[index] = this.snap(variable, Math.min(Math.max(value, variable.lo), variable.hi));
       change(true);
     };
     worst.disabled = this.layer === "action";

@@ -177,6 +177,11 @@ static smalto_status read_conditions(loader *self, expr_id period)
                       "nothing can go wrong; add \"fail\", \"reach\" or \"final\", as in \"fail\": "
                       "\"abs(x) > 1\"");
     }
+    if (loop->fail == NULL && final == NULL && loop->endless) {
+        return REFUSE(self, json_find(self->root, "reach"),
+                      "an infinite horizon sets it no deadline, so nothing can go wrong; give a "
+                      "finite one, or add \"fail\"");
+    }
     if (final != NULL && loop->endless) {
         return REFUSE(self, final,
                       "it is tested at the horizon, which is infinite; give a finite one");
