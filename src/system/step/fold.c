@@ -214,7 +214,10 @@ static void trim(folding *fold, const survey *seen, size_t index, bool high)
     const double end = high ? whole.hi : whole.lo;
     const size_t action = likely_action(fold, seen, index, end);
     affine *margin = form_new(self, self->most_symbols);
-    double cut = margin == NULL ? end : high ? whole.lo : whole.hi;
+    if (margin == NULL) {
+        return;
+    }
+    double cut = high ? whole.lo : whole.hi;
     for (size_t rival = 0; rival < self->loop->action_count && cut != end; rival++) {
         if (rival != action && seen->possible[rival]) {
             affine_sub(margin, seen->leads[rival], seen->leads[action]);
