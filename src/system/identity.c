@@ -52,7 +52,7 @@ void identity_pack(packet *message, const model *loop)
 
 static const char *const *get_texts(size_t *count, packet *message, arena *pool)
 {
-    PACKET_GET(*count, message);
+    packet_get(count, message, sizeof *count);
     const char **texts = arena_array(pool, *count, sizeof(const char *));
     message->broken = message->broken || texts == NULL;
     for (size_t i = 0; texts != NULL && i < *count; i++) {

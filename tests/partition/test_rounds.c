@@ -150,7 +150,7 @@ TEST(partition, runs_stay_in_the_invariant_set_of_an_endless_model)
     const run_source source = run_random_source(generator);
     size_t strays = 0;
     for (size_t box = 0; box < map.count; box++) {
-        double state[8];
+        double state[8] = {0};
         for (size_t i = 0; i < map.sides; i++) {
             const interval side = map.boxes[box * map.sides + i];
             state[i] = side.lo + gsl_rng_uniform(generator) * (side.hi - side.lo);
