@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/number.h"
+#include "base/utf8.h"
 
 typedef struct {
     const char *at;
@@ -103,17 +104,6 @@ static bool read_unit(uint32_t *unit, reader *in)
     return true;
 }
 
-static char *put_character(char *out, uint32_t code)
-{
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    const unsigned tails = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    *out++ = (char)(leads[tails] | code >> (6 * tails));
-    for (unsigned i = tails; i-- > 0;) {
-        *out++ = (char)(0x80 | (code >> (6 * i) & 0x3F));
-    }
-    return out;
-}
-
 static smalto_status read_escape(char **out, reader *in)
 {
     static const char letters[] = "\"\\/bfnrt";
@@ -134,7 +124,7 @@ static smalto_status read_escape(char **out, reader *in)
     } else if (code == 0 || code >> 11 == 0x1B) {
         return REFUSE(in, "\\u%04x is not a character that text can hold; remove it", code);
     }
-    *out = put_character(*out, code);
+    *out += utf8_encode(*out, code);
     return SMALTO_OK;
 }
 
