@@ -95,6 +95,10 @@ TEST(stops, a_signal_makes_each_command_write_its_bounds)
         check_bounds(json, "\"property\"", 0.4999999, 0.5);
         CU_ASSERT(strstr(test_read(test_path("values.csv")), "\n1,1,1\n2,0,") != NULL);
 
+        json = interrupt(signals[i], WORDS("shield", PENDULUM, ENDLESSLY, "--out", out));
+        check_bounds(strstr(json, "\"before\""), "\"mean\"", 0.286, 0.29);
+        CU_ASSERT_STRING_EQUAL(test_read(test_path("out/summary.json")), json);
+
         cJSON *estimate = cJSON_Parse(
             interrupt(signals[i], WORDS("simulate", PENDULUM, "--runs=100000000000", "--threads=1",
                                         "--confidence=0.999999999", "--json")));
@@ -157,6 +161,7 @@ TEST(stops, a_full_disk_leaves_the_earlier_outputs_of_each_command)
         {"verify", WALK, "--out", out},
         {"export", WALK, "--out", out},
         {"tolerance", WALK, "--vary=p=0:0.5", "--work=0.02", "--out", out},
+        {"shield", WALK, "--work=0.02", "--out", out},
         {"simulate", WALK, "--out", out},
         {"check", slow_chain(), "--property", "P=? [ F<=9 \"fail\" ]", "--values",
          test_path("out/values.csv")},
