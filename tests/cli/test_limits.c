@@ -7,8 +7,13 @@
 #include "policy/onnx_writer.h"
 #include "support/test.h"
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
 /* Sanitizers reserve terabytes of addresses. The time only turns a hang into a failure. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 #define CAPS "ulimit -t 600"
 #else
 #define CAPS "ulimit -t 60; ulimit -v 600000"
