@@ -153,7 +153,7 @@ static smalto_status copy_row(mdp *sorted, const collector *self, size_t *next)
             }
         }
         grid = grid_join(grid, self->grids[run]);
-        if (sorted->action != NULL) {
+        if (self->model->action != NULL) {
             TRY(join_action(&action, self->model->action[run], self, self->first_lines[run]));
         }
     }
