@@ -61,7 +61,7 @@ phrase phrase_bounds(interval bounds)
 
 phrase phrase_share(double share)
 {
-    if (share > 0.9995 && share < 1 - 1e-12) {
+    if (share > 0.9995 && share < 1) {
         return phrase_of("over 99.9%%");
     }
     if (share > 0 && share < 1e-5) {

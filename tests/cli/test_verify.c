@@ -193,6 +193,7 @@ TEST(verify_command, a_box_that_ends_where_failure_begins_is_explained)
                                  " \"fail\": \"abs(x) > 0.1\", \"horizon\": 10}");
     const char *text = RUN_SMALTO("verify", path).out;
     CHECK(strstr(text, ": undecided") != NULL && strstr(text, "Move that end") != NULL, "%s", text);
+    CHECK(strstr(text, "over 99.9% safe") != NULL, "%s", text);
     text = RUN_SMALTO("verify", path, "--initial=x=-0.0999:0.0999").out;
     CHECK(strstr(text, ": safe") != NULL, "%s", text);
 }
