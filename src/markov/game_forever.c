@@ -8,7 +8,8 @@
 enum {
     /* The solver may visit each transition this often. A finer game is a better use of more. */
     MOST_SWEEPS = 200,
-    LEAST_VISITS = 100000
+    LEAST_VISITS = 100000,
+    VISIT_COST = 6 /* Nominal nanoseconds. */
 };
 
 static bool add_node(mdp *chain, const step_graph *graph, graph_id id)
@@ -86,7 +87,7 @@ bool game_solve_forever(game_solver *solver, const watch *limit)
     for (size_t i = 0; i < 2 && solved; i++) {
         solved = solve_side(&sides[i], &chain, i == 1, &settings);
         solver->work += 100 * chain.transition_count;
-        solver->work += solved && sides[i].ended == SOLVE_WORK ? settings.work : 0;
+        solver->work += solved && sides[i].ended == SOLVE_WORK ? VISIT_COST * settings.work : 0;
     }
     if (solved) {
         adopt(solver, states, sides);

@@ -167,6 +167,9 @@ static phrase describe_options(const refine_options *options)
         "aim %s, precision %s, method %s, threads %d", verify_aim_name(options->settings.target),
         phrase_number(options->settings.precision, 10).text,
         options->only != NULL ? options->only->name : "auto", options->settings.threads);
+    if (options->work > 0) {
+        phrase_append(&text, ", work %s", phrase_number((double)options->work / 1e9, 6).text);
+    }
     if (options->cells > 0) {
         phrase_append(&text, ", at most %zu cells", options->cells);
     }

@@ -130,7 +130,7 @@ smalto_status page_horizons(FILE *stream, const model *loop, const cell_tally *t
         stream,
         "<p>The same model with shorter horizons. Each got only a moment's work, so "
         "its bounds hold but may be wide; <code class=\"option\">--horizon</code> gives one a full "
-        "run.</p>\n<div class=\"charts\">\n");
+        "run. The bands only join the marked horizons.</p>\n<div class=\"charts\">\n");
     arena pool = {0};
     chart plots[2];
     smalto_status status =

@@ -112,6 +112,7 @@ def the_map_shows_the_cells(visit: Visit) -> None:
     assert {"map", "run", "horizon", "simulation", "gap", "record"} <= visit.sections()
     summary = json.loads((visit.folder / "summary.json").read_text())
     assert summary["inputs"]["networks"][0]["sha256"] in visit.text("#record table")
+    assert "work 0.3" in visit.text("#record table")
     assert (visit.colour_at(0.5, 0.5), visit.colour_at(0.03, 0.1)) == ("safe", "unsafe")
     cells = visit.cells()
     places = random.Random(1)

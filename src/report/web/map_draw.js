@@ -90,7 +90,8 @@ function drawAxes(view, context, x, y, upRange) {
   const longest = Math.max(0, ...ticks(view.window[0], 8).map((value) => context.measureText(value).width));
   for (const value of ticks(view.window[0], Math.max(width / (longest + 36), 2), across.integer)) {
     context.fillRect(x(value) - 0.5, top + height, 1, 5);
-    context.fillText(value, x(value), top + height + 15);
+    const last = left + width + MARGINS.right - context.measureText(value).width / 2;
+    context.fillText(value, Math.min(x(value), last), top + height + 15);
   }
   context.textAlign = "right";
   for (const value of ticks(upRange, height / 50, up.integer)) {
