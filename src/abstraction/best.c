@@ -170,7 +170,9 @@ smalto_status best_run(best_result *result, const model *loop, const refine_opti
         self.limit.deadline = self.started + REFINING_SHARE * (self.limit.deadline - self.started);
     }
     self.settings.limit = &self.limit;
-    TRY(partition_create(&self.cells, loop, &self.settings, true, error));
+    partition *cells = NULL;
+    TRY(partition_create(&cells, loop, &self.settings, true, error));
+    self.cells = cells;
     self.cells->doubted = &self.doubted;
     const bool sampled =
         grace == NULL ||

@@ -189,8 +189,7 @@ bool shield_override(step_fork *fork, stepper *self, frame *runs, const stage *a
     if (job.hulls == NULL) {
         return fork_end(fork, FORK_UNKNOWN);
     }
-    piece whole;
-    memset(whole.open, 0, sizeof whole.open);
+    piece whole = {0};
     for (size_t i = 0; i < count; i++) {
         whole.sides[i] = runs->observed[i]->range;
     }
