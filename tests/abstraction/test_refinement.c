@@ -61,7 +61,9 @@ TEST(refinement, each_aim_is_met_by_each_method)
     model *loop = load_walker("p=0.1");
     for (size_t i = 0; i < 12; i++) {
         const refine_options options = {
-            .only = ways[i % 3], .settings = {(aim)(i / 3), 1e-4, 1}, .work = 3000000000};
+            .only = ways[i % 3],
+            .settings = {.target = (aim)(i / 3), .precision = 1e-4, .threads = 1},
+            .work = 3000000000};
         refine_result result;
         REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
         const cell_tally *tally = &result.tally;
@@ -90,12 +92,16 @@ TEST(refinement, each_limit_is_named_and_leaves_sound_bounds)
         refine_options options;
         stop_reason reason;
     } limits[] = {
-        {{.settings = {AIM_GAP, 0.0, 1}, .work = 1}, STOP_WORK},
-        {{.settings = {AIM_GAP, 0.0, 1}, .cells = 7}, STOP_CELLS},
-        {{.settings = {AIM_GAP, 0.0, 1}, .bytes = 1}, STOP_MEMORY},
-        {{.settings = {AIM_GAP, 0.0, 1, &past}}, STOP_TIME},
-        {{.settings = {AIM_GAP, 0.0, 1, &cancelled}}, STOP_INTERRUPT},
-        {{.settings = {AIM_GAP, 0.0, 1}, .only = &unroll_method}, STOP_STALLED},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .work = 1}, STOP_WORK},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .cells = 7}, STOP_CELLS},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .bytes = 1},
+         STOP_MEMORY},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1, .limit = &past}},
+         STOP_TIME},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1, .limit = &cancelled}},
+         STOP_INTERRUPT},
+        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .only = &unroll_method},
+         STOP_STALLED},
     };
     for (size_t i = 0; i < 6; i++) {
         refine_result result;
@@ -118,8 +124,9 @@ TEST(refinement, a_rebound_geometry_holds_for_the_new_rates)
         loops[k] = load_walker(settings[k]);
     }
     for (size_t i = 0; i < 6; i++) {
-        const refine_options options = {.only = ways[i % 3],
-                                        .settings = {AIM_GAP, 1e-3, 1, NULL, i < 3}};
+        const refine_options options = {
+            .only = ways[i % 3],
+            .settings = {.target = AIM_GAP, .precision = 1e-3, .threads = 1, .rates_vary = i < 3}};
         refinement *session = NULL;
         REQUIRE(refine_open(&session, loops[0], &options, NULL) == SMALTO_OK);
         for (size_t k = 0; k < 8; k++) {
@@ -149,8 +156,9 @@ TEST(refinement, a_rate_of_zero_proves_nothing_after_rebinding)
     model *faulty = NULL;
     REQUIRE(model_load(&calm, "models/cartpole_tight.json", &never, NULL) == SMALTO_OK);
     REQUIRE(model_load(&faulty, "models/cartpole_tight.json", NULL, NULL) == SMALTO_OK);
-    const refine_options options = {.only = &unroll_method,
-                                    .settings = {AIM_VERDICT, 0.0, 1, NULL, true}};
+    const refine_options options = {
+        .only = &unroll_method,
+        .settings = {.target = AIM_VERDICT, .precision = 0.0, .threads = 1, .rates_vary = true}};
     refinement *session = NULL;
     REQUIRE(refine_open(&session, calm, &options, NULL) == SMALTO_OK);
     refine_continue(session, 0);
@@ -173,7 +181,9 @@ TEST(refinement, a_test_with_two_ways_of_going_on_converges)
     model *loop = NULL;
     REQUIRE(model_load_text(&loop, text, NULL, NULL, NULL) == SMALTO_OK);
     const refine_options options = {
-        .only = &unroll_method, .settings = {AIM_GAP, 1e-6, 1}, .work = 100000000};
+        .only = &unroll_method,
+        .settings = {.target = AIM_GAP, .precision = 1e-6, .threads = 1},
+        .work = 100000000};
     refine_result result;
     REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.stopped == STOP_PRECISION && holds(result.tally.mean, 0.55), "[%g, %g]",
@@ -189,7 +199,9 @@ TEST(refinement, a_verdict_does_not_get_stuck_on_a_border)
     model *loop = NULL;
     REQUIRE(model_load(&loop, "models/cartpole_marginal.json", &rare, NULL) == SMALTO_OK);
     const refine_options options = {
-        .only = &unroll_method, .settings = {AIM_VERDICT, 0.0, 1}, .work = 200000000};
+        .only = &unroll_method,
+        .settings = {.target = AIM_VERDICT, .precision = 0.0, .threads = 1},
+        .work = 200000000};
     refine_result result;
     REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.judged == VERDICT_SAFE, "stuck at %g", result.tally.worst.hi);
