@@ -46,10 +46,11 @@ static bool add_limits(chart *plot, arena *pool, const tolerance_result *result)
 static bool build_chart(chart *plot, arena *pool, const tolerance_result *result, measure shown)
 {
     const tolerance_range *range = &result->options.range;
-    *plot = (chart){.title = titles[shown],
-                    .x = {range->name, {range->from, range->to}, range->whole},
-                    .y = {shown == CHART_SAFE ? "% of the initial box" : "probability of failure"},
-                    .from_zero = true};
+    *plot = (chart){
+        .title = titles[shown],
+        .x = {range->name, {range->from, range->to}, range->whole},
+        .y = {.label = shown == CHART_SAFE ? "% of the initial box" : "probability of failure"},
+        .from_zero = true};
     for (size_t i = 0; i < result->count; i++) {
         const phrase label =
             result->count > 1 ? tolerance_label(result, i) : phrase_of("proved bounds");
