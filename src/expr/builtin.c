@@ -52,6 +52,8 @@ static const struct {
     {"hypot", "sqrt(x^2 + y^2)"},
     {"square", "x^2"},
     {"sgn", "sign(x)"},
+    {"min", "np.minimum(a, b), as NumPy's min takes an axis second"},
+    {"max", "np.maximum(a, b), as NumPy's max takes an axis second"},
     {"clamp", "clip(x, lo, hi)"},
     {"relu", "max(x, 0)"},
     {"sigmoid", "1 / (1 + exp(-x))"},
@@ -76,7 +78,9 @@ const builtin_function *builtin_find(const char *name)
     const char *bare = without_module(name);
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++) {
         if (strcmp(bare, FUNCTIONS[i].name) == 0) {
-            return &FUNCTIONS[i];
+            /* In Python, np.max(x, 0) is x. */
+            const bool takes_axis = bare != name && FUNCTIONS[i].shape == CALL_CHAINED;
+            return takes_axis ? NULL : &FUNCTIONS[i];
         }
     }
     return NULL;

@@ -16,12 +16,12 @@ static const operator_rule INFIX[] = {
     {"/", EXPR_DIV, BIND_PRODUCT, false, false},
     {"^", EXPR_POW, BIND_POWER, false, false},
     {"**", EXPR_POW, BIND_POWER, false, false},
-    {"<", EXPR_LESS, BIND_ORDER, false, false},
-    {">", EXPR_LESS, BIND_ORDER, true, false},
-    {"<=", EXPR_LESS, BIND_ORDER, true, true},
-    {">=", EXPR_LESS, BIND_ORDER, false, true},
-    {"==", EXPR_EQUAL, BIND_EQUALITY, false, false},
-    {"!=", EXPR_EQUAL, BIND_EQUALITY, false, true},
+    {"<", EXPR_LESS, BIND_COMPARISON, false, false},
+    {">", EXPR_LESS, BIND_COMPARISON, true, false},
+    {"<=", EXPR_LESS, BIND_COMPARISON, true, true},
+    {">=", EXPR_LESS, BIND_COMPARISON, false, true},
+    {"==", EXPR_EQUAL, BIND_COMPARISON, false, false},
+    {"!=", EXPR_EQUAL, BIND_COMPARISON, false, true},
     {"&&", EXPR_AND, BIND_AND, false, false},
     {"and", EXPR_AND, BIND_AND, false, false},
     {"||", EXPR_OR, BIND_OR, false, false},
@@ -75,10 +75,9 @@ static smalto_status check_types(const operator_rule *rule, size_t conditions, s
         return SMALTO_OK;
     }
     if (rule->op == EXPR_LESS || rule->op == EXPR_EQUAL) {
-        return FAIL_INPUT(error,
-                          "'%s' cannot compare a condition as a number; comparisons do not chain, "
-                          "so write a %s b && b %s c",
-                          spelling, spelling, spelling);
+        return FAIL_INPUT(
+            error, "'%s' cannot compare a condition as a number; write (c ? 1 : 0) to count one",
+            spelling);
     }
     return FAIL_INPUT(
         error, "'%s' works on numbers, not conditions; write (c ? 1 : 0) to count one", spelling);

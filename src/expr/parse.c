@@ -266,12 +266,36 @@ static smalto_status take_last_arm(parser *self, const operator_rule *rule)
     return SMALTO_OK;
 }
 
+static bool is_comparison(const operator_rule *rule)
+{
+    return rule->binds == BIND_COMPARISON;
+}
+
+/* Python reads `a < b == c` as `a < b and b == c`, and C as `(a < b) == c`. */
+static smalto_status refuse_chain(parser *self)
+{
+    TRY(reduce(self, BIND_COMPARISON));
+    const pending *before = innermost(self);
+    if (before == NULL || before->kind != PENDING_OPERATOR || !is_comparison(before->rule)) {
+        return SMALTO_OK;
+    }
+    const char *first = before->rule->spelling;
+    const int length = (int)self->word.length;
+    return FAIL_HERE(self,
+                     "comparisons do not chain; write a %s b && b %.*s c, or put brackets around "
+                     "a condition that you compare",
+                     first, length, self->word.start);
+}
+
 static smalto_status take_operator(parser *self)
 {
     const token *word = &self->word;
     const operator_rule *rule = operator_infix(word);
     if (rule != NULL && rule->op == EXPR_SELECT) {
         return take_last_arm(self, rule);
+    }
+    if (rule != NULL && is_comparison(rule)) {
+        TRY(refuse_chain(self));
     }
     if (rule != NULL) {
         /* Only powers group to the right. */
