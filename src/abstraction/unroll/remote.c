@@ -161,7 +161,9 @@ void remote_serve(packet *answer, void *abstraction, method_settings *settings, 
     PACKET_GET(asked, order);
     settings->target = asked.target;
     settings->precision = asked.precision;
-    limit->deadline = isfinite(asked.seconds_left) ? watch_now() + asked.seconds_left : 0.0;
+    /* This clock may read less than the leader's overrun, and 0 or less would mean no deadline. */
+    limit->deadline =
+        isfinite(asked.seconds_left) ? watch_now() + greater(asked.seconds_left, 0.0) : 0.0;
     self->terms = asked.terms;
     self->terms.loop = self->tree.loop;
     self->terms.settings = settings;
