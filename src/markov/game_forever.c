@@ -9,7 +9,7 @@ enum {
     /* The solver may visit each transition this often. A finer game is a better use of more. */
     MOST_SWEEPS = 200,
     LEAST_VISITS = 100000,
-    VISIT_COST = 6 /* Nominal nanoseconds. */
+    VISIT_COST = 15 /* Nominal nanoseconds. */
 };
 
 static bool add_node(mdp *chain, const step_graph *graph, graph_id id)
@@ -86,8 +86,7 @@ bool game_solve_forever(game_solver *solver, const watch *limit)
     solve_result sides[2] = {{0}};
     for (size_t i = 0; i < 2 && solved; i++) {
         solved = solve_side(&sides[i], &chain, i == 1, &settings);
-        solver->work += 100 * chain.transition_count;
-        solver->work += solved && sides[i].ended == SOLVE_WORK ? VISIT_COST * settings.work : 0;
+        solver->work += 100 * chain.transition_count + VISIT_COST * sides[i].work;
     }
     if (solved) {
         adopt(solver, states, sides);

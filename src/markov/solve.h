@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     double *lower, *upper; /* For each state. A value that the graph makes 0 or 1 is exact. */
     solve_end ended;
+    uint64_t work; /* Without a step bound: the transitions visited. */
     /* No 0 or 1 was missed for want of time. So if mdp_has_exact_graph, a value whose bounds differ
      * is neither. */
     bool graph_searched;

@@ -49,6 +49,19 @@ TEST(forever, encloses_known_values)
     }
 }
 
+/* The gambler's ruin. Runs may drift off for good, so only the lower bound can be tight. */
+TEST(forever, keeps_to_its_limits_on_unbounded_integers)
+{
+    const char *path = write_model(
+        "'initial': {'x': 5}, 'integers': ['x'], 'next': {'x': 'x + d'}, 'fail': 'x <= 0', "
+        "'noise': {'d': {'values': [-1, 1], 'probabilities': [0.45, 0.55]}}");
+    const double ruin = 59049.0 / 161051.0;
+    const char *json = RUN_SMALTO("verify", path, "--aim=gap", "--work=0.2", "--json").out;
+    const double lower = number(json, "mean.lower");
+    CHECK(lower <= ruin && lower > ruin - 1e-6 && number(json, "mean.upper") >= ruin, "%s", json);
+    CHECK(number(json, "work") < 0.25, "%s", json);
+}
+
 TEST(forever, marks_the_invariant_boxes_that_hold_failing_states)
 {
     const char *path =

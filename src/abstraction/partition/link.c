@@ -10,7 +10,8 @@ enum {
     SHARED_WORK = 5000000, /* Until then, one thread is quicker. */
     SLICES = 32,           /* The places at which a link can pause. */
     SHORT_WORK = 1000000,
-    LEAST_EXPLORATION = 200000
+    LEAST_EXPLORATION = 200000,
+    LEAST_NEW_MODES = 256
 };
 
 struct linker {
@@ -24,6 +25,7 @@ struct linker {
     size_t prepared;    /* How many of the last game's leaves have been stepped and drafted. */
     uint64_t work;      /* Apart from stepping. */
     uint64_t plan_work; /* The most for one leaf. */
+    size_t old_modes;   /* Those of the last game. */
     round_end end;
 };
 
@@ -149,12 +151,29 @@ static void extend_reach(partition *self, plan *step)
     step->fresh = false;
 }
 
+/* Endless runs may find modes without end, and solving one costs far more than finding it. So the
+ * last pass's work and memory for each say how many the next can have. */
+static size_t affordable_modes(const linker *link)
+{
+    const pass_costs *costs = &link->self->costs;
+    const round_budget *budget = link->budget;
+    if (!link->self->loop->endless) {
+        return SIZE_MAX;
+    }
+    double factor = lesser(2.0, (double)budget->bytes / (double)(costs->peak_bytes + 1));
+    if (budget->left > 0) {
+        factor = lesser(factor, (double)budget->left / (double)(costs->solve_work + 1));
+    }
+    return (size_t)(greater(factor, 1.0) * (double)link->old_modes) + LEAST_NEW_MODES;
+}
+
 static bool may_explore(linker *link)
 {
     const partition *self = link->self;
     const uint64_t allowed = link->budget->work + LEAST_EXPLORATION;
     const size_t bytes = tree_bytes(&self->space) + self->plan_bytes;
-    if (link->explored_work > allowed || bytes > link->budget->bytes / 2) {
+    if (link->explored_work > allowed || bytes > link->budget->bytes / 2 ||
+        self->space.mode_count > affordable_modes(link)) {
         return false;
     }
     if (watch_expired(self->settings->limit)) {
@@ -287,6 +306,7 @@ static linker *begin_link(partition *self)
         return NULL;
     }
     link->self = self;
+    link->old_modes = self->space.mode_count;
     /* A wide cell can fork without end, and its halves will be cheaper. */
     link->plan_work = SHORT_WORK + self->work / 16;
     for (size_t i = 0; i < self->space.mode_count; i++) {

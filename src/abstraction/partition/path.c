@@ -130,7 +130,7 @@ static double chance_of(const tracer *self, const plan *step, const plan_node *f
     }
     const game_rate *rates = self->owner->rules.rates;
     double rest = 1.0;
-    for (size_t i = 1; i < fork->count; i++) {
+    for (size_t i = index > 0 ? index : 1; i < fork->count; i++) {
         const rate *range = &rates[step->nodes[fork->first + i].label].range;
         const double chance = 0.5 * (range->least.lo + range->most.hi);
         if (i == index) {

@@ -224,6 +224,7 @@ bool unbounded_solve(solve_result *result, const mdp *model, const solve_goal *g
                  qualitative_solve(&self.run) && find_components(&self) &&
                  solve_components(&self) &&
                  (!settings->wants_strategy || write_strategy(result, &self.run));
+        result->work = self.run.work;
         result->graph_searched = self.run.found_ones;
     }
     if (solved && widest(&self.run, self.open) > settings->precision) {

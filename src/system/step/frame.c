@@ -1,6 +1,10 @@
 /* Frames, forms and forks in the stepper's arena. */
 #include "system/step/stage.h"
 
+enum {
+    KIBIBYTE_COST = 80 /* Nominal nanoseconds to copy one. */
+};
+
 size_t frame_size(const stepper *self)
 {
     return sizeof(frame) + self->slots.count * sizeof(const affine *);
@@ -9,7 +13,7 @@ size_t frame_size(const stepper *self)
 frame *frame_copy(stepper *self, const frame *runs)
 {
     frame *copy = arena_take(&self->scratch, frame_size(self));
-    self->work += 10;
+    self->work += 10 + frame_size(self) / 1024 * KIBIBYTE_COST;
     return copy != NULL ? memcpy(copy, runs, frame_size(self)) : NULL;
 }
 
