@@ -247,6 +247,40 @@ TEST(shield_analysis, the_shield_nears_the_best_and_overrides_only_where_it_pays
     }
 }
 
+TEST(shield_analysis, starts_on_the_border_of_a_region_count_as_touched)
+{
+    model *loop =
+        sketch_load("'initial': {'x': [-1, 1], 'v': 0}, 'horizon': 3, 'threshold': 0.3, "
+                    "'actions': [{'name': 'a', 'set': {'u': -1}}, {'name': 'b', 'set': {'u': 1}}], "
+                    "'next': {'x': 'x + u / 4 + v', 'v': 'v + u / 8'}, 'fail': 'abs(x) > 1.25', "
+                    "'controller': {'action': 'x > 0.5 ? 1 : 0'}, 'faults': [{'kind': 'distort', "
+                    "'set': {'u': '(u + action) / 2'}, 'probability': [0.1, 0.3]}]",
+                    NULL);
+    size_t touching = 0;
+    for (int power = 0; power < 8; power++) {
+        shield_result result;
+        analyse(&result, loop, ldexp(0.002, power), 1);
+        const shield *table = result.shielded->shield;
+        double share = 0;
+        for (size_t i = 0; i < GRID; i++) {
+            const double state[] = {-1 + (2 * (double)i + 1) / GRID, 0};
+            const size_t chosen = state[0] > 0.5;
+            bool overridden = false;
+            for (size_t step = 0; step < loop->horizon; step++) {
+                overridden |=
+                    shield_apply(table, shield_find(table, state, step), chosen) != chosen;
+            }
+            share += (double)overridden / GRID;
+        }
+        CHECK(share <= result.best.touched + 0.003 && result.best.touched < share + 0.4,
+              "run %d overrides %g and claims %g", power, share, result.best.touched);
+        touching += share > 0;
+        shield_result_free(&result);
+    }
+    CU_ASSERT(touching > 0);
+    model_free(loop);
+}
+
 TEST(shield_analysis, the_thread_count_changes_nothing)
 {
     model *loop = NULL;

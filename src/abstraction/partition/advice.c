@@ -181,7 +181,6 @@ static bool add_regions(void *context, step_window steps)
     const partition *best = self->best;
     for (size_t state = GAME_ENDS; state < best->rules.state_count; state++) {
         judge(self, state);
-        self->found->states[state].overridden |= self->found->states[state].bad;
         self->sums[state] = (value_sum){0};
         memset(values_of(self, state), 0, self->loop->action_count * sizeof(interval));
     }
@@ -237,14 +236,6 @@ static void find_constants(adviser *self)
     }
 }
 
-static void forget_regions(adviser *self)
-{
-    regions_free(&self->found->regions);
-    for (size_t state = 0; state < self->best->rules.state_count; state++) {
-        self->found->states[state].overridden = 0;
-    }
-}
-
 static bool make_regions(adviser *self)
 {
     values_visitor visit = {add_values, NULL, self};
@@ -258,9 +249,60 @@ static bool make_regions(adviser *self)
     if (!stepwise) {
         return true;
     }
-    forget_regions(self);
+    regions_free(&self->found->regions);
     visit.window = add_regions;
     return action_values_visit(self->best, &visit, self->work, self->limit);
+}
+
+/* A side that runs fill, without its ends, where a region that only touches it would be found. */
+static interval inside_of(const model *loop, size_t variable, interval side)
+{
+    const bool has_width =
+        loop->variables[variable].kind == VARIABLE_REAL && cells_can_halve(loop, variable, side);
+    return has_width ? (interval){nextafter(side.lo, INFINITY), nextafter(side.hi, -INFINITY)}
+                     : side;
+}
+
+static void mark_start(adviser *self, size_t state, const box_index *index)
+{
+    const model *loop = self->loop;
+    tree_full_box(self->box, &self->best->space, self->best->node_of[state]);
+    for (size_t i = 0; i < loop->state_count; i++) {
+        self->box[i] = inside_of(loop, i, self->box[i]);
+    }
+    self->box[loop->variable_count] = loop->timed ? interval_point(0.0) : interval_whole();
+    cell_advice *cell = &self->found->states[state];
+    uint64_t tests = 0;
+    for (size_t i = box_index_next(index, self->box, 0, &tests); i < index->count;
+         i = box_index_next(index, self->box, i + 1, &tests)) {
+        cell->overridden |= cell->choices & ~self->found->regions.items[i].rule.allowed;
+    }
+}
+
+/* Goes by the finished regions. Where a variable starts at one value, all the starts may lie on the
+ * border of a region that was made for other cells. */
+static bool mark_overridden(adviser *self)
+{
+    const partition *best = self->best;
+    const region_list *regions = &self->found->regions;
+    const size_t sides = self->loop->variable_count + 1;
+    arena memory = {0};
+    interval *boxes = arena_array(&memory, regions->count + 1, sides * sizeof *boxes);
+    for (size_t i = 0; boxes != NULL && i < regions->count; i++) {
+        memcpy(boxes + i * sides, regions->items[i].box, sides * sizeof *boxes);
+    }
+    box_index index;
+    const bool done =
+        boxes != NULL && box_index_build(&index, &memory, boxes, sides, regions->count);
+    for (size_t state = GAME_ENDS; done && state < best->rules.state_count; state++) {
+        const node_id at = best->node_of[state];
+        if (best->space.cells[at].start && !best->space.nodes[at].over &&
+            leaf_state(best, at) == state) {
+            mark_start(self, state, &index);
+        }
+    }
+    arena_free(&memory);
+    return done;
 }
 
 /* A table that is too large for a file is made again, of the larger gains only. */
@@ -272,10 +314,11 @@ static bool fit_regions(adviser *self)
     self->margin = override_margin(loop);
     while (make_regions(self)) {
         if (self->found->regions.count <= shield_capacity(loop)) {
+            const bool marked = mark_overridden(self);
             self->found->touched = choices_overridden(&self->choices);
-            return true;
+            return marked;
         }
-        forget_regions(self);
+        regions_free(&self->found->regions);
         self->margin = greater(4.0 * self->margin, 1e-3);
     }
     return false;

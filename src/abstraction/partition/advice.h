@@ -12,7 +12,7 @@ typedef struct {
     action_set choices;    /* What the policy may choose there. */
     action_set bad;        /* Those of them that it pays to override. */
     action_set good;       /* What may stand in for them. */
-    action_set overridden; /* The `bad` ones of any step. */
+    action_set overridden; /* For a start: the choices that a region forbids at some step. */
     /* For a start: if `proved`, a controller that begins with `first` is safe. It is the policy's
      * own action if that is as good as any. */
     uint8_t first;
