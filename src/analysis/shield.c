@@ -8,6 +8,8 @@
 
 /* Each stage's share of the work and the time that the earlier ones have left. */
 static const double SHARES[] = {[SHIELD_BEFORE] = 0.4, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
+/* Of the time that `verify` leaves, which also covers its page's analyses and the saved run. */
+static const double SAVING = 0.5;
 
 enum {
     EXAMPLE_STEPS = 10000,
@@ -37,6 +39,19 @@ static size_t map_bytes(const cell_map *map)
     return map->count * (map->sides + 2) * sizeof(interval);
 }
 
+/* The time until the deadline, less what writing the results so far will take. */
+static double seconds_left(const analysis *job, double now)
+{
+    const shield_result *result = job->result;
+    const double left = job->whole.deadline - now;
+    /* The policy's cells are only drawn, and a row of avoidable.csv is a long one. */
+    const size_t rows = result->before.found.map.count / 4 + result->best.map.count +
+                        2 * result->avoidable.map.count;
+    const double saving = verify_saving_seconds(result->options.seconds) +
+                          verify_cell_seconds(result->loop) * (double)rows;
+    return job->options->verify.will_save ? greater(left - SAVING * saving, left / 4) : left;
+}
+
 /* Starts a stage, and returns its options. */
 static verify_options begin_stage(analysis *job, shield_stage stage)
 {
@@ -51,12 +66,17 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
     const double now = watch_now();
     job->slice = job->whole;
     if (job->whole.deadline > now) {
-        options.seconds = SHARES[stage] * (job->whole.deadline - now);
+        options.seconds = SHARES[stage] * seconds_left(job, now);
         job->slice.deadline = now + options.seconds;
     }
-    const size_t held = map_bytes(&result->before.found.map) + map_bytes(&result->best.map) +
-                        map_bytes(&result->avoidable.map);
+    /* A tenth is for what the allocator keeps of earlier stages. */
+    const size_t held = all->bytes / 10 + map_bytes(&result->before.found.map) +
+                        map_bytes(&result->best.map) + map_bytes(&result->avoidable.map);
     options.bytes = all->bytes > held + VERIFY_LEAST_BYTES ? all->bytes - held : VERIFY_LEAST_BYTES;
+    if (options.will_save && stage == SHIELD_AFTER) {
+        options.seconds_per_cell = SAVING / 2 * verify_cell_seconds(result->loop);
+    }
+    options.will_save = false;
     options.limit = &job->slice;
     options.team = NULL;
     return options;
@@ -81,7 +101,10 @@ static smalto_status find_best(analysis *job, smalto_error *error)
     const refine_options plan = verify_plan(&options);
     /* A shield could only put a safe policy's proof at risk. */
     const bool is_safe = result->before.found.judged == VERDICT_SAFE;
-    return best_run(&result->best, result->loop, &plan, is_safe ? NULL : &job->whole, error);
+    /* Making the shield may take half of the time that is meant for verifying it. */
+    watch grace = job->slice;
+    grace.deadline += grace.deadline < job->whole.deadline ? options.seconds / 2 : 0.0;
+    return best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error);
 }
 
 static smalto_status write_file(shield_result *result, smalto_error *error)

@@ -12,9 +12,10 @@ typedef enum {
 } shield_stage;
 
 typedef struct {
-    verify_options verify; /* Its limits on work and time are shared among the stages. */
-    const char *path;      /* What the results call the shield's file. */
-    shield_stage *stage;   /* Follows the analysis, for the progress callback. May be NULL. */
+    /* Its limits are shared among the stages, and `will_save` leaves time for shield_save. */
+    verify_options verify;
+    const char *path;    /* What the results call the shield's file. */
+    shield_stage *stage; /* Follows the analysis, for the progress callback. May be NULL. */
 } shield_options;
 
 /* One of the worst avoidable starts. */

@@ -26,16 +26,19 @@ refine_options verify_plan(const verify_options *options)
                             .cells = asked.cells,
                             /* An eighth goes to the allocator's overhead and to reading the map. */
                             .bytes = (bytes - RESIDENT_BYTES) / 8 * 7,
+                            .spare_seconds_per_cell = asked.seconds_per_cell,
                             .progress = asked.progress,
                             .context = asked.context};
 }
 
-/* The seconds are what the pictures, the page's own analyses and a row of cells.csv take on a slow
- * processor. */
-static void leave_time_to_save(refine_options *plan, const model *loop, double allowed)
+double verify_saving_seconds(double allowed)
 {
-    plan->spare_seconds = fmin(0.4 + 0.04 * allowed, 0.5 * allowed);
-    plan->spare_seconds_per_cell = 8e-7 + 3e-7 * (double)loop->state_count;
+    return fmin(0.4 + 0.04 * allowed, 0.5 * allowed);
+}
+
+double verify_cell_seconds(const model *loop)
+{
+    return 8e-7 + 3e-7 * (double)loop->state_count;
 }
 
 /* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
@@ -123,7 +126,8 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     *result = (verify_result){.loop = loop, .options = verify_resolve(options)};
     refine_options plan = verify_plan(&result->options);
     if (options->will_save) {
-        leave_time_to_save(&plan, loop, options->seconds);
+        plan.spare_seconds = verify_saving_seconds(options->seconds);
+        plan.spare_seconds_per_cell = verify_cell_seconds(loop);
     }
     /* In four dimensions a map at the default precision could fill gigabytes. */
     plan.thrifty = !options->has_precision && options->work == 0 && options->seconds == 0 &&

@@ -36,12 +36,18 @@ typedef struct {
     const watch *limit;                                       /* May be NULL. */
     void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
     void *context;
-    const crew *team;   /* May be NULL. Only verify_run and tolerance_run use it. */
-    const char *resume; /* The folder of a saved run to continue; may be NULL. */
-    bool will_save;     /* Leave the refinement in the result, and time to write it all. */
+    const crew *team;        /* May be NULL. Only verify_run and tolerance_run use it. */
+    const char *resume;      /* The folder of a saved run to continue; may be NULL. */
+    bool will_save;          /* Leave the refinement in the result, and time to write it all. */
+    double seconds_per_cell; /* Without `will_save`: time to leave for the caller's own use. */
 } verify_options;
 
 int verify_default_threads(void);
+
+/* What writing a folder takes on a slow processor: the pictures and the page, within a time limit
+ * of `allowed` seconds, and each cell. */
+double verify_saving_seconds(double allowed);
+double verify_cell_seconds(const model *loop);
 
 /* The options with each default filled in. A limit that is still 0 does not apply. */
 verify_options verify_resolve(const verify_options *options);

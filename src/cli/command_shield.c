@@ -39,6 +39,7 @@ static smalto_status save(const task *job, const char *folder, const shield_resu
                           smalto_error *error)
 {
     terminal_progress("Writing the results");
+    invocation_release_memory();
     output *group = NULL;
     TRY(output_begin(&group, folder, error));
     const smalto_status status = shield_save(group, result, &job->view, error);
@@ -83,6 +84,7 @@ static verify_options verify_settings(task *job)
         settings.target = AIM_GAP;
         settings.then_map = true;
     }
+    settings.will_save = call->common[COMMON_OUT].text != NULL;
     settings.progress = show_progress;
     settings.context = job;
     return settings;

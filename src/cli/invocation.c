@@ -1,4 +1,9 @@
 /* From a command's options to the settings of the library. */
+#include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "cli/command.h"
 #include "cli/interrupt.h"
 
@@ -29,8 +34,27 @@ static void show_progress(void *context, const cell_tally *tally)
                       100 * tally->volume[VERDICT_UNDECIDED], tally->worst.lo, tally->worst.hi);
 }
 
+/* Once it has freed a large block, glibc would keep later ones in its heap, where they stay
+ * resident after they are freed. */
+static void return_large_blocks(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
+}
+
+void invocation_release_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 verify_options invocation_verify_options(invocation *call)
 {
+    if (call->common[COMMON_MEMORY].count > 0) {
+        return_large_blocks();
+    }
     verify_options options = common_verify_options(call->common);
     options.threads = invocation_threads(call);
     options.limit = invocation_watch(call);

@@ -94,17 +94,6 @@ static smalto_status save_page(const folder *job, smalto_error *error)
     return SMALTO_OK;
 }
 
-static smalto_status save_cells(const folder *job, const char *name, const cell_map *map,
-                                smalto_error *error)
-{
-    if (map->count == 0) {
-        return output_retire(job->group, name, error);
-    }
-    FILE *stream = NULL;
-    TRY(output_file(&stream, job->group, name, error));
-    return csv_write_cells(stream, job->result->loop, map, NULL, error);
-}
-
 /* Without a new shield, an earlier one is left alone: a model may name it. */
 static smalto_status save_shield(const folder *job, smalto_error *error)
 {
@@ -123,10 +112,9 @@ static smalto_status save_all(folder *job, const view_request *request, smalto_e
 {
     const shield_result *result = job->result;
     TRY(save_shield(job, error));
-    TRY(save_cells(job, "before.csv", &result->before.found.map, error));
-    TRY(save_cells(job, "best.csv", &result->best.map, error));
-    TRY(save_cells(job, "after.csv", &result->after.found.map, error));
     FILE *stream = NULL;
+    TRY(output_file(&stream, job->group, "best.csv", error));
+    TRY(csv_write_cells(stream, result->loop, &result->best.map, NULL, error));
     TRY(output_file(&stream, job->group, "avoidable.csv", error));
     shield_write_csv(stream, result);
     TRY(view_choose(&job->view, result->loop, &result->before.found.map, request, error));

@@ -25,7 +25,8 @@ TEST(shield_file, format_1_keeps_its_meaning)
                  {1.5, -1, 0, DOWN, UP}, {1.51, -1, 2, UP, DOWN}, {1e300, -1, 0, STAY, DOWN},
                  {1.51, -1, 3, UP, UP},  {-1, DOWN, 7, UP, STAY}, {-5, DOWN, 7, DOWN, DOWN},
                  {-5, UP, 7, UP, UP}};
-    model *loop = sketch_load(HOLD, &(model_overrides){.shield = "tests/shield/format1.json"});
+    model *loop =
+        sketch_load(HOLD, &(model_overrides){.shield = "tests/stored/shield-1/shield.json"});
     CU_ASSERT(loop->timed);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const double state[] = {cases[i].x, cases[i].held, 0};
@@ -76,7 +77,7 @@ TEST(shield_file, refusals_name_the_cause)
 
 TEST(shield_file, every_truncation_is_refused)
 {
-    const char *text = test_read("tests/shield/format1.json");
+    const char *text = test_read("tests/stored/shield-1/shield.json");
     REQUIRE(text != NULL);
     const char *path = sketch_file(HOLD ", 'shield': 's.json'");
     for (size_t size = 0; text + size <= strrchr(text, '}'); size++) {
