@@ -28,6 +28,8 @@ void interrupt_catch(void)
     sigemptyset(&action.sa_mask);
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* mpirun kills its ranks a second after those two, but only passes this one on. */
+    sigaction(SIGUSR1, &action, NULL);
     /* A lost terminal should not cost the files of a night's run; under nohup the run goes on. */
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) {

@@ -1,4 +1,4 @@
-/* SIGINT, SIGTERM and SIGHUP as a request to stop with the results so far. */
+/* SIGINT, SIGTERM, SIGUSR1 and SIGHUP as a request to stop with the results so far. */
 #ifndef SMALTO_CLI_INTERRUPT_H
 #define SMALTO_CLI_INTERRUPT_H
 

@@ -78,7 +78,7 @@ static const char *slow_chain(void)
 TEST(stops, a_signal_makes_each_command_write_its_bounds)
 {
     const char *out = test_path("out");
-    static const int signals[] = {SIGINT, SIGTERM};
+    static const int signals[] = {SIGINT, SIGTERM, SIGUSR1};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         const char *json =
             interrupt(signals[i], WORDS("export", PENDULUM, ENDLESSLY, "--out", out));
