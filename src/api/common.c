@@ -31,18 +31,17 @@ const option common_options[COMMON_COUNT] = {
                     "the mean of upper - lower (gap), or the bracket on the largest probability "
                     "(worst). With verdict, refine until the model is proved safe or unsafe.",
                     .fallback = "map", .kind = OPTION_CHOICE},
-    [COMMON_PRECISION] =
-        {"precision", "E",
-         "Stop once the aim is met this closely. The default is 0.001, and 0.0001 "
-         "for the aim worst. With no limit given either, a map may stop at 0.001 for "
-         "every 10,000 cells.",
-         .most = 1, .kind = OPTION_NUMBER},
+    [COMMON_PRECISION] = {"precision", "E",
+                          "Stop once the aim is met this closely. The default is 0.001, and 0.0001 "
+                          "for the aim worst. With no limit given either, verify's map may stop at "
+                          "0.001 for every 10,000 cells.",
+                          .most = 1, .kind = OPTION_NUMBER},
     [COMMON_WORK] = {"work", "W",
                      "Stop after this much work, in units of about a second of one thread. Unlike "
                      "--time, it gives the same result on every run. The default is 20 unless "
                      "--time or --max-cells is given.",
                      .most = VERIFY_MOST_SECONDS, .kind = OPTION_NUMBER, .above = true},
-    [COMMON_TIME] = {"time", "SECONDS", "Stop after this long, with the bounds so far.",
+    [COMMON_TIME] = {"time", "SECONDS", "Stop after this long, with the results so far.",
                      .most = VERIFY_MOST_SECONDS, .kind = OPTION_NUMBER, .above = true},
     [COMMON_MEMORY] = {"memory", "SIZE",
                        "Stop before using more memory than this, such as 500M or 4G. The default "

@@ -7,7 +7,8 @@ enum {
     OWN_VARY,
     OWN_NETWORK,
     OWN_VALUES,
-    OWN_RESOLUTION
+    OWN_RESOLUTION,
+    OWN_AIM
 };
 
 enum {
@@ -26,6 +27,10 @@ static const option options[] = {
                         "Stop searching when the safe range ends this near to an unsafe value. The "
                         "default is a thousandth of the range.",
                         .kind = OPTION_NUMBER, .above = true},
+    [OWN_AIM] = {"aim", "map|gap|worst|verdict",
+                 "What to refine at each value, as in verify. The default is the worst case, the "
+                 "gap and the map in turn.",
+                 .kind = OPTION_CHOICE},
 };
 
 typedef struct {
@@ -111,7 +116,7 @@ static smalto_status compare(comparison *job, smalto_error *error)
     tolerance_options asked = {
         .values = (size_t)call->own[OWN_VALUES].whole,
         .resolution = call->own[OWN_RESOLUTION].number,
-        .has_aim = call->common[COMMON_AIM].count + call->common[COMMON_REQUIRE_SAFE].count > 0,
+        .has_aim = call->own[OWN_AIM].count + call->common[COMMON_REQUIRE_SAFE].count > 0,
         .progress = show_progress,
         .context = job};
     const smalto_status read = tolerance_read_range(&asked.range, job->loops[0], vary->text, error);
@@ -124,6 +129,9 @@ static smalto_status compare(comparison *job, smalto_error *error)
     }
     job->name = asked.range.name;
     asked.verify = invocation_verify_options(call);
+    if (call->own[OWN_AIM].count > 0) {
+        asked.verify.target = (aim)call->own[OWN_AIM].whole;
+    }
     asked.verify.team = call->team;
     tolerance_result result;
     TRY(tolerance_run(&result, (const model *const *)job->loops, job->count, &asked, error));
@@ -153,8 +161,8 @@ const command tolerance_command = {
         "work and time are for the whole analysis.",
     .example = "models/cartpole_tight.json --vary p=0:0.5 --out results",
     .rank = 3,
-    .common = (TAKES_MODEL & ~TAKES(COMMON_NETWORK)) | TAKES_REFINEMENT | TAKES(COMMON_OUT) |
-              TAKES(COMMON_REQUIRE_SAFE),
+    .common = ((TAKES_MODEL | TAKES_REFINEMENT) & ~(TAKES(COMMON_NETWORK) | TAKES(COMMON_AIM))) |
+              TAKES(COMMON_OUT) | TAKES(COMMON_REQUIRE_SAFE),
     .options = options,
     .option_count = COUNT_OF(options),
     .run = run};
