@@ -105,13 +105,6 @@ typedef struct {
     size_t described;
 } reader;
 
-static void read_cell(void *context, const interval *box, interval bounds)
-{
-    cell_map *map = context;
-    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
-    map->bounds[map->count++] = bounds;
-}
-
 /* A leaf that is newer than the game has its ancestor's state. */
 static void read_start(void *context, node_id leaf)
 {
@@ -141,7 +134,7 @@ static bool read_map(best_result *result, const partition *cells, const advice *
     if (result->map.boxes == NULL || result->map.bounds == NULL || result->starts == NULL) {
         return false;
     }
-    partition_cells(cells, read_cell, &result->map);
+    partition_cells(cells, cell_map_append, &result->map);
     for (size_t i = 0; i < count; i++) {
         result->starts[i] = (best_start){BEST_NO_ACTION, BEST_NO_ACTION, false};
     }

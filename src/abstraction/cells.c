@@ -117,6 +117,13 @@ void cell_tally_close(cell_tally *tally, const model *loop)
     }
 }
 
+void cell_map_append(void *context, const interval *box, interval bounds)
+{
+    cell_map *map = context;
+    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
+    map->bounds[map->count++] = bounds;
+}
+
 void cell_map_free(cell_map *map)
 {
     free(map->boxes);

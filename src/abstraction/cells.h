@@ -62,6 +62,9 @@ typedef struct {
     interval *bounds; /* One for each cell. */
 } cell_map;
 
+/* A cell_visitor whose context is a map with room for the cell. */
+void cell_map_append(void *context, const interval *box, interval bounds);
+
 void cell_map_free(cell_map *map);
 
 #endif

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "abstraction/refinement.h"
+#include "base/count.h"
 
 /* In nominal nanoseconds. */
 enum {
@@ -23,7 +24,7 @@ const char *stop_reason_name(stop_reason reason)
     return names[reason];
 }
 
-contest_goal refinement_goal(const refinement *self)
+static contest_goal refinement_goal(const refinement *self)
 {
     contest_goal goal = {.loop = self->loop,
                          .target = self->settings.target,
@@ -142,11 +143,6 @@ double refine_precision(const refinement *self)
                    : self->settings.precision;
 }
 
-static uint64_t at_most(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Gives the search for the worst start its share of the work, if it has fallen behind. */
 static bool search_starts(refinement *self, uint64_t left)
 {
@@ -160,7 +156,7 @@ static bool search_starts(refinement *self, uint64_t left)
         leader->state.tally.worst.hi - goal.worst_lower <= 1e-9 * goal.worst_lower) {
         return false;
     }
-    const uint64_t work = at_most(due - done, left / 2 + 1);
+    const uint64_t work = smaller(due - done, left / 2 + 1);
     witness_explore(self->search, work / 2 + 1);
     if (leader->state.tally.count > 1) {
         witness_follow(self->search, leader->way, leader->abstraction, work / 2);
@@ -175,7 +171,7 @@ static void play_round(refinement *self, size_t index, uint64_t left)
     const size_t bytes = self->options.bytes > 0 ? self->options.bytes : SIZE_MAX;
     const uint64_t longest = LONG_ROUND + (uint64_t)ROUND_PER_CELL * player->state.cells;
     const round_budget budget = {
-        .work = at_most(at_most(LEAST_ROUND + player->state.work / 4, longest), left),
+        .work = smaller(smaller(LEAST_ROUND + player->state.work / 4, longest), left),
         .left = left,
         .cells = self->options.cells > 0 ? self->options.cells : SIZE_MAX,
         .bytes = bytes > held ? bytes - held : 0,

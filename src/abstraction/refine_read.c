@@ -19,13 +19,6 @@ static bool reserve_cells(cell_map *map, size_t sides, size_t count)
     return map->boxes != NULL && map->bounds != NULL;
 }
 
-static void append_cell(void *context, const interval *box, interval bounds)
-{
-    cell_map *map = context;
-    memcpy(map->boxes + map->count * map->sides, box, map->sides * sizeof *box);
-    map->bounds[map->count++] = bounds;
-}
-
 static void count_cell(void *context, const interval *box, interval bounds)
 {
     (void)box;
@@ -43,7 +36,7 @@ static bool read_invariant(cell_map *map, const model *loop, const contestant *l
     if (!reserve_cells(map, loop->variable_count, count)) {
         return false;
     }
-    leader->way->invariant(leader->abstraction, append_cell, map);
+    leader->way->invariant(leader->abstraction, cell_map_append, map);
     return true;
 }
 
@@ -53,7 +46,7 @@ static void read_cell(void *context, const interval *box, interval bounds)
     if (read->other != NULL && bounds.lo < bounds.hi) {
         bounds = interval_meet(bounds, read->other->way->lookup(read->other->abstraction, box));
     }
-    append_cell(&read->result->map, box, bounds);
+    cell_map_append(&read->result->map, box, bounds);
     cell_tally_add(&read->result->tally, read->loop, box, bounds);
 }
 

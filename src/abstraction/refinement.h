@@ -17,7 +17,6 @@ struct refinement {
     stop_reason stopped;
 };
 
-contest_goal refinement_goal(const refinement *self);
 const contestant *refinement_leader(const refinement *self);
 
 /* Narrows the totals of some cells by all else that is known. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/verify.h"
+#include "base/count.h"
 
 /* About ten seconds on two threads. */
 static const double DEFAULT_WORK = 20;
@@ -22,11 +23,6 @@ const char *verify_aim_name(aim target)
 {
     static const char *const names[] = {"map", "gap", "worst", "verdict"};
     return names[target];
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static size_t resource_limit(int resource)

@@ -37,11 +37,6 @@ static bool starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Says what should have stood here, and what does. */
 static smalto_status expected(const reader *in, const char *wanted)
 {

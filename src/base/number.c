@@ -13,11 +13,6 @@ enum {
     FAR_EXPONENT = 5000    /* Overflows or underflows whatever the digits. */
 };
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static const char *read_digits(uint64_t *digits, const char *at)
 {
     uint64_t sum = *digits;

@@ -22,4 +22,9 @@ size_t number_format(char text[NUMBER_TEXT_SIZE], double value);
 const char *number_format_down(char text[NUMBER_TEXT_SIZE], double value, int digits);
 const char *number_format_up(char text[NUMBER_TEXT_SIZE], double value, int digits);
 
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 #endif

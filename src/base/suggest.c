@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/count.h"
+
 enum {
     LONGEST = 64, /* Longer names are not compared, which keeps the cost of an offer constant. */
     SLIP = 4,     /* The cost of a byte added, dropped, changed or swapped with its neighbour. */
@@ -13,11 +15,6 @@ enum {
 static int lower_case(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
 }
 
 static size_t change_cost(char a, char b)
@@ -40,10 +37,10 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
         const size_t *two_above = rows[(i + 1) % 3];
         row[0] = i * SLIP;
         for (size_t j = 1; j <= b_length; j++) {
-            row[j] = least(least(row[j - 1], above[j]) + SLIP,
-                           above[j - 1] + change_cost(a[i - 1], b[j - 1]));
+            row[j] = smaller(smaller(row[j - 1], above[j]) + SLIP,
+                             above[j - 1] + change_cost(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-                row[j] = least(row[j], two_above[j - 2] + SLIP);
+                row[j] = smaller(row[j], two_above[j - 2] + SLIP);
             }
         }
     }
@@ -61,7 +58,7 @@ void suggest_offer(suggestion *search, const char *name)
         return;
     }
     const size_t distance = edit_distance(search->word, word_length, name, name_length);
-    const size_t shorter = least(word_length, name_length);
+    const size_t shorter = smaller(word_length, name_length);
     const size_t longer = word_length + name_length - shorter;
     const size_t slips = (longer + 1) / 3;
     const bool begins = shorter >= SHORTEST_PREFIX && strncmp(search->word, name, shorter) == 0;

@@ -114,9 +114,6 @@ expr_id expr_select(expr_graph *graph, expr_id condition, expr_id yes, expr_id n
 smalto_status expr_collect(const expr_id **list, size_t *length, expr_graph *graph,
                            const expr_id *roots, size_t root_count, smalto_error *error);
 
-/* Sets reads[s] for each slot s that `root` reads, and leaves the others as they are. */
-smalto_status expr_mark_reads(bool *reads, expr_graph *graph, expr_id root, smalto_error *error);
-
 /* `root` with replacement[s], of the same type, for each slot s below `count` for which that is
  * not EXPR_NONE. All are replaced at once. */
 expr_id expr_substitute(expr_graph *graph, expr_id root, const expr_id *replacement, size_t count);

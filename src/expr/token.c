@@ -93,11 +93,6 @@ static bool is_among(uint32_t code, const code_range *ranges, size_t count)
     return false;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* The length of the letter at `at`, or 0 if there is none. */
 static size_t letter_length(const char *at)
 {

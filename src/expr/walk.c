@@ -54,20 +54,6 @@ smalto_status expr_collect(const expr_id **list, size_t *length, expr_graph *gra
     return SMALTO_OK;
 }
 
-smalto_status expr_mark_reads(bool *reads, expr_graph *graph, expr_id root, smalto_error *error)
-{
-    const expr_id *list = NULL;
-    size_t length = 0;
-    TRY(expr_collect(&list, &length, graph, &root, 1, error));
-    for (size_t i = 0; i < length; i++) {
-        const expr_node *node = expr_at(graph, list[i]);
-        if (node->op == EXPR_SLOT) {
-            reads[node->slot] = true;
-        }
-    }
-    return SMALTO_OK;
-}
-
 /* The operation `id` on the new nodes that `rebuilt` holds, by place, for its operands. */
 static expr_id rebuild(expr_graph *graph, expr_id id, const expr_id *rebuilt)
 {

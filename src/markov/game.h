@@ -84,12 +84,6 @@ static inline size_t game_node_words(uint32_t head)
     }
 }
 
-/* The nodes that follow a row's first word. */
-static inline size_t game_row_nodes(const uint32_t *row)
-{
-    return row[0] == 0 ? 1 : row[0];
-}
-
 /* Consecutive states, which one thread builds or sweeps. */
 typedef struct {
     uint32_t *code;                 /* Their rows, from malloc. */

@@ -80,7 +80,6 @@ void affine_hull(affine *out, const affine *a, const affine *b);
 void affine_abs(affine *out, const affine *a);
 void affine_min(affine *out, const affine *a, const affine *b);
 void affine_max(affine *out, const affine *a, const affine *b);
-void affine_clip(affine *out, const affine *a, const affine *least, const affine *most);
 void affine_sign(affine *out, const affine *a);
 void affine_floor(affine *out, const affine *a);
 definedness affine_mod(affine *out, const affine *a, const affine *b);

@@ -13,19 +13,13 @@ static bool ends_may_multiply_exactly(interval a, interval b)
     return __builtin_ctzll(zeros_a) + __builtin_ctzll(zeros_b) >= 52;
 }
 
-static interval mul_by_positive(interval a, interval b)
-{
-    return (interval){mul_down(a.lo, a.lo >= 0.0 ? b.lo : b.hi),
-                      mul_up(a.hi, a.hi >= 0.0 ? b.hi : b.lo)};
-}
-
 static interval mul_by_signs(interval a, interval b)
 {
     if (b.lo >= 0.0) {
-        return mul_by_positive(a, b);
+        return interval_mul_positive(a, b);
     }
     if (b.hi <= 0.0) {
-        return mul_by_positive(interval_neg(a), interval_neg(b));
+        return interval_mul_positive(interval_neg(a), interval_neg(b));
     }
     return (interval){lesser(mul_down(a.lo, b.hi), mul_down(a.hi, b.lo)),
                       greater(mul_up(a.lo, b.lo), mul_up(a.hi, b.hi))};
@@ -130,7 +124,7 @@ static interval natural_power(interval a, unsigned power)
     for (power /= 2; power != 0; power /= 2) {
         a = interval_square(a);
         if ((power & 1) != 0) {
-            result = mul_by_positive(result, a);
+            result = interval_mul_positive(result, a);
             result.lo = greater(result.lo, 0.0);
         }
     }

@@ -130,10 +130,11 @@ static inline interval interval_max(interval a, interval b)
     return (interval){greater(a.lo, b.lo), greater(a.hi, b.hi)};
 }
 
-/* min(max(a, least), most). */
-static inline interval interval_clip(interval a, interval least, interval most)
+/* a * b, where b is at least 0. */
+static inline interval interval_mul_positive(interval a, interval b)
 {
-    return interval_min(interval_max(a, least), most);
+    return (interval){mul_down(a.lo, a.lo >= 0.0 ? b.lo : b.hi),
+                      mul_up(a.hi, a.hi >= 0.0 ? b.hi : b.lo)};
 }
 
 static inline interval interval_abs(interval a)

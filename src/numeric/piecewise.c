@@ -57,22 +57,6 @@ void affine_max(affine *out, const affine *a, const affine *b)
     extreme(out, a, b, 1.0, interval_max(a->range, b->range));
 }
 
-void affine_clip(affine *out, const affine *a, const affine *least, const affine *most)
-{
-    affine constant;
-    if (out != most || most->count == 0) {
-        affine_constant(&constant, most->range);
-        const affine *ceiling = out == most ? &constant : most;
-        affine_max(out, a, least);
-        affine_min(out, out, ceiling);
-        return;
-    }
-    /* The result overwrites `most`, which leaves no room for a form of max(a, least). */
-    const interval lead = affine_difference(a, least);
-    affine_constant(&constant, interval_max(a->range, least->range));
-    affine_min(out, lead.lo >= 0.0 ? a : lead.hi <= 0.0 ? least : &constant, most);
-}
-
 void affine_sign(affine *out, const affine *a)
 {
     affine_constant(out, interval_sign(a->range));

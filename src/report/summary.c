@@ -33,7 +33,7 @@ static void write_range(json_writer *json, const char *key, double lo, double hi
     json_close(json);
 }
 
-void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found)
+static void write_bounds(json_writer *json, const model *loop, const refine_result *found)
 {
     const cell_tally *tally = &found->tally;
     json_object(json, "worst");
@@ -176,7 +176,7 @@ void summary_write_json(json_writer *json, const verify_result *result)
     const refine_result *found = &result->found;
     summary_write_question(json, loop);
     json_text(json, "verdict", verdict_name(found->judged));
-    summary_write_bounds(json, loop, found);
+    write_bounds(json, loop, found);
     json_count(json, "cells", found->map.count);
     json_text(json, "stopped", stop_reason_name(found->stopped));
     json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);

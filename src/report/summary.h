@@ -16,8 +16,6 @@ smalto_status summary_to_text(char **text, const verify_result *result, smalto_e
 
 /* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
 void summary_write_question(json_writer *json, const model *loop);
-/* ...`worst`, `mean` and `volume`... */
-void summary_write_bounds(json_writer *json, const model *loop, const refine_result *found);
 /* ...`notes`, from STEP_NOTE bits... */
 void summary_write_notes(json_writer *json, unsigned bits);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/count.h"
 #include "system/run/runner.h"
 
 enum {
@@ -18,11 +19,6 @@ const char *run_end_name(run_end end)
         [RUN_UNDEFINED] = "undefined", [RUN_UNSOLVED] = "unsolved", [RUN_CANCELLED] = "cancelled",
         [RUN_NO_MEMORY] = "memory"};
     return names[end];
-}
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
 }
 
 static bool make_arrays(runner *self)

@@ -137,8 +137,8 @@ static void check_other_operations(bench *self, int trial)
     mpfr_sub(self->value, self->x, self->y, MPFR_RNDN);
     CHECK(oracle_inside(self->value, affine_difference(self->a, self->b)), "trial %d", trial);
 
-    affine_copy(self->out, self->c);
-    affine_clip(self->out, self->a, self->b, trial % 2 == 0 ? self->out : self->c);
+    affine_max(self->out, self->a, self->b);
+    affine_min(self->out, self->out, self->c);
     mpfr_max(self->value, self->x, self->y, MPFR_RNDN);
     mpfr_min(self->value, self->value, self->z, MPFR_RNDN);
     CHECK(oracle_form_allows(self->out, self->e, self->value), "clip, trial %d", trial);

@@ -1,6 +1,7 @@
 #include "abstraction/partition/values.h"
 
 #include "abstraction/partition/starts.h"
+#include "base/count.h"
 #include "markov/game_forever.h"
 
 enum {
@@ -31,11 +32,6 @@ static bool start(partition *self)
     return game_solver_create(
         &self->solver, &self->rules, self->loop->endless ? sweeps : self->loop->horizon,
         fit > FEWEST_SKETCHES ? fit : FEWEST_SKETCHES, self->settings->threads);
-}
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
 }
 
 static void note_peak(partition *self)

@@ -28,11 +28,6 @@ static const uint64_t POWERS_OF_TEN[GRID_DIGITS + 1] = {1,
                                                         100000000000000,
                                                         1000000000000000};
 
-static inline bool is_digit(char c)
-{
-    return (unsigned char)(c - '0') < 10;
-}
-
 uint64_t grid_join_slowly(uint64_t a, uint64_t b)
 {
     if (a == 0 || b == 0) {

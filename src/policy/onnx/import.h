@@ -94,7 +94,6 @@ smalto_status onnx_run_graph(importer *in, const onnx_graph *graph);
 /* stored.c: reads a tensor of the file. NaN is refused; infinities are, once they are used. */
 smalto_status onnx_read_tensor(tensor *out, importer *in, const onnx_tensor *stored);
 bool onnx_is_integer(int64_t type);
-interval onnx_integer_value(int64_t whole);
 
 /* external.c: the bytes of a tensor that is kept in another file. They last until the next call. */
 smalto_status onnx_external_bytes(const uint8_t **bytes, size_t *size, importer *in,

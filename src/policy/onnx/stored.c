@@ -52,6 +52,13 @@ static double from_float32(uint32_t bits)
     return value;
 }
 
+static interval from_integer(int64_t whole)
+{
+    const double value = (double)whole;
+    return fabs(value) < 0x1p53 ? interval_point(value)
+                                : (interval){step_down(value), step_up(value)};
+}
+
 static interval from_bits(uint64_t bits, int32_t type)
 {
     switch (type) {
@@ -68,17 +75,10 @@ static interval from_bits(uint64_t bits, int32_t type)
     case TYPE_INT32:
         return interval_point((int32_t)bits);
     case TYPE_INT64:
-        return onnx_integer_value((int64_t)bits);
+        return from_integer((int64_t)bits);
     default:
         return interval_point((uint8_t)bits);
     }
-}
-
-interval onnx_integer_value(int64_t whole)
-{
-    const double value = (double)whole;
-    return fabs(value) < 0x1p53 ? interval_point(value)
-                                : (interval){step_down(value), step_up(value)};
 }
 
 static uint64_t little_endian(const uint8_t *bytes, size_t size)
@@ -112,7 +112,7 @@ static interval listed_value(const onnx_tensor *stored, size_t index)
     case TYPE_FLOAT64:
         return interval_point(stored->double_data[index]);
     case TYPE_INT64:
-        return onnx_integer_value(stored->int64_data[index]);
+        return from_integer(stored->int64_data[index]);
     default:
         return from_bits((uint32_t)stored->int32_data[index], stored->data_type);
     }

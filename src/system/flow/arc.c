@@ -1,12 +1,5 @@
 #include "system/flow/arc.h"
 
-/* a * when, where `when` is not negative. */
-static interval times(interval a, interval when)
-{
-    return (interval){mul_down(a.lo, a.lo >= 0.0 ? when.lo : when.hi),
-                      mul_up(a.hi, a.hi >= 0.0 ? when.hi : when.lo)};
-}
-
 /* Horner's rule keeps an end of the start exact if the variable moves away from it. */
 interval arc_range(const arc *self, interval when)
 {
@@ -19,7 +12,8 @@ interval arc_range(const arc *self, interval when)
         const double lo = sum.lo + c->centre - reach, hi = sum.hi + c->centre + reach;
         sum = (interval){lesser(lo * when.lo, lo * when.hi), greater(hi * when.lo, hi * when.hi)};
     }
-    return interval_add(self->start->range, times(interval_add(self->rate, sum), when));
+    return interval_add(self->start->range,
+                        interval_mul_positive(interval_add(self->rate, sum), when));
 }
 
 void time_powers_set(time_powers *powers, interval when, size_t order)

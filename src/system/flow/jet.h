@@ -28,16 +28,6 @@ static inline size_t jet_width(size_t symbols)
 /* A view of `form`, which has room for `width` terms and is padded with zeros to that many. */
 jet jet_of(affine *form, size_t width);
 
-static inline jet jet_without_terms(const jet *a)
-{
-    return (jet){a->centre, a->spread, a->spread, fabs(a->centre) + a->spread, NULL};
-}
-
-static inline interval jet_range(const jet *a)
-{
-    return interval_add(interval_point(a->centre), (interval){-a->spread, a->spread});
-}
-
 /* A sum of at most 2 * MAX_ORDER + 2 parts. Each weight may be off by one rounding. */
 typedef struct {
     double centre, error, size;

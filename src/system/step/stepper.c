@@ -1,12 +1,8 @@
 /* Setting a stepper up, and driving frames through its program. */
 #include <stdlib.h>
 
+#include "base/count.h"
 #include "system/step/stage.h"
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
 
 static void plan_slots(stepper *self)
 {

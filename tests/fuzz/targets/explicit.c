@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fuzz/targets/require.h"
 #include "markov/files/read.h"
 #include "markov/solve.h"
 
@@ -11,13 +12,6 @@ enum {
     MOST_STATES = 200,
     PATH_SIZE = 64
 };
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static void save(const char *path, const uint8_t *data, size_t size)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "expr/parse.h"
+#include "fuzz/targets/require.h"
 
 enum {
     SLOTS = 4,
@@ -21,13 +22,6 @@ static smalto_status resolve(expr_id *value, void *graph, const char *name, smal
         }
     }
     return SMALTO_OK;
-}
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
 }
 
 static bool is_proper(const affine *form)

@@ -3,19 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fuzz/targets/require.h"
 #include "system/load.h"
 #include "system/run.h"
 
 enum {
     STEPS = 3
 };
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static void run(const model *loop)
 {

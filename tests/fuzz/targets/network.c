@@ -4,18 +4,12 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "fuzz/targets/require.h"
 #include "policy/contents.h"
 
 enum {
     MAX_SCORES = 64
 };
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static void exercise(const policy *network, arena *memory)
 {

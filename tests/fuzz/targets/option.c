@@ -7,6 +7,7 @@
 #include "analysis/tolerance.h"
 #include "api/common.h"
 #include "base/array.h"
+#include "fuzz/targets/require.h"
 #include "report/view.h"
 
 static const char TEXT[] = "{\"constants\": {\"p\": 0.5, \"k\": 3}, \"integers\": [\"n\"],"
@@ -14,13 +15,6 @@ static const char TEXT[] = "{\"constants\": {\"p\": 0.5, \"k\": 3}, \"integers\"
                            "\"faults\": [{\"kind\": \"twice\", \"probability\": \"p\"}],"
                            "\"next\": {\"x\": \"x + y\", \"y\": \"y / p\", \"n\": \"n\"},"
                            "\"fail\": \"x > 2\", \"horizon\": \"k\"}";
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static bool accepted(smalto_status status)
 {

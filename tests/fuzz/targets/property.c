@@ -2,14 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fuzz/targets/require.h"
 #include "markov/check.h"
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static void check_all(const property_list *list)
 {

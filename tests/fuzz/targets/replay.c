@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/counterexample.h"
+#include "fuzz/targets/require.h"
 #include "system/load.h"
 
 static const char TEXT[] =
@@ -15,13 +16,6 @@ static const char TEXT[] =
     "\"faults\": [{\"kind\": \"replace\", \"with\": \"random\", \"probability\": \"p\"},"
     "{\"kind\": \"hold\", \"first\": \"a\", \"probability\": 0.1, \"persist\": 0.5}],"
     "\"next\": {\"x\": \"x + u + w\", \"n\": \"n + k\"}, \"fail\": \"x > 2\", \"horizon\": 5}";
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

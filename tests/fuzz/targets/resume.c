@@ -5,14 +5,8 @@
 #include <unistd.h>
 
 #include "analysis/resume.h"
+#include "fuzz/targets/require.h"
 #include "system/load.h"
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 static void seal(const char *path, const uint8_t *data, size_t size)
 {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "fuzz/targets/require.h"
 #include "report/shield.h"
 #include "system/load.h"
 #include "system/step.h"
@@ -14,13 +15,6 @@ static const char TEXT[] =
     "1}}, {\"name\": \"down\", \"set\": {\"u\": 2}}],"
     "\"faults\": [{\"kind\": \"hold\", \"first\": \"up\", \"probability\": 0.1, \"when\": \"x > "
     "9\"}], \"next\": {\"x\": \"u\", \"v\": \"v\"}, \"fail\": \"x > 9\", \"horizon\": 5}";
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
 
 /* The actions that the runs may take, which the plant leaves in x. */
 static action_set taken_by(stepper *steps, frame *runs)

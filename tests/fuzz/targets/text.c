@@ -7,13 +7,7 @@
 #include "base/file.h"
 #include "base/json_reader.h"
 #include "base/utf8.h"
-
-static void require(bool condition)
-{
-    if (!condition) {
-        abort();
-    }
-}
+#include "fuzz/targets/require.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
