@@ -149,7 +149,7 @@ static void write_notes(FILE *stream, const model *loop, size_t fine, size_t coa
                        "and a ring marks the worst start found.");
     if (coarse < fine) {
         page_print(stream,
-                   " To keep this page light, the %zu cells of cells.csv are merged into %zu, "
+                   " To keep this page light, the %zu cells of the result are merged into %zu, "
                    "whose bounds are wider but still hold.",
                    fine, coarse);
     }

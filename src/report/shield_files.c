@@ -15,9 +15,9 @@ typedef struct {
     const char *json;
 } folder;
 
-static void write_grid(FILE *stream, const shield_grid *grid)
+static void write_grid(FILE *stream, const shield_grid *grid, const char *classes)
 {
-    page_print(stream, "<div class=\"scroll\"><table>\n");
+    page_print(stream, "<div class=\"%s\"><table>\n", classes);
     for (size_t row = 0; row < grid->rows; row++) {
         page_print(stream, row == 0 ? "<thead><tr>" : "<tr>");
         for (size_t i = 0; i < SHIELD_COLUMNS; i++) {
@@ -35,7 +35,7 @@ static void write_findings(FILE *stream, const shield_result *result)
     page_verdict(stream, judged, shield_sentence(result).text);
     shield_grid grid;
     shield_comparison(&grid, result);
-    write_grid(stream, &grid);
+    write_grid(stream, &grid, "scroll");
     page_print(stream,
                "<p>Risk is the probability of failing %s, and a start is safe if its risk is at "
                "most %s. The best controller and the shield read the true state, but not the noise "
@@ -56,7 +56,7 @@ static smalto_status write_avoidable(FILE *stream, const folder *job, smalto_err
             stream,
             "<p>The worst avoidable starts. A safe controller is proved to begin with the "
             "best action. The last column follows the shielded run if no fault strikes.</p>\n");
-        write_grid(stream, &grid);
+        write_grid(stream, &grid, "scroll starts");
     }
     return SMALTO_OK;
 }

@@ -74,18 +74,30 @@ static const char *how_to_tighten(const shield_result *result)
     return "";
 }
 
+static const char *effect_of(const shield_result *result)
+{
+    const cell_tally *before = &result->before.found.tally;
+    const cell_tally *after = &result->after.found.tally;
+    if (after->mean.hi < before->mean.lo) {
+        return "The shield is proved to lower the mean risk.";
+    }
+    if (after->mean.lo > before->mean.hi) {
+        return "The shield RAISES the mean risk: do not use it.";
+    }
+    /* The margin is far above the rounding in the shares. */
+    return after->volume[VERDICT_SAFE] + before->volume[VERDICT_UNSAFE] > 1 + 1e-6
+               ? "The shield is proved to raise the share of safe starts, but not to lower the "
+                 "mean risk."
+               : "The shield is not proved to lower the mean risk.";
+}
+
 phrase shield_advice(const shield_result *result)
 {
     if (result->shielded == NULL) {
         return phrase_of("Interrupted before a shield was made. The bounds so far are sound.");
     }
-    const interval before = result->before.found.tally.mean;
-    const interval after = result->after.found.tally.mean;
     const char *remedy = how_to_tighten(result);
-    const char *finding = after.hi < before.lo ? "The shield is proved to lower the mean risk."
-                          : after.lo > before.hi
-                              ? "The shield RAISES the mean risk: do not use it."
-                              : "The shield is not proved to lower the mean risk.";
+    const char *finding = effect_of(result);
     return result->shielded->shield->count == 0
                ? phrase_of("%s", remedy)
                : phrase_of("%s%s%s", finding, *remedy != '\0' ? " " : "", remedy);

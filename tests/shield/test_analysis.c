@@ -298,6 +298,31 @@ TEST(shield_analysis, the_thread_count_changes_nothing)
     model_free(loop);
 }
 
+TEST(shield_analysis, the_summary_claims_only_what_the_bounds_prove)
+{
+    static const struct {
+        interval mean;
+        double safe;
+        const char *claim;
+    } cases[] = {{{0.1, 0.29}, 0.1, "is proved to lower"},
+                 {{0.41, 0.5}, 0.9, "RAISES"},
+                 {{0.1, 0.3}, 0.61, "raise the share"},
+                 {{0.1, 0.3}, 0.6, "is not proved"}};
+    model *loop = sketch_load(plants[0].members, NULL);
+    shield_result result;
+    analyse(&result, loop, 0.03, 1);
+    result.before.found.tally.mean = (interval){0.3, 0.4};
+    result.before.found.tally.volume[VERDICT_UNSAFE] = 0.4;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        result.after.found.tally.mean = cases[i].mean;
+        result.after.found.tally.volume[VERDICT_SAFE] = cases[i].safe;
+        const phrase advice = shield_advice(&result);
+        CHECK(strstr(advice.text, cases[i].claim) != NULL, "%s", advice.text);
+    }
+    shield_result_free(&result);
+    model_free(loop);
+}
+
 static bool in_second_stage(void *context)
 {
     return *(const shield_stage *)context == SHIELD_BEST;
