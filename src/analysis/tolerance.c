@@ -72,7 +72,8 @@ static smalto_status analyse(prober *probes, allowance given, smalto_error *erro
     return status;
 }
 
-/* Loading the model at each value finds one that it refuses before any time is spent. */
+/* Loading the model at each value finds one that it refuses before much time is spent. With a
+ * deadline, that gets a tenth of the time; a value that it leaves out is loaded when it is due. */
 static smalto_status begin_finding(tolerance_finding *finding, const model *loop,
                                    const tolerance_options *options, smalto_error *error)
 {
@@ -84,12 +85,18 @@ static smalto_status begin_finding(tolerance_finding *finding, const model *loop
     if (finding->unsafe_state == NULL || finding->curve == NULL) {
         return FAIL_MEMORY(error);
     }
+    watch early = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    if (early.deadline > 0) {
+        early.deadline -= 0.9 * fmax(early.deadline - watch_now(), 0);
+    }
     for (size_t i = 0; i < options->values; i++) {
         const double value = tolerance_value(&options->range, i, options->values);
         finding->curve[i] = probe_unknown(value);
-        model *loaded = NULL;
-        TRY(tolerance_load(&loaded, loop, &options->range, interval_point(value), error));
-        model_free(loaded);
+        if (!watch_expired(&early)) {
+            model *loaded = NULL;
+            TRY(tolerance_load(&loaded, loop, &options->range, interval_point(value), error));
+            model_free(loaded);
+        }
     }
     return SMALTO_OK;
 }

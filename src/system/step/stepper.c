@@ -12,7 +12,12 @@ static void plan_slots(stepper *self)
     self->slots.plan = loop->slots.count;
     self->slots.inputs = self->slots.plan + loop->most_moves * self->move_size;
     self->slots.eligible = self->slots.inputs + (inputs != NULL ? tape_result_count(inputs) : 0);
-    self->slots.pending = self->slots.eligible + loop->fault_count;
+    self->slots.pending = self->slots.eligible;
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        if (loop->faults[i].when != NULL) {
+            self->slots.pending = self->slots.eligible + i + 1;
+        }
+    }
     self->slots.count = self->slots.pending + loop->state_count;
 }
 
