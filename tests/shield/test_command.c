@@ -120,6 +120,18 @@ TEST(shield_command, whole_starts_are_counted_and_a_constant_is_no_input)
           "%s", run.out);
 }
 
+TEST(shield_command, the_stages_leave_time_and_memory_for_the_files)
+{
+    const test_outcome run = RUN_SMALTO("shield", sketch_file(WALKER), "--time", "100", "--memory",
+                                        "100M", "--json", "--out", test_path("out"));
+    CHECK(number_at(run.out, "before.options.time") < 39.5 &&
+              number_at(run.out, "after.options.time") < 98 &&
+              number_at(run.out, "after.options.memory") <= 90 << 20,
+          "%s", run.out);
+    CU_ASSERT(strstr(test_read(test_path("out/best.csv")), "x_lo,x_hi,lower,upper,verdict\n") !=
+              NULL);
+}
+
 TEST(shield_command, bad_input_writes_nothing)
 {
     static const char *const cases[][4] = {
