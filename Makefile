@@ -26,27 +26,30 @@ TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
 # Headers that must be generated before anything compiles; files in mk/ add to it.
 GENERATED :=
 
+# A long command shows as a word and its target, unless V=1 is set.
+brief = $(if $(V),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '$1 $@';))
+
 .PHONY: all clean
 all: $(BUILD)/smalto
 
 include $(wildcard mk/*.mk)
 
 $(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a
-	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SMALTO_LIBS) $(PROGRAM_LIBS)
+	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SMALTO_LIBS) $(PROGRAM_LIBS)
 
 $(BUILD)/libsmalto-internal.a: $(LIBRARY_OBJECTS)
-	$(RM) $@
-	$(AR) qcs $@ $^
+	@$(RM) $@
+	$(call brief,archive) $(AR) qcs $@ $^
 
 $(BUILD)/tests/run: $(TEST_OBJECTS) $(BUILD)/libsmalto-internal.a
-	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs $(TEST_PACKAGES)) \
-		$(SMALTO_LIBS)
+	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ \
+		$(shell pkg-config --libs $(TEST_PACKAGES)) $(SMALTO_LIBS)
 
 $(TEST_OBJECTS): SMALTO_CPPFLAGS += -Itests
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(SMALTO_CPPFLAGS) $(SMALTO_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,compile) $(CC) $(SMALTO_CPPFLAGS) $(SMALTO_CFLAGS) -MMD -MP -c -o $@ $<
 
 clean:
 	$(RM) -r $(BUILD)
