@@ -1,5 +1,6 @@
 /* The folder and the page of a shield analysis. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/buffer.h"
 #include "report/csv.h"
@@ -15,13 +16,30 @@ typedef struct {
     const char *json;
 } folder;
 
-static void write_grid(FILE *stream, const shield_grid *grid, const char *classes)
+/* A line may break only after a comma. */
+static void write_list(FILE *stream, const char *text)
 {
-    page_print(stream, "<div class=\"%s\"><table>\n", classes);
+    page_print(stream, "<td class=\"list\">");
+    for (const char *comma = strchr(text, ','); comma != NULL; comma = strchr(text, ',')) {
+        page_print(stream, "<span>%s</span> ",
+                   phrase_of("%.*s", (int)(comma + 1 - text), text).text);
+        text = comma + 1;
+    }
+    page_print(stream, "<span>%s</span></td>", text);
+}
+
+static void write_grid(FILE *stream, const shield_grid *grid)
+{
+    page_print(stream, "<div class=\"scroll\"><table>\n");
     for (size_t row = 0; row < grid->rows; row++) {
         page_print(stream, row == 0 ? "<thead><tr>" : "<tr>");
         for (size_t i = 0; i < SHIELD_COLUMNS; i++) {
-            page_print(stream, row == 0 ? "<th>%s</th>" : "<td>%s</td>", grid->cells[row][i].text);
+            const char *text = grid->cells[row][i].text;
+            if (row > 0 && i == 0) {
+                write_list(stream, text);
+            } else {
+                page_print(stream, row == 0 ? "<th>%s</th>" : "<td>%s</td>", text);
+            }
         }
         page_print(stream, row == 0 ? "</tr></thead>\n" : "</tr>\n");
     }
@@ -35,7 +53,7 @@ static void write_findings(FILE *stream, const shield_result *result)
     page_verdict(stream, judged, shield_sentence(result).text);
     shield_grid grid;
     shield_comparison(&grid, result);
-    write_grid(stream, &grid, "scroll");
+    write_grid(stream, &grid);
     page_print(stream,
                "<p>Risk is the probability of failing %s, and a start is safe if its risk is at "
                "most %s. The best controller and the shield read the true state, but not the noise "
@@ -56,7 +74,7 @@ static smalto_status write_avoidable(FILE *stream, const folder *job, smalto_err
             stream,
             "<p>The worst avoidable starts. A safe controller is proved to begin with the "
             "best action. The last column follows the shielded run if no fault strikes.</p>\n");
-        write_grid(stream, &grid, "scroll starts");
+        write_grid(stream, &grid);
     }
     return SMALTO_OK;
 }

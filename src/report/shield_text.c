@@ -15,8 +15,8 @@ phrase shield_sentence(const shield_result *result)
         return phrase_of("The policy is safe from every start, so there is nothing to avoid.");
     }
     phrase text = result->avoidable.share > 0
-                      ? phrase_of("From %s of the starts, the policy is unsafe and another "
-                                  "controller is safe.",
+                      ? phrase_of("From %s of the starts, the policy is proved unsafe and another "
+                                  "controller safe.",
                                   phrase_share(result->avoidable.share).text)
                       : phrase_of("No start is proved unsafe for the policy and safe for another "
                                   "controller.");
