@@ -229,7 +229,7 @@ def tolerance_has_its_section(visit: Visit) -> None:
 
 def shield_has_its_sections(visit: Visit) -> None:
     visit.make("shield", MODELS / "pendulum.json", "--horizon", "20", "--work", "1")
-    assert "the policy is unsafe and another controller is safe" in visit.text(".verdict")
+    assert "the policy is proved unsafe and another controller safe" in visit.text(".verdict")
     assert visit.browser.evaluate("document.querySelector('#avoidable img').naturalWidth") > 0
     assert visit.browser.evaluate("document.querySelectorAll('#avoidable tr').length") == 11
     assert visit.browser.evaluate("document.querySelectorAll('#shield form.map').length") == 1
