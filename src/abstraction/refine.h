@@ -75,7 +75,8 @@ double refine_precision(const refinement *self);
 void refine_aim(refinement *self, aim target, double precision);
 
 /* Solves the geometry again under `loop`, which differs from the earlier model only in the faults'
- * rates; the earlier one may then be freed. It is quick if settings.rates_vary was set. */
+ * rates; the earlier one may then be freed. It is quick if settings.rates_vary was set, and only
+ * then may a single rate become a range. */
 void refine_rebind(refinement *self, const model *loop);
 
 /* The bounds so far. Without `with_map`, result->map is empty and the totals are those of the

@@ -49,7 +49,25 @@ typedef struct {
     const affine *driver;        /* With `reads_set`: what the probabilities depend on most. */
     bool sliced;                 /* A higher `detail` would cut this fork's noise more finely. */
     bool reads_set;              /* The probabilities depend on the set, as a softmax's do. */
+    /* Unless `long_lived`, for slices of chance: branch i has the noise between edges i and i + 1,
+     * in the units of its law, along this symbol. Otherwise `noise` is NULL. */
+    const model_noise *noise;
+    const interval *edges;
+    size_t symbol;
 } step_fork;
+
+enum {
+    SLICE_GRAINS = 32
+};
+
+/* A part of a slice: the values of the slice's symbol in it, and its probability given the slice.
+ */
+typedef struct {
+    interval symbol, probability;
+} slice_grain;
+
+/* Cuts a slice of normal or uniform noise into grains, in order. */
+void step_grind_slice(slice_grain grains[SLICE_GRAINS], const model_noise *noise, interval span);
 
 /* Why runs were counted as failed or unknown. */
 enum {

@@ -111,6 +111,19 @@ static void list_successors(drafter *self, plan_node *node, const interval *land
     self->work += 25;
 }
 
+/* Completes the set whose head is at this word. */
+static void close_set(drafter *self, size_t head)
+{
+    if (self->failed) {
+        return;
+    }
+    const size_t count = self->count - head - 1;
+    self->words[head] = game_head(GAME_SET, count);
+    for (size_t i = count; i < game_padded(count); i++) {
+        put(self, self->words[head + count]);
+    }
+}
+
 static void write_set(drafter *self, const plan *step, plan_node *node)
 {
     const size_t head = self->count;
@@ -122,13 +135,60 @@ static void write_set(drafter *self, const plan *step, plan_node *node)
                   : node->kind == FORK_SAFE ? GAME_SAFE
                                             : GAME_UNKNOWN);
     }
-    if (self->failed) {
-        return;
+    close_set(self, head);
+}
+
+static void write_piece(drafter *self, const glide_cover *cover, uint32_t bit)
+{
+    const size_t head = self->count;
+    uint32_t *words = extend(self, 1 + cover->count);
+    size_t count = 1;
+    for (size_t i = 0; words != NULL && i < cover->count; i++) {
+        words[count] = cover->nodes[i];
+        count += (cover->masks[i] & bit) != 0;
     }
-    const size_t count = self->count - head - 1;
-    self->words[head] = game_head(GAME_SET, count);
-    for (size_t i = count; i < game_padded(count); i++) {
-        put(self, self->words[head + count]);
+    self->count = words != NULL ? head + count : head;
+    self->work += 10 + cover->count;
+    close_set(self, head);
+}
+
+/* Writes the pieces of a glide, and keeps its fork for later, with the number of pieces written so
+ * far in place of the first child. A fork without branches stands for a plain landing. */
+static size_t write_pieces(drafter *self, const plan *step, plan_node *node, size_t written)
+{
+    self->glider = self->glider != NULL ? self->glider : glider_new(self->space);
+    const size_t most = self->fork_count + game_node_words(game_head(GAME_MIX, SLICE_GRAINS));
+    if (self->glider == NULL || !ARRAY_RESERVE(self->forks, self->fork_capacity, most)) {
+        self->failed = true;
+        return written;
+    }
+    const interval *landing = plan_intervals(step, node);
+    node->first = narrow(self, node->first, landing);
+    const glide_cover *cover =
+        glider_cover(self->glider, plan_glide(step, self->space, node), landing, node->first);
+    const size_t count = cover != NULL && cover->piece_count > 1 ? cover->piece_count : 0;
+    self->work += cover != NULL ? cover->work : 50 * (uint64_t)MOST_GLIDE_NODES;
+    for (size_t i = count; i-- > 0;) {
+        write_piece(self, cover, cover->bits[i]);
+    }
+    uint32_t *fork = self->forks + self->fork_count;
+    fork[0] = game_head(GAME_MIX, 0);
+    fork[1] = (uint32_t)(written + count);
+    if (count > 0) {
+        fork[0] =
+            game_head(game_is_tight(cover->probability, count) ? GAME_MIX : GAME_RANDOM, count);
+        memcpy(fork + 2, cover->probability, count * sizeof(interval));
+    }
+    self->fork_count += game_node_words(fork[0]);
+    return written + count;
+}
+
+static void write_glide(drafter *self, const uint32_t *fork, size_t nodes)
+{
+    uint32_t *words = extend(self, game_node_words(fork[0]));
+    if (words != NULL) {
+        memcpy(words, fork, game_node_words(fork[0]) * sizeof(uint32_t));
+        words[1] = (uint32_t)nodes - fork[1];
     }
 }
 
@@ -169,9 +229,19 @@ const uint32_t *drafter_write(drafter *self, plan *step)
 {
     self->count = 0;
     self->failed = !ARRAY_RESERVE(self->box, self->box_capacity, 2 * self->space->axes + 8);
-    put(self, step->node_count);
-    for (size_t i = step->node_count; i-- > 0 && !self->failed;) {
-        if (step->nodes[i].count == 0) {
+    put(self, 0);
+    self->fork_count = 0;
+    size_t pieces = 0;
+    for (size_t i = step->pieces > 0 ? step->node_count : 0; i-- > 0 && !self->failed;) {
+        pieces = step->nodes[i].glides ? write_pieces(self, step, &step->nodes[i], pieces) : pieces;
+    }
+    const size_t nodes = step->node_count + pieces;
+    for (size_t i = step->node_count, next = 0; i-- > 0 && !self->failed;) {
+        const uint32_t *fork = step->nodes[i].glides ? self->forks + next : NULL;
+        next += fork != NULL ? game_node_words(*fork) : 0;
+        if (fork != NULL && game_head_count(*fork) > 0) {
+            write_glide(self, fork, nodes);
+        } else if (step->nodes[i].count == 0) {
             write_set(self, step, &step->nodes[i]);
         } else {
             write_fork(self, step, &step->nodes[i]);
@@ -181,6 +251,7 @@ const uint32_t *drafter_write(drafter *self, plan *step)
     uint32_t *draft = self->failed ? NULL : arena_take(&self->kept, bytes);
     if (draft != NULL) {
         draft[0] = (uint32_t)self->count;
+        self->words[0] = (uint32_t)nodes;
         memcpy(draft + 1, self->words, self->count * sizeof(uint32_t));
         self->bytes += bytes + ARENA_ALIGNMENT / 2;
         self->work += 60 + self->count;
@@ -193,5 +264,7 @@ void drafter_clear(drafter *self)
     arena_free(&self->kept);
     free(self->words);
     free(self->box);
+    free(self->glider);
+    free(self->forks);
     *self = (drafter){.space = self->space};
 }

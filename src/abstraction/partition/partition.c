@@ -27,7 +27,10 @@ static bool make_planners(partition *self)
 {
     for (int i = 0; i < self->settings->threads; i++) {
         planner **slot = &self->workers[i].planner;
-        if (*slot == NULL && (*slot = planner_new(&self->space, &self->stepping)) == NULL) {
+        if (*slot == NULL) {
+            *slot = planner_new(&self->space, &self->stepping, self->settings->rates_vary);
+        }
+        if (*slot == NULL) {
             return false;
         }
     }

@@ -71,7 +71,7 @@ smalto_status partition_create(partition **created, const model *loop,
 
 static inline double cell_units(const tree_cell *cell)
 {
-    return 2.0 + (cell->plan != NULL ? cell->plan->node_count : 1.0);
+    return 2.0 + (cell->plan != NULL ? cell->plan->node_count + cell->plan->pieces : 1.0);
 }
 
 /* The steps that a run may take. */

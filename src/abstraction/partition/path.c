@@ -1,6 +1,7 @@
 /* A path follows the gap through the game, at random, to where it arises: mostly a guard that cuts
  * a cell. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "abstraction/partition/tracer.h"
 
@@ -197,6 +198,23 @@ static const uint32_t *node_in_row(const uint32_t *row, size_t index)
     return node;
 }
 
+/* The set of a landing, or of one piece if it glides. NULL if no piece has a gap. */
+static const uint32_t *pick_set(tracer *self, const uint32_t *row, size_t landing)
+{
+    const uint32_t *node = node_in_row(row, landing);
+    if (game_head_kind(*node) == GAME_SET) {
+        return node;
+    }
+    lottery pick = {0};
+    for (uint32_t i = 0; i < game_head_count(*node); i++) {
+        interval chance;
+        memcpy(&chance, node + 2 + (size_t)i * GAME_INTERVAL_WORDS, sizeof chance);
+        offer(self, &pick, node[1] + i, chance.hi * gap_of(self->scratch.nodes[node[1] + i]));
+    }
+    self->work += 10 * (uint64_t)game_head_count(*node);
+    return pick.chosen != 0 ? node_in_row(row, pick.chosen) : NULL;
+}
+
 static bool is_bounded(const interval *box, size_t sides)
 {
     for (size_t i = 0; i < sides; i++) {
@@ -235,7 +253,8 @@ static bool advance(tracer *self, const plan *step, const game_sketch *next)
         self->by_noise = true;
         return false;
     }
-    const uint32_t state = pick_successor(self, node_in_row(row, at), landing, next);
+    const uint32_t *set = pick_set(self, row, at);
+    const uint32_t state = set != NULL ? pick_successor(self, set, landing, next) : GAME_UNKNOWN;
     if (state == GAME_UNKNOWN) {
         return false;
     }

@@ -9,6 +9,7 @@
 enum {
     MOST_NODES = UINT16_MAX,
     MOST_NESTING = 1000,
+    GLIDE_DETAIL = 2, /* The levels of detail that gliding stands in for. */
     TEST_WORK = 10000000,
     SEVERAL_ACTIONS = INT32_MAX
 };
@@ -18,6 +19,9 @@ struct planner {
     stepper *runner;
     bool plain;   /* A decided action can be inherited. */
     bool ghostly; /* Runs can be alive where the conditions say that they have ended. */
+    bool rates_vary;
+    const model_noise
+        *before_glide; /* The noise that comes before the one that can glide, or NULL. */
     uint64_t work;
     interval *box; /* variable_count sides. */
     constraints region;
@@ -25,7 +29,7 @@ struct planner {
     plan_node *nodes;
     interval *intervals;
     slope_table slopes;
-    size_t node_count, interval_count;
+    size_t node_count, interval_count, pieces;
     size_t node_capacity, interval_capacity;
 
     bool testing, sliced, too_large;
@@ -40,6 +44,10 @@ struct planner {
 typedef struct {
     unsigned nesting;
     bool chosen, sliced;
+    double chance; /* Roughly, of the forks above that read the set. */
+    /* The latest fork of slices, if only forks that cannot depend on its noise have followed. */
+    const step_fork *slices;
+    size_t slice;
 } ancestry;
 
 static bool can_skip_moves(const model *loop)
@@ -53,7 +61,25 @@ static bool can_skip_moves(const model *loop)
     return false;
 }
 
-planner *planner_new(tree *space, const step_options *options)
+static bool is_single(rate range)
+{
+    return range.least.lo == range.most.lo && range.least.hi == range.most.hi;
+}
+
+static const model_noise *noise_before_glide(const model *loop, bool rates_vary)
+{
+    bool glides = loop->noise_count >= 2;
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        const model_noise *noise = &loop->noises[i];
+        glides = glides && (noise->law == NOISE_NORMAL || noise->law == NOISE_UNIFORM);
+    }
+    for (uint32_t id = 0; id < 2 * loop->fault_count; id++) {
+        glides = glides && !rates_vary && is_single(step_rate(loop, id));
+    }
+    return glides ? &loop->noises[loop->noise_count - 2] : NULL;
+}
+
+planner *planner_new(tree *space, const step_options *options, bool rates_vary)
 {
     planner *self = calloc(1, sizeof(planner));
     if (self == NULL) {
@@ -61,6 +87,8 @@ planner *planner_new(tree *space, const step_options *options)
     }
     const model *loop = space->loop;
     self->space = space;
+    self->rates_vary = rates_vary;
+    self->before_glide = noise_before_glide(loop, rates_vary);
     self->plain = !options->free_action && step_choice_is_plain(loop);
     self->ghostly = loop->timed && can_skip_moves(loop);
     self->runner = stepper_new(loop, options);
@@ -145,12 +173,35 @@ static node_id find_root(planner *self, size_t step)
     return root;
 }
 
+/* Adds the glide of a landing whose sides are the last intervals, if one pays. Returns the state as
+ * it is within one grain of the noise, or else NULL. */
+static const affine *const *add_glide(planner *self, const affine *const *state, ancestry above)
+{
+    interval *end = self->intervals + self->interval_count;
+    glide *line = (glide *)(void *)end;
+    const glide_source from = {.space = self->space,
+                               .state = state,
+                               .landing = end - self->space->axes,
+                               .slices = above.slices,
+                               .slice = above.slice,
+                               .chance = above.chance};
+    const affine *const *within =
+        glide_make(line, &from, &self->region, stepper_arena(self->runner));
+    self->work += 50;
+    if (within != NULL) {
+        self->interval_count += glide_intervals(self->space->axes);
+        self->pieces += SLICE_GRAINS / line->stride / 2;
+    }
+    return within;
+}
+
 static plan_node compile_landing(planner *self, const frame *runs, ancestry above)
 {
     const tree *space = self->space;
     const affine *const *state = frame_state(runs);
     if (!succeeded(self, ARRAY_RESERVE(self->intervals, self->interval_capacity,
-                                       self->interval_count + space->axes))) {
+                                       self->interval_count + space->axes +
+                                           glide_intervals(space->axes)))) {
         return NO_RUNS;
     }
     interval *sides = self->intervals + self->interval_count;
@@ -166,8 +217,10 @@ static plan_node compile_landing(planner *self, const frame *runs, ancestry abov
     plan_node node = end_node(self, FORK_LANDED, above);
     node.first = find_root(self, frame_step(runs));
     node.data = (uint32_t)self->interval_count;
-    node.slope = slopes_add_landing(&self->slopes, state, above.sliced);
     self->interval_count += space->axes;
+    const affine *const *within = above.slices != NULL ? add_glide(self, state, above) : NULL;
+    node.glides = within != NULL;
+    node.slope = slopes_add_landing(&self->slopes, node.glides ? within : state, above.sliced);
     self->work += 30 + 10 * space->axes * space->axes;
     return node;
 }
@@ -177,6 +230,21 @@ static plan_node compile(planner *self, frame *runs, ancestry above);
 static bool has_guards(fork_kind kind)
 {
     return kind == FORK_CASES || kind == FORK_ACTIONS;
+}
+
+/* Whether the fork's branches are equally likely whatever noise was drawn before it. A worst case,
+ * even that of a rate in a range, may answer the noise, so no expectation can be moved past it. */
+static bool ignores_noise(const planner *self, const step_fork *fork)
+{
+    if (fork->kind != FORK_FAULTS) {
+        return has_guards(fork->kind) && fork->count == 1;
+    }
+    for (size_t i = 0; i + 1 < fork->count; i++) {
+        if (self->rates_vary || !is_single(fork->rates[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static plan_node compile_branch(planner *self, const step_fork *fork, size_t index, ancestry above)
@@ -193,6 +261,14 @@ static plan_node compile_branch(planner *self, const step_fork *fork, size_t ind
         /* The best number of slices goes as the square root of a branch's probability. */
         const double chance = greater(fork->probability[index].hi, 1e-12);
         step_lower_detail(branch->next, (unsigned)(0.25 - 0.5 * log2(lesser(chance, 1.0))));
+        above.chance *= chance;
+    }
+    if (!ignores_noise(self, fork)) {
+        above.slices = fork->noise != NULL ? fork : NULL;
+        above.slice = index;
+    }
+    if (fork->noise != NULL && fork->noise == self->before_glide) {
+        step_lower_detail(branch->next, GLIDE_DETAIL);
     }
     const bool guarded = has_guards(fork->kind);
     const uint16_t guard = guarded && fork->count > 1
@@ -310,7 +386,7 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     slopes_restart(&self->slopes, self->box);
     constraints_start(&self->region, self->slopes.symbols + space->loop->noise_count);
     self->node_count = 1;
-    self->interval_count = 0;
+    self->interval_count = self->pieces = 0;
     self->testing = prepare != NULL;
     self->sliced = self->too_large = false;
     self->ends = 0;
@@ -326,7 +402,7 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
         } else if (assumes) {
             step_assume_action(runs, cell->action);
         }
-        const plan_node root = compile(self, runs, (ancestry){.chosen = assumes});
+        const plan_node root = compile(self, runs, (ancestry){.chosen = assumes, .chance = 1.0});
         self->nodes[0] = root;
     }
     if (self->outcome != PLAN_MADE) {
@@ -384,6 +460,7 @@ static plan *pack(const planner *self)
                        .bytes = (uint32_t)bytes,
                        .intervals = (uint32_t)offset,
                        .slopes = (uint32_t)(offset + intervals),
+                       .pieces = (uint32_t)self->pieces,
                        .sliced = self->sliced,
                        .fresh = true};
         memcpy(step->nodes, self->nodes, nodes);

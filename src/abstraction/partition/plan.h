@@ -2,6 +2,7 @@
 #ifndef SMALTO_ABSTRACTION_PARTITION_PLAN_H
 #define SMALTO_ABSTRACTION_PARTITION_PLAN_H
 
+#include "abstraction/partition/glide.h"
 #include "abstraction/partition/slope.h"
 #include "system/step.h"
 
@@ -9,6 +10,7 @@
 typedef struct {
     uint8_t kind; /* A fork_kind. FORK_CASES without branches is taken by no run. */
     bool sliced : 1, reads_set : 1;
+    bool glides : 1; /* A glide follows the sides of its landing. */
     uint16_t count;
     uint32_t first; /* Its first branch; for FORK_LANDED, a tree node that covers the landing. */
     uint32_t data;  /* Where its probabilities, or the sides of its landing, start. */
@@ -21,6 +23,7 @@ typedef struct {
 typedef struct plan {
     uint32_t node_count, bytes;
     uint32_t intervals, slopes; /* Offsets in bytes. */
+    uint32_t pieces;            /* About how many its glides have. */
     bool sliced;
     bool fresh; /* Its landings are not yet part of their modes' reach. */
     plan_node nodes[];
@@ -29,6 +32,11 @@ typedef struct plan {
 static inline const interval *plan_intervals(const plan *step, const plan_node *node)
 {
     return (const interval *)(const void *)((const char *)step + step->intervals) + node->data;
+}
+
+static inline const glide *plan_glide(const plan *step, const tree *space, const plan_node *node)
+{
+    return (const glide *)(const void *)(plan_intervals(step, node) + space->axes);
 }
 
 /* NULL for NO_SLOPE. */
@@ -41,8 +49,8 @@ static inline const float *plan_slope(const plan *step, const tree *space, uint1
 /* One thread's means of stepping the cells of one tree. */
 typedef struct planner planner;
 
-/* NULL if memory ran out. */
-planner *planner_new(tree *space, const step_options *options);
+/* With `rates_vary`, the plans hold for any rates of the faults. NULL if memory ran out. */
+planner *planner_new(tree *space, const step_options *options, bool rates_vary);
 void planner_free(planner *self);
 
 /* Returns and resets the work done, in nominal nanoseconds. */

@@ -153,6 +153,28 @@ interval noise_mass(const model_noise *noise, interval span)
                : interval_sub(interval_point(span.hi), interval_point(span.lo));
 }
 
+void step_grind_slice(slice_grain grains[SLICE_GRAINS], const model_noise *noise, interval span)
+{
+    const spread along = spread_of(noise_values(noise, span));
+    const interval whole = noise_mass(noise, span);
+    const bool normal = noise->law == NOISE_NORMAL;
+    const double from = normal ? gsl_cdf_ugaussian_P(span.lo / sqrt(3.0)) : span.lo;
+    const double to = normal ? gsl_cdf_ugaussian_P(span.hi / sqrt(3.0)) : span.hi;
+    interval part = interval_point(span.lo);
+    for (size_t k = 1; k <= SLICE_GRAINS; k++) {
+        const double share = from + (to - from) * (double)k / SLICE_GRAINS;
+        const double edge = normal ? sqrt(3.0) * gsl_cdf_ugaussian_Pinv(share) : share;
+        part.lo = part.hi;
+        part.hi = k < SLICE_GRAINS ? lesser(greater(edge, part.lo), span.hi) : span.hi;
+        const interval offset =
+            interval_sub(noise_values(noise, part), interval_point(along.centre));
+        grains[k - 1] = (slice_grain){
+            interval_meet(interval_div(offset, interval_point(along.radius)),
+                          (interval){-1.0, 1.0}),
+            interval_meet(interval_div(noise_mass(noise, part), whole), (interval){0.0, 1.0})};
+    }
+}
+
 bool noise_is_worst_case(const model_noise *noise)
 {
     return laws[noise->law].worst;
@@ -229,6 +251,9 @@ static bool draw_slices(step_fork *fork, stepper *self, const frame *runs, size_
     }
     fork->probability = worst ? NULL : cut->probability;
     fork->sliced = runs->detail < MOST_DETAIL;
+    fork->noise = worst || self->options.long_lived ? NULL : noise;
+    fork->edges = cut->edges;
+    fork->symbol = runs->symbols;
     return made;
 }
 

@@ -1,0 +1,225 @@
+#include "abstraction/partition/glide.h"
+
+#include <stdlib.h>
+
+enum {
+    KEPT_BITS = 7
+};
+
+/* A subtree is one successor if it sticks out of a grain's box by at most this share of its width.
+ */
+static const double OVERHANG = 0.125;
+/* Or if it is at most this share of that width itself. */
+static const double SMALL = 0.25;
+/* The most grains for each of its own widths that a landing moves. */
+static const double GRAINS_PER_WIDTH = 3.0;
+
+/* The form without one symbol; NULL if memory ran out. */
+static affine *without_symbol(const affine *form, size_t symbol, arena *pool)
+{
+    affine *rest = arena_take(pool, affine_size(form->count));
+    if (rest == NULL) {
+        return NULL;
+    }
+    affine_copy(rest, form);
+    rest->term[symbol] = 0.0;
+    double radius = form->error;
+    for (size_t k = 0; k < rest->count; k++) {
+        radius = add_up(radius, fabs(rest->term[k]));
+    }
+    rest->range = interval_add(interval_point(form->centre), (interval){-radius, radius});
+    return rest;
+}
+
+const affine *const *glide_make(glide *line, const glide_source *from, constraints *region,
+                                arena *pool)
+{
+    const tree *space = from->space;
+    const size_t symbol = from->slices->symbol;
+    /* The best number of grains goes as the square root of the probability. */
+    const double most = SLICE_GRAINS * lesser(1.2 * sqrt(from->chance), 1.0);
+    const affine **within = arena_array(pool, space->loop->variable_count, sizeof(const affine *));
+    if (within == NULL || most < 2.0) {
+        return NULL;
+    }
+    double widths = 0.0;
+    for (size_t i = 0; i < space->axes; i++) {
+        const affine *form = from->state[space->variables[i]];
+        if (!interval_is_bounded(from->landing[i])) {
+            return NULL;
+        }
+        const double term =
+            symbol < form->count && isfinite(form->error) ? form->term[symbol] : 0.0;
+        within[space->variables[i]] = form;
+        line->sides[2 * i] = from->landing[i];
+        line->sides[2 * i + 1] = interval_point(term);
+        if (term == 0.0) {
+            continue;
+        }
+        affine *rest = without_symbol(form, symbol, pool);
+        const interval side = rest != NULL ? constraints_range(region, rest) : interval_whole();
+        if (rest == NULL || side.lo > side.hi || !interval_is_bounded(side)) {
+            return NULL;
+        }
+        line->sides[2 * i] = side;
+        widths = greater(widths, 2.0 * fabs(term) / greater(side.hi - side.lo, 0x1p-1000));
+        /* More than a grain's share, since more slices cost less than more cells. */
+        rest->term[symbol] = 3.0 * term / most;
+        within[space->variables[i]] = rest;
+    }
+    uint32_t grains = 1;
+    while (2.0 * grains <= lesser(most, GRAINS_PER_WIDTH * widths)) {
+        grains *= 2;
+    }
+    const interval *edges = from->slices->edges + from->slice;
+    line->span = (interval){edges[0].lo, edges[1].hi};
+    line->noise = (uint32_t)(from->slices->noise - space->loop->noises);
+    line->stride = SLICE_GRAINS / grains;
+    return grains > 1 ? within : NULL;
+}
+
+typedef struct {
+    const model_noise *noise;
+    interval span;
+    slice_grain grains[SLICE_GRAINS];
+} kept_slice;
+
+struct glider {
+    const tree *space;
+    kept_slice kept[1U << KEPT_BITS];
+    glide_cover cover;
+    size_t steps;
+    interval sides[]; /* For each axis, SLICE_GRAINS places; the first `steps` are in use. */
+};
+
+glider *glider_new(const tree *space)
+{
+    glider *self = calloc(1, sizeof(glider) + space->axes * SLICE_GRAINS * sizeof(interval));
+    if (self != NULL) {
+        self->space = space;
+    }
+    return self;
+}
+
+static const slice_grain *grains_of(glider *self, const glide *line)
+{
+    const model_noise *noise = &self->space->loop->noises[line->noise];
+    const uint64_t key = double_bits(line->span.lo + 0.3 * line->span.hi + line->noise);
+    kept_slice *slot = &self->kept[(key * 0x9E3779B97F4A7C15U) >> (64U - KEPT_BITS)];
+    if (slot->noise != noise || slot->span.lo != line->span.lo || slot->span.hi != line->span.hi) {
+        slot->noise = noise;
+        slot->span = line->span;
+        step_grind_slice(slot->grains, noise, line->span);
+    }
+    return slot->grains;
+}
+
+static double clamp(double x, interval range)
+{
+    return lesser(greater(x, range.lo), range.hi);
+}
+
+static void place_grains(glider *self, const glide *line, const slice_grain *grains,
+                         const interval *landing)
+{
+    for (size_t g = 0; g < self->steps; g++) {
+        const slice_grain *first = &grains[g * line->stride];
+        const interval symbol = interval_hull(first->symbol, first[line->stride - 1].symbol);
+        for (size_t i = 0; i < self->space->axes; i++) {
+            const double term = line->sides[2 * i + 1].lo;
+            const interval side =
+                term == 0.0 ? landing[i]
+                            : interval_add(line->sides[2 * i], interval_scale(symbol, term));
+            self->sides[i * SLICE_GRAINS + g] =
+                (interval){clamp(side.lo, landing[i]), clamp(side.hi, landing[i])};
+        }
+    }
+}
+
+/* Whether little is lost if the grains from `first` to `last` take a subtree whole. */
+static bool is_small(const glider *self, node_id at, size_t first, size_t last)
+{
+    const interval *box = tree_box(self->space, at);
+    for (size_t i = 0; i < self->space->axes; i++) {
+        const interval *sides = self->sides + i * SLICE_GRAINS;
+        const interval shared = interval_meet(sides[first], sides[last]);
+        const double width =
+            lesser(sides[first].hi - sides[first].lo, sides[last].hi - sides[last].lo);
+        const double overhang = OVERHANG * width;
+        if (box[i].hi - box[i].lo > SMALL * width &&
+            (box[i].lo < shared.lo - overhang || box[i].hi > shared.hi + overhang)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Lists the nodes under `at` for the grains in `mask`. False if they are too many. */
+static bool descend(glider *self, node_id at, uint32_t mask)
+{
+    if (mask == 0) {
+        return true;
+    }
+    glide_cover *cover = &self->cover;
+    const tree_node *node = &self->space->nodes[at];
+    const unsigned first = (unsigned)__builtin_ctz(mask);
+    const unsigned last = 31U - (unsigned)__builtin_clz(mask);
+    if (node->child == 0 || is_small(self, at, first, last)) {
+        if (cover->count == MOST_GLIDE_NODES) {
+            return false;
+        }
+        cover->nodes[cover->count] = at;
+        cover->masks[cover->count] = mask;
+        cover->count += !node->over;
+        return true;
+    }
+    const interval *sides = self->sides + (size_t)node->axis * SLICE_GRAINS;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    for (unsigned g = first; g <= last; g++) {
+        low |= (uint32_t)(sides[g].lo < node->cut) << g;
+        high |= (uint32_t)(sides[g].hi > node->cut) << g;
+    }
+    /* Bounds hold on closed cells, so a side that is just the cut needs only one child. */
+    const uint32_t ties = ~(low | high);
+    cover->work += 25 + 2 * (uint64_t)(last - first);
+    return descend(self, node->child, mask & (node->ties_high ? low : low | ties)) &&
+           descend(self, node->child + 1, mask & (node->ties_high ? high | ties : high));
+}
+
+/* Joins neighbouring grains that land in the same nodes. */
+static void join_grains(glider *self, const slice_grain *grains, size_t stride)
+{
+    glide_cover *cover = &self->cover;
+    uint32_t changes = 1;
+    for (size_t i = 0; i < cover->count; i++) {
+        changes |= cover->masks[i] ^ (cover->masks[i] << 1U);
+    }
+    cover->piece_count = 0;
+    for (size_t g = 0; g < self->steps; g++) {
+        if ((changes >> g) & 1U) {
+            cover->bits[cover->piece_count] = 1U << g;
+            cover->probability[cover->piece_count++] = interval_point(0.0);
+        }
+        interval *sum = &cover->probability[cover->piece_count - 1];
+        for (size_t i = g * stride; i < (g + 1) * stride; i++) {
+            *sum = interval_add(*sum, grains[i].probability);
+        }
+        sum->hi = lesser(sum->hi, 1.0);
+    }
+}
+
+const glide_cover *glider_cover(glider *self, const glide *line, const interval *landing,
+                                node_id top)
+{
+    const slice_grain *grains = grains_of(self, line);
+    self->steps = SLICE_GRAINS / line->stride;
+    self->cover.count = 0;
+    self->cover.work = 200 + 8 * self->steps * self->space->axes;
+    place_grains(self, line, grains, landing);
+    if (!descend(self, top, UINT32_MAX >> (32U - self->steps))) {
+        return NULL;
+    }
+    join_grains(self, grains, line->stride);
+    return &self->cover;
+}
