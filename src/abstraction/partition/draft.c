@@ -114,7 +114,7 @@ static void list_successors(drafter *self, plan_node *node, const interval *land
 /* Completes the set whose head is at this word. */
 static void close_set(drafter *self, size_t head)
 {
-    if (self->failed) {
+    if (self->failed || self->words == NULL) {
         return;
     }
     const size_t count = self->count - head - 1;

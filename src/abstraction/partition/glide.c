@@ -217,7 +217,7 @@ const glide_cover *glider_cover(glider *self, const glide *line, const interval 
     self->cover.count = 0;
     self->cover.work = 200 + 8 * self->steps * self->space->axes;
     place_grains(self, line, grains, landing);
-    if (!descend(self, top, UINT32_MAX >> (32U - self->steps))) {
+    if (!descend(self, top, (uint32_t)(((uint64_t)1 << self->steps) - 1))) {
         return NULL;
     }
     join_grains(self, grains, line->stride);
