@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The same work on more threads and on more MPI ranks: ranks.py BUILD_DIR REFERENCE_DIR
 
-Each time is the least of three runs of `verify` on cartpole_tight, as the summary gives it.
+Each time is the least of five runs of `verify` on cartpole_tight, as the summary gives it.
 """
 
 import json
@@ -10,15 +10,20 @@ import shutil
 import subprocess
 import sys
 
-RUNS = [["--aim", "map", "--precision", "0"], ["--aim", "worst", "--horizon", "12"]]
+RUNS = [
+    ["--precision", "0"],
+    ["--aim", "gap", "--horizon", "10"],
+    ["--aim", "worst", "--horizon", "12"],
+]
 
 
 def seconds(program: str, options: list[str], ranks: int, threads: int) -> float:
     command = ["mpirun", "-np", str(ranks), "--bind-to", "none", "--mca", "btl", "self,vader"]
     command += ["--mca", "oob_tcp_if_include", "lo", program, "verify"]
-    command += ["models/cartpole_tight.json", "--json", "--work", "8", "--threads", str(threads)]
+    command += ["models/cartpole_tight.json", "--json", "--work", "4", "--threads", str(threads)]
     allowed = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    outputs = [subprocess.check_output(command + options, env=os.environ | allowed) for _ in "123"]
+    command += options
+    outputs = [subprocess.check_output(command, env=os.environ | allowed) for _ in range(5)]
     return min(float(json.loads(output)["seconds"]) for output in outputs)
 
 

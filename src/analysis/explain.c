@@ -24,7 +24,8 @@ enum {
 typedef struct {
     const model *loop;
     const refine_result *result;
-    refine_options options; /* With our own watch. */
+    refine_options options; /* With our own watch... */
+    watch *limit;           /* ...which is this. */
     double work;
     bool has_failing_run;
     smalto_error *error;
@@ -112,11 +113,17 @@ static smalto_status find_failing_run(explanation *found, const inquiry *job)
 static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 {
     const model *loop = job->loop;
-    const watch *limit = job->options.settings.limit;
+    watch *limit = job->limit;
     if (job->result->used != &unroll_method || loop->endless || loop->horizon == 0 ||
         loop->horizon > LONGEST_SAMPLE_RUN) {
         return SMALTO_OK;
     }
+    /* The sets are drawn afterwards, and that must fit in the time too. */
+    const double drawing = fmin(0.15 + 0.002 * (double)loop->horizon, 1.0);
+    if (watch_now() + drawing >= limit->deadline) {
+        return SMALTO_OK;
+    }
+    limit->deadline -= drawing;
     TRY(tube_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work), limit,
                      job->error));
     while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !watch_expired(limit)) {
@@ -158,6 +165,7 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     inquiry job = {loop,
                    result,
                    *options,
+                   &limit,
                    fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), MOST_WORK),
                    request->has_failing_run,
                    error};

@@ -33,7 +33,7 @@ refine_options verify_plan(const verify_options *options)
 
 double verify_saving_seconds(double allowed)
 {
-    return fmin(0.4 + 0.04 * allowed, 0.5 * allowed);
+    return fmin(0.6 + 0.04 * allowed, 0.5 * allowed);
 }
 
 double verify_cell_seconds(const model *loop)

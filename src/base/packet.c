@@ -6,10 +6,15 @@
 
 #include "base/array.h"
 
-void packet_put(packet *message, const void *bytes, size_t size)
+void packet_reserve(packet *message, size_t size)
 {
     message->broken =
         message->broken || !ARRAY_RESERVE(message->bytes, message->capacity, message->size + size);
+}
+
+void packet_put(packet *message, const void *bytes, size_t size)
+{
+    packet_reserve(message, size);
     if (!message->broken && size > 0) {
         memcpy(message->bytes + message->size, bytes, size);
         message->size += size;

@@ -14,6 +14,9 @@ typedef struct {
     bool broken;
 } packet;
 
+/* Makes room for `size` more bytes at once, which spares a long message its copying. */
+void packet_reserve(packet *message, size_t size);
+
 void packet_put(packet *message, const void *bytes, size_t size);
 void packet_get(void *bytes, packet *message, size_t size);
 /* The next bytes in place, without any alignment; NULL if there are fewer. */

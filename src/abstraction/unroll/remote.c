@@ -54,6 +54,20 @@ static size_t get_cell(unroll_cell *cell, packet *message, outline *known)
     return tag == SHAPE_FOLLOWS && cell->shape != NULL ? cell->shape->bytes : 0;
 }
 
+/* At least the bytes that an order for these jobs takes. */
+static size_t order_bytes(const unrolling *self, size_t first, size_t count)
+{
+    const size_t box = self->tree.loop->variable_count * sizeof(interval);
+    size_t bytes = sizeof(order_head) + count * (box + sizeof(unroll_cell) + 1);
+    const outline *known = NULL;
+    for (size_t i = first; i < first + count; i++) {
+        const outline *shape = self->jobs[i].cells->shape;
+        bytes += shape != NULL && shape != known ? shape->bytes : 0;
+        known = shape;
+    }
+    return bytes;
+}
+
 static void send_parcel(const unrolling *self, const crew *team, size_t worker, size_t first,
                         size_t count)
 {
@@ -67,6 +81,7 @@ static void send_parcel(const unrolling *self, const crew *team, size_t worker, 
                              self->settings->precision,
                              timed ? limit->deadline - watch_now() : INFINITY};
     packet order = crew_message(ORDER_CELLS);
+    packet_reserve(&order, order_bytes(self, first, count));
     PACKET_PUT(&order, head);
     packet_put(&order, self->boxes + first * sides, count * sides * sizeof(interval));
     for (size_t i = first; i < first + count; i++) {
