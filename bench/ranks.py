@@ -10,15 +10,12 @@ import shutil
 import subprocess
 import sys
 
-RUNS = [
-    ["--precision", "0"],
-    ["--aim", "gap", "--horizon", "10"],
-    ["--aim", "worst", "--horizon", "12"],
-]
+RUNS = [["--precision", "0"], ["--aim", "gap", "--horizon", "10"]]
 
 
 def seconds(program: str, options: list[str], ranks: int, threads: int) -> float:
-    command = ["mpirun", "-np", str(ranks), "--bind-to", "none", "--mca", "btl", "self,vader"]
+    binding = "core" if threads == 1 else "none"
+    command = ["mpirun", "-np", str(ranks), "--bind-to", binding, "--mca", "btl", "self,vader"]
     command += ["--mca", "oob_tcp_if_include", "lo", program, "verify"]
     command += ["models/cartpole_tight.json", "--json", "--work", "4", "--threads", str(threads)]
     allowed = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}

@@ -35,6 +35,11 @@ static inline size_t affine_size(size_t count)
     return sizeof(affine) + affine_padded(count) * sizeof(double);
 }
 
+static inline double affine_term(const affine *form, size_t symbol)
+{
+    return symbol < form->count ? form->term[symbol] : 0.0;
+}
+
 /* In what follows, `out` has room for as many symbols as any operand has, and may be an operand.
  * Results come with their range narrowed as by affine_tighten, nothing allocates, and the functions
  * mean what their namesakes in interval.h mean. A partial function's result holds at the points

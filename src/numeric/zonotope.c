@@ -26,11 +26,6 @@ size_t zonotope_promote(affine *const *forms, size_t count, size_t symbols)
     return symbols;
 }
 
-static double term_of(const affine *form, size_t symbol)
-{
-    return symbol < form->count ? form->term[symbol] : 0.0;
-}
-
 /* Adds to the error a rounded sum of `count` magnitudes. */
 static void add_error(affine *form, double sum, size_t count)
 {
@@ -86,7 +81,7 @@ static void drop_into_turned_box(affine *form, size_t kept, const generator_plan
     double missed = 0.0;
     for (size_t g = 0; g < total; g++) {
         if (plan->dropped[g]) {
-            double rest = term_of(form, kept + g);
+            double rest = affine_term(form, kept + g);
             for (size_t k = 0; k < plan->rank; k++) {
                 rest -= side[k] * plan->coordinate[k][g];
             }

@@ -41,11 +41,6 @@ typedef struct {
     const affine *closest; /* The lead that is most in doubt, or NULL. */
 } survey;
 
-static double term_of(const affine *form, size_t symbol)
-{
-    return symbol < form->count ? form->term[symbol] : 0.0;
-}
-
 static void set_span(stretch *part, interval span)
 {
     part->span = span;
@@ -137,7 +132,7 @@ static bool look(survey *seen, folding *fold)
 /* Encloses what the symbol of stretch `index` adds to the form where that noise is in `span`. */
 static interval noise_part(const folding *fold, const affine *form, size_t index, interval span)
 {
-    const double term = term_of(form, fold->symbols + index);
+    const double term = affine_term(form, fold->symbols + index);
     if (term == 0.0) {
         return interval_point(0.0);
     }
@@ -151,7 +146,7 @@ static double least_without(const folding *fold, const affine *form, size_t inde
 {
     double least = add_down(form->centre, -form->error);
     for (size_t i = 0; i < fold->symbols; i++) {
-        least = add_down(least, -fabs(term_of(form, i)));
+        least = add_down(least, -fabs(affine_term(form, i)));
     }
     for (size_t i = 0; i < fold->count; i++) {
         if (i != index) {
@@ -169,7 +164,7 @@ static double last_positive(const folding *fold, const affine *margin, size_t in
     if (margin->range.lo > 0.0) {
         return limit;
     }
-    const double term = term_of(margin, fold->symbols + index);
+    const double term = affine_term(margin, fold->symbols + index);
     if (!isfinite(margin->error)) {
         return end;
     }
@@ -277,14 +272,14 @@ static doubt weigh(const folding *fold, const survey *seen)
     const double narrow = ldexp(1.0, -LEAST_HALVINGS - 2 * (int)lesser(fold->runs->detail, 15));
     doubt found = {.loose = error, .kept = 1.0};
     for (size_t i = 0; lead != NULL && i < fold->symbols; i++) {
-        found.state += fabs(term_of(lead, i));
+        found.state += fabs(affine_term(lead, i));
     }
     double largest = 0.0;
     double best = -1.0;
     for (size_t i = 0; i < fold->count; i++) {
         stretch *part = &fold->stretches[i];
         const double share = 0.5 * (part->span.hi - part->span.lo) / part->along.radius;
-        const double own = lead != NULL ? share * fabs(term_of(lead, fold->symbols + i)) : 0.0;
+        const double own = lead != NULL ? share * fabs(affine_term(lead, fold->symbols + i)) : 0.0;
         const double length = eased(part, part->span.hi) - eased(part, part->span.lo);
         found.kept *= share;
         found.loose += lesser(own, largest);
