@@ -91,6 +91,9 @@ typedef struct {
     rate probability;
     bool persists;
     rate persist;
+    /* Whether each of the two may leave the worst case a choice. Ends with one enclosure can
+     * differ. */
+    bool probability_is_range, persist_is_range;
     const tape *when; /* May be NULL. */
     const tape *effect;
     bool random;
@@ -167,12 +170,12 @@ typedef struct {
     interval period;
 
     const tape *fail, *reach, *final; /* Each may be NULL. */
-    /* With `ode` those three take `t` as step * period, which keeps `t >= 0.5` exact. This is `fail`
-     * reading the time slot, for the times in between. */
+    /* With `ode` those three take `t` as step * period, which keeps `t >= 0.5` exact. This is
+     * `fail` reading the time slot, for the times in between. */
     const tape *fail_between;
     bool reads_horizon; /* Whether any expression or constant reads `horizon`. */
-    bool timed;                       /* Whether an expression or the shield reads `step` or `t`. */
-    bool endless;                     /* The horizon is infinite, and `horizon` is not used. */
+    bool timed;         /* Whether an expression or the shield reads `step` or `t`. */
+    bool endless;       /* The horizon is infinite, and `horizon` is not used. */
     size_t horizon;
     interval threshold;
 

@@ -168,5 +168,7 @@ interval step_outlook(stepper *self, const frame *runs, size_t steps, double eno
 /* The rate with this identity. Identities are below 2 * fault_count, and are the same in models
  * that differ only in their constants. */
 rate step_rate(const model *loop, uint32_t id);
+/* Whether the worst case may have a choice of that rate. */
+bool step_rate_is_range(const model *loop, uint32_t id);
 
 #endif

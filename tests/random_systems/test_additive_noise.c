@@ -37,9 +37,9 @@ static void check_map(const known_case *known, const model *loop, const cell_map
 }
 
 /* Coarse cells must hold the truth too, so the run is stopped at several points. */
-static void check_case(const known_case *known)
+static void check_case(const known_case *known, const model_overrides *overrides)
 {
-    model *loop = trial_load_text(known->text, NULL);
+    model *loop = trial_load_text(known->text, overrides);
     for (uint64_t work = WORK / 64; work <= WORK; work *= 8) {
         refine_options options = trial_options(PARTITION, work);
         options.settings.precision = 0.0;
@@ -104,7 +104,7 @@ TEST(additive_noise, sums_of_draws_have_the_probabilities_of_their_law)
          diagonal, 0.125},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        check_case(&cases[i]);
+        check_case(&cases[i], NULL);
     }
 }
 
@@ -123,6 +123,25 @@ TEST(additive_noise, a_worst_case_still_answers_the_draw)
          either_sign, 0.03},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        check_case(&cases[i]);
+        check_case(&cases[i], NULL);
     }
+}
+
+/* At p = 1/2, the worst rate is 1/4 if the draw fails the run as it is, and else 1/2. */
+static double quarter_to_half(const double *start)
+{
+    return 1.25 * gsl_cdf_gaussian_Q(1.0 - start[0], 0.5);
+}
+
+/* With p anywhere from 0 to 1, both ends of the rate have the same enclosure. */
+TEST(additive_noise, a_range_of_rates_is_one_even_if_its_ends_look_alike)
+{
+    static const known_case known = {
+        "{'constants': {'p': 0.5}, 'initial': {'x': [-1, 1]}, 'controller': {'controls': {'u': 1}},"
+        " 'faults': [{'kind': 'distort', 'set': {'u': -1}, 'probability': ['p^2', 'p']}],"
+        " 'noise': {'w': {'normal': [0, 0.5]}}, 'next': {'x': 'x + u * w'}, 'final': 'x < 1',"
+        " 'horizon': 1}",
+        quarter_to_half, 0.22};
+    const model_range any = {"p", {0.0, 1.0}};
+    check_case(&known, &(model_overrides){.ranges = &any, .range_count = 1});
 }

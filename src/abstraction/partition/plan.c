@@ -61,11 +61,6 @@ static bool can_skip_moves(const model *loop)
     return false;
 }
 
-static bool is_single(rate range)
-{
-    return range.least.lo == range.most.lo && range.least.hi == range.most.hi;
-}
-
 static const model_noise *noise_before_glide(const model *loop, bool rates_vary)
 {
     bool glides = loop->noise_count >= 2;
@@ -74,7 +69,7 @@ static const model_noise *noise_before_glide(const model *loop, bool rates_vary)
         glides = glides && (noise->law == NOISE_NORMAL || noise->law == NOISE_UNIFORM);
     }
     for (uint32_t id = 0; id < 2 * loop->fault_count; id++) {
-        glides = glides && !rates_vary && is_single(step_rate(loop, id));
+        glides = glides && !rates_vary && !step_rate_is_range(loop, id);
     }
     return glides ? &loop->noises[loop->noise_count - 2] : NULL;
 }
@@ -240,7 +235,7 @@ static bool ignores_noise(const planner *self, const step_fork *fork)
         return has_guards(fork->kind) && fork->count == 1;
     }
     for (size_t i = 0; i + 1 < fork->count; i++) {
-        if (self->rates_vary || !is_single(fork->rates[i])) {
+        if (self->rates_vary || step_rate_is_range(self->space->loop, fork->rate_ids[i])) {
             return false;
         }
     }

@@ -153,7 +153,8 @@ smalto_status faults_declare(loader *self)
     return groups_form(self);
 }
 
-static smalto_status read_rate(rate *range, scalar *largest, loader *self, const json_value *value)
+static smalto_status read_rate(rate *range, bool *has_choice, scalar *largest, loader *self,
+                               const json_value *value)
 {
     const bool is_range = value->type == JSON_ARRAY;
     scalar ends[2];
@@ -163,6 +164,7 @@ static smalto_status read_rate(rate *range, scalar *largest, loader *self, const
     TRY(value_probability(&ends[1], self, is_range ? value->first->next : value));
     self->in_rate = false;
     *range = (rate){ends[0].value, ends[1].value};
+    *has_choice = is_range && !interval_is_point(interval_hull(range->least, range->most));
     *largest = ends[1];
     return SMALTO_OK;
 }
@@ -172,10 +174,11 @@ static smalto_status read_fault(model_fault *fault, scalar *largest, loader *sel
 {
     const json_value *member = NULL;
     TRY(loader_require(&member, self, entry, "probability", "0.1"));
-    TRY(read_rate(&fault->probability, largest, self, member));
+    TRY(read_rate(&fault->probability, &fault->probability_is_range, largest, self, member));
     if (fault->persists) {
         scalar unused;
-        TRY(read_rate(&fault->persist, &unused, self, json_find(entry, "persist")));
+        TRY(read_rate(&fault->persist, &fault->persist_is_range, &unused, self,
+                      json_find(entry, "persist")));
     }
     TRY(value_single(&fault->when, self, json_find(entry, "when"), EXPR_CONDITION,
                      fault->kind == FAULT_SENSOR ? SEE_SENSORS : SEE_ACTUATORS));

@@ -7,6 +7,12 @@ rate step_rate(const model *loop, uint32_t id)
     return id % 2 == 0 ? fault->probability : fault->persist;
 }
 
+bool step_rate_is_range(const model *loop, uint32_t id)
+{
+    const model_fault *fault = &loop->faults[id / 2];
+    return id % 2 == 0 ? fault->probability_is_range : fault->persist_is_range;
+}
+
 bool fault_when(step_fork *fork, stepper *self, frame *runs, const stage *at)
 {
     static const consequence sides[2] = {{0}, {0}};
