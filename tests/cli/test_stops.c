@@ -162,15 +162,16 @@ TEST(stops, a_full_disk_leaves_the_earlier_outputs_of_each_command)
         {"export", WALK, "--out", out},
         {"tolerance", WALK, "--vary=p=0:0.5", "--work=0.02", "--out", out},
         {"shield", WALK, "--work=0.02", "--out", out},
-        {"simulate", WALK, "--out", out},
-        {"check", slow_chain(), "--property", "P=? [ F<=9 \"fail\" ]", "--values",
+        {"simulate", WALK, "--horizon=200", "--initial=x=-10", "--out", out},
+        {"check", test_path("out/model.tra"), "--property", "Pmax=? [ F<=9 \"fail\" ]", "--values",
          test_path("out/values.csv")},
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         REQUIRE(test_run_smalto(commands[i]).status == 0);
         const uint64_t before = fingerprint(true);
-        /* No file may grow at all. The messages go where that limit does not reach. */
-        const pid_t child = test_start_smalto("exec > /dev/null 2>&1; ulimit -f 0", commands[i]);
+        /* No file may pass the 1,024 bytes that LLVM's OpenMP library needs to start. The messages
+         * go where that limit does not reach. */
+        const pid_t child = test_start_smalto("exec > /dev/null 2>&1; ulimit -f 2", commands[i]);
         CHECK(test_await_smalto(child).status == 3 && fingerprint(true) == before, "%s",
               commands[i][0]);
     }
