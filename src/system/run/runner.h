@@ -33,7 +33,7 @@ struct runner {
     size_t moves, move_size;
     const tape *inputs; /* What the network reads in this step. */
     size_t step, action;
-    size_t region; /* The shield's, for the state at the start of this step. */
+    size_t region;         /* The shield's, for the state at the start of this step. */
     size_t periods;        /* Moves since the start. */
     double time;           /* As a trace gives it. */
     const double **spread; /* For each noise with values: their chances. */
