@@ -1,9 +1,8 @@
 """Runs the commands that the manual shows: run_commands.py BUILD_DIR
 
 Each page's `sh` blocks run in order, in a scratch copy of the models. A block that needs another
-program (make, PRISM, MPI, a training run) has a step of its own in .ci/steps, or none, and is listed.
-A `json` block whose preceding line ends in `NAME.json`: is saved under that name first, if the
-repository has no such file.
+program (make, PRISM, MPI, a training run) is only listed. A `json` block whose preceding line ends
+in `NAME.json`: is first saved under that name.
 """
 
 import os
