@@ -48,8 +48,7 @@ const affine *const *glide_make(glide *line, const glide_source *from, constrain
         if (!interval_is_bounded(from->landing[i])) {
             return NULL;
         }
-        const double term =
-            symbol < form->count && isfinite(form->error) ? form->term[symbol] : 0.0;
+        const double term = isfinite(form->error) ? affine_term(form, symbol) : 0.0;
         within[space->variables[i]] = form;
         line->sides[2 * i] = from->landing[i];
         line->sides[2 * i + 1] = interval_point(term);

@@ -46,7 +46,7 @@ uint16_t slopes_add(slope_table *self, const affine *form, bool sliced)
     }
     float *slope = self->rows + self->count * size;
     for (size_t i = 0; i < axes; i++) {
-        slope[i] = self->symbol_of[i] < form->count ? rough(form->term[self->symbol_of[i]]) : 0.0F;
+        slope[i] = rough(affine_term(form, self->symbol_of[i]));
     }
     double noise = 0.0;
     for (size_t i = self->symbols; i < form->count; i++) {
