@@ -16,6 +16,7 @@ enum {
 struct policy {
     network_graph graph;
     forest trees;
+    policy_arithmetic arithmetic; /* Set before a reader runs. */
     policy_head head;
     bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */
     double *labels; /* What ArgMax gives for each score; NULL for its index. */

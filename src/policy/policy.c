@@ -46,6 +46,7 @@ smalto_status policy_load(policy **loaded, const char *path, const policy_option
         free(content.bytes);
         return FAIL_MEMORY(error);
     }
+    network->arithmetic = options != NULL ? options->arithmetic : ARITHMETIC_DECLARED;
     const smalto_status status = read_content(network, &content, path, options, error);
     free(content.bytes);
     if (status == SMALTO_OK) {

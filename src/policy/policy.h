@@ -13,8 +13,16 @@
  * log-sum-exp. */
 typedef struct policy policy;
 
+/* The evaluations that the bounds cover, beside the one in real numbers. */
+typedef enum {
+    ARITHMETIC_DECLARED, /* All in the types that the file declares. A .nnet file declares none. */
+    ARITHMETIC_REAL,     /* No other. */
+    ARITHMETIC_FLOAT32   /* As declared, with float32 for a .nnet file. */
+} policy_arithmetic;
+
 typedef struct {
     bool ignore_scaling; /* Leave out the scaling in a .nnet header. */
+    policy_arithmetic arithmetic;
 } policy_options;
 
 /* Reads ONNX or .nnet. `options` may be NULL. */

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "system/load/loader.h"
 
 static const json_value *controller_member(const loader *self, const char *key)
@@ -54,6 +56,26 @@ static smalto_status check_alike(loader *self, const json_value *file, const pol
     return SMALTO_OK;
 }
 
+static smalto_status read_arithmetic(policy_arithmetic *arithmetic, loader *self)
+{
+    static const char *const words[] = {[ARITHMETIC_DECLARED] = "declared",
+                                        [ARITHMETIC_REAL] = "real",
+                                        [ARITHMETIC_FLOAT32] = "float32"};
+    const json_value *given = controller_member(self, "arithmetic");
+    *arithmetic = ARITHMETIC_DECLARED;
+    if (given == NULL) {
+        return SMALTO_OK;
+    }
+    TRY(loader_expect(self, given, JSON_STRING, "\"real\""));
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(given->text, words[i]) == 0) {
+            *arithmetic = (policy_arithmetic)i;
+            return SMALTO_OK;
+        }
+    }
+    return loader_unknown(self, given, "arithmetic", given->text, words, COUNT_OF(words));
+}
+
 static smalto_status load_one(loader *self, const json_value *file)
 {
     model_controller *controller = &self->loop->controller;
@@ -69,7 +91,8 @@ static smalto_status load_one(loader *self, const json_value *file)
         return REFUSE(self, file, "this path has a backslash in it; write / between folders");
     }
     const json_value *scaling = controller_member(self, "scaling");
-    const policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
+    policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
+    TRY(read_arithmetic(&options.arithmetic, self));
     policy *network = NULL;
     if (place == file && self->source->overrides.network_dir == NULL && access(path, F_OK) != 0 &&
         errno == ENOENT) {
@@ -109,7 +132,8 @@ static smalto_status load_by_mode(loader *self, const json_value *network)
 
 static smalto_status check_without_network(loader *self)
 {
-    static const char *const needy[] = {"inputs", "select", "output_error", "scaling"};
+    static const char *const needy[] = {"inputs", "select", "output_error", "scaling",
+                                        "arithmetic"};
     for (size_t i = 0; i < sizeof needy / sizeof needy[0]; i++) {
         const json_value *member = controller_member(self, needy[i]);
         if (member != NULL) {
