@@ -148,7 +148,7 @@ TEST(pitfalls, a_loose_set_that_meets_failure_is_not_unsafe)
     check_pitfalls(cases, COUNT_OF(cases));
 }
 
-#define SLIP "{'kind': 'distort', 'set': {'u': 1}, 'probability': 0.1}"
+#define SLIP "{'kind': 'distort', 'set': {'u': 1}, 'probability': 0.1, 'group': 'slips'}"
 #define FIVE(text) text ", " text ", " text ", " text ", " text
 
 TEST(pitfalls, ten_tenths_are_one)

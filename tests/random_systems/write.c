@@ -199,9 +199,7 @@ static void write_faults(FILE *stream, const sketch *system)
         const sketch_fault *fault = &system->faults[i];
         fprintf(stream, "%s\n  {\"kind\": \"%s\"", i > 0 ? "," : "", kinds[fault->kind]);
         fputs(i == system->named ? ", \"name\": \"hit\"" : "", stream);
-        if (fault->group != 0 && fault->group != FIRST_ACTUATOR_GROUP) {
-            fprintf(stream, ", \"group\": \"g%zu\"", fault->group);
-        }
+        fprintf(stream, ", \"group\": \"g%zu\"", fault->group);
         write_rate(stream, "probability", fault->probability);
         if (fault->persists) {
             write_rate(stream, "persist", fault->persist);
