@@ -1,7 +1,9 @@
 /* Reads the .nnet format: a header, then each layer's weights, a neuron to a line, and its biases.
  * Every layer but the last has a ReLU. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/array.h"
 #include "base/number.h"
@@ -10,7 +12,8 @@
 
 typedef struct {
     const char *at;
-    size_t line; /* The one that `at` is on. */
+    size_t line;    /* The one that `at` is on. */
+    bool in_limits; /* The numbers are the inputs' limits, which may be infinite. */
     network_builder builder;
     smalto_error *error;
 } reader;
@@ -46,19 +49,35 @@ static bool find_line(reader *in)
     }
 }
 
+/* As number_parse, for "inf" or "infinity" in any letter case. */
+static size_t parse_infinity(double *value, const char *text)
+{
+    const size_t sign = *text == '-' || *text == '+';
+    *value = *text == '-' ? -INFINITY : INFINITY;
+    if (strncasecmp(text + sign, "infinity", 8) == 0) {
+        return sign + 8;
+    }
+    return strncasecmp(text + sign, "inf", 3) == 0 ? sign + 3 : 0;
+}
+
 static smalto_status read_number(interval *number, reader *in)
 {
     double value = 0.0;
     bool exact = false;
-    const size_t length = number_parse(&value, &exact, in->at);
-    if (length == 0 || strchr(", \t\n", in->at[length]) == NULL || !isfinite(value)) {
+    size_t length = number_parse(&value, &exact, in->at);
+    if (length == 0) {
+        length = parse_infinity(&value, in->at);
+    }
+    if (length == 0 || strchr(", \t\n", in->at[length]) == NULL ||
+        (isinf(value) && !in->in_limits)) {
         const size_t shown = strcspn(in->at, ",\n");
         return FAIL_INPUT(in->error,
                           "\"%.*s\" is not a finite number. Write decimal numbers with commas "
                           "between them",
                           (int)(shown < 40 ? shown : 40), in->at);
     }
-    *number = exact ? interval_point(value) : (interval){step_down(value), step_up(value)};
+    *number = exact || isinf(value) ? (interval){value, value}
+                                    : (interval){step_down(value), step_up(value)};
     in->at += length;
     skip_blanks(in);
     in->at += *in->at == ',';
@@ -117,8 +136,10 @@ static bool is_lone_zero(row numbers)
 static smalto_status read_scaling(header *head, reader *in, bool ignore)
 {
     const size_t inputs = head->input_count;
+    in->in_limits = true;
     TRY(read_row(&head->least, in, 1, inputs + 1, "the inputs' least values"));
     TRY(read_row(&head->most, in, 1, inputs + 1, "the inputs' greatest values"));
+    in->in_limits = false;
     TRY(read_row(&head->means, in, 1, inputs + 1, "the means"));
     TRY(read_row(&head->ranges, in, 1, inputs + 1, "the ranges"));
     head->scaled = !ignore && !(is_lone_zero(head->least) && is_lone_zero(head->most) &&
@@ -129,7 +150,9 @@ static smalto_status read_scaling(header *head, reader *in, bool ignore)
     bool valid = head->least.count >= inputs && head->most.count >= inputs &&
                  head->means.count > inputs && head->ranges.count > inputs;
     for (size_t i = 0; valid && i < inputs; i++) {
-        valid = head->least.values[i].constant.lo <= head->most.values[i].constant.hi &&
+        const double least = head->least.values[i].constant.lo;
+        const double most = head->most.values[i].constant.hi;
+        valid = least <= most && least < INFINITY && most > -INFINITY &&
                 !interval_contains(head->ranges.values[i].constant, 0.0);
     }
     if (!valid) {
@@ -145,7 +168,7 @@ static smalto_status read_header(header *head, reader *in, bool ignore_scaling)
 {
     row counts = {0};
     TRY(read_row(&counts, in, 3, 4, "the counts of layers, inputs and outputs"));
-    TRY(check_sizes(in, counts, 1, NETWORK_MAX_LAYERS - 2, "the number of layers"));
+    TRY(check_sizes(in, counts, 1, NETWORK_MAX_LAYERS, "the number of layers"));
     head->layer_count = size_at(counts, 0);
     /* Some published files have one size too many. */
     TRY(read_row(&head->sizes, in, head->layer_count + 1, head->layer_count + 2,
@@ -162,8 +185,28 @@ static smalto_status read_header(header *head, reader *in, bool ignore_scaling)
     return read_scaling(head, in, ignore_scaling);
 }
 
-/* Clips the inputs, subtracts their means and divides by their ranges. The limits are within the
- * tolerance that the sweeps allow any neuron. */
+/* The double at which to clip. Where the limit is enclosed up to an infinity, it is the other end.
+ */
+static double limit_of(interval limit)
+{
+    return limit.lo == limit.hi ? limit.lo : interval_middle(limit);
+}
+
+/* Widens `clipped`, the neuron that is clipped at a double next to `limit`, so that it holds the
+ * value clipped at the limit itself. The two differ only where both are within a step of it. */
+static smalto_status allow_for_limit(linear *clipped, network_builder *builder, interval limit)
+{
+    if (limit.lo == limit.hi) {
+        return SMALTO_OK;
+    }
+    builder_add(builder, clipped, (interval){1.0 - 2 * DBL_EPSILON, 1.0 + 2 * DBL_EPSILON});
+    if (interval_magnitude(limit) <= DBL_MIN) {
+        builder_add(builder, &(linear){.constant = {-DBL_MIN, DBL_MIN}}, interval_point(1.0));
+    }
+    return builder_sum(clipped, builder);
+}
+
+/* Clips the inputs, subtracts their means and divides by their ranges. */
 static smalto_status scale_inputs(linear *inputs, network_builder *builder, const header *head)
 {
     activation *clips = arena_array(&builder->pool, head->input_count, sizeof *clips);
@@ -171,12 +214,14 @@ static smalto_status scale_inputs(linear *inputs, network_builder *builder, cons
         return FAIL_MEMORY(builder->error);
     }
     for (size_t i = 0; i < head->input_count; i++) {
-        const double least = interval_middle(head->least.values[i].constant);
-        const double most = interval_middle(head->most.values[i].constant);
+        const double least = limit_of(head->least.values[i].constant);
+        const double most = limit_of(head->most.values[i].constant);
         clips[i] = (activation){ACTIVATION_CLIP, least, fmax(least, most)};
     }
     TRY(builder_layer(inputs, builder, head->input_count, clips, 1));
     for (size_t i = 0; i < head->input_count; i++) {
+        TRY(allow_for_limit(&inputs[i], builder, head->least.values[i].constant));
+        TRY(allow_for_limit(&inputs[i], builder, head->most.values[i].constant));
         const interval scale = interval_div(interval_point(1.0), head->ranges.values[i].constant);
         builder_add(builder, &inputs[i], scale);
         builder_add(builder, &head->means.values[i], interval_neg(scale));
