@@ -22,9 +22,11 @@ TARGET static kernel_sum sum_intervals(const network_sweep *sweep, const network
 
 INLINE void pass_back(network_sweep *sweep, const network_layer *layer)
 {
-    const size_t inputs = sweep->graph->input_count;
     if (layer->source + layer->source_count <= NETWORK_BLOCK) {
-        for (size_t j = 0; j < inputs; j++) {
+        /* The layer has weights for the first block of inputs only, however many there are. */
+        const size_t inputs = sweep->graph->input_count;
+        const size_t read = inputs < layer->source_count ? inputs : layer->source_count;
+        for (size_t j = 0; j < read; j++) {
             sweep->factor[j] += dot(layer->by_source + j * layer->padded,
                                     sweep->factor + layer->first, layer->padded, false);
         }
