@@ -128,3 +128,22 @@ TEST(network_extremes, probabilities_contain_the_softmax)
     CU_ASSERT(form->range.lo == 0.0 && form->range.hi == 1.0);
     test_unload(loaded);
 }
+
+TEST(network_extremes, inputs_that_no_layer_reads_have_no_effect)
+{
+    test_policy loaded = test_load_onnx(
+        "input x 1,12; i64 from 1 0; i64 to 1 2; i64 axis 1 1; f32 w 2,2 1 2 3 4; f32 v 2,1 1 1; "
+        "s = Slice x from to axis; a = MatMul s w; h = Relu a; y = MatMul h v");
+    double box[2 * 12];
+    for (size_t i = 0; i < 12; i++) {
+        box[2 * i] = 1.0;
+        box[2 * i + 1] = 2.0;
+    }
+    const affine *form = output_on(&loaded, box);
+    CU_ASSERT(interval_covers(form->range, (interval){10, 20}) &&
+              interval_covers((interval){9.999, 20.001}, form->range));
+    for (size_t i = 2; i < 12; i++) {
+        CU_ASSERT_EQUAL(affine_term(form, i), 0.0);
+    }
+    test_unload(loaded);
+}
