@@ -72,6 +72,9 @@ void policy_workspace_free(policy_workspace *space);
 /* In double precision, where overflow can give NaN. They leave the set below as it was. */
 void policy_outputs_at(double *outputs, policy_workspace *space, const double *inputs);
 void policy_scores_at(double *scores, policy_workspace *space, const double *inputs);
+/* The index of the highest of these scores, or of one that is NaN. A tie goes as the file's ArgMax
+ * breaks it, and without one to the first. */
+size_t policy_choice(const policy *network, const double *scores);
 
 /* Takes a set through the policy. The functions below then describe that set, with forms over the
  * inputs' symbols; each `out` has room for the workspace's symbols. They hold in real arithmetic

@@ -90,6 +90,11 @@ static size_t highest(const double *scores, size_t count, bool last_wins)
     return best;
 }
 
+size_t policy_choice(const policy *network, const double *scores)
+{
+    return highest(scores, policy_score_count(network), network->last_wins);
+}
+
 static double label_of(const policy *network, size_t index)
 {
     return network->labels != NULL ? network->labels[index] : (double)index;
@@ -104,7 +109,7 @@ void policy_outputs_at(double *outputs, policy_workspace *space, const double *i
     }
     const double *scores = space->scores;
     policy_scores_at(space->scores, space, inputs);
-    const size_t best = highest(scores, space->score_count, network->last_wins);
+    const size_t best = policy_choice(network, scores);
     if (network->head == POLICY_HEAD_ARGMAX) {
         outputs[0] = isnan(scores[best]) ? NAN : label_of(network, best);
         return;

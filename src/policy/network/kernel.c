@@ -19,7 +19,14 @@ const network_kernels *kernels_at(size_t index)
     return NULL;
 }
 
+static const network_kernels *chosen;
+
+void kernels_choose(const network_kernels *kernels)
+{
+    chosen = kernels;
+}
+
 const network_kernels *kernels_best(void)
 {
-    return kernels_at(0);
+    return chosen != NULL ? chosen : kernels_at(0);
 }

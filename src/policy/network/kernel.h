@@ -72,8 +72,12 @@ static inline kernel_product sweep_backward_product(network_sweep *sweep,
                             .picked_count = count};
 }
 
-/* The fastest that this processor runs. */
+/* The fastest that this processor runs, unless a test has chosen others. */
 const network_kernels *kernels_best(void);
+
+/* For tests: every sweep made from here on uses these, or with NULL the fastest. Call it while no
+ * other thread runs. */
+void kernels_choose(const network_kernels *kernels);
 
 /* Those that this processor runs, the fastest first; NULL past the last. */
 const network_kernels *kernels_at(size_t index);
