@@ -6,6 +6,7 @@
 void forest_free(forest *trees)
 {
     free(trees->roots);
+    free((void *)trees->labels);
     free(trees->nodes);
     free(trees->values);
     free(trees->base);

@@ -33,6 +33,12 @@ void search_free(forest_search *search)
     arena_free(&search->pool);
 }
 
+size_t search_bytes(const forest *trees)
+{
+    return trees->feature_count * (sizeof(search_side) + 2 * sizeof(double)) +
+           (trees->tree_count + 1) * sizeof(search_tree);
+}
+
 void search_begin(forest_search *search, const affine *const *features)
 {
     search->features = features;
@@ -254,6 +260,12 @@ void search_bound(affine *out, forest_search *search, size_t first, size_t secon
     if (!isfinite(out->error)) {
         affine_constant(out, range);
     }
+}
+
+interval search_chance(affine *spare, forest_search *search, size_t score)
+{
+    search_bound(spare, search, score, SEARCH_NO_SCORE);
+    return interval_meet(spare->range, (interval){0.0, 1.0});
 }
 
 bool search_rules_out(forest_search *search, size_t score)

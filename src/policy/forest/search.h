@@ -45,6 +45,8 @@ typedef struct {
 /* False if memory ran out; call search_free either way. */
 bool search_init(forest_search *search, const forest *trees);
 void search_free(forest_search *search);
+/* What search_init allocates. */
+size_t search_bytes(const forest *trees);
 
 /* Takes a set. The forms must last while it is in use. */
 void search_begin(forest_search *search, const affine *const *features);
@@ -54,6 +56,9 @@ void search_estimate(double *scores, const forest_search *search);
 
 /* Score `first` minus score `second`, which may be SEARCH_NO_SCORE. */
 void search_bound(affine *out, forest_search *search, size_t first, size_t second);
+
+/* The chance of a class, for scores that are probabilities. It overwrites `spare`. */
+interval search_chance(affine *spare, forest_search *search, size_t score);
 
 /* Whether a single tree has a higher score than this one in every leaf that the box reaches. False
  * for an ensemble. */

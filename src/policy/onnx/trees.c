@@ -328,6 +328,27 @@ static bool spread_single_class(const tree_reader *reader)
     return margin && logistic;
 }
 
+static smalto_status keep_labels(const onnx_call *call, const onnx_attribute *list, bool text)
+{
+    forest *trees = &call->in->network->trees;
+    size_t size = trees->score_count * sizeof(char *);
+    for (size_t i = 0; i < trees->score_count; i++) {
+        size += text ? strlen(list->strings[i]) + 1 : 24;
+    }
+    trees->labels = (char **)malloc(size);
+    if (trees->labels == NULL) {
+        return FAIL_MEMORY(call->error);
+    }
+    char *next = (char *)(trees->labels + trees->score_count);
+    for (size_t i = 0; i < trees->score_count; i++) {
+        trees->labels[i] = next;
+        next += 1 + (text ? sprintf(next, "%s", list->strings[i])
+                          : sprintf(next, "%lld", (long long)list->ints[i]));
+    }
+    trees->text_labels = text;
+    return SMALTO_OK;
+}
+
 smalto_status onnx_tree_classifier(const onnx_call *call)
 {
     const onnx_attribute *numbers = call_attribute(call, "classlabels_int64s");
@@ -338,6 +359,7 @@ smalto_status onnx_tree_classifier(const onnx_call *call)
     TRY(read_forest(&reader, call, "class", classes));
     TRY(end_with_scores(&call->results[1], call, spread_single_class(&reader)));
 
+    TRY(keep_labels(call, labelled > 0 ? numbers : names, labelled == 0));
     linear *labels = NULL;
     TRY(builder_values(&labels, &call->in->builder, labelled));
     for (size_t i = 0; i < labelled; i++) {
