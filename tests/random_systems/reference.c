@@ -18,8 +18,7 @@ static const demand SAFE = {0.0, 0.0};
 /* A run, part of the way through a step. `value` holds the move that `when` conditions see. */
 typedef struct {
     real value[QUANTITIES];
-    size_t previous[SKETCH_GROUPS], struck[SKETCH_GROUPS]; /* In the last step, and in this. */
-    const formula *inputs;
+    uint8_t previous[SKETCH_GROUPS], struck[SKETCH_GROUPS]; /* In the last step, and in this. */
     bool has_moved;
     real last_move[MOVE_SIZE];
     size_t move_count;
@@ -29,6 +28,7 @@ typedef struct {
 typedef struct {
     const sketch *system;
     doubt watch;
+    net_sum summing;
     size_t steps;
     size_t order[SKETCH_GROUPS], group_count, sensor_groups; /* The groups, as they apply. */
 } explorer;
@@ -199,13 +199,10 @@ static demand choose(explorer *self, const run *now);
 /* The group at `position` has been drawn, and `index` is the fault that struck. */
 static demand strike(explorer *self, run now, size_t position, size_t index)
 {
-    now.struck[self->order[position]] = index;
+    now.struck[self->order[position]] = (uint8_t)index;
     const sketch_fault *fault = &self->system->faults[index % NO_FAULT];
     now.value[Q_STRUCK] += index == self->system->named;
     switch (index != NO_FAULT ? fault->kind : KINDS) {
-    case KIND_SENSOR:
-        now.inputs = fault->effect;
-        break;
     case KIND_TWICE:
         memcpy(now.plan[now.move_count], now.plan[0], now.move_count * sizeof now.plan[0]);
         now.move_count *= 2;
@@ -319,29 +316,29 @@ static demand choose_by_outputs(explorer *self, const run *now)
     return result;
 }
 
-/* False if an input has no value. */
-static bool run_network(real *outputs, explorer *self, const sketch_network *network,
-                        const run *now)
+/* Of the sensor faults that struck and change the input, the last counts. */
+static const formula *input_read(const explorer *self, const run *now, size_t input)
 {
-    real inputs[SKETCH_INPUTS];
-    for (size_t i = 0; i < SKETCH_INPUTS; i++) {
-        const real raw = formula_value(&now->inputs[i], now->value, &self->watch);
-        if (isnan(raw)) {
+    for (size_t position = self->sensor_groups; position-- > 0;) {
+        const size_t index = now->struck[self->order[position]];
+        if (index != NO_FAULT && self->system->faults[index].readings[input] == READ_CHANGED) {
+            return &self->system->faults[index].inputs[input];
+        }
+    }
+    return &self->system->inputs[input];
+}
+
+/* False if an input has no value. */
+static bool run_network(real *outputs, explorer *self, const net *network, const run *now)
+{
+    real inputs[NET_INPUTS];
+    for (size_t i = 0; i < network->input_count; i++) {
+        inputs[i] = formula_value(input_read(self, now, i), now->value, &self->watch);
+        if (isnan(inputs[i])) {
             return false;
         }
-        inputs[i] =
-            (fminl(fmaxl(raw, -network->limit), network->limit) - network->mean) / network->range;
     }
-    for (size_t k = 0; k < SKETCH_ACTIONS; k++) {
-        outputs[k] = network->output[k][SKETCH_NEURONS];
-    }
-    for (size_t j = 0; j < SKETCH_NEURONS; j++) {
-        const double *row = network->hidden[j];
-        const real sum = row[0] * inputs[0] + row[1] * inputs[1] + row[SKETCH_INPUTS];
-        for (size_t k = 0; k < SKETCH_ACTIONS && sum > 0.0L; k++) {
-            outputs[k] += network->output[k][j] * sum;
-        }
-    }
+    net_evaluate(outputs, network, inputs, self->summing);
     return true;
 }
 
@@ -352,7 +349,7 @@ static demand choose(explorer *self, const run *now)
         return choose_by_law(self, now);
     }
     const size_t mode = system->network_count > 1 ? (size_t)now->value[Q_N] : 0;
-    real outputs[SKETCH_ACTIONS];
+    real outputs[SKETCH_ACTIONS] = {0};
     if (mode >= system->network_count ||
         !run_network(outputs, self, &system->networks[mode], now)) {
         return FAILED;
@@ -426,7 +423,6 @@ static demand begin_step(explorer *self, run now)
                          condition_value(&system->final, now.value, &self->watch) == ANSWER_YES;
         return met && system->reach.joined == JOIN_ABSENT ? SAFE : FAILED;
     }
-    now.inputs = system->inputs;
     now.move_count = 0;
     now.value[Q_STRUCK] = 0.0L;
     const sketch_noise *noise = &system->gust;
@@ -448,7 +444,8 @@ static void list_groups(explorer *self, bool sensors)
     unsigned listed = 0;
     for (size_t i = 0; i < self->system->fault_count; i++) {
         const size_t group = self->system->faults[i].group;
-        if ((group < FIRST_ACTUATOR_GROUP) == sensors && (listed & BIT(group)) == 0) {
+        if ((self->system->faults[i].kind == KIND_SENSOR) == sensors &&
+            (listed & BIT(group)) == 0) {
             listed |= BIT(group);
             self->order[self->group_count++] = group;
         }
@@ -470,10 +467,14 @@ bool reference_at(demand *result, const sketch *system, const double *start)
         now.previous[group] = now.struck[group] = NO_FAULT;
     }
     *result = NEITHER;
-    for (int end = 0; end <= (system->bias > 0.0); end++) {
-        now.value[Q_BIAS] = end * system->bias;
-        demand at_start;
-        *result = either(*result, ends(&at_start, &self, &now) ? at_start : begin_step(&self, now));
+    for (int rounds = 0; rounds < 1; rounds++) {
+        self.summing = rounds ? SUM_FORWARD : SUM_REAL;
+        for (int end = 0; end <= (system->bias > 0.0); end++) {
+            now.value[Q_BIAS] = end * system->bias;
+            demand at_start;
+            *result =
+                either(*result, ends(&at_start, &self, &now) ? at_start : begin_step(&self, now));
+        }
     }
     return !self.watch.unsure;
 }

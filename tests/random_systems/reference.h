@@ -6,8 +6,8 @@
 #include "random_systems/sketch.h"
 
 /* What sound bounds must do. The two are equal where the probability is known. Tied scores, a
- * varied constant and `output_error` put `lower_at_most` below `upper_at_least`; the error of
- * summing over a continuous noise puts it above. */
+ * varied constant, `output_error` and float32 rounding put `lower_at_most` below `upper_at_least`;
+ * the error of summing over a continuous noise puts it above. */
 typedef struct {
     double lower_at_most, upper_at_least;
 } demand;

@@ -4,7 +4,9 @@
 
 enum {
     MOST_PATHS = 2500, /* The horizon is cut so that the reference follows about this many. */
-    LONGEST_HORIZON = 7
+    LONGEST_HORIZON = 7,
+    WEIGHTS_PER_STEP = 100, /* These cost the reference about as much as all else in a step. */
+    USUAL_WIDTH = 9
 };
 
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     unsigned state, noise; /* Sets of quantities; `state` has `step` in a timed system. */
     bend total, any;       /* The ends of the bends that always have a value, and of all. */
     bool faulty;           /* Many faults and no noise, so that faults meet each other. */
+    bool wide;
 } drawing;
 
 static bool one_in(drawing *self, size_t odds)
@@ -92,22 +95,38 @@ static void draw_noises(drawing *self)
     }
 }
 
-static void draw_network(drawing *self, sketch_network *network)
+/* Few inputs bend, since each jump doubles the cases and each root may have no value. */
+static formula draw_input(drawing *self, unsigned among, bend beyond)
 {
-    const bool scaled = one_in(self, 3);
-    network->limit = scaled ? 0.75 : 4096.0;
-    network->mean = scaled ? number(self, -0.5, 0.5) : 0.0;
-    network->range = scaled ? 0.5 : 1.0;
-    for (size_t i = 0; i < SKETCH_NEURONS; i++) {
-        for (size_t j = 0; j <= SKETCH_INPUTS; j++) {
-            network->hidden[i][j] = number(self, -1.0, 1.0) * (j < SKETCH_INPUTS ? 2.0 : 0.5);
-        }
+    const bool bends = test_below(self->random, self->system->input_count) < 2;
+    return any_formula(self, among, 1.0, bends ? beyond : BEND_NONE + 1);
+}
+
+static void draw_networks(drawing *self)
+{
+    sketch *system = self->system;
+    system->input_count =
+        1 + test_below(self->random, self->wide || one_in(self, 3) ? NET_INPUTS : 3);
+    const net_shape shape = {.inputs = system->input_count,
+                             .outputs = system->action_count,
+                             .widest = self->wide || one_in(self, 8) ? NET_WIDTH : USUAL_WIDTH,
+                             .onnx = one_in(self, 2),
+                             .exact = system->exact};
+    for (size_t i = 0; i < system->network_count; i++) {
+        net_draw(&system->networks[i], self->random, shape);
     }
-    for (size_t i = 0; i < SKETCH_ACTIONS; i++) {
-        for (size_t j = 0; j <= SKETCH_NEURONS; j++) {
-            network->output[i][j] = number(self, -1.0, 1.0) * (j < SKETCH_NEURONS ? 1.0 : 0.25);
-        }
+    if (one_in(self, 3)) {
+        system->rounding = shape.onnx ? ROUNDING_REAL : ROUNDING_FLOAT32;
     }
+    for (size_t i = 0; i < system->input_count; i++) {
+        system->inputs[i] = draw_input(self, self->state | self->noise, self->any);
+    }
+}
+
+bool sketch_rounds(const sketch *system)
+{
+    return system->network_count > 0 &&
+           system->rounding == (system->networks[0].onnx ? ROUNDING_DEFAULT : ROUNDING_FLOAT32);
 }
 
 static void draw_controller(drawing *self)
@@ -115,20 +134,19 @@ static void draw_controller(drawing *self)
     sketch *system = self->system;
     system->choice = (sketch_choice)test_below(self->random, CHOOSE_CONTROLS + 1);
     system->action_count = 2 + test_below(self->random, 2);
-    system->network_count = system->choice < CHOOSE_ACTION || !one_in(self, 3);
+    system->network_count = system->choice < CHOOSE_ACTION || self->wide || !one_in(self, 3);
     if (system->network_count > 0 && (system->variables & BIT(Q_N)) != 0 && one_in(self, 2)) {
         system->network_count = SKETCH_NETWORKS;
         system->initial[Q_N][1] = fmin(system->initial[Q_N][1], SKETCH_NETWORKS - 1);
     }
-    for (size_t i = 0; i < system->network_count; i++) {
-        draw_network(self, &system->networks[i]);
+    if (system->network_count > 0) {
+        draw_networks(self);
     }
     system->output_error = system->network_count > 0 && one_in(self, 10) ? 0.0625 : 0.0;
     system->may_stray = one_in(self, 4);
     const unsigned seen = self->state | self->noise;
     const unsigned outputs = system->network_count > 0 ? BIT(Q_Y0) | BIT(Q_Y1) : 0U;
     for (size_t i = 0; i < 2; i++) {
-        system->inputs[i] = any_formula(self, seen, 1.0, self->any);
         system->law[i] = any_formula(self, seen | outputs, 1.0, self->any);
         for (size_t action = 0; action < system->action_count; action++) {
             const unsigned among = one_in(self, 4) ? self->state : 0U;
@@ -150,22 +168,55 @@ static unsigned move_quantities(const sketch *system)
     return BIT(Q_U) | BIT(Q_V) | (system->choice != CHOOSE_CONTROLS ? BIT(Q_ACTION) : 0U);
 }
 
+static size_t draw_group(drawing *self, const sketch_fault *fault)
+{
+    const bool sensor = fault->kind == KIND_SENSOR;
+    if (true) {
+        return sensor
+                   ? test_below(self->random, FIRST_ACTUATOR_GROUP)
+                   : FIRST_ACTUATOR_GROUP + test_below(self->random, LABELS - FIRST_ACTUATOR_GROUP);
+    }
+    return sensor || fault->kind == KIND_DISTORT || fault->persists
+               ? FIRST_OWN_GROUP + (size_t)(fault - self->system->faults)
+               : MOSAIC_GROUP;
+}
+
+static void draw_readings(drawing *self, sketch_fault *fault, unsigned seen)
+{
+    const sketch *system = self->system;
+    const bool partly = false;
+    const size_t certain = test_below(self->random, system->input_count);
+    for (size_t i = 0; i < system->input_count; i++) {
+        fault->readings[i] = partly && i != certain
+                                 ? (sketch_reading)test_below(self->random, READ_OWN + 1)
+                                 : READ_CHANGED;
+        fault->inputs[i] = draw_input(self, seen, self->total);
+        /* So that it cannot be the controller's own by chance. */
+        fault->inputs[i].outer.constant += 0.03125;
+    }
+}
+
 static void draw_fault(drawing *self, sketch_fault *fault)
 {
     const sketch *system = self->system;
     do {
-        fault->kind = (sketch_kind)test_below(self->random, KINDS);
+        /* One sensor fault often brings another, so that they meet. */
+        const bool echoes = fault > system->faults && fault[-1].kind == KIND_SENSOR;
+        fault->kind =
+            echoes && one_in(self, 2) ? KIND_SENSOR : (sketch_kind)test_below(self->random, KINDS);
     } while ((fault->kind == KIND_SENSOR && system->network_count == 0) ||
              (fault->kind == KIND_REPLACE && system->choice == CHOOSE_CONTROLS));
     const bool sensor = fault->kind == KIND_SENSOR;
-    fault->group = sensor ? test_below(self->random, FIRST_ACTUATOR_GROUP)
-                          : FIRST_ACTUATOR_GROUP + test_below(self->random, 3);
     fault->probability = draw_rate(self, 1.0 / (double)system->fault_count);
     fault->persists = one_in(self, self->faulty ? 2 : 3);
     fault->persist = draw_rate(self, 1.0);
+    fault->group = draw_group(self, fault);
     const unsigned seen = self->state | self->noise | (sensor ? 0U : move_quantities(system));
     if (one_in(self, self->faulty ? 2 : 3)) {
         fault->when = any_condition(self, seen, 0.125, self->total);
+    }
+    if (sensor) {
+        draw_readings(self, fault, seen);
     }
     fault->random = one_in(self, 4);
     fault->with_count = one_in(self, 3) ? 2 : test_below(self->random, 3);
@@ -248,21 +299,27 @@ static double paths(const sketch *system)
     return pow(branches, (double)system->horizon);
 }
 
-void sketch_draw(sketch *system, test_random *random)
+static double most_paths(const sketch *system, bool wide)
+{
+    const size_t weights = net_weight_count(&system->networks[0]) + 10 * system->input_count;
+    return (wide ? 0.1 : 1.0) * MOST_PATHS / fmax((double)weights / WEIGHTS_PER_STEP, 1.0);
+}
+
+static void draw_system(sketch *system, test_random *random, bool wide)
 {
     *system = (sketch){0};
-    drawing self = {.system = system, .random = random};
+    drawing self = {.system = system, .random = random, .wide = wide};
     system->exact = one_in(&self, 2);
     self.total = system->exact ? BEND_SIN : BEND_ROOT;
     self.any = !system->exact && one_in(&self, 2) ? BENDS : self.total;
     draw_state(&self);
-    self.faulty = one_in(&self, 4);
-    if (!self.faulty) {
+    self.faulty = !wide && one_in(&self, 4);
+    if (!self.faulty && !wide) {
         draw_noises(&self);
     }
     draw_controller(&self);
-    system->fault_count =
-        self.faulty ? SKETCH_FAULTS - test_below(random, 2) : test_below(random, SKETCH_FAULTS);
+    system->fault_count = self.faulty ? SKETCH_FAULTS - test_below(random, 2)
+                                      : test_below(random, wide ? 2 : SKETCH_FAULTS);
     system->named = test_below(random, SKETCH_FAULTS);
     for (size_t i = 0; i < system->fault_count; i++) {
         draw_fault(&self, &system->faults[i]);
@@ -270,10 +327,20 @@ void sketch_draw(sketch *system, test_random *random)
     draw_plant(&self);
     draw_goals(&self);
     system->exact &= system->gust.law <= LAW_VALUES && system->period == 0.0;
-    system->horizon = one_in(&self, 40) ? 0 : 1 + test_below(random, LONGEST_HORIZON);
-    while (system->horizon > 1 && paths(system) > MOST_PATHS) {
+    system->horizon = one_in(&self, 40) ? 0 : 1 + test_below(random, wide ? 2 : LONGEST_HORIZON);
+    while (system->horizon > 1 && paths(system) > most_paths(system, wide)) {
         system->horizon--;
     }
+}
+
+void sketch_draw(sketch *system, test_random *random)
+{
+    draw_system(system, random, false);
+}
+
+void sketch_draw_wide(sketch *system, test_random *random)
+{
+    draw_system(system, random, true);
 }
 
 void sketch_draw_start(double *start, const sketch *system, test_random *random)

@@ -2,27 +2,30 @@
 #ifndef SMALTO_TESTS_RANDOM_SYSTEMS_SKETCH_H
 #define SMALTO_TESTS_RANDOM_SYSTEMS_SKETCH_H
 
-#include "random_systems/formula.h"
+#include "random_systems/network.h"
 
 enum {
     SKETCH_VARIABLES = 3, /* x, y and n, in the order of the quantities. */
-    SKETCH_INPUTS = 2,
-    SKETCH_NEURONS = 4,
     SKETCH_ACTIONS = 3,
     SKETCH_NETWORKS = 3,
     SKETCH_CONTROLS = 2,
     SKETCH_FAULTS = 4,
     SKETCH_VALUES = 3,
-    SKETCH_GROUPS = 5, /* Two for sensors, then three for actuators. */
-    FIRST_ACTUATOR_GROUP = 2
+    /* Groups with labels: two for sensors, then three for actuators. */
+    FIRST_ACTUATOR_GROUP = 2,
+    LABELS = 5,
+    /* Without a label, a fault is in MOSAIC's group or else in one of its own. */
+    MOSAIC_GROUP = LABELS,
+    FIRST_OWN_GROUP,
+    SKETCH_GROUPS = FIRST_OWN_GROUP + SKETCH_FAULTS
 };
 
-/* One hidden layer. Inputs are clipped to [-limit, limit] and scaled, as a .nnet header says. */
-typedef struct {
-    double limit, mean, range;
-    double hidden[SKETCH_NEURONS][SKETCH_INPUTS + 1]; /* Each row ends with its bias. */
-    double output[SKETCH_ACTIONS][SKETCH_NEURONS + 1];
-} sketch_network;
+/* The controller's `arithmetic`. */
+typedef enum {
+    ROUNDING_DEFAULT,
+    ROUNDING_REAL,
+    ROUNDING_FLOAT32
+} sketch_rounding;
 
 typedef enum {
     CHOOSE_ARGMAX,
@@ -44,6 +47,13 @@ typedef struct {
     double least, most;
 } sketch_rate;
 
+/* What a sensor fault has for an input. */
+typedef enum {
+    READ_CHANGED,
+    READ_NULL,
+    READ_OWN /* The controller's expression, written again. */
+} sketch_reading;
+
 typedef struct {
     sketch_kind kind;
     size_t group;
@@ -51,7 +61,9 @@ typedef struct {
     bool persists, random;
     condition when;
     size_t with_count, with[2]; /* with[0] is also a hold's first action. */
-    formula effect[2];          /* A distortion's u; the first u and v of a hold; the inputs. */
+    formula effect[2];          /* A distortion's u; the first u and v of a hold. */
+    sketch_reading readings[NET_INPUTS];
+    formula inputs[NET_INPUTS]; /* Those that a sensor fault changes. */
 } sketch_fault;
 
 typedef enum {
@@ -80,8 +92,10 @@ typedef struct {
     sketch_noise gust, push; /* Random, and worst-case. */
 
     size_t network_count, action_count; /* With several networks, n picks one. */
-    sketch_network networks[SKETCH_NETWORKS];
-    formula inputs[SKETCH_INPUTS], law[SKETCH_CONTROLS];
+    net networks[SKETCH_NETWORKS];
+    sketch_rounding rounding;
+    size_t input_count;
+    formula inputs[NET_INPUTS], law[SKETCH_CONTROLS];
     double output_error;
     formula actions[SKETCH_ACTIONS][SKETCH_CONTROLS];
 
@@ -99,6 +113,11 @@ typedef struct {
 } sketch;
 
 void sketch_draw(sketch *system, test_random *random);
+/* A system of few paths, around a network of any width. */
+void sketch_draw_wide(sketch *system, test_random *random);
+
+/* Whether the bounds must also cover the networks' evaluation in float32. */
+bool sketch_rounds(const sketch *system);
 
 /* A start drawn evenly from the initial box: x, y and n, with 0 for any that does not exist. */
 void sketch_draw_start(double *start, const sketch *system, test_random *random);

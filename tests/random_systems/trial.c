@@ -100,13 +100,23 @@ void trial_load(trial *self)
     REQUIRE(CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", self->seed, error.message));
 }
 
-void trial_open(trial *self, uint64_t seed)
+static void open_drawn(trial *self, uint64_t seed, void (*draw)(sketch *, test_random *))
 {
     *self = (trial){.seed = seed, .random = {seed}};
     do {
-        sketch_draw(&self->system, &self->random);
+        draw(&self->system, &self->random);
     } while (seed % DULL_ODDS != 0 && is_dull(self));
     trial_load(self);
+}
+
+void trial_open(trial *self, uint64_t seed)
+{
+    open_drawn(self, seed, sketch_draw);
+}
+
+void trial_open_wide(trial *self, uint64_t seed)
+{
+    open_drawn(self, seed, sketch_draw_wide);
 }
 
 void trial_close(trial *self, bool passed)

@@ -38,6 +38,8 @@ uint64_t trial_seeds(uint64_t *first, uint64_t usual);
 
 /* Draws, writes and loads the seed's system. Most have a probability that depends on the start. */
 void trial_open(trial *self, uint64_t seed);
+/* The same with sketch_draw_wide. */
+void trial_open_wide(trial *self, uint64_t seed);
 /* Writes and loads the system again, once it has been changed. The old model is the caller's. */
 void trial_load(trial *self);
 /* If the trial did not pass, its model file is shown. */

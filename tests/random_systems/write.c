@@ -1,50 +1,9 @@
-/* A sketch as a model file and .nnet files. */
+/* A sketch as a model file and its networks. */
+#include <string.h>
+
 #include "random_systems/sketch.h"
 
 static const char *const VARIABLES[SKETCH_VARIABLES] = {"x", "y", "n"};
-
-static FILE *create(const char *path)
-{
-    FILE *stream = fopen(path, "w");
-    REQUIRE(stream != NULL);
-    return stream;
-}
-
-static void write_row(FILE *stream, const double *row, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        fprintf(stream, "%.17g,", row[i]);
-    }
-    fputc('\n', stream);
-}
-
-static void write_network(const sketch *system, size_t index)
-{
-    const sketch_network *network = &system->networks[index];
-    char name[32];
-    snprintf(name, sizeof name, "net%zu.nnet", index);
-    FILE *stream = create(test_path(name));
-    fprintf(stream, "// A random network.\n2,%d,%zu,%d,\n%d,%d,%zu,\n0,\n", SKETCH_INPUTS,
-            system->action_count, SKETCH_NEURONS, SKETCH_INPUTS, SKETCH_NEURONS,
-            system->action_count);
-    write_row(stream, (const double[]){-network->limit, -network->limit}, SKETCH_INPUTS);
-    write_row(stream, (const double[]){network->limit, network->limit}, SKETCH_INPUTS);
-    write_row(stream, (const double[]){network->mean, network->mean, 0.0}, SKETCH_INPUTS + 1);
-    write_row(stream, (const double[]){network->range, network->range, 1.0}, SKETCH_INPUTS + 1);
-    for (size_t i = 0; i < SKETCH_NEURONS; i++) {
-        write_row(stream, network->hidden[i], SKETCH_INPUTS);
-    }
-    for (size_t i = 0; i < SKETCH_NEURONS; i++) {
-        write_row(stream, &network->hidden[i][SKETCH_INPUTS], 1);
-    }
-    for (size_t i = 0; i < system->action_count; i++) {
-        write_row(stream, network->output[i], SKETCH_NEURONS);
-    }
-    for (size_t i = 0; i < system->action_count; i++) {
-        write_row(stream, &network->output[i][SKETCH_NEURONS], 1);
-    }
-    REQUIRE(fclose(stream) == 0);
-}
 
 static void write_between(FILE *stream, const char *before, const formula *f, const char *after)
 {
@@ -53,10 +12,20 @@ static void write_between(FILE *stream, const char *before, const formula *f, co
     fputs(after, stream);
 }
 
-static void write_inputs(FILE *stream, const formula *inputs)
+/* The controller's, if `fault` is NULL. */
+static void write_inputs(FILE *stream, const sketch *system, const sketch_fault *fault)
 {
-    write_between(stream, "\"inputs\": [\"", &inputs[0], "\", ");
-    write_between(stream, "\"", &inputs[1], "\"]");
+    for (size_t i = 0; i < system->input_count; i++) {
+        const sketch_reading reading = fault != NULL ? fault->readings[i] : READ_OWN;
+        fputs(i == 0 ? "\"inputs\": [" : ", ", stream);
+        if (reading == READ_NULL) {
+            fputs("null", stream);
+        } else {
+            write_between(stream, "\"",
+                          reading == READ_OWN ? &system->inputs[i] : &fault->inputs[i], "\"");
+        }
+    }
+    fputc(']', stream);
 }
 
 static void write_controls(FILE *stream, const formula *controls)
@@ -125,16 +94,31 @@ static void write_noises(FILE *stream, const sketch *system)
     fputc('}', stream);
 }
 
+static void write_networks(FILE *stream, const sketch *system)
+{
+    static const char *const roundings[] = {
+        [ROUNDING_DEFAULT] = "",
+        [ROUNDING_REAL] = ", \"arithmetic\": \"real\"",
+        [ROUNDING_FLOAT32] = ", \"arithmetic\": \"float32\"",
+    };
+    const bool several = system->network_count > 1;
+    fputs(several ? "\"network\": {\"by\": \"n\", \"files\": [" : "\"network\": ", stream);
+    for (size_t i = 0; i < system->network_count; i++) {
+        const char stem[] = {(char)('a' + i), '\0'};
+        const char *path = net_write(&system->networks[i], stem);
+        fprintf(stream, "%s\"%s\"", i > 0 ? ", " : "", strrchr(path, '/') + 1);
+    }
+    fputs(several ? "]}, " : ", ", stream);
+    write_inputs(stream, system, NULL);
+    fprintf(stream, "%s, \"output_error\": %.17g,\n  ", roundings[system->rounding],
+            system->output_error);
+}
+
 static void write_controller(FILE *stream, const sketch *system)
 {
     fputs(",\n \"controller\": {", stream);
     if (system->network_count > 0) {
-        fputs(system->network_count == 1 ? "\"network\": \"net0.nnet\", "
-                                         : "\"network\": {\"by\": \"n\", \"files\": "
-                                           "[\"net0.nnet\", \"net1.nnet\", \"net2.nnet\"]}, ",
-              stream);
-        write_inputs(stream, system->inputs);
-        fprintf(stream, ", \"output_error\": %.17g,\n  ", system->output_error);
+        write_networks(stream, system);
     }
     if (system->choice == CHOOSE_CONTROLS) {
         fputs("\"controls\": ", stream);
@@ -172,7 +156,7 @@ static void write_effect(FILE *stream, const sketch *system, const sketch_fault 
 {
     if (fault->kind == KIND_SENSOR) {
         fputs(", ", stream);
-        write_inputs(stream, fault->effect);
+        write_inputs(stream, system, fault);
     } else if (fault->kind == KIND_DISTORT) {
         write_between(stream, ", \"set\": {\"u\": \"", &fault->effect[0], "\"}");
     } else if (fault->kind == KIND_HOLD && system->choice == CHOOSE_CONTROLS) {
@@ -199,7 +183,9 @@ static void write_faults(FILE *stream, const sketch *system)
         const sketch_fault *fault = &system->faults[i];
         fprintf(stream, "%s\n  {\"kind\": \"%s\"", i > 0 ? "," : "", kinds[fault->kind]);
         fputs(i == system->named ? ", \"name\": \"hit\"" : "", stream);
-        fprintf(stream, ", \"group\": \"g%zu\"", fault->group);
+        if (fault->group < LABELS) {
+            fprintf(stream, ", \"group\": \"g%zu\"", fault->group);
+        }
         write_rate(stream, "probability", fault->probability);
         if (fault->persists) {
             write_rate(stream, "persist", fault->persist);
@@ -235,11 +221,9 @@ static void write_plant(FILE *stream, const sketch *system)
 
 const char *sketch_write(const sketch *system)
 {
-    for (size_t i = 0; i < system->network_count; i++) {
-        write_network(system, i);
-    }
     const char *path = test_path("model.json");
-    FILE *stream = create(path);
+    FILE *stream = fopen(path, "w");
+    REQUIRE(stream != NULL);
     fprintf(stream, "{\"horizon\": %zu, \"threshold\": %g", system->horizon, system->threshold);
     write_state(stream, system);
     write_noises(stream, system);

@@ -1,16 +1,19 @@
-/* Runs the registered tests under CUnit. */
+/* Runs the registered tests under CUnit. INSTRUCTIONS in the environment names the widest vector
+ * instructions to use; if the processor lacks them, the exit status is 77. */
 #include <CUnit/Basic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/instructions.h"
 #include "support/scratch.h"
 #include "support/test.h"
 
 enum {
     MOST_TESTS = 4096,
-    MOST_MESSAGES = 50
+    MOST_MESSAGES = 50,
+    EXIT_SKIPPED = 77
 };
 
 static struct {
@@ -76,6 +79,16 @@ static bool add_test(size_t index)
 
 int main(int argc, char **argv)
 {
+    const char *set = getenv("INSTRUCTIONS");
+    const instructions_outcome chosen =
+        set != NULL ? instructions_choose(set) : INSTRUCTIONS_CHOSEN;
+    if (chosen == INSTRUCTIONS_ERROR) {
+        fprintf(stderr, "cannot choose the instructions %s\n", set);
+        return EXIT_FAILURE;
+    }
+    if (chosen == INSTRUCTIONS_LACKING) {
+        return EXIT_SKIPPED;
+    }
     if (CU_initialize_registry() != CUE_SUCCESS) {
         return EXIT_FAILURE;
     }
