@@ -30,7 +30,7 @@ typedef struct {
 
 static bool worker_init(worker *self, const model *loop, const watch *limit)
 {
-    *self = (worker){loop, runner_new(loop, limit), gsl_rng_alloc(gsl_rng_mt19937),
+    *self = (worker){loop, runner_new(loop, limit), run_generator_new(gsl_rng_mt19937, 1),
                      calloc(loop->state_count, sizeof(double))};
     return self->machine != NULL && self->generator != NULL && self->start != NULL;
 }
@@ -38,7 +38,7 @@ static bool worker_init(worker *self, const model *loop, const watch *limit)
 static void worker_free(worker *self)
 {
     runner_free(self->machine);
-    gsl_rng_free(self->generator);
+    free(self->generator);
     free(self->start);
 }
 

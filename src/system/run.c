@@ -84,10 +84,14 @@ void runner_free(runner *self)
     for (size_t i = 0; self->networks != NULL && self->networks[i] != NULL; i++) {
         policy_workspace_free(self->networks[i]);
     }
-    integrator_free(self->solver);
     tape_workspace_free(self->tapes);
     arena_free(&self->memory);
     free(self);
+}
+
+void run_set_fine(runner *self, bool fine)
+{
+    self->fine = fine;
 }
 
 run_end run_tape(runner *self, double *results, const tape *code)

@@ -59,6 +59,10 @@ typedef struct {
     void *context;
 } run_source;
 
+/* A seeded generator, which the caller ends with free(); NULL if memory ran out. gsl_rng_alloc
+ * would then call GSL's error handler, which aborts. */
+gsl_rng *run_generator_new(const gsl_rng_type *type, unsigned long seed);
+
 /* Draws from `generator`, and makes the model's own choices uniformly. It needs 32 bits a draw, as
  * gsl_rng_mt19937 and gsl_rng_taus2 give. */
 run_source run_random_source(gsl_rng *generator);
@@ -121,6 +125,11 @@ typedef struct runner runner;
 /* NULL if memory ran out. `limit` may be NULL. */
 runner *runner_new(const model *loop, const watch *limit);
 void runner_free(runner *self);
+
+/* Whether later runs integrate an ODE in much finer steps, for up to 128 times the work. A run that
+ * is repeated so, from the same start and draws, shows whether its end was the integrator's doing.
+ */
+void run_set_fine(runner *self, bool fine);
 
 /* Runs from `start`, which has state_count values, for at most `horizon` steps. The lowest of tied
  * actions is taken, and `output_error` plays no part. In an endless model a run that lasts that

@@ -1,5 +1,6 @@
 /* Continuous time on points, against closed forms. */
 #include <math.h>
+#include <stdio.h>
 
 #include "base/array.h"
 #include "model/sketch.h"
@@ -58,6 +59,93 @@ TEST(integrate, catches_failures_between_samples)
     }
 }
 
+/* Each adds a known area to x within the first of four periods, and s is 20 t. */
+static const struct {
+    const char *slope;
+    double area;
+} pulses[] = {
+    {"(t > 0.3 and t < 0.35) ? 10 : 0", 0.5},
+    {"(t >= 0.5 and t <= 0.500001) ? 1e6 : 0", 1.0},
+    {"(s > 6 and s < 7) ? 10 : 0", 0.5},
+    {"(s - 6)^2 < 1e-6 ? 1e4 : 0", 1.0},
+    {"abs(t - 0.3) < 1e-5 ? 5e4 : 0", 1.0},
+    {"gate * 1e4", 1.0},
+    {"max(0, 1 - abs(t - 0.3) * 1e4) * 1e4", 1.0},
+    {"1e4 * (clip(1e4 * (t - 0.3), 0, 1) - clip(1e4 * (t - 0.3001), 0, 1))", 1.0},
+    {"5e3 * (sign(t - 0.3) - sign(t - 0.3001))", 1.0},
+    {"1e4 * (floor(t + 0.7) - floor(t + 0.6999))", 4.0},
+    {"floor(1e4 * t) == 3001 ? 1e4 : 0", 1.0},
+    {"mod(t + 0.003, 0.01) < 1e-5 ? 1e3 : 0", 4.0},
+    {"mod(-s - 0.3, 1) < 1e-3 ? 1e3 : 0", 4.0},
+    {"sin(2 * pi * t) > cos(pi * 1e-4) ? 1e4 : 0", 4.0},
+    {"exp(-((t - 0.3) / 1e-5)^2) / (1e-5 * sqrt(pi))", 1.0},
+    {"exp(-((s - 6) / 1e-3)^2) * 20 / (1e-3 * sqrt(pi))", 1.0},
+    {"2^(-(1e4 * (t - 0.3))^2) * 1e4 * sqrt(log(2) / pi)", 1.0},
+    {"5e3 * (tanh(1e6 * (t - 0.3)) - tanh(1e6 * (t - 0.3001)))", 1.0},
+    {"5e3 / cosh(1e4 * (t - 0.3))^2", 1.0},
+    {"1e3 / (1 + exp(1e5 * (0.3 - t))) - 1e3 / (1 + exp(1e5 * (0.301 - t)))", 1.0},
+    {"1e5 / (1 + (1e5 * (t - 0.3))^12) * sin(pi / 12) * 6 / pi", 1.0},
+    {"cos(pi * (t - 0.3))^1000000 * sqrt(pi * 5e5)", 4.0 - 1e-6},
+    /* A pulse that is small beside the rest of the derivative. */
+    {"100 * sin(2 * pi * t) + (t > 0.3 and t < 0.301 ? 1 : 0)", 1e-3},
+};
+
+/* The last value of x, from x = s = 0 and v = 1, with this derivative for v. */
+static double area_under(const char *slope, const char *braking, bool fine)
+{
+    char members[512];
+    (void)snprintf(members, sizeof members,
+                   "'initial': {'x': 0, 's': 0, 'v': 1}, 'fail': 'x > 1e9', "
+                   "'let': {'gate': 'late && t < 0.3001 ? 1 : 0', 'late': 't > 0.3'}, " SKETCH_ODE(
+                       "'x': '%s', 's': 20, 'v': '%s'"),
+                   slope, braking);
+    model *loop = sketch_load(members, NULL);
+    runner *machine = runner_new(loop, NULL);
+    REQUIRE(machine != NULL);
+    run_set_fine(machine, fine);
+    run_trace trace = {0};
+    const run_end end = run_whole(machine, (const double[]){0.0, 0.0, 1.0}, loop->horizon,
+                                  &(run_source){0}, &trace);
+    const double area = end == RUN_SURVIVED ? trace.rows[loop->horizon].state[0] : NAN;
+    run_trace_free(&trace);
+    runner_free(machine);
+    model_free(loop);
+    return area;
+}
+
+TEST(integrate, finds_narrow_pulses)
+{
+    for (size_t i = 0; i < 2 * COUNT_OF(pulses); i++) {
+        const double area = area_under(pulses[i / 2].slope, "0", i % 2 == 1);
+        CHECK(fabs(area / pulses[i / 2].area - 1.0) < 1e-5, "%s gave %.12g", pulses[i / 2].slope,
+              area);
+    }
+}
+
+TEST(integrate, finds_a_pulse_while_another_variable_chatters)
+{
+    const double area = area_under("(s > 15 and s < 15.00002) ? 1e6 : 0", "-2 * sign(v)", false);
+    CHECK(fabs(area - 1.0) < 1e-4, "%.12g", area);
+}
+
+TEST(integrate, finds_brief_excursions_into_fail)
+{
+    static const char *const cases[] = {
+        /* The path and its slope are 0 at 0 and at 0.5, and one step follows it exactly. */
+        SKETCH_ODE("'x': 't * (t - 0.25) * (t - 0.5)'") ", 'fail': 'x > 9e-4 && t < 0.5'",
+        SKETCH_ODE("'x': 'abs(t - 0.3) < 1e-4 ? 1e5 * sign(0.3 - t) : 0'"),
+        SKETCH_ODE("'x': 1") ", 'fail': 'exp(-(1e6 * (x - 0.3))^2) > 0.5'",
+        SKETCH_ODE("'x': 1") ", 'fail': 'floor(1e6 * x) == 300001'",
+        /* The first condition is in doubt all the way. */
+        SPRING ", 'fail': 'x^2 + v^2 > 1 + 1e-11 || abs(t - 0.4) < 1e-7'"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        model *loop = sketch_load(cases[i], NULL);
+        const run_end end = sketch_run(NULL, loop, 1);
+        CHECK(end == RUN_FAILED, "%s gave %s", cases[i], run_end_name(end));
+        model_free(loop);
+    }
+}
+
 TEST(integrate, samples_lie_on_the_path_in_order)
 {
     model *loop = sketch_load(SPRING, NULL);
@@ -80,7 +168,10 @@ TEST(integrate, says_why_it_cannot_go_on)
     } cases[] = {{SKETCH_ODE("'x': '1e12 * (cos(t) - x)'"), RUN_UNSOLVED},
                  {SKETCH_ODE("'x': '-1 - x^2'"), RUN_UNSOLVED},
                  {SKETCH_ODE("'x': '1 + x^2'"), RUN_FAILED},
-                 {SKETCH_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED}};
+                 {SKETCH_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED},
+                 {SKETCH_ODE("'x': '1e-20 * sqrt((t - 0.3)^2 - 1e-12)'"), RUN_UNDEFINED},
+                 {SKETCH_ODE("'x': '-1 / (t - 0.3)^2'"), RUN_UNSOLVED},
+                 {SKETCH_ODE("'x': '-1e308 * (2 + t)'"), RUN_UNSOLVED}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         model *loop = sketch_load(cases[i].members, NULL);
         const run_end end = sketch_run(NULL, loop, 1);
@@ -119,4 +210,13 @@ TEST(integrate, a_stiff_period_counts_as_more_work)
 {
     const uint64_t mild = work_of(SKETCH_ODE("'x': '2 * (cos(t) - x)'"));
     CU_ASSERT(mild > 0 && work_of(SKETCH_ODE("'x': '2e4 * (cos(t) - x)'")) > 100 * mild);
+}
+
+TEST(integrate, a_smooth_period_takes_few_steps_and_a_switch_few_more)
+{
+    const uint64_t smooth = work_of(SKETCH_ODE("'x': 'sin(t / 8) + (t > 7 ? 1 : 0)'"));
+    const uint64_t switched = work_of(SKETCH_ODE("'x': 'sin(t / 8) + (t > 0.3 ? 1 : 0)'"));
+    const uint64_t linear = work_of(SKETCH_ODE("'x': 't / 8 + t / 9 + t / 10 + t / 11'"));
+    CHECK(smooth < 2 * linear && switched < 4 * smooth, "%g, %g and %g", (double)linear,
+          (double)smooth, (double)switched);
 }

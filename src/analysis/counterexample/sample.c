@@ -1,6 +1,7 @@
 /* The search that copes with long runs: sample until one fails, then undo its unlikely draws. */
 #include <gsl/gsl_randist.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/counterexample/search.h"
 #include "base/array.h"
@@ -151,15 +152,14 @@ static smalto_status sample(search *self, pool *runs, gsl_rng *generator)
 
 smalto_status search_by_sampling(search *self)
 {
-    gsl_rng *generator = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng *generator = run_generator_new(gsl_rng_mt19937, 1);
     if (generator == NULL) {
         return FAIL_MEMORY(self->error);
     }
-    gsl_rng_set(generator, 1);
     pool runs = {self->layout, self->layout, INFINITY};
     const smalto_status status = sample(self, &runs, generator);
     script_free(&runs.kept);
     script_free(&runs.trial);
-    gsl_rng_free(generator);
+    free(generator);
     return status;
 }

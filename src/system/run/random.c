@@ -1,8 +1,19 @@
 /* Draws from one of GSL's generators. */
 #include <gsl/gsl_randist.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "system/run.h"
+
+gsl_rng *run_generator_new(const gsl_rng_type *type, unsigned long seed)
+{
+    gsl_rng *generator = calloc(1, sizeof *generator + type->size);
+    if (generator != NULL) {
+        *generator = (gsl_rng){type, generator + 1};
+        gsl_rng_set(generator, seed);
+    }
+    return generator;
+}
 
 /* Uniform on [0, 1) with 53 bits: gsl_rng_uniform's 32 would misjudge a rate of 1e-9 by 16%. */
 static double uniform(gsl_rng *generator)

@@ -25,6 +25,7 @@ struct runner {
     integrator *solver; /* NULL without an ODE. */
     double period;      /* 0 without an ODE. */
     uint64_t work;      /* The solver's. */
+    bool fine;          /* As run_set_fine says. */
 
     double *slots;
     double *results; /* Room for those of any tape. */
@@ -69,9 +70,8 @@ void run_show_move(runner *self, size_t move);
 /* faults.c: draws and applies the sensor groups, or the others. */
 run_end run_faults(runner *self, bool sensor);
 
-/* integrate.c */
+/* integrate.c. An integrator lives in its owner's arena; NULL if memory ran out. */
 integrator *integrator_new(runner *owner);
-void integrator_free(integrator *self);
 /* Takes the slots through one period, or to the moment at which the run ends, and sets *elapsed. */
 run_end integrator_run(double *elapsed, integrator *self);
 
