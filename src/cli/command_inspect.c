@@ -5,12 +5,17 @@
 #include "policy/recording.h"
 
 enum {
+    OWN_OUTPUT,
     OWN_COMPARE,
     OWN_TOLERANCE,
     OWN_NO_SCALING
 };
 
 static const option options[] = {
+    [OWN_OUTPUT] =
+        {"output", "NAME",
+         "Read this output of the graph instead of its first. Several are joined in order.",
+         .kind = OPTION_TEXT, .repeats = true},
     [OWN_COMPARE] = {"compare", "FILE",
                      "A CSV file of recorded inputs and outputs to check the network against.",
                      .kind = OPTION_FILE},
@@ -31,6 +36,34 @@ static const struct {
     [POLICY_HEAD_ARGMAX] = {"argmax", "the choice with the highest score"},
 };
 
+static void write_ports(json_writer *json, const char *key, const policy_port *ports, size_t count)
+{
+    json_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        json_object(json, NULL);
+        json_text(json, "name", ports[i].name);
+        json_count(json, "first", ports[i].first);
+        json_count(json, "count", ports[i].count);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static void write_names(json_writer *json, const policy *network)
+{
+    const policy_names *names = policy_describe_names(network);
+    write_ports(json, "graph_inputs", names->inputs, names->input_count);
+    write_ports(json, "graph_outputs", names->outputs, names->output_count);
+    if (names->labels != NULL) {
+        json_array(json, "labels");
+        for (size_t i = 0; i < policy_score_count(network); i++) {
+            json_text(json, NULL, names->labels[i]);
+        }
+        json_close(json);
+    }
+    json_bool(json, "ignores_inputs", policy_ignores_inputs(network));
+}
+
 static void write_network(json_writer *json, const policy *network, const char *path)
 {
     const policy_outline outline = policy_describe(network);
@@ -42,6 +75,7 @@ static void write_network(json_writer *json, const policy *network, const char *
     json_count(json, "scores", policy_score_count(network));
     json_count(json, "outputs", policy_output_count(network));
     json_text(json, "head", HEADS[outline.head].name);
+    write_names(json, network);
     json_array(json, "layers");
     for (size_t i = 0; i < outline.layer_count; i++) {
         const policy_layer_outline layer = policy_describe_layer(network, i);
@@ -79,11 +113,28 @@ static void write_comparison(json_writer *json, const recording_comparison *resu
     json_close(json);
 }
 
+/* A line for each port, as in `y0 and y1: "action"`. */
+static void print_ports(const policy_port *ports, size_t count, const char *before,
+                        const char *after)
+{
+    for (size_t i = 0; i < count; i++) {
+        const policy_port *port = &ports[i];
+        terminal_print("          %s%zu%s", before, port->first, after);
+        if (port->count > 1) {
+            terminal_print(" %s %s%zu%s", port->count == 2 ? "and" : "to", before,
+                           port->first + port->count - 1, after);
+        }
+        terminal_print(": \"%s\"\n", port->name);
+    }
+}
+
 static void print_network(const policy *network, const char *path)
 {
     const policy_outline outline = policy_describe(network);
     terminal_print("Network   %s\nSHA-256   %s\nInputs    %zu\n", path, policy_hash(network),
                    policy_input_count(network));
+    const policy_names *names = policy_describe_names(network);
+    print_ports(names->inputs, names->input_count, "inputs[", "]");
     for (size_t i = 0; i < outline.layer_count; i++) {
         const policy_layer_outline layer = policy_describe_layer(network, i);
         terminal_print("Layer %-3zu %zu %s, with %zu weight%s\n", i + 1, layer.width,
@@ -95,11 +146,21 @@ static void print_network(const policy *network, const char *path)
                        outline.tree_depth);
     }
     const size_t outputs = policy_output_count(network);
-    terminal_print("Scores    %zu\nOutputs   y0", policy_score_count(network));
+    terminal_print("Scores    %zu\n", policy_score_count(network));
+    for (size_t i = 0; names->labels != NULL && i < policy_score_count(network); i++) {
+        const char *quote = names->text_labels ? "\"" : "";
+        terminal_print("          actions[%zu]: the label %s%s%s\n", i, quote, names->labels[i],
+                       quote);
+    }
+    terminal_print("Outputs   y0");
     if (outputs > 1) {
         terminal_print(" %s y%zu", outputs == 2 ? "and" : "to", outputs - 1);
     }
     terminal_print(": %s\n", HEADS[outline.head].phrase);
+    print_ports(names->outputs, names->output_count, "y", "");
+    if (policy_ignores_inputs(network)) {
+        terminal_print("Note      The outputs ignore all the inputs.\n");
+    }
 }
 
 static void print_comparison(const recording_comparison *result, const char *path)
@@ -139,7 +200,9 @@ static smalto_status report(invocation *call, const policy *network, smalto_erro
 
 static smalto_status run(invocation *call, smalto_error *error)
 {
-    const policy_options settings = {.ignore_scaling = call->own[OWN_NO_SCALING].count > 0};
+    const policy_options settings = {.ignore_scaling = call->own[OWN_NO_SCALING].count > 0,
+                                     .outputs = call->own[OWN_OUTPUT].texts,
+                                     .output_count = call->own[OWN_OUTPUT].count};
     policy *network = NULL;
     TRY(policy_load(&network, call->operand, &settings, error));
     const smalto_status status = report(call, network, error);
@@ -153,7 +216,7 @@ const command inspect_command = {
     .summary = "Show what Smalto reads from a network file.",
     .description = "Lists the layers or trees of an ONNX or .nnet file, and where its scores are. "
                    "With --compare it runs the network on recorded inputs, and the exit status is "
-                   "1 unless its first output matches the recorded one on every row.",
+                   "1 unless its outputs match the recorded ones on every row.",
     .example = "policy.onnx --compare recorded.csv",
     .rank = 7,
     .options = options,

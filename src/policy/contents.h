@@ -2,6 +2,7 @@
 #ifndef SMALTO_POLICY_CONTENTS_H
 #define SMALTO_POLICY_CONTENTS_H
 
+#include "base/arena.h"
 #include "base/file.h"
 #include "policy/forest/forest.h"
 #include "policy/network/network.h"
@@ -21,6 +22,8 @@ struct policy {
     bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */
     double *labels; /* What ArgMax gives for each score; NULL for its index. */
     const char *format;
+    policy_names names;
+    arena name_pool;
     char hash[SHA256_TEXT_SIZE];
 };
 
@@ -28,7 +31,7 @@ struct policy {
 
 /* Appends the external data that it uses to `content`. */
 smalto_status onnx_read(policy *network, file_content *content, const char *path,
-                        smalto_error *error);
+                        const policy_options *options, smalto_error *error);
 
 /* `text` has been through file_decode_text. */
 smalto_status nnet_read(policy *network, const char *text, const char *path, bool ignore_scaling,

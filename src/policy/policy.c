@@ -23,14 +23,19 @@ static smalto_status read_content(policy *network, file_content *content, const 
         return FAIL_INPUT(error, "%s: %s", path, mistake);
     }
     if (is_nnet(content, path)) {
+        if (options->output_count > 0) {
+            return FAIL_INPUT(error,
+                              "%s: the outputs of a .nnet file have no names, so none can be "
+                              "picked; all are read",
+                              path);
+        }
         network->format = "nnet";
         file_hash(network->hash, content->bytes, content->size);
         TRY(file_decode_text(content, path, error));
-        return nnet_read(network, content->bytes, path, options != NULL && options->ignore_scaling,
-                         error);
+        return nnet_read(network, content->bytes, path, options->ignore_scaling, error);
     }
     network->format = "onnx";
-    TRY(onnx_read(network, content, path, error));
+    TRY(onnx_read(network, content, path, options, error));
     file_hash(network->hash, content->bytes, content->size);
     return SMALTO_OK;
 }
@@ -38,6 +43,8 @@ static smalto_status read_content(policy *network, file_content *content, const 
 smalto_status policy_load(policy **loaded, const char *path, const policy_options *options,
                           smalto_error *error)
 {
+    static const policy_options defaults = {0};
+    options = options != NULL ? options : &defaults;
     file_content content = {0};
     *loaded = NULL;
     TRY(file_read(&content, path, POLICY_MAX_BYTES, error));
@@ -46,7 +53,7 @@ smalto_status policy_load(policy **loaded, const char *path, const policy_option
         free(content.bytes);
         return FAIL_MEMORY(error);
     }
-    network->arithmetic = options != NULL ? options->arithmetic : ARITHMETIC_DECLARED;
+    network->arithmetic = options->arithmetic;
     const smalto_status status = read_content(network, &content, path, options, error);
     free(content.bytes);
     if (status == SMALTO_OK) {
@@ -63,6 +70,7 @@ void policy_free(policy *network)
         network_free(&network->graph);
         forest_free(&network->trees);
         free(network->labels);
+        arena_free(&network->name_pool);
         free(network);
     }
 }
@@ -94,9 +102,15 @@ size_t policy_cost(const policy *network, size_t symbols)
            (network->trees.tree_count > 0 ? forest_cost(&network->trees, symbols) : 0);
 }
 
+const policy_names *policy_describe_names(const policy *network)
+{
+    return &network->names;
+}
+
 policy_outline policy_describe(const policy *network)
 {
     return (policy_outline){.format = network->format,
+                            .arithmetic = network->arithmetic,
                             .head = network->head,
                             .layer_count = network->graph.layer_count,
                             .tree_count = network->trees.tree_count,

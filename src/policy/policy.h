@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "numeric/affine.h"
 
-/* Never changes once loaded, so threads may share it. Its *outputs* are the file's first output.
- * Its *scores* are what that is before any final ArgMax, Softmax, LogSoftmax or subtracted
- * log-sum-exp. */
+/* Never changes once loaded, so threads may share it. Its *outputs* are the file's first output,
+ * or those that its options name. Its *scores* are what they are before any final ArgMax, Softmax,
+ * LogSoftmax or subtracted log-sum-exp. */
 typedef struct policy policy;
 
 /* The evaluations that the bounds cover, beside the one in real numbers. */
@@ -23,6 +23,8 @@ typedef enum {
 typedef struct {
     bool ignore_scaling; /* Leave out the scaling in a .nnet header. */
     policy_arithmetic arithmetic;
+    const char *const *outputs; /* The graph's outputs to read, end to end; none for its first. */
+    size_t output_count;
 } policy_options;
 
 /* Reads ONNX or .nnet. `options` may be NULL. */
@@ -49,6 +51,7 @@ typedef enum {
 /* What was read, for showing to people. The texts are static. */
 typedef struct {
     const char *format; /* "onnx" or "nnet". */
+    policy_arithmetic arithmetic;
     policy_head head;
     size_t layer_count, tree_count, leaf_count, tree_depth;
 } policy_outline;
@@ -58,6 +61,25 @@ typedef struct {
     size_t weights; /* Those other than 0, and not the biases. */
     const char *activation;
 } policy_layer_outline;
+
+/* An input or an output of the graph, and the policy's inputs or outputs that it stands for. */
+typedef struct {
+    const char *name;
+    size_t first, count;
+} policy_port;
+
+/* What the file calls things. A .nnet file has no names. The texts are the file's own bytes. */
+typedef struct {
+    const policy_port *inputs, *outputs;
+    size_t input_count, output_count;
+    const char *const *labels; /* One for each score, or NULL. */
+    bool text_labels;          /* Otherwise they are numbers, written out. */
+} policy_names;
+
+/* It lasts as long as the policy. */
+const policy_names *policy_describe_names(const policy *network);
+/* Whether no weight or test leads from an input to a score. */
+bool policy_ignores_inputs(const policy *network);
 
 policy_outline policy_describe(const policy *network);
 policy_layer_outline policy_describe_layer(const policy *network, size_t index);

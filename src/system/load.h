@@ -66,4 +66,7 @@ const model_overrides *model_overrides_used(const model *loop);
 /* The word for the kind in model files. */
 const char *model_fault_kind_name(fault_kind kind);
 
+/* Whether the controller has a network, and yet nothing leads from its inputs to the choice. */
+bool model_ignores_inputs(const model *loop);
+
 #endif

@@ -63,7 +63,8 @@ typedef struct {
     const char **network_paths;
     bool by_mode; /* Whether the slot `mode` picks the network; one out of range is a failure. */
     size_t mode;
-    const tape *inputs; /* NULL without a network. */
+    const tape *inputs;             /* NULL without a network. */
+    const char *const *input_texts; /* Each input as the file writes it. */
     const tape *law;
     double output_error; /* Rounded up. */
 } model_controller;

@@ -16,7 +16,7 @@ typedef struct {
     arena pool;
     onnx_graph graph;
     SmaltoOnnx__OperatorSet opset;
-    SmaltoOnnx__Value output;
+    char *last_result;
 } writer;
 
 static void *take(writer *out, size_t count, size_t size)
@@ -205,7 +205,7 @@ static void add_node(writer *out, words line)
     const words outputs = split(out, line.items[0], ",");
     node->output = outputs.items;
     node->n_output = outputs.count;
-    out->output.name = outputs.items[0];
+    out->last_result = outputs.items[0];
     node->op_type = line.items[2];
     if (strncmp(node->op_type, "ml.", 3) == 0) {
         node->domain = "ai.onnx.ml";
@@ -225,6 +225,25 @@ static void add_node(writer *out, words line)
     }
 }
 
+static void add_output(writer *out, char *name)
+{
+    SmaltoOnnx__Value *output = new_message(out, &smalto_onnx__value__descriptor);
+    output->name = name;
+    out->graph.output[out->graph.n_output++] = output;
+}
+
+static void add_sparse(writer *out, words line)
+{
+    REQUIRE(out->graph.n_initializer >= 2);
+    onnx_sparse_tensor *sparse = new_message(out, &smalto_onnx__sparse_tensor__descriptor);
+    const words dims = split(out, line.items[1], ",");
+    sparse->indices = out->graph.initializer[--out->graph.n_initializer];
+    sparse->values = out->graph.initializer[--out->graph.n_initializer];
+    sparse->dims = integers(out, dims);
+    sparse->n_dims = dims.count;
+    out->graph.sparse_initializer[out->graph.n_sparse_initializer++] = sparse;
+}
+
 static void add_statement(writer *out, words line)
 {
     REQUIRE(line.count >= 2);
@@ -235,7 +254,11 @@ static void add_statement(writer *out, words line)
     } else if (strcmp(line.items[0], "input") == 0) {
         add_input(out, line);
     } else if (strcmp(line.items[0], "output") == 0) {
-        out->output.name = line.items[1];
+        for (size_t i = 1; i < line.count; i++) {
+            add_output(out, line.items[i]);
+        }
+    } else if (strcmp(line.items[0], "sparse") == 0) {
+        add_sparse(out, line);
     } else {
         add_tensor(out, line);
     }
@@ -243,22 +266,22 @@ static void add_statement(writer *out, words line)
 
 const char *test_write_onnx(const char *name, const char *text)
 {
-    writer out = {.graph = SMALTO_ONNX__GRAPH__INIT,
-                  .opset = SMALTO_ONNX__OPERATOR_SET__INIT,
-                  .output = SMALTO_ONNX__VALUE__INIT};
+    writer out = {.graph = SMALTO_ONNX__GRAPH__INIT, .opset = SMALTO_ONNX__OPERATOR_SET__INIT};
     out.opset.has_version = true;
     out.opset.version = 17;
     const words lines = split(&out, text, ";\n");
     out.graph.node = take(&out, lines.count, sizeof(void *));
     out.graph.initializer = take(&out, lines.count, sizeof(void *));
+    out.graph.sparse_initializer = take(&out, lines.count, sizeof(void *));
+    out.graph.output = take(&out, strlen(text), sizeof(void *));
     out.graph.input = take(&out, lines.count, sizeof(void *));
     for (size_t i = 0; i < lines.count; i++) {
         add_statement(&out, split(&out, lines.items[i], " "));
     }
-    SmaltoOnnx__Value *outputs[] = {&out.output};
+    if (out.graph.n_output == 0 && out.last_result != NULL) {
+        add_output(&out, out.last_result);
+    }
     SmaltoOnnx__OperatorSet *opsets[] = {&out.opset};
-    out.graph.output = outputs;
-    out.graph.n_output = out.output.name[0] != '\0';
     SmaltoOnnx__Model model = SMALTO_ONNX__MODEL__INIT;
     model.graph = &out.graph;
     model.opset_import = opsets;

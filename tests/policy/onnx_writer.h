@@ -8,7 +8,8 @@
  *     external w 3,2 FILE OFFSET LENGTH
  *     y,z = Gemm x w _ alpha=2        a node; "_" leaves an operand out, "ml." is ai.onnx.ml, an
  *                                     attribute may be a list, and @w is a stored tensor
- *     output y                        the default is the last node's first output */
+ *     sparse 3,2                      the last two tensors are a sparse one's values and indices
+ *     output y z                      the default is the last node's first output */
 #ifndef SMALTO_TESTS_POLICY_ONNX_WRITER_H
 #define SMALTO_TESTS_POLICY_ONNX_WRITER_H
 

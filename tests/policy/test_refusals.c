@@ -25,8 +25,10 @@ TEST(onnx_errors, unsupported_graphs)
 {
     static const refusal cases[] = {
         {"input x 2; a = LSTM x; b = Erf a; c = LSTM b; d = Unused x; y = ml.SVMRegressor c",
-         "needs operators that Smalto does not support: LSTM, Erf, ai.onnx.ml.SVMRegressor."},
-        {"input x 2; y = Softplus x", "needs an operator that Smalto does not support: Softplus."},
+         "needs operators that Smalto does not support: LSTM (nodes \"a\", \"c\"), Erf (node "
+         "\"b\"), ai.onnx.ml.SVMRegressor (node \"y\")."},
+        {"input x 2; y = Softplus x",
+         "needs an operator that Smalto does not support: Softplus (node \"y\")."},
         {"input x 2; y = Mul x x", "Mul node \"y\": both factors depend on the input"},
         {"input x 2; y = MatMul x x", "both factors depend on the input"},
         {"input x 2; y = Div x x", "a divisor is 0, is infinite or depends on the input"},
@@ -42,8 +44,8 @@ TEST(onnx_errors, unsupported_graphs)
         {"input x 2; a = ArgMax x; y = Gather x a", "only from a list of numbers"},
         {"input x 2,3; y = Softmax x", "it works on 3 of its 6 values"},
         {"input x 1,3; y = ArgMax x", "it works on 1 of its 3 values"},
-        {"input x 2; y = ReduceLogSumExp x", "the first output is a log-sum-exp"},
-        {"input x 2; y = Slice x starts=1 ends=1", "the first output is empty"},
+        {"input x 2; y = ReduceLogSumExp x", "the output \"y\" is a log-sum-exp"},
+        {"input x 2; y = Slice x starts=1 ends=1", "the output \"y\" is empty"},
         {"input x 2; i64 t - 1; y = Dropout x _ t", "training mode"},
         {"input x 2; y,mask = Dropout x; output mask", "a further output of its node"},
         {"input x 2; y = Constant value_string=a", "not a dense tensor of numbers"},

@@ -17,6 +17,9 @@ smalto_status onnx_constant(const onnx_call *call)
     if (strcmp(name, "value") == 0 && value->t != NULL) {
         return onnx_read_tensor(call->results, call->in, value->t);
     }
+    if (strcmp(name, "sparse_value") == 0 && value->sparse_tensor != NULL) {
+        return onnx_read_sparse(call->results, call->in, value->sparse_tensor);
+    }
     const bool reals = strcmp(name, "value_floats") == 0 || strcmp(name, "value_float") == 0;
     if (!reals && strcmp(name, "value_ints") != 0 && strcmp(name, "value_int") != 0) {
         return FAIL_INPUT(call->error, "its value is not a dense tensor of numbers. Export the "

@@ -14,6 +14,7 @@
 typedef SmaltoOnnx__Attribute onnx_attribute;
 typedef SmaltoOnnx__Graph onnx_graph;
 typedef SmaltoOnnx__Node onnx_node;
+typedef SmaltoOnnx__SparseTensor onnx_sparse_tensor;
 typedef SmaltoOnnx__Tensor onnx_tensor;
 
 enum {
@@ -68,6 +69,7 @@ typedef struct external_file {
 
 typedef struct {
     policy *network;
+    const policy_options *options;
     network_builder builder;
     smalto_error *error;
     const char *path;
@@ -88,12 +90,15 @@ typedef struct {
     bool shape_only; /* Nothing reads the results' values. */
 } onnx_call;
 
-/* graph.c: runs the nodes that the first output needs, and completes the policy. */
+/* graph.c: runs the nodes that the outputs need, and completes the policy. */
 smalto_status onnx_run_graph(importer *in, const onnx_graph *graph);
 
 /* stored.c: reads a tensor of the file. NaN is refused; infinities are, once they are used. */
 smalto_status onnx_read_tensor(tensor *out, importer *in, const onnx_tensor *stored);
 bool onnx_is_integer(int64_t type);
+
+/* sparse.c: the same for a tensor of which the file lists the values other than 0. */
+smalto_status onnx_read_sparse(tensor *out, importer *in, const onnx_sparse_tensor *stored);
 
 /* external.c: the bytes of a tensor that is kept in another file. They last until the next call. */
 smalto_status onnx_external_bytes(const uint8_t **bytes, size_t *size, importer *in,

@@ -63,10 +63,11 @@ static smalto_status read_model(importer *in, unpacking *memory)
 }
 
 smalto_status onnx_read(policy *network, file_content *content, const char *path,
-                        smalto_error *error)
+                        const policy_options *options, smalto_error *error)
 {
     unpacking memory = {0};
     importer in = {.network = network,
+                   .options = options,
                    .builder = {.graph = &network->graph, .error = error},
                    .error = error,
                    .path = path,

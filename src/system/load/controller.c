@@ -215,6 +215,7 @@ smalto_status controller_read(loader *self)
     BORROW(self, roots, loop->control_count);
     TRY(network_read(self));
     TRY(read_actions(self, roots));
+    TRY(bindings_check_actions(self));
     if (loop->controller.select == SELECT_ACTION) {
         return read_index(self, json_find(controller, "action"));
     }

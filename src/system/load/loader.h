@@ -211,6 +211,13 @@ smalto_status network_load(loader *self, const model *original);
 smalto_status network_read(loader *self);
 smalto_status network_inputs(const tape **code, loader *self, const json_value *list);
 
+/* Each refuses a list that uses the networks' own names for their inputs, or for their scores, in
+ * another order. */
+smalto_status bindings_check_inputs(loader *self, const json_value *list);
+smalto_status bindings_check_actions(loader *self);
+/* Keeps the text of the controller's inputs in the model. */
+smalto_status bindings_keep_inputs(loader *self, const json_value *list);
+
 smalto_status controller_declare(loader *self);
 smalto_status controller_read(loader *self);
 smalto_status controller_find_action(size_t *action, loader *self, const json_value *name);

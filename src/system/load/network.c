@@ -76,6 +76,28 @@ static smalto_status read_arithmetic(policy_arithmetic *arithmetic, loader *self
     return loader_unknown(self, given, "arithmetic", given->text, words, COUNT_OF(words));
 }
 
+static smalto_status read_outputs(policy_options *options, loader *self)
+{
+    const json_value *given = controller_member(self, "output");
+    if (given == NULL) {
+        return SMALTO_OK;
+    }
+    const bool list = given->type == JSON_ARRAY;
+    TRY(loader_limit(self, given, LOAD_MAX_ITEMS));
+    if (list && given->count == 0) {
+        return REFUSE(self, given, "the list is empty; name an output of the network");
+    }
+    const char **names = NULL;
+    BORROW(self, names, given->count + 1);
+    for (const json_value *name = list ? given->first : given; name != NULL;
+         name = list ? name->next : NULL) {
+        TRY(loader_expect(self, name, JSON_STRING, "\"action\""));
+        names[options->output_count++] = name->text;
+    }
+    options->outputs = names;
+    return SMALTO_OK;
+}
+
 static smalto_status load_one(loader *self, const json_value *file)
 {
     model_controller *controller = &self->loop->controller;
@@ -93,6 +115,7 @@ static smalto_status load_one(loader *self, const json_value *file)
     const json_value *scaling = controller_member(self, "scaling");
     policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
     TRY(read_arithmetic(&options.arithmetic, self));
+    TRY(read_outputs(&options, self));
     policy *network = NULL;
     if (place == file && self->source->overrides.network_dir == NULL && access(path, F_OK) != 0 &&
         errno == ENOENT) {
@@ -132,8 +155,8 @@ static smalto_status load_by_mode(loader *self, const json_value *network)
 
 static smalto_status check_without_network(loader *self)
 {
-    static const char *const needy[] = {"inputs", "select", "output_error", "scaling",
-                                        "arithmetic"};
+    static const char *const needy[] = {"inputs",  "select",     "output_error",
+                                        "scaling", "arithmetic", "output"};
     for (size_t i = 0; i < sizeof needy / sizeof needy[0]; i++) {
         const json_value *member = controller_member(self, needy[i]);
         if (member != NULL) {
@@ -178,6 +201,7 @@ smalto_status network_inputs(const tape **code, loader *self, const json_value *
         return REFUSE(self, list, "it lists %zu, but %s takes %zu input%s; give one for each",
                       list->count, controller->network_paths[0], count, count == 1 ? "" : "s");
     }
+    TRY(bindings_check_inputs(self, list));
     expr_id *roots = NULL;
     BORROW(self, roots, count);
     expr_id *root = roots;
@@ -230,5 +254,6 @@ smalto_status network_read(loader *self)
     }
     const json_value *inputs = NULL;
     TRY(loader_require(&inputs, self, network->parent, "inputs", "[\"x\", \"v\"]"));
-    return network_inputs(&controller->inputs, self, inputs);
+    TRY(network_inputs(&controller->inputs, self, inputs));
+    return bindings_keep_inputs(self, inputs);
 }
