@@ -23,7 +23,9 @@ struct policy {
     double *labels; /* What ArgMax gives for each score; NULL for its index. */
     const char *format;
     policy_names names;
-    arena name_pool;
+    const char **data_paths;
+    size_t data_path_count;
+    arena name_pool; /* Holds the names and the paths. */
     char hash[SHA256_TEXT_SIZE];
 };
 

@@ -107,6 +107,11 @@ const policy_names *policy_describe_names(const policy *network)
     return &network->names;
 }
 
+const char *policy_data_path(const policy *network, size_t index)
+{
+    return index < network->data_path_count ? network->data_paths[index] : NULL;
+}
+
 policy_outline policy_describe(const policy *network)
 {
     return (policy_outline){.format = network->format,

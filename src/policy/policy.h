@@ -78,6 +78,8 @@ typedef struct {
 
 /* It lasts as long as the policy. */
 const policy_names *policy_describe_names(const policy *network);
+/* The path of each file of external data, as it was opened; NULL beyond the last. */
+const char *policy_data_path(const policy *network, size_t index);
 /* Whether no weight or test leads from an input to a score. */
 bool policy_ignores_inputs(const policy *network);
 

@@ -1,4 +1,5 @@
-/* What the file calls the policy's inputs, outputs and scores. */
+/* What the file calls the policy's inputs, outputs and scores, and its files of data. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -76,11 +77,30 @@ static bool keep_labels(policy_names *names, arena *pool, const runner *run)
     return kept;
 }
 
+static bool keep_data_paths(policy *network, const importer *in)
+{
+    size_t count = 0;
+    for (const external_file *file = in->externals; file != NULL; file = file->next) {
+        count++;
+    }
+    network->data_paths = arena_array(&network->name_pool, count + 1, sizeof(const char *));
+    bool kept = network->data_paths != NULL;
+    for (const external_file *file = in->externals; kept && file != NULL; file = file->next) {
+        char *beside = file_beside(in->path, file->location);
+        const char *path = beside != NULL ? arena_text(&network->name_pool, beside) : NULL;
+        free(beside);
+        network->data_paths[network->data_path_count++] = path;
+        kept = path != NULL;
+    }
+    return kept;
+}
+
 smalto_status onnx_keep_names(const runner *run)
 {
     policy *network = run->in->network;
     return keep_ports(&network->names, &network->name_pool, run) &&
-                   keep_labels(&network->names, &network->name_pool, run)
+                   keep_labels(&network->names, &network->name_pool, run) &&
+                   keep_data_paths(network, run->in)
                ? SMALTO_OK
                : FAIL_MEMORY(run->in->error);
 }
