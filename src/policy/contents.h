@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/file.h"
+#include "policy/budget.h"
 #include "policy/forest/forest.h"
 #include "policy/network/network.h"
 #include "policy/policy.h"
@@ -18,6 +19,7 @@ struct policy {
     network_graph graph;
     forest trees;
     policy_arithmetic arithmetic; /* Set before a reader runs. */
+    policy_budget budget;         /* Likewise. */
     policy_head head;
     bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */
     double *labels; /* What ArgMax gives for each score; NULL for its index. */

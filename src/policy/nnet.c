@@ -287,7 +287,7 @@ smalto_status nnet_read(policy *network, const char *text, const char *path, boo
 {
     reader in = {.at = text,
                  .line = 1,
-                 .builder = {.graph = &network->graph, .error = error},
+                 .builder = {.graph = &network->graph, .budget = &network->budget, .error = error},
                  .error = error};
     const smalto_status status = read_network(&in, ignore_scaling);
     builder_free(&in.builder);

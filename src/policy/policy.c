@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "policy/contents.h"
 #include "policy/network/sweep.h"
@@ -40,6 +41,19 @@ static smalto_status read_content(policy *network, file_content *content, const 
     return SMALTO_OK;
 }
 
+/* Reads the file, unless the budget has no room for it. */
+static smalto_status read_file(file_content *content, policy_budget *budget, const char *path,
+                               smalto_error *error)
+{
+    struct stat about;
+    if (stat(path, &about) == 0 && about.st_size <= POLICY_MAX_BYTES &&
+        budget_take(budget, (size_t)about.st_size, error) != SMALTO_OK) {
+        error_prefix(error, "%s: ", path);
+        return SMALTO_ERR_INPUT;
+    }
+    return file_read(content, path, POLICY_MAX_BYTES, error);
+}
+
 smalto_status policy_load(policy **loaded, const char *path, const policy_options *options,
                           smalto_error *error)
 {
@@ -47,12 +61,14 @@ smalto_status policy_load(policy **loaded, const char *path, const policy_option
     options = options != NULL ? options : &defaults;
     file_content content = {0};
     *loaded = NULL;
-    TRY(file_read(&content, path, POLICY_MAX_BYTES, error));
+    policy_budget budget = {.most = options->most_bytes};
+    TRY(read_file(&content, &budget, path, error));
     policy *network = calloc(1, sizeof *network);
     if (network == NULL) {
         free(content.bytes);
         return FAIL_MEMORY(error);
     }
+    network->budget = budget;
     network->arithmetic = options->arithmetic;
     const smalto_status status = read_content(network, &content, path, options, error);
     free(content.bytes);
@@ -110,6 +126,23 @@ const policy_names *policy_describe_names(const policy *network)
 const char *policy_data_path(const policy *network, size_t index)
 {
     return index < network->data_path_count ? network->data_paths[index] : NULL;
+}
+
+size_t policy_bytes(const policy *network)
+{
+    size_t bytes = sizeof *network + network->trees.bytes;
+    for (size_t i = 0; i < network->graph.layer_count; i++) {
+        bytes += network_layer_bytes(&network->graph.layers[i]);
+    }
+    return bytes;
+}
+
+policy_scale policy_scale_of(const policy *network)
+{
+    /* A softmax in the graph says how to draw, whatever it is applied to. */
+    const bool normalised =
+        network->head == POLICY_HEAD_SOFTMAX || network->head == POLICY_HEAD_LOG_SOFTMAX;
+    return normalised ? POLICY_LOGITS : network->trees.scale;
 }
 
 policy_outline policy_describe(const policy *network)

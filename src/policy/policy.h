@@ -25,6 +25,7 @@ typedef struct {
     policy_arithmetic arithmetic;
     const char *const *outputs; /* The graph's outputs to read, end to end; none for its first. */
     size_t output_count;
+    size_t most_bytes; /* A file that takes more memory to load is refused; 0 for no limit. */
 } policy_options;
 
 /* Reads ONNX or .nnet. `options` may be NULL. */
@@ -39,6 +40,18 @@ size_t policy_score_count(const policy *network);
 const char *policy_hash(const policy *network);
 /* Roughly the nanoseconds that bounding takes over this many symbols; the same on every machine. */
 size_t policy_cost(const policy *network, size_t symbols);
+/* The memory that it holds, and the most that a workspace for this many symbols does. */
+size_t policy_bytes(const policy *network);
+size_t policy_workspace_bytes(const policy *network, size_t symbols);
+
+/* What the scores say about the chance of drawing each action. */
+typedef enum {
+    POLICY_LOGITS,        /* The chances are their softmax. */
+    POLICY_PROBABILITIES, /* They are the chances, but for rounding. */
+    POLICY_RANKS          /* Nothing: only their order has a meaning. */
+} policy_scale;
+
+policy_scale policy_scale_of(const policy *network);
 
 /* What makes the outputs of the scores. */
 typedef enum {
@@ -108,6 +121,8 @@ void policy_bound(policy_workspace *space, const affine *const *inputs);
 void policy_output(affine *out, policy_workspace *space, size_t index);
 /* Score `first` minus score `second`, bounded as one quantity. */
 void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second);
+/* With POLICY_PROBABILITIES: the score, and its share of the sum of the scores. */
+interval policy_chance(policy_workspace *space, size_t index);
 /* Whether each state of the set has some score above this one. It covers what no one difference
  * shows, as where a tree's leaves are won by different rivals. False proves nothing, and costs
  * nothing for a network. */

@@ -57,6 +57,15 @@ policy_workspace *policy_workspace_new(const policy *network, size_t symbols)
     return space;
 }
 
+size_t policy_workspace_bytes(const policy *network, size_t symbols)
+{
+    const size_t spare_room = 1 << 17; /* In the last block of each arena. */
+    return sizeof(policy_workspace) + spare_room + policy_score_count(network) * sizeof(double) +
+           (network->trees.feature_count + 1) * (affine_size(symbols) + 2 * sizeof(affine *)) +
+           (network->graph.layer_count > 0 ? sweep_bytes(&network->graph, symbols) : 0) +
+           search_bytes(&network->trees);
+}
+
 void policy_workspace_free(policy_workspace *space)
 {
     if (space != NULL) {
@@ -150,6 +159,11 @@ void policy_difference(affine *out, policy_workspace *space, size_t first, size_
     } else {
         sweep_difference(out, &space->sweep, first, second);
     }
+}
+
+interval policy_chance(policy_workspace *space, size_t index)
+{
+    return search_chance(space->spare, &space->search, index);
 }
 
 bool policy_rules_out(policy_workspace *space, size_t index)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "numeric/interval.h"
+#include "policy/policy.h"
 
 enum {
     FOREST_MAX_DEPTH = 512,
@@ -21,13 +22,6 @@ typedef struct {
     double threshold;
 } forest_node;
 
-/* What the scores say about the chance of each action. */
-typedef enum {
-    FOREST_LOGITS,        /* The chances are their softmax. */
-    FOREST_PROBABILITIES, /* They are the chances. */
-    FOREST_RANKS          /* Only their order has a meaning. */
-} forest_scale;
-
 /* Score s is base[s] plus the sum of value s of each tree's leaf, divided by `divisor`. */
 typedef struct {
     size_t tree_count, leaf_count, depth, feature_count, score_count;
@@ -36,7 +30,7 @@ typedef struct {
     interval *values; /* `score_count` for each leaf. */
     interval *base;
     double divisor;
-    forest_scale scale;
+    policy_scale scale;
     char **labels; /* A classifier's, one for each score, with numbers in decimal; or NULL. */
     bool text_labels;
     size_t bytes; /* Of all the arrays. */

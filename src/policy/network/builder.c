@@ -33,6 +33,7 @@ smalto_status builder_take(void **memory, network_builder *builder, size_t count
         return too_large(builder);
     }
     builder->value_count += count;
+    TRY(budget_take(builder->budget, count * size, builder->error));
     *memory = arena_array(&builder->pool, count, size);
     return *memory != NULL ? SMALTO_OK : FAIL_MEMORY(builder->error);
 }
@@ -205,6 +206,7 @@ smalto_status builder_layer(linear *values, network_builder *builder, size_t cou
     if (builder->weight_count > NETWORK_MAX_WEIGHTS) {
         return too_large(builder);
     }
+    TRY(budget_take(builder->budget, network_layer_bytes(&layer), builder->error));
     if (!ARRAY_RESERVE(graph->layers, builder->layer_capacity, graph->layer_count + 1) ||
         !allocate_arrays(&layer)) {
         return FAIL_MEMORY(builder->error);

@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "policy/budget.h"
 #include "policy/network/network.h"
 
 typedef struct {
@@ -24,9 +25,10 @@ typedef struct {
     size_t count;
 } linear;
 
-/* Zero it, and set `graph` to an empty graph and `error`. The graph stays the caller's to free. */
+/* Zero it, and set `graph` to an empty graph, `budget` and `error`. The caller frees the graph. */
 typedef struct {
     network_graph *graph;
+    policy_budget *budget;
     smalto_error *error;
     arena pool; /* Holds every `linear`, until builder_free. */
     size_t layer_capacity, weight_count, value_count, work;

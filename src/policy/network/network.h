@@ -56,6 +56,12 @@ static inline activation network_activation(const network_layer *layer, size_t i
     return (activation){layer->kind, layer->low[index], layer->high[index]};
 }
 
+/* At least the memory that the layer holds. */
+static inline size_t network_layer_bytes(const network_layer *layer)
+{
+    return 2 * sizeof *layer + (2 * layer->source_count + 12) * layer->padded * sizeof(double);
+}
+
 /* Zeros, aligned for the kernels, to be given to free. NULL if memory ran out. */
 double *network_doubles(size_t count);
 

@@ -49,11 +49,23 @@ static bool allocate_doubles(network_sweep *sweep)
     return next != NULL;
 }
 
+static size_t row_limit(const network_graph *graph)
+{
+    return input_row_limit(graph) + (sweep_carries_errors(graph, 0) ? SWEEP_MAX_ERROR_ROWS : 0);
+}
+
+size_t sweep_bytes(const network_graph *graph, size_t symbols)
+{
+    const size_t other_arrays = 24; /* None is longer than the neurons and the rows together. */
+    return ((row_limit(graph) + other_arrays) * (graph->neuron_count + other_arrays) +
+            graph->input_count * affine_padded(symbols)) *
+           sizeof(double);
+}
+
 bool sweep_init(network_sweep *sweep, const network_graph *graph, size_t symbols)
 {
     const size_t neurons = graph->neuron_count;
-    const size_t rows =
-        input_row_limit(graph) + (sweep_carries_errors(graph, 0) ? SWEEP_MAX_ERROR_ROWS : 0);
+    const size_t rows = row_limit(graph);
     *sweep = (network_sweep){.graph = graph,
                              .kernels = kernels_best(),
                              .rounding = (double)(neurons + 64) * 0x1p-52,

@@ -70,6 +70,8 @@ typedef struct {
 /* For sets of up to `symbols` symbols. False if memory ran out; call sweep_free either way. */
 bool sweep_init(network_sweep *sweep, const network_graph *graph, size_t symbols);
 void sweep_free(network_sweep *sweep);
+/* At least what sweep_init allocates. */
+size_t sweep_bytes(const network_graph *graph, size_t symbols);
 
 /* Roughly the nanoseconds of sweep_forward and one sweep_output. */
 size_t sweep_cost(const network_graph *graph, size_t symbols);

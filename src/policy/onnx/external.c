@@ -30,12 +30,11 @@ static smalto_status outside(const importer *in, const char *location)
 }
 
 /* Both paths are resolved, so no link leads out of the folder. */
-static bool is_file_inside(const char *file, const char *folder)
+static bool is_file_inside(struct stat *about, const char *file, const char *folder)
 {
     const size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    struct stat about;
-    return strncmp(file, folder, length) == 0 && file[length] == '/' && stat(file, &about) == 0 &&
-           S_ISREG(about.st_mode);
+    return strncmp(file, folder, length) == 0 && file[length] == '/' && stat(file, about) == 0 &&
+           S_ISREG(about->st_mode);
 }
 
 static smalto_status read_inside(file_content *data, const importer *in, const char *location)
@@ -47,6 +46,7 @@ static smalto_status read_inside(file_content *data, const importer *in, const c
     char *named = file_beside(in->path, location);
     char *folder = here != NULL && named != NULL ? realpath(here, NULL) : NULL;
     char *file = folder != NULL ? realpath(named, NULL) : NULL;
+    struct stat about;
     smalto_status status;
     if (file == NULL && errno == ENOMEM) {
         status = FAIL_MEMORY(in->error);
@@ -55,8 +55,11 @@ static smalto_status read_inside(file_content *data, const importer *in, const c
                             "its data is in \"%.200s\", which is missing. Copy that file into the "
                             "network's folder",
                             location);
-    } else if (!is_file_inside(file, folder)) {
+    } else if (!is_file_inside(&about, file, folder)) {
         status = outside(in, location);
+    } else if (about.st_size <= POLICY_MAX_BYTES && /* It is read, and then appended. */
+               budget_take(in->builder.budget, 2 * (size_t)about.st_size, in->error) != SMALTO_OK) {
+        status = SMALTO_ERR_INPUT;
     } else {
         status = file_read(data, named, POLICY_MAX_BYTES - in->content->size, in->error);
     }

@@ -66,12 +66,13 @@ smalto_status onnx_read(policy *network, file_content *content, const char *path
                         const policy_options *options, smalto_error *error)
 {
     unpacking memory = {0};
-    importer in = {.network = network,
-                   .options = options,
-                   .builder = {.graph = &network->graph, .error = error},
-                   .error = error,
-                   .path = path,
-                   .content = content};
+    importer in = {
+        .network = network,
+        .options = options,
+        .builder = {.graph = &network->graph, .budget = &network->budget, .error = error},
+        .error = error,
+        .path = path,
+        .content = content};
     const smalto_status status = read_model(&in, &memory);
     builder_free(&in.builder);
     arena_free(&memory.pool);

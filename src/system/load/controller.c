@@ -178,6 +178,29 @@ static smalto_status read_actions(loader *self, expr_id *roots)
     return SMALTO_OK;
 }
 
+/* Whether the networks' scores give the chances with which "softmax" draws. */
+static smalto_status check_chances(loader *self)
+{
+    const model_controller *controller = &self->loop->controller;
+    const json_value *select = json_find(json_find(self->root, "controller"), "select");
+    for (size_t i = 0; i < controller->network_count; i++) {
+        const policy_scale scale = policy_scale_of(controller->networks[i]);
+        if (scale == POLICY_RANKS) {
+            return REFUSE(self, select,
+                          "the scores of %s rank its classes, but give no probabilities to draw "
+                          "with; use \"argmax\", or export the classifier with its probabilities",
+                          controller->network_paths[i]);
+        }
+        if (scale != policy_scale_of(controller->networks[0])) {
+            return REFUSE(self, select,
+                          "of %s and %s, one gives probabilities and the other logits; all must "
+                          "be alike",
+                          controller->network_paths[0], controller->network_paths[i]);
+        }
+    }
+    return SMALTO_OK;
+}
+
 static smalto_status check_scores(loader *self)
 {
     const model *loop = self->loop;
@@ -189,7 +212,7 @@ static smalto_status check_scores(loader *self)
                       loop->action_count, loop->controller.network_paths[0], scores,
                       scores == 1 ? "" : "s");
     }
-    return SMALTO_OK;
+    return loop->controller.select == SELECT_SOFTMAX ? check_chances(self) : SMALTO_OK;
 }
 
 static smalto_status read_index(loader *self, const json_value *law)

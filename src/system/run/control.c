@@ -54,9 +54,10 @@ static size_t draw_softmax(runner *self)
 {
     const size_t count = self->loop->action_count;
     const double top = self->scores[highest_score(self)];
+    const bool logits = policy_scale_of(self->loop->controller.networks[0]) == POLICY_LOGITS;
     double total = 0.0;
     for (size_t i = 0; i < count; i++) {
-        self->chance[i] = exp(self->scores[i] - top);
+        self->chance[i] = logits ? exp(self->scores[i] - top) : fmax(self->scores[i], 0.0);
         total += self->chance[i];
     }
     for (size_t i = 0; i < count; i++) {

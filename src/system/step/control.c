@@ -157,6 +157,40 @@ bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at
     return fork->count > 0 || fork_end(fork, FORK_UNKNOWN);
 }
 
+/* Each probability is 1 / (sum over actions of exp(that score - this score)). */
+static void chances_of_logits(interval *probability, stepper *self, policy_workspace *space,
+                              const affine *const *leads, size_t favourite)
+{
+    const size_t count = self->loop->action_count;
+    for (size_t i = 0; i < count; i++) {
+        probability[i] = interval_point(1.0);
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            const affine *ahead = margin(self, space, leads, favourite, i, j);
+            const interval range = ahead != NULL ? ahead->range : interval_whole();
+            probability[i] = interval_add(probability[i], interval_exp(interval_neg(range)));
+            probability[j] = interval_add(probability[j], interval_exp(range));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        probability[i] = interval_div(interval_point(1.0), probability[i]);
+    }
+}
+
+static void chances_of_probabilities(interval *probability, const stepper *self,
+                                     policy_workspace *space)
+{
+    const size_t count = self->loop->action_count;
+    const double most = self->loop->controller.output_error;
+    const interval error = {-most, most};
+    const interval total = interval_add(interval_point(1.0), interval_scale(error, (double)count));
+    for (size_t i = 0; i < count; i++) {
+        const interval share = interval_div(interval_add(policy_chance(space, i), error), total);
+        probability[i] = interval_meet(share, (interval){0.0, 1.0});
+    }
+}
+
 bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
 {
     (void)at;
@@ -171,24 +205,16 @@ bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *a
     if (leads == NULL || probability == NULL || !fork_open(fork, self, runs, FORK_RANDOM, count)) {
         return fork_end(fork, FORK_UNKNOWN);
     }
-    /* Each probability is 1 / (sum over actions of exp(that score - this score)). */
-    for (size_t i = 0; i < count; i++) {
-        probability[i] = interval_point(1.0);
+    if (policy_scale_of(self->loop->controller.networks[0]) == POLICY_PROBABILITIES) {
+        chances_of_probabilities(probability, self, space);
+    } else {
+        chances_of_logits(probability, self, space, leads, favourite);
     }
     size_t rival = favourite;
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < i; j++) {
-            const affine *ahead = margin(self, space, leads, favourite, i, j);
-            const interval range = ahead != NULL ? ahead->range : interval_whole();
-            probability[i] = interval_add(probability[i], interval_exp(interval_neg(range)));
-            probability[j] = interval_add(probability[j], interval_exp(range));
-        }
         if (i != favourite && (rival == favourite || leads[i]->range.lo < leads[rival]->range.lo)) {
             rival = i;
         }
-    }
-    for (size_t i = 0; i < count; i++) {
-        probability[i] = interval_div(interval_point(1.0), probability[i]);
         fork->branches[i].next->slot[self->loop->slots.action] = self->wholes[i];
     }
     self->work += 60 * count * count;
