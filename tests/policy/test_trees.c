@@ -15,6 +15,18 @@
 #define TARGETS " target_treeids=0,0 target_nodeids=1,2 target_ids=0,0 target_weights=10,20"
 #define REGRESSOR(mode) "y = ml.TreeEnsembleRegressor x" STUMP(mode) TARGETS
 
+static test_policy load_as(const char *graph, policy_arithmetic arithmetic)
+{
+    test_policy loaded = {0};
+    smalto_error error = {0};
+    const smalto_status status = policy_load(&loaded.network, test_write_onnx("trees.onnx", graph),
+                                             &(policy_options){.arithmetic = arithmetic}, &error);
+    REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
+    loaded.space = policy_workspace_new(loaded.network, TEST_SYMBOLS);
+    REQUIRE(loaded.space != NULL);
+    return loaded;
+}
+
 TEST(trees, outputs_on_intervals)
 {
     static const struct {
@@ -41,7 +53,7 @@ TEST(trees, outputs_on_intervals)
          0, 2, 1, 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        test_policy loaded = test_load_onnx(cases[i].graph);
+        test_policy loaded = load_as(cases[i].graph, ARITHMETIC_REAL);
         affine *form = test_form(&loaded);
         test_bound_box(&loaded, (const double[]){cases[i].lo, cases[i].hi});
         policy_output(form, loaded.space, 0);
@@ -62,7 +74,7 @@ TEST(trees, terms_point_along_the_split)
     affine *form = test_form(&loaded);
     test_bound_box(&loaded, (const double[]){0.5, 2, -9, 9});
     policy_difference(form, loaded.space, 1, 0);
-    CU_ASSERT(form->range.lo == -1.0 && form->range.hi == 1.0 && form->error < 1 + 1e-9);
+    CU_ASSERT(form->range.lo == -1.0 && form->range.hi == 1.0 && form->error < 1 + 1e-6);
     CU_ASSERT(form->count > 0 && form->term[0] > 0.5 && form->term[1] == 0.0);
     CU_ASSERT_EQUAL(policy_favourite(loaded.space), 1);
     test_unload(loaded);
@@ -128,7 +140,7 @@ static test_policy load(const plain_forest *trees)
         }
     }
     REQUIRE(fclose(stream) == 0);
-    const test_policy loaded = test_load_onnx(text);
+    const test_policy loaded = load_as(text, ARITHMETIC_REAL);
     free(text);
     return loaded;
 }
@@ -194,15 +206,26 @@ TEST(trees, malformed_ones_are_refused)
         {BROKEN("nodes_nodeids=0,1,1"), "two nodes have the same number"},
         {BROKEN("nodes_truenodeids=9,0,0"), "does not exist"},
         {BROKEN("nodes_truenodeids=2,0,0"), "a node has two parents"},
-        {BROKEN("nodes_truenodeids=0,0,0"), "do not hang from their tree's root"},
+        {BROKEN("nodes_truenodeids=0,0,0"), "or a root has one"},
+        {BROKEN("nodes_modes=LEAF,LEAF,LEAF"), "do not hang from their tree's first node"},
+        {BROKEN("nodes_treeids=0,1,0"), "the nodes of a tree are not listed together"},
+        {BROKEN("nodes_nodeids=0,1,-2"), "negative or too large"},
+        {BROKEN("nodes_featureids=0,0,0,0"), "a list is missing or has the wrong length"},
+        {BROKEN("target_nodeids=1,1"), "a leaf has two weights for one output"},
+        {BROKEN("target_treeids=0 target_nodeids=1 target_ids=0 target_weights=1"),
+         "a leaf has no weight"},
+        {BROKEN("target_weights=inf,0"), "a weight is not finite"},
+        {"f64 w 2 1 2;" BROKEN("target_weights_as_tensor=@w"), "both as floats and as a tensor"},
+        {BROKEN("n_targets=2 base_values=1"), "1 base_values for 2 scores"},
         {BROKEN("nodes_featureids=1,0,0"), "tests a feature that the input lacks"},
-        {BROKEN("nodes_modes=BRANCH_EQ,LEAF,LEAF"), "has the test BRANCH_EQ"},
-        {BROKEN("nodes_values=nan,0,0"), "a weight is not finite"},
+        {BROKEN("nodes_modes=BRANCH_MEMBER,LEAF,LEAF"), "has the test BRANCH_MEMBER"},
+        {BROKEN("nodes_values=nan,0,0"), "a threshold is not a number"},
         {BROKEN("target_nodeids=0,1"), "a weight belongs to no leaf or no output"},
         {BROKEN("base_values=1,2"), "more base values than outputs"},
-        {BROKEN("n_targets=100000000"), "its leaves times its outputs must be"},
+        {BROKEN("n_targets=100000000"), "from 1 to 65536 outputs"},
         {BROKEN("aggregate_function=MAX"), "combines its trees by MAX"},
-        {BROKEN("post_transform=PROBIT"), "a transform of the trees' scores"},
+        {BROKEN("post_transform=PROBIT"), "post_transform PROBIT is not supported"},
+        {BROKEN("post_transform=SOFTMAX"), "post_transform SOFTMAX is not supported"},
         {BROKEN("") "; z = Relu y", "only at the end of a network"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -5,42 +5,56 @@
 
 void forest_free(forest *trees)
 {
-    free(trees->roots);
-    free((void *)trees->labels);
+    free(trees->list);
     free(trees->nodes);
     free(trees->values);
     free(trees->base);
     *trees = (forest){0};
 }
 
-/* The leaf's values, or NULL if a feature on the way is NaN. */
-static const interval *find_leaf(const forest *trees, size_t tree, const double *features)
+/* One operation on two float32 values, done in double precision, rounds to the float32 result. */
+static double rounded(const forest *trees, double x)
 {
-    const forest_node *node = &trees->nodes[trees->roots[tree]];
-    while (!node->is_leaf) {
-        const double x = features[node->feature];
+    return trees->narrow_features ? (double)(float)x : x;
+}
+
+/* NULL if a feature on the way is NaN. */
+static const double *find_leaf(const forest *trees, const forest_tree *tree, const double *features)
+{
+    const forest_node *node = &trees->nodes[tree->root];
+    while (node->test != FOREST_LEAF) {
+        const double x = rounded(trees, features[node->feature]);
         if (isnan(x)) {
             return NULL;
         }
-        const bool below = node->strict ? x < node->threshold : x <= node->threshold;
-        node = &trees->nodes[below ? node->below : node->above];
+        const bool holds = x == node->threshold ? node->test != FOREST_LESS
+                                                : x < node->threshold && node->test < FOREST_EQUAL;
+        node = &trees->nodes[holds ? node->holds : node->fails];
     }
-    return trees->values + node->feature * trees->score_count;
+    return trees->values + node->feature;
 }
 
 void forest_scores_at(double *scores, const forest *trees, const double *features)
 {
-    for (size_t s = 0; s < trees->score_count; s++) {
-        scores[s] = 0.0;
+    bool defined = true;
+    for (size_t c = 0; c < trees->column_count; c++) {
+        scores[c] = 0.0;
     }
-    for (size_t tree = 0; tree < trees->tree_count; tree++) {
-        const interval *values = find_leaf(trees, tree, features);
-        for (size_t s = 0; s < trees->score_count; s++) {
-            scores[s] += values != NULL ? interval_middle(values[s]) : NAN;
+    for (size_t i = 0; defined && i < trees->tree_count; i++) {
+        const forest_tree *tree = &trees->list[i];
+        const double *values = find_leaf(trees, tree, features);
+        defined = values != NULL;
+        for (size_t k = 0; defined && k < tree->width; k++) {
+            scores[tree->first + k] = rounded(trees, scores[tree->first + k] + values[k]);
         }
     }
-    for (size_t s = 0; s < trees->score_count; s++) {
-        scores[s] = interval_middle(trees->base[s]) + scores[s] / trees->divisor;
+    for (size_t c = 0; c < trees->column_count; c++) {
+        const double mean = rounded(trees, scores[c] / trees->divisor);
+        scores[c] = defined ? rounded(trees, trees->base[c] + mean) : NAN;
+    }
+    if (forest_is_paired(trees)) {
+        scores[1] = scores[0];
+        scores[0] = rounded(trees, trees->offset - trees->slope * scores[1]);
     }
 }
 

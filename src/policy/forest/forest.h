@@ -11,35 +11,69 @@
 
 enum {
     FOREST_MAX_DEPTH = 512,
-    FOREST_MAX_VALUES = 1 << 24 /* Leaves times scores. */
+    FOREST_MAX_VALUES = 1 << 26 /* In all the leaves. */
 };
 
+/* How a node compares its feature with its threshold. */
+typedef enum {
+    FOREST_LEAF,
+    FOREST_AT_MOST,
+    FOREST_LESS,
+    FOREST_EQUAL,
+    /* Equal, where `fails` tests the same feature for equality and has the same `holds`. A run of
+     * these tests for a set of categories, and only here do two nodes share a child. */
+    FOREST_EQUAL_OR
+} forest_test;
+
 typedef struct {
-    bool is_leaf;
-    bool strict;      /* The test is feature < threshold instead of feature <= threshold. */
-    uint32_t feature; /* For a leaf, its row of `values` instead. */
-    uint32_t below, above;
+    forest_test test;
+    uint32_t feature; /* For a leaf, the place of its values instead. */
+    uint32_t holds, fails;
     double threshold;
 } forest_node;
 
-/* Score s is base[s] plus the sum of value s of each tree's leaf, divided by `divisor`. */
+/* Each of its leaves has `width` values, for the columns from `first` on. */
 typedef struct {
-    size_t tree_count, leaf_count, depth, feature_count, score_count;
-    uint32_t *roots;
+    uint32_t root; /* Its nodes run from here to the next tree's root. */
+    uint32_t first, width;
+    uint32_t leaf_count, values; /* The leaves' values lie end to end from this place. */
+} forest_tree;
+
+/* Column c is base[c] plus the sum of the trees' values for it, divided by `divisor`. The columns
+ * are the scores, unless there is one column s for two scores: offset - slope * s, and s. */
+typedef struct {
+    size_t tree_count, leaf_count, depth, feature_count, column_count, score_count;
+    forest_tree *list;
     forest_node *nodes;
-    interval *values; /* `score_count` for each leaf. */
-    interval *base;
+    double *values, *base;
+    size_t bytes; /* Of those arrays. */
     double divisor;
+    double offset, slope; /* Each is 0 or 1. */
     policy_scale scale;
-    char **labels; /* A classifier's, one for each score, with numbers in decimal; or NULL. */
-    bool text_labels;
-    size_t bytes; /* Of all the arrays. */
+    interval total; /* For probabilities: contains 1 and the sum of the scores. */
+
+    /* A runtime's rounding. All are 0 for real arithmetic. */
+    bool rounds;          /* It may sum in float32, in any order. */
+    bool narrow_features; /* It rounds the features to float32. */
+    bool wide_values;     /* Some value is no float32. */
+    double blur;          /* Scores this close can come out of the final transform as a tie. */
 } forest;
 
 /* Frees the arrays and leaves the forest empty. */
 void forest_free(forest *trees);
 
-/* In double precision. A feature that is NaN where it is tested makes every score NaN. */
+static inline bool forest_is_paired(const forest *trees)
+{
+    return trees->column_count < trees->score_count;
+}
+
+static inline bool forest_has_column(const forest_tree *tree, size_t column)
+{
+    return column - tree->first < tree->width;
+}
+
+/* As onnxruntime computes them on one thread, or in double precision for real arithmetic. A feature
+ * that is NaN where it is tested makes every score NaN. */
 void forest_scores_at(double *scores, const forest *trees, const double *features);
 
 /* Roughly the nanoseconds of bounding one score on a small set. */

@@ -2,14 +2,15 @@
  *
  * The range is exact for the box around the set: always for one tree, and for several if the
  * combinations of their leaves can be searched in SEARCH_BUDGET steps. Otherwise it is the sum of
- * each tree's own range. The form's terms follow the score's trend across the box, so they show
- * which features matter. */
+ * each tree's own range. It is wider by a runtime's rounding, if that is covered, and may be wider
+ * where several trees test for equality. The form's terms follow the score's trend across the box,
+ * so they show which features matter. */
 #ifndef SMALTO_POLICY_FOREST_SEARCH_H
 #define SMALTO_POLICY_FOREST_SEARCH_H
 
 #include "base/arena.h"
 #include "numeric/affine.h"
-#include "policy/forest/forest.h"
+#include "policy/forest/rounding.h"
 
 #define SEARCH_NO_SCORE SIZE_MAX
 
@@ -21,11 +22,12 @@ enum {
 typedef struct {
     interval range;
     bool open_lo, open_hi;
+    bool missing; /* It may be NaN, which can take either branch of any test. */
 } search_side;
 
 /* A tree that has more than one value on the box. */
 typedef struct {
-    uint32_t root;
+    const forest_tree *tree;
     interval rest; /* Encloses the sum of this tree and the later such trees. */
 } search_tree;
 
@@ -33,12 +35,14 @@ typedef struct {
 typedef struct {
     const forest *trees;
     const affine *const *features;
-    size_t first, second; /* The scores whose difference is being bounded. */
+    size_t first, second; /* The columns whose difference is being bounded. */
     search_side *box;
+    interval *whole; /* Each feature's range, before and after it is rounded. */
     double *middle, *slope;
     search_tree *open;
     size_t open_count, steps;
-    interval residual; /* Encloses the open trees' sum minus their trend. */
+    interval residual;     /* Encloses the open trees' sum minus their trend. */
+    forest_terms terms[2]; /* What the trees add to each of the two columns. */
     arena pool;
 } forest_search;
 
@@ -61,7 +65,7 @@ void search_bound(affine *out, forest_search *search, size_t first, size_t secon
 interval search_chance(affine *spare, forest_search *search, size_t score);
 
 /* Whether a single tree has a higher score than this one in every leaf that the box reaches. False
- * for an ensemble. */
+ * for an ensemble, and where the difference of two scores tells the same. */
 bool search_rules_out(forest_search *search, size_t score);
 
 #endif

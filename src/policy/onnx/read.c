@@ -2,24 +2,38 @@
 #include <string.h>
 
 #include "policy/onnx/import.h"
+#include "policy/onnx/wire.h"
 
 /* A few bytes of a file can unpack into a hundred times as many. */
 static const size_t MAX_UNPACKED = (size_t)4 * POLICY_MAX_BYTES;
 
 typedef struct {
+    importer *in;
     arena pool;
-    bool exhausted, too_large;
+    smalto_status status;
 } unpacking;
+
+static smalto_status allocate(void **piece, unpacking *memory, size_t size)
+{
+    importer *in = memory->in;
+    if (size > MAX_UNPACKED || memory->pool.held + size > MAX_UNPACKED) {
+        return FAIL_INPUT(in->error,
+                          "its graph unpacks to more than %zu MiB. Distil the network into a "
+                          "smaller one",
+                          MAX_UNPACKED >> 20);
+    }
+    TRY(budget_take(in->builder.budget, size + ARENA_ALIGNMENT, in->error));
+    *piece = arena_take(&memory->pool, size);
+    return *piece != NULL ? SMALTO_OK : FAIL_MEMORY(in->error);
+}
 
 static void *take(void *context, size_t size)
 {
     unpacking *memory = context;
-    if (size > MAX_UNPACKED || memory->pool.held + size > MAX_UNPACKED) {
-        memory->too_large = true;
-        return NULL;
+    void *piece = NULL;
+    if (memory->status == SMALTO_OK) {
+        memory->status = allocate(&piece, memory, size);
     }
-    void *piece = arena_take(&memory->pool, size);
-    memory->exhausted = piece == NULL;
     return piece;
 }
 
@@ -40,20 +54,29 @@ static int64_t standard_opset(const SmaltoOnnx__Model *model)
     return 1;
 }
 
+/* *model is NULL if the file is damaged. */
+static smalto_status unpack(const SmaltoOnnx__Model **model, unpacking *memory)
+{
+    const file_content *content = memory->in->content;
+    const uint8_t *bytes = (const uint8_t *)content->bytes;
+    size_t size = wire_without_lists(NULL, content);
+    if (size > 0) {
+        void *copy = NULL;
+        TRY(allocate(&copy, memory, size));
+        wire_without_lists(copy, content);
+        bytes = copy;
+    } else {
+        size = content->size;
+    }
+    ProtobufCAllocator allocator = {take, keep, memory};
+    *model = smalto_onnx__model__unpack(&allocator, size, bytes);
+    return memory->status;
+}
+
 static smalto_status read_model(importer *in, unpacking *memory)
 {
-    ProtobufCAllocator allocator = {take, keep, memory};
-    const SmaltoOnnx__Model *model = smalto_onnx__model__unpack(
-        &allocator, in->content->size, (const uint8_t *)in->content->bytes);
-    if (memory->exhausted) {
-        return FAIL_MEMORY(in->error);
-    }
-    if (memory->too_large) {
-        return FAIL_INPUT(in->error,
-                          "the file unpacks to more than %zu MB. Distil the network into a smaller "
-                          "one",
-                          MAX_UNPACKED >> 20);
-    }
+    const SmaltoOnnx__Model *model = NULL;
+    TRY(unpack(&model, memory));
     if (model == NULL || model->graph == NULL) {
         return FAIL_INPUT(in->error, "this is not an ONNX file, or it is cut short or damaged. "
                                      "Export or copy the network again");
@@ -65,7 +88,6 @@ static smalto_status read_model(importer *in, unpacking *memory)
 smalto_status onnx_read(policy *network, file_content *content, const char *path,
                         const policy_options *options, smalto_error *error)
 {
-    unpacking memory = {0};
     importer in = {
         .network = network,
         .options = options,
@@ -73,6 +95,7 @@ smalto_status onnx_read(policy *network, file_content *content, const char *path
         .error = error,
         .path = path,
         .content = content};
+    unpacking memory = {.in = &in};
     const smalto_status status = read_model(&in, &memory);
     builder_free(&in.builder);
     arena_free(&memory.pool);
