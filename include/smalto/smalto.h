@@ -131,14 +131,17 @@ smalto_verdict smalto_result_cell(const smalto_result *result, size_t index, sma
 smalto_verdict smalto_result_lookup(const smalto_result *result, const double *state,
                                     smalto_bounds *bounds);
 
-/* Writes the files of `smalto verify --out`, except run.smalto, into `folder`: all or none. */
+/* Writes the files of `smalto verify --out`, except run.smalto, into `folder`: all or none.
+ * Earlier results there are replaced or moved as by that command. A folder in which they would
+ * replace a file of the model, or any that Smalto did not write, is refused as bad input. */
 smalto_status smalto_result_save(const smalto_result *result, const char *folder,
                                  smalto_error *error);
 
 /* ---- Explicit Markov models ---- */
 
 /* Refines as smalto_verify does, and writes the files of `smalto export` into `folder`: all or
- * none. The result holds the exported model's own bounds, and its cell i is that model's state i.
+ * none, and by the rules of smalto_result_save. The result holds the exported model's own bounds,
+ * and its cell i is that model's state i.
  */
 smalto_status smalto_export(smalto_result **result, const smalto_model *loaded, const char *folder,
                             const smalto_options *options, smalto_error *error);

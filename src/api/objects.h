@@ -4,6 +4,7 @@
 
 #include "api/cell_index.h"
 #include "api/common.h"
+#include "api/inputs.h"
 #include "smalto/smalto.h"
 
 struct smalto_options {
@@ -18,10 +19,12 @@ struct smalto_options {
 struct smalto_model {
     model *loop;
     const char *network, *network_dir, *shield; /* The options it was loaded with, or NULL. */
+    input_list inputs;
     arena memory;
 };
 
 struct smalto_result {
+    const smalto_model *source;
     model
         *variant; /* The model under the analysis's own options, or NULL if those change nothing. */
     verify_result verified;

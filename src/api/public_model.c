@@ -21,7 +21,8 @@ static smalto_status wrap(smalto_model **loaded, model *loop, const model_overri
     made->loop = loop;
     if (!keep(&made->network, &made->memory, overrides->network) ||
         !keep(&made->shield, &made->memory, overrides->shield) ||
-        !keep(&made->network_dir, &made->memory, overrides->network_dir)) {
+        !keep(&made->network_dir, &made->memory, overrides->network_dir) ||
+        inputs_add_model(&made->inputs, loop, error) != SMALTO_OK) {
         smalto_model_free(made);
         return FAIL_MEMORY(error);
     }
@@ -61,6 +62,7 @@ void smalto_model_free(smalto_model *loaded)
 {
     if (loaded != NULL) {
         model_free(loaded->loop);
+        inputs_free(&loaded->inputs);
         arena_free(&loaded->memory);
         free(loaded);
     }

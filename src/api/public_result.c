@@ -5,8 +5,6 @@
 
 #include "api/objects.h"
 #include "api/save.h"
-#include "base/output.h"
-#include "report/export_files.h"
 #include "report/summary.h"
 
 static const smalto_verdict PUBLIC_VERDICTS[] = {[VERDICT_SAFE] = SMALTO_SAFE,
@@ -26,15 +24,20 @@ const char *smalto_verdict_name(smalto_verdict judged)
     return verdict_name(internal_verdict(judged));
 }
 
-static smalto_status export_into(verify_result *bounds, const api_run *run, const char *folder,
+static smalto_status export_into(smalto_result *result, const api_run *run, const char *path,
                                  smalto_error *error)
 {
-    TRY(output_probe(folder, "summary.json", error));
     const export_options asked = common_export_options(run->options->values);
+    const folder_request folder = {.path = path,
+                                   .command = PART_EXPORT,
+                                   .format = asked.format,
+                                   .loop = run->loop,
+                                   .inputs = &result->source->inputs};
+    TRY(folder_probe(&folder, NULL, error));
     export_result exported;
     TRY(export_run(&exported, run->loop, &run->settings, &asked, error));
-    const smalto_status status = export_save(folder, &exported, error);
-    *bounds = exported.bounds;
+    const smalto_status status = save_export(NULL, &folder, &exported, error);
+    result->verified = exported.bounds;
     exported.bounds = (verify_result){0};
     export_result_free(&exported);
     return status;
@@ -45,11 +48,12 @@ static smalto_status fill(smalto_result *result, const smalto_model *loaded, con
 {
     api_run run;
     TRY(api_run_begin(&run, loaded, options, error));
+    result->source = loaded;
     result->variant = run.variant;
-    TRY(folder != NULL ? export_into(&result->verified, &run, folder, error)
+    TRY(folder != NULL ? export_into(result, &run, folder, error)
                        : verify_run(&result->verified, run.loop, &run.settings, error));
     TRY(cell_index_build(&result->index, &result->verified.found.map, error));
-    return summary_to_text(&result->summary, &result->verified, error);
+    return summary_to_text(&result->summary, &result->verified, NULL, error);
 }
 
 /* Exports into `folder`, or only verifies if that is NULL. */
@@ -180,5 +184,14 @@ smalto_status smalto_result_save(const smalto_result *result, const char *folder
     if (folder == NULL) {
         return FAIL_INPUT(error, "the output folder is NULL; use \".\" for the current one");
     }
-    return save_verification(folder, &result->verified, NULL, &(view_request){0}, NULL, error);
+    const folder_request request = {.path = folder,
+                                    .command = PART_VERIFY,
+                                    .loop = result->verified.loop,
+                                    .inputs = &result->source->inputs};
+    TRY(folder_probe(&request, NULL, error));
+    save_outcome outcome;
+    const smalto_status status = save_verification(&outcome, &request, &result->verified, NULL,
+                                                   &(view_request){0}, NULL, error);
+    free(outcome.summary);
+    return status;
 }

@@ -5,41 +5,37 @@
 #include "analysis/resume.h"
 #include "base/number.h"
 #include "report/csv.h"
+#include "report/export_files.h"
 #include "report/report.h"
 #include "report/summary.h"
 #include "report/trace.h"
 #include "smalto/version.h"
 
-static const char SUMMARY_FILE[] = "summary.json";
-
-smalto_status save_probe(const char *folder, const model *loop, const view_request *view,
-                         smalto_error *error)
-{
-    TRY(view_check(loop, view, error));
-    return output_probe(folder, SUMMARY_FILE, error);
-}
+typedef struct {
+    const verify_result *result;
+    refinement **session;
+    report_settings settings;
+} verification;
 
 static smalto_status add_failure(output *group, const verify_result *result, smalto_error *error)
 {
-    static const char name[] = "counterexample.csv";
     if (!result->failure.found) {
-        return output_retire(group, name, error);
+        return SMALTO_OK;
     }
     FILE *stream = NULL;
-    TRY(output_file(&stream, group, name, error));
+    TRY(output_file(&stream, group, "counterexample.csv", error));
     trace_write_csv(stream, result->loop, &result->failure.trace);
     return SMALTO_OK;
 }
 
 static smalto_status add_invariant(output *group, const verify_result *result, smalto_error *error)
 {
-    static const char name[] = "invariant.csv";
     const cell_map *set = &result->found.invariant;
     if (set->count == 0) {
-        return output_retire(group, name, error);
+        return SMALTO_OK;
     }
     FILE *stream = NULL;
-    TRY(output_file(&stream, group, name, error));
+    TRY(output_file(&stream, group, "invariant.csv", error));
     for (size_t i = 0; i < set->sides; i++) {
         csv_write_text(stream, result->loop->variables[i].name, "_lo");
         fputc(',', stream);
@@ -65,7 +61,7 @@ static smalto_status add_session(output *group, const model *loop, refinement **
                                  smalto_error *error)
 {
     if (session == NULL || *session == NULL) {
-        return output_retire(group, RESUME_FILE, error);
+        return SMALTO_OK;
     }
     FILE *stream = NULL;
     TRY(output_file(&stream, group, RESUME_FILE, error));
@@ -75,50 +71,52 @@ static smalto_status add_session(output *group, const model *loop, refinement **
     return status;
 }
 
-static smalto_status add_files(output *group, const verify_result *result, refinement **session,
-                               const report_settings *settings, smalto_error *error)
+static smalto_status add_files(output *group, const void *context, smalto_error *error)
 {
-    TRY(add_session(group, result->loop, session, error));
-    TRY(report_save(group, result->loop, &result->found, settings, error));
+    const verification *job = context;
+    const verify_result *result = job->result;
+    TRY(add_session(group, result->loop, job->session, error));
+    TRY(report_save(group, result->loop, &result->found, &job->settings, error));
     TRY(add_failure(group, result, error));
     TRY(add_invariant(group, result, error));
     /* Last, so that whoever waits for it finds the other files in place. */
     FILE *stream = NULL;
-    TRY(output_file(&stream, group, SUMMARY_FILE, error));
-    fputs(settings->summary, stream);
+    TRY(output_file(&stream, group, "summary.json", error));
+    fputs(job->settings.summary, stream);
     return SMALTO_OK;
 }
 
-static smalto_status write_group(const char *folder, const verify_result *result,
-                                 refinement **session, const report_settings *settings,
-                                 smalto_error *error)
+smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
+                                const verify_result *result, refinement **session,
+                                const view_request *view, const watch *limit, smalto_error *error)
 {
-    output *group = NULL;
-    TRY(output_begin(&group, folder, error));
-    const smalto_status status = add_files(group, result, session, settings, error);
-    if (status != SMALTO_OK) {
-        output_abandon(group);
-        return status;
-    }
-    return output_commit(group, error);
-}
-
-smalto_status save_verification(const char *folder, const verify_result *result,
-                                refinement **session, const view_request *view, const watch *limit,
-                                smalto_error *error)
-{
-    char *summary = NULL;
-    TRY(summary_to_text(&summary, result, error));
+    *outcome = (save_outcome){0};
+    bool kept = false;
+    TRY(folder_keeps_tighter(&kept, folder, &result->found.tally, error));
+    outcome->tighter_run = kept ? folder_shelf(PART_VERIFY) : NULL;
+    TRY(summary_to_text(&outcome->summary, result, outcome->tighter_run, error));
     refine_options plan = verify_plan(&result->options);
     plan.settings.limit = limit;
-    const report_settings settings = {
-        .view = *view,
-        .options = &plan,
-        .version = SMALTO_VERSION,
-        .summary = summary,
-        .failure = result->found.judged == VERDICT_UNSAFE ? &result->failure : NULL,
-        .seconds = result->seconds};
-    const smalto_status status = write_group(folder, result, session, &settings, error);
-    free(summary);
-    return status;
+    const verification job = {
+        result,
+        session,
+        {.view = *view,
+         .options = &plan,
+         .version = SMALTO_VERSION,
+         .summary = outcome->summary,
+         .failure = result->found.judged == VERDICT_UNSAFE ? &result->failure : NULL,
+         .seconds = result->seconds}};
+    return folder_save(&outcome->files, folder,
+                       &(folder_content){add_files, &job, &result->found.tally}, error);
+}
+
+static smalto_status add_export(output *group, const void *context, smalto_error *error)
+{
+    return export_save(group, context, error);
+}
+
+smalto_status save_export(folder_outcome *outcome, const folder_request *folder,
+                          const export_result *result, smalto_error *error)
+{
+    return folder_save(outcome, folder, &(folder_content){add_export, result, NULL}, error);
 }

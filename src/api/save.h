@@ -1,19 +1,26 @@
-/* The folder that a verification leaves, for the library and the command line alike. */
+/* The folders that a verification and an export leave, for the library and the command line alike.
+ */
 #ifndef SMALTO_API_SAVE_H
 #define SMALTO_API_SAVE_H
 
-#include "analysis/verify.h"
+#include "api/folder.h"
 #include "report/view.h"
 
-/* Finds a folder that cannot be written, or a view that the model lacks, before the analysis. */
-smalto_status save_probe(const char *folder, const model *loop, const view_request *view,
-                         smalto_error *error);
+typedef struct {
+    folder_outcome files;
+    const char *tighter_run; /* Where in the folder one is kept, or NULL. It is static. */
+    char *summary;           /* The text of summary.json: the caller's to free, even on failure. */
+} save_outcome;
 
 /* Writes summary.json and the report's files: all or none. `limit`, which may be NULL, cuts short
  * the further analyses that the report draws on. `session` may be NULL; a refinement that it points
  * to is saved for --resume, closed and set to NULL. */
-smalto_status save_verification(const char *folder, const verify_result *result,
-                                refinement **session, const view_request *view, const watch *limit,
-                                smalto_error *error);
+smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
+                                const verify_result *result, refinement **session,
+                                const view_request *view, const watch *limit, smalto_error *error);
+
+/* `outcome` may be NULL. */
+smalto_status save_export(folder_outcome *outcome, const folder_request *folder,
+                          const export_result *result, smalto_error *error);
 
 #endif

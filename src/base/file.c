@@ -2,15 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <nettle/sha2.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
+
+enum {
+    MOST_LINKS = 40,
+    PIECE_SIZE = 1 << 15
+};
 
 smalto_status file_fail(smalto_error *error, int code, const char *action, const char *path)
 {
@@ -107,21 +114,107 @@ smalto_status file_read(file_content *content, const char *path, size_t limit, s
     return status;
 }
 
-void file_hash(char text[SHA256_TEXT_SIZE], const void *bytes, size_t size)
+smalto_status file_read_start(file_content *content, const char *path, size_t most,
+                              smalto_error *error)
+{
+    struct stat status;
+    const size_t size =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    const size_t wanted = size < most ? size : most;
+    *content = (file_content){malloc(wanted + 1), 0};
+    if (content->bytes == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    FILE *stream = wanted > 0 ? fopen(path, "rbe") : NULL;
+    if (stream != NULL) {
+        content->size = fread(content->bytes, 1, wanted, stream);
+        fclose(stream);
+    }
+    content->bytes[content->size] = '\0';
+    return SMALTO_OK;
+}
+
+static void write_digest(char text[SHA256_TEXT_SIZE], struct sha256_ctx *state)
 {
     static const char hexadecimal[] = "0123456789abcdef";
-    struct sha256_ctx state;
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_init(&state);
-    if (size > 0) {
-        sha256_update(&state, size, bytes);
-    }
-    sha256_digest(&state, sizeof digest, digest);
+    sha256_digest(state, sizeof digest, digest);
     for (size_t i = 0; i < sizeof digest; i++) {
         text[2 * i] = hexadecimal[digest[i] >> 4];
         text[2 * i + 1] = hexadecimal[digest[i] & 15];
     }
     text[SHA256_TEXT_SIZE - 1] = '\0';
+}
+
+void file_hash(char text[SHA256_TEXT_SIZE], const void *bytes, size_t size)
+{
+    struct sha256_ctx state;
+    sha256_init(&state);
+    if (size > 0) {
+        sha256_update(&state, size, bytes);
+    }
+    write_digest(text, &state);
+}
+
+bool file_hash_path(char text[SHA256_TEXT_SIZE], const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    struct sha256_ctx state;
+    sha256_init(&state);
+    uint8_t piece[PIECE_SIZE];
+    ssize_t count = 0;
+    do {
+        count = read(descriptor, piece, sizeof piece);
+        sha256_update(&state, count > 0 ? (size_t)count : 0, piece);
+    } while (count > 0 || (count < 0 && errno == EINTR));
+    const int code = errno;
+    close(descriptor);
+    write_digest(text, &state);
+    errno = code;
+    return count == 0;
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+int file_descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const size_t length = strlen(folders[i]);
+        if (strncmp(path, folders[i], length) == 0) {
+            char *end = NULL;
+            const unsigned long number = strtoul(path + length, &end, 10);
+            return end > path + length && *end == '\0' && number <= INT_MAX ? (int)number : -1;
+        }
+    }
+    return -1;
+}
+
+char *file_follow(const char *start)
+{
+    char *path = strdup(start);
+    for (int i = 0; path != NULL && i < MOST_LINKS; i++) {
+        char link[PATH_MAX];
+        const ssize_t length = readlink(path, link, sizeof link - 1);
+        if (length < 0 || file_descriptor_named(path) >= 0) {
+            return path;
+        }
+        link[length] = '\0';
+        char *next = file_beside(path, link);
+        free(path);
+        path = next;
+    }
+    const int code = path == NULL ? ENOMEM : ELOOP;
+    free(path);
+    errno = code;
+    return NULL;
 }
 
 static char *join(const char *folder, size_t length, const char *name)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,18 +11,17 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/temporary.h"
 
 enum {
-    MOST_LINKS = 40,
-    MOST_NAME_TRIES = 10000,
     BUFFER_SIZE = 1 << 16
 };
 
 typedef struct {
-    char *path;      /* As the user knows it. */
-    char *target;    /* With links followed. NULL if the stream goes straight to its place. */
-    char *temporary; /* NULL once renamed. */
-    char *backup;    /* A second name for the earlier file, until the whole group is in place. */
+    char *path;       /* As the user knows it. */
+    char *target;     /* With links followed. NULL if the stream goes straight to its place. */
+    temporary draft;  /* Empty once renamed. */
+    temporary backup; /* A second name for the earlier file, until the whole group is in place. */
     bool existed, retired;
     FILE *stream;
     char *buffer;
@@ -34,7 +32,8 @@ struct output {
     size_t first_made; /* The length of the path of the outermost folder made here, or 0. */
     member *members;
     size_t count, capacity;
-    unsigned serial;
+    output_namer choose;
+    void *context;
 };
 
 static smalto_status make_folders(output *group, smalto_error *error)
@@ -102,80 +101,26 @@ smalto_status output_begin(output **group, const char *folder, smalto_error *err
     return SMALTO_OK;
 }
 
-/* The descriptor that a path such as /dev/fd/3 stands for, or -1. */
-static int descriptor_named(const char *path)
+/* Whether the latest member has its target in the same folder. */
+static bool was_swept(const output *group, const char *target)
 {
-    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        const size_t length = strlen(folders[i]);
-        if (strncmp(path, folders[i], length) == 0) {
-            char *end = NULL;
-            const unsigned long number = strtoul(path + length, &end, 10);
-            return end > path + length && *end == '\0' && number <= INT_MAX ? (int)number : -1;
-        }
-    }
-    return -1;
+    const char *other = group->count > 0 ? group->members[group->count - 1].target : NULL;
+    const size_t length = (size_t)(file_name(target) - target);
+    return other != NULL && (size_t)(file_name(other) - other) == length &&
+           strncmp(other, target, length) == 0;
 }
 
-/* Where a chain of links ends, even if nothing is there yet. NULL sets errno. */
-static char *follow_links(const char *start)
+/* Returns a descriptor, or -1 and sets errno. */
+static int open_member(const output *group, member *file)
 {
-    char *path = strdup(start);
-    for (int i = 0; path != NULL && i < MOST_LINKS; i++) {
-        char link[PATH_MAX];
-        const ssize_t length = readlink(path, link, sizeof link - 1);
-        if (length < 0 || descriptor_named(path) >= 0) {
-            return path;
-        }
-        link[length] = '\0';
-        char *next = file_beside(path, link);
-        free(path);
-        path = next;
-    }
-    const int code = path == NULL ? ENOMEM : ELOOP;
-    free(path);
-    errno = code;
-    return NULL;
-}
-
-static char *spare_name(output *group, const char *target)
-{
-    char name[64];
-    snprintf(name, sizeof name, ".smalto-%ld-%u.tmp", (long)getpid(), group->serial++);
-    return file_beside(target, name);
-}
-
-/* These two return a descriptor, or -1 and set errno. */
-static int open_temporary(output *group, member *file)
-{
-    int code = EEXIST;
-    for (int i = 0; i < MOST_NAME_TRIES && code == EEXIST; i++) {
-        char *name = spare_name(group, file->target);
-        if (name == NULL) {
-            return -1;
-        }
-        const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0) {
-            file->temporary = name;
-            return descriptor;
-        }
-        code = errno;
-        free(name);
-    }
-    errno = code;
-    return -1;
-}
-
-static int open_member(output *group, member *file)
-{
-    char *target = follow_links(file->path);
+    char *target = file_follow(file->path);
     if (target == NULL) {
         return -1;
     }
     struct stat status;
     file->existed = stat(file->path, &status) == 0;
     const bool possible = file->existed || (errno == ENOENT && target[0] != '\0');
-    const int named = descriptor_named(target);
+    const int named = file_descriptor_named(target);
     if (named >= 0 || !possible || (file->existed && !S_ISREG(status.st_mode))) {
         free(target);
         /* A copy of the descriptor shares its position, so that neither overwrites the other. */
@@ -183,22 +128,17 @@ static int open_member(output *group, member *file)
                           : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     }
     file->target = target;
-    if (file->existed && access(target, W_OK) != 0) {
+    if (!was_swept(group, target)) {
+        temporary_sweep(target);
+    }
+    if ((file->existed && access(target, W_OK) != 0) ||
+        !temporary_make(&file->draft, target, NULL)) {
         return -1;
     }
-    const int descriptor = open_temporary(group, file);
-    if (descriptor >= 0 && file->existed) {
-        fchmod(descriptor, status.st_mode & 0777U);
+    if (file->existed) {
+        fchmod(file->draft.descriptor, status.st_mode & 0777U);
     }
-    return descriptor;
-}
-
-static void remove_and_free(char *path)
-{
-    if (path != NULL) {
-        unlink(path);
-        free(path);
-    }
+    return fcntl(file->draft.descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
 static void release(member *file)
@@ -206,16 +146,25 @@ static void release(member *file)
     if (file->stream != NULL) {
         fclose(file->stream);
     }
-    remove_and_free(file->temporary);
-    remove_and_free(file->backup);
+    temporary_remove(&file->draft);
+    temporary_remove(&file->backup);
     free(file->buffer);
     free(file->target);
     free(file->path);
 }
 
+void output_name_by(output *group, output_namer choose, void *context)
+{
+    group->choose = choose;
+    group->context = context;
+}
+
 smalto_status output_file(FILE **stream, output *group, const char *name, smalto_error *error)
 {
     *stream = NULL;
+    if (group->choose != NULL) {
+        TRY(group->choose(&name, group->context, error));
+    }
     member file = {.path = file_within(group->folder, name), .buffer = malloc(BUFFER_SIZE)};
     if (file.path == NULL || file.buffer == NULL ||
         !ARRAY_RESERVE(group->members, group->capacity, group->count + 1)) {
@@ -238,15 +187,66 @@ smalto_status output_file(FILE **stream, output *group, const char *name, smalto
     return SMALTO_OK;
 }
 
+static smalto_status copy_content(FILE *stream, const char *source, smalto_error *error)
+{
+    FILE *original = fopen(source, "rbe");
+    if (original == NULL) {
+        return file_fail(error, errno, "read the file", source);
+    }
+    char piece[BUFSIZ];
+    while (!feof(original) && !ferror(original) && !ferror(stream)) {
+        fwrite(piece, 1, fread(piece, 1, sizeof piece, original), stream);
+    }
+    const int code = ferror(original) ? errno : 0;
+    fclose(original);
+    return code == 0 ? SMALTO_OK : file_fail(error, code, "read the file", source);
+}
+
+smalto_status output_copy(output *group, const char *name, const char *source, smalto_error *error)
+{
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, name, error));
+    member *file = &group->members[group->count - 1];
+    temporary linked;
+    if (file->target == NULL || !temporary_make(&linked, file->target, source)) {
+        return copy_content(stream, source, error);
+    }
+    fclose(stream);
+    file->stream = NULL;
+    temporary_remove(&file->draft);
+    file->draft = linked;
+    return SMALTO_OK;
+}
+
 smalto_status output_retire(output *group, const char *name, smalto_error *error)
 {
-    char *path = file_within(group->folder, name);
+    char *named = file_within(group->folder, name);
+    char *path = named != NULL ? file_follow(named) : NULL;
+    free(named);
     if (path == NULL || !ARRAY_RESERVE(group->members, group->capacity, group->count + 1)) {
         free(path);
         return FAIL_MEMORY(error);
     }
     group->members[group->count++] = (member){.path = path, .retired = true};
     return SMALTO_OK;
+}
+
+size_t output_count(const output *group)
+{
+    return group->count;
+}
+
+output_draft output_draft_at(const output *group, size_t index)
+{
+    const member *file = &group->members[index];
+    return (output_draft){file->path, file->draft.path};
+}
+
+void output_put_first(output *group)
+{
+    const member last = group->members[group->count - 1];
+    memmove(group->members + 1, group->members, (group->count - 1) * sizeof last);
+    group->members[0] = last;
 }
 
 /* Brings the file to the disk and closes it. Returns an errno, or 0. */
@@ -268,32 +268,33 @@ static int finish(member *file)
     return code;
 }
 
-static int put_in_place(output *group, member *file)
+smalto_status output_settle(output *group, smalto_error *error)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        const int code = group->members[i].stream != NULL ? finish(&group->members[i]) : 0;
+        if (code != 0) {
+            return file_fail(error, code, "write the file", group->members[i].path);
+        }
+    }
+    return SMALTO_OK;
+}
+
+static int put_in_place(member *file)
 {
     if (file->target == NULL) {
         return 0;
     }
     /* Some file systems have no hard links; there a failed rename cannot undo the earlier ones. */
-    char *backup = file->existed ? spare_name(group, file->target) : NULL;
-    if (backup != NULL && link(file->target, backup) == 0) {
-        file->backup = backup;
-    } else {
-        free(backup);
+    if (file->existed) {
+        (void)temporary_make(&file->backup, file->target, file->target);
     }
-    if (rename(file->temporary, file->target) != 0) {
-        return errno;
-    }
-    free(file->temporary);
-    file->temporary = NULL;
-    return 0;
+    return temporary_rename(&file->draft, file->target) ? 0 : errno;
 }
 
 static void take_back(member *file)
 {
-    if (file->backup != NULL) {
-        rename(file->backup, file->target);
-        free(file->backup);
-        file->backup = NULL;
+    if (file->backup.path != NULL) {
+        (void)temporary_rename(&file->backup, file->target);
     } else if (file->target != NULL && !file->existed) {
         unlink(file->target);
     }
@@ -301,14 +302,9 @@ static void take_back(member *file)
 
 static smalto_status commit(output *group, smalto_error *error)
 {
+    TRY(output_settle(group, error));
     for (size_t i = 0; i < group->count; i++) {
-        const int code = group->members[i].retired ? 0 : finish(&group->members[i]);
-        if (code != 0) {
-            return file_fail(error, code, "write the file", group->members[i].path);
-        }
-    }
-    for (size_t i = 0; i < group->count; i++) {
-        const int code = put_in_place(group, &group->members[i]);
+        const int code = put_in_place(&group->members[i]);
         if (code != 0) {
             for (size_t j = i; j-- > 0;) {
                 take_back(&group->members[j]);
@@ -325,6 +321,15 @@ static smalto_status commit(output *group, smalto_error *error)
     }
     group->first_made = 0;
     return SMALTO_OK;
+}
+
+smalto_status output_end(output *group, smalto_status status, smalto_error *error)
+{
+    if (status != SMALTO_OK) {
+        output_abandon(group);
+        return status;
+    }
+    return output_commit(group, error);
 }
 
 smalto_status output_commit(output *group, smalto_error *error)

@@ -17,6 +17,7 @@
 #define SMALTO_CLI_COMMAND_H
 
 #include "api/common.h"
+#include "api/folder.h"
 #include "base/arena.h"
 #include "base/watch.h"
 #include "cli/terminal.h"
@@ -40,6 +41,7 @@ typedef struct {
     exit_status status; /* Set it if a requested check was violated or stayed undecided. */
     watch limit;        /* Use invocation_watch. */
     const crew *team;   /* The other MPI ranks; NULL if there are none. */
+    input_list inputs;  /* The files read so far. */
     arena memory;       /* Freed when the command returns. */
 } invocation;
 
@@ -60,8 +62,22 @@ typedef struct {
     smalto_status (*run)(invocation *call, smalto_error *error);
 } command;
 
-/* The TAKES_MODEL options, for model_load(&loop, call->operand, &overrides, error). */
+/* The TAKES_MODEL options, for invocation_load. */
 model_overrides invocation_overrides(const invocation *call);
+
+/* Loads the operand, and adds its files to the inputs. */
+smalto_status invocation_load(model **loop, invocation *call, const model_overrides *overrides,
+                              smalto_error *error);
+
+/* What --out asks of a command. */
+folder_request invocation_folder(const invocation *call, folder_part results, const model *loop);
+
+/* Warns of the files that saving moved or renamed. */
+void invocation_tell(const folder_request *folder, const folder_outcome *outcome);
+
+/* Saves the results, and tells. */
+smalto_status invocation_save(const folder_request *folder, const folder_content *content,
+                              smalto_error *error);
 
 /* A watch for --time, counted from the program's start, and for SIGINT and SIGTERM. Until this is
  * called those signals end the program at once, so call it just before the work that polls it. */

@@ -74,16 +74,15 @@ static smalto_status read_properties(check_job *job, smalto_error *error)
     return SMALTO_OK;
 }
 
-static smalto_status probe_outputs(const invocation *call, smalto_error *error)
+static smalto_status probe_outputs(invocation *call, smalto_error *error)
 {
-    const char *values = call->own[OWN_VALUES].text;
-    const char *strategy = call->own[OWN_STRATEGY].text;
-    if (values != NULL && strategy != NULL && strcmp(values, strategy) == 0) {
-        return FAIL_INPUT(error, "--values and --strategy both name %s; give each its own file",
-                          values);
+    const option_value *properties = &call->own[OWN_PROPERTY];
+    for (size_t i = 0; i < properties->count; i++) {
+        TRY(inputs_add(&call->inputs, properties->texts[i], "a file of properties", error));
     }
-    TRY(values != NULL ? output_probe(NULL, values, error) : SMALTO_OK);
-    return strategy != NULL ? output_probe(NULL, strategy, error) : SMALTO_OK;
+    TRY(inputs_add_explicit(&call->inputs, call->operand, error));
+    const char *const paths[] = {call->own[OWN_VALUES].text, call->own[OWN_STRATEGY].text};
+    return inputs_probe_outputs(&call->inputs, paths, COUNT_OF(paths), error);
 }
 
 static smalto_status load(check_job *job, smalto_error *error)

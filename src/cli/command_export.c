@@ -1,6 +1,6 @@
 /* smalto export: the abstraction, for PRISM or Storm. */
+#include "api/save.h"
 #include "base/array.h"
-#include "base/output.h"
 #include "cli/command.h"
 #include "markov/files/write.h"
 #include "report/export_files.h"
@@ -54,14 +54,16 @@ static void print_text(const export_result *result, const char *folder)
                        drn ? "Storm" : "PRISM");
     }
     terminal_print("\n%s, model.props and cells.csv are in %s\n",
-                   export_model_file(result->options.format), folder);
+                   export_file(result->options.format, 0), folder);
 }
 
-static smalto_status deliver(invocation *call, const export_result *result, smalto_error *error)
+static smalto_status deliver(invocation *call, const export_result *result,
+                             const folder_request *folder, smalto_error *error)
 {
-    const char *folder = call->own[OWN_OUT].text;
     terminal_progress("Writing the model");
-    TRY(export_save(folder, result, error));
+    folder_outcome saved;
+    TRY(save_export(&saved, folder, result, error));
+    invocation_tell(folder, &saved);
     terminal_clear_progress();
     const size_t states = result->exported.process.state_count;
     if (result->options.format == EXPORT_PRISM_LANGUAGE && states > LANGUAGE_STATES) {
@@ -74,7 +76,7 @@ static smalto_status deliver(invocation *call, const export_result *result, smal
         export_write_json(&json, result);
         json_end(&json);
     } else {
-        print_text(result, folder);
+        print_text(result, folder->path);
     }
     invocation_judge(call, result->bounds.found.judged);
     return SMALTO_OK;
@@ -82,14 +84,17 @@ static smalto_status deliver(invocation *call, const export_result *result, smal
 
 static smalto_status export_model(invocation *call, const model *loop, smalto_error *error)
 {
-    TRY(output_probe(call->own[OWN_OUT].text, "summary.json", error));
-    const verify_options refining = invocation_verify_options(call);
     const export_options asked = {.format = (export_format)call->own[OWN_FORMAT].whole,
                                   .flat = call->own[OWN_FLAT].count > 0,
                                   .most_transitions = call->own[OWN_MAX_TRANSITIONS].whole};
+    folder_request folder = invocation_folder(call, PART_EXPORT, loop);
+    folder.path = call->own[OWN_OUT].text;
+    folder.format = asked.format;
+    TRY(folder_probe(&folder, NULL, error));
+    const verify_options refining = invocation_verify_options(call);
     export_result result;
     TRY(export_run(&result, loop, &refining, &asked, error));
-    const smalto_status status = deliver(call, &result, error);
+    const smalto_status status = deliver(call, &result, &folder, error);
     export_result_free(&result);
     return status;
 }
@@ -98,7 +103,7 @@ static smalto_status run(invocation *call, smalto_error *error)
 {
     const model_overrides overrides = invocation_overrides(call);
     model *loop = NULL;
-    TRY(model_load(&loop, call->operand, &overrides, error));
+    TRY(invocation_load(&loop, call, &overrides, error));
     const smalto_status status = export_model(call, loop, error);
     model_free(loop);
     return status;

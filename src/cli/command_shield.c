@@ -24,7 +24,9 @@ static const option options[] = {
 typedef struct {
     invocation *call;
     view_request view;
+    folder_request folder;
     shield_stage stage;
+    const shield_result *result;
 } task;
 
 static void show_progress(void *context, const cell_tally *tally)
@@ -35,26 +37,25 @@ static void show_progress(void *context, const cell_tally *tally)
                       names[job->stage], tally->count, tally->mean.lo, tally->mean.hi);
 }
 
-static smalto_status save(const task *job, const char *folder, const shield_result *result,
-                          smalto_error *error)
+static smalto_status add_files(output *group, const void *context, smalto_error *error)
+{
+    const task *job = context;
+    return shield_save(group, job->result, &job->view, error);
+}
+
+static smalto_status save(const task *job, smalto_error *error)
 {
     terminal_progress("Writing the results");
     invocation_release_memory();
-    output *group = NULL;
-    TRY(output_begin(&group, folder, error));
-    const smalto_status status = shield_save(group, result, &job->view, error);
-    if (status != SMALTO_OK) {
-        output_abandon(group);
-        return status;
-    }
-    return output_commit(group, error);
+    return invocation_save(&job->folder, &(folder_content){add_files, job, NULL}, error);
 }
 
-static smalto_status deliver(const task *job, const shield_result *result, smalto_error *error)
+static smalto_status deliver(task *job, const shield_result *result, smalto_error *error)
 {
+    job->result = result;
     invocation *call = job->call;
     const char *folder = call->common[COMMON_OUT].text;
-    const smalto_status status = folder != NULL ? save(job, folder, result, error) : SMALTO_OK;
+    const smalto_status status = folder != NULL ? save(job, error) : SMALTO_OK;
     terminal_clear_progress();
     if (!call->json) {
         shield_write_text(stdout, result);
@@ -97,19 +98,19 @@ static smalto_status check(const task *job, const model *loop, smalto_error *err
         error_prefix(error, "%s: ", job->call->operand);
         return status;
     }
-    const char *folder = job->call->common[COMMON_OUT].text;
-    if (folder == NULL) {
+    if (job->folder.path == NULL) {
         return job->view.axes == NULL && job->view.slice_count == 0
                    ? SMALTO_OK
                    : (smalto_status)FAIL_INPUT(
                          error, "--axes and --slice shape the maps, which only --out DIR writes");
     }
     TRY(view_check(loop, &job->view, error));
-    return output_probe(folder, SHIELD_FILE, error);
+    return folder_probe(&job->folder, NULL, error);
 }
 
 static smalto_status analyse(task *job, const model *loop, smalto_error *error)
 {
+    job->folder = invocation_folder(job->call, PART_SHIELD, loop);
     TRY(check(job, loop, error));
     char *path = file_within(job->call->common[COMMON_OUT].text, SHIELD_FILE);
     if (path == NULL) {
@@ -120,6 +121,7 @@ static smalto_status analyse(task *job, const model *loop, smalto_error *error)
     smalto_status status = shield_run(&result, loop, &asked, error);
     if (status == SMALTO_OK) {
         status = deliver(job, &result, error);
+        job->result = NULL;
         shield_result_free(&result);
     }
     free(path);
@@ -135,7 +137,7 @@ static smalto_status run(invocation *call, smalto_error *error)
     model_overrides overrides = invocation_overrides(call);
     overrides.unshielded = true;
     model *loop = NULL;
-    TRY(model_load(&loop, call->operand, &overrides, error));
+    TRY(invocation_load(&loop, call, &overrides, error));
     const smalto_status status = analyse(&job, loop, error);
     model_free(loop);
     return status;

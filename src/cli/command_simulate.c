@@ -159,38 +159,35 @@ static void print_replay(const findings *all)
     }
 }
 
-/* Writes the trace as `name` in `folder`, which may be NULL, and in a folder the JSON beside it. */
-static smalto_status save(const findings *all, const char *folder, const char *name,
-                          smalto_error *error)
+static smalto_status add_trace(output *group, const char *name, const findings *all,
+                               smalto_error *error)
 {
-    output *group = NULL;
     FILE *stream = NULL;
-    TRY(output_begin(&group, folder, error));
-    smalto_status status = output_file(&stream, group, name, error);
-    if (status == SMALTO_OK) {
-        trace_write_csv(stream, all->loop, all->trace);
-    }
-    if (status == SMALTO_OK && folder != NULL) {
-        status = output_file(&stream, group, "simulation.json", error);
-        if (status == SMALTO_OK) {
-            write_json(stream, all);
-        }
-    }
-    if (status != SMALTO_OK) {
-        output_abandon(group);
-        return status;
-    }
-    return output_commit(group, error);
+    TRY(output_file(&stream, group, name, error));
+    trace_write_csv(stream, all->loop, all->trace);
+    return SMALTO_OK;
+}
+
+static smalto_status add_files(output *group, const void *context, smalto_error *error)
+{
+    TRY(add_trace(group, "trace.csv", context, error));
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, "simulation.json", error));
+    write_json(stream, context);
+    return SMALTO_OK;
 }
 
 static smalto_status present(const invocation *call, const findings *all, smalto_error *error)
 {
     terminal_clear_progress();
-    if (call->common[COMMON_OUT].text != NULL) {
-        TRY(save(all, call->common[COMMON_OUT].text, "trace.csv", error));
+    const folder_request folder = invocation_folder(call, PART_SIMULATE, all->loop);
+    if (folder.path != NULL) {
+        TRY(invocation_save(&folder, &(folder_content){add_files, all, NULL}, error));
     }
     if (call->own[OWN_TRACE].text != NULL) {
-        TRY(save(all, NULL, call->own[OWN_TRACE].text, error));
+        output *group = NULL;
+        TRY(output_begin(&group, NULL, error));
+        TRY(output_end(group, add_trace(group, call->own[OWN_TRACE].text, all, error), error));
     }
     if (call->json) {
         write_json(stdout, all);
@@ -253,19 +250,23 @@ static smalto_status take_again(invocation *call, const model *loop, smalto_erro
     return status;
 }
 
+static smalto_status simulate_model(invocation *call, const model *loop, smalto_error *error)
+{
+    const char *trace = call->own[OWN_TRACE].text;
+    const char *saved = call->own[OWN_REPLAY].text;
+    TRY(inputs_add(&call->inputs, saved, "the run to replay", error));
+    const folder_request folder = invocation_folder(call, PART_SIMULATE, loop);
+    TRY(folder.path != NULL ? folder_probe(&folder, trace, error)
+                            : inputs_probe_outputs(&call->inputs, &trace, 1, error));
+    return saved != NULL ? take_again(call, loop, error) : estimate(call, loop, error);
+}
+
 static smalto_status run(invocation *call, smalto_error *error)
 {
-    if (call->common[COMMON_OUT].text != NULL) {
-        TRY(output_probe(call->common[COMMON_OUT].text, "trace.csv", error));
-    }
-    if (call->own[OWN_TRACE].text != NULL) {
-        TRY(output_probe(NULL, call->own[OWN_TRACE].text, error));
-    }
     const model_overrides overrides = invocation_overrides(call);
     model *loop = NULL;
-    TRY(model_load(&loop, call->operand, &overrides, error));
-    const smalto_status status = call->own[OWN_REPLAY].text != NULL ? take_again(call, loop, error)
-                                                                    : estimate(call, loop, error);
+    TRY(invocation_load(&loop, call, &overrides, error));
+    const smalto_status status = simulate_model(call, loop, error);
     model_free(loop);
     return status;
 }

@@ -64,28 +64,24 @@ static smalto_status load_all(comparison *job, smalto_error *error)
     model_overrides overrides = invocation_overrides(job->call);
     do {
         overrides.network = networks->count > 0 ? networks->texts[job->count] : NULL;
-        TRY(model_load(&job->loops[job->count], job->call->operand, &overrides, error));
+        TRY(invocation_load(&job->loops[job->count], job->call, &overrides, error));
     } while (++job->count < networks->count);
     return SMALTO_OK;
 }
 
-static smalto_status save(const char *folder, const tolerance_result *result, smalto_error *error)
+static smalto_status add_files(output *group, const void *context, smalto_error *error)
 {
-    output *group = NULL;
-    TRY(output_begin(&group, folder, error));
-    const smalto_status status = tolerance_save(group, result, error);
-    if (status != SMALTO_OK) {
-        output_abandon(group);
-        return status;
-    }
-    return output_commit(group, error);
+    return tolerance_save(group, context, error);
 }
 
-static smalto_status publish(invocation *call, const tolerance_result *result, smalto_error *error)
+static smalto_status publish(invocation *call, const tolerance_result *result,
+                             const folder_request *request, smalto_error *error)
 {
     terminal_clear_progress();
-    const char *folder = call->common[COMMON_OUT].text;
-    const smalto_status status = folder != NULL ? save(folder, result, error) : SMALTO_OK;
+    const char *folder = request->path;
+    const smalto_status status =
+        folder != NULL ? invocation_save(request, &(folder_content){add_files, result, NULL}, error)
+                       : SMALTO_OK;
     /* A full disk should not cost people the answer too; programs get the one error object. */
     if (!call->json) {
         tolerance_write_text(stdout, result);
@@ -124,8 +120,9 @@ static smalto_status compare(comparison *job, smalto_error *error)
         error_prefix(error, "--vary %s: ", vary->text);
         return read;
     }
-    if (call->common[COMMON_OUT].text != NULL) {
-        TRY(output_probe(call->common[COMMON_OUT].text, "tolerance.json", error));
+    const folder_request folder = invocation_folder(call, PART_TOLERANCE, job->loops[0]);
+    if (folder.path != NULL) {
+        TRY(folder_probe(&folder, NULL, error));
     }
     job->name = asked.range.name;
     asked.verify = invocation_verify_options(call);
@@ -135,7 +132,7 @@ static smalto_status compare(comparison *job, smalto_error *error)
     asked.verify.team = call->team;
     tolerance_result result;
     TRY(tolerance_run(&result, (const model *const *)job->loops, job->count, &asked, error));
-    const smalto_status status = publish(call, &result, error);
+    const smalto_status status = publish(call, &result, &folder, error);
     tolerance_result_free(&result);
     return status;
 }

@@ -1,5 +1,7 @@
 /* smalto verify: the bounds, the map and the verdict. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "api/save.h"
 #include "base/array.h"
@@ -27,7 +29,27 @@ static const option options[] = {
                     .kind = OPTION_FOLDER},
 };
 
-static void print_result(const invocation *call, const verify_result *result)
+static void print_saved(const invocation *call, const verify_result *result,
+                        const folder_request *folder, save_outcome *saved)
+{
+    terminal_clear_progress();
+    if (call->json) {
+        fputs(saved->summary, stdout);
+    } else {
+        summary_write_text(stdout, result);
+        terminal_print("\nThe map, the cells and report.html are in %s\n", folder->path);
+    }
+    if (saved->tighter_run != NULL && !call->json) {
+        const char *slash = folder->path[strlen(folder->path) - 1] == '/' ? "" : "/";
+        terminal_print("An earlier run of this question is tighter, and is kept in %s%s%s\n"
+                       "To go on from it, give that folder to --resume.\n",
+                       folder->path, slash, saved->tighter_run);
+        saved->files.moved[PART_VERIFY] = false;
+    }
+    invocation_tell(folder, &saved->files);
+}
+
+static void print_unsaved(const invocation *call, const verify_result *result)
 {
     terminal_clear_progress();
     if (call->json) {
@@ -39,23 +61,25 @@ static void print_result(const invocation *call, const verify_result *result)
     }
 }
 
-static smalto_status deliver(invocation *call, verify_result *result, const view_request *view,
-                             smalto_error *error)
+static smalto_status deliver(invocation *call, verify_result *result, const folder_request *folder,
+                             const view_request *view, smalto_error *error)
 {
-    const char *folder = call->common[COMMON_OUT].text;
-    smalto_status status = SMALTO_OK;
-    if (folder != NULL) {
-        terminal_progress("Writing the results");
-        status = save_verification(folder, result, &result->session, view, &call->limit, error);
-    }
-    /* A full disk should not cost people the answer too; programs get the one error object. */
-    if (status == SMALTO_OK || !call->json) {
-        print_result(call, result);
-    }
-    if (status == SMALTO_OK && folder != NULL && !call->json) {
-        terminal_print("\nThe map, the cells and report.html are in %s\n", folder);
-    }
     invocation_judge(call, result->found.judged);
+    if (folder->path == NULL) {
+        print_unsaved(call, result);
+        return SMALTO_OK;
+    }
+    terminal_progress("Writing the results");
+    save_outcome saved;
+    const smalto_status status =
+        save_verification(&saved, folder, result, &result->session, view, &call->limit, error);
+    if (status == SMALTO_OK) {
+        print_saved(call, result, folder, &saved);
+    } else if (!call->json) {
+        /* A full disk should not cost people the answer too; programs get the one error object. */
+        print_unsaved(call, result);
+    }
+    free(saved.summary);
     return status;
 }
 
@@ -64,9 +88,11 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
     const view_request view = {.axes = call->own[OWN_AXES].text,
                                .slices = call->own[OWN_SLICE].texts,
                                .slice_count = call->own[OWN_SLICE].count};
-    const char *folder = call->common[COMMON_OUT].text;
-    if (folder != NULL) {
-        TRY(save_probe(folder, loop, &view, error));
+    folder_request folder = invocation_folder(call, PART_VERIFY, loop);
+    folder.resumed = call->own[OWN_RESUME].text;
+    if (folder.path != NULL) {
+        TRY(view_check(loop, &view, error));
+        TRY(folder_probe(&folder, NULL, error));
     } else if (view.axes != NULL || view.slice_count > 0) {
         return FAIL_INPUT(error, "--axes and --slice shape the map, which only --out DIR writes; "
                                  "to verify a slice alone, use --initial NAME=VALUE");
@@ -74,10 +100,10 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
     verify_options settings = invocation_verify_options(call);
     settings.team = call->team;
     settings.resume = call->own[OWN_RESUME].text;
-    settings.will_save = folder != NULL;
+    settings.will_save = folder.path != NULL;
     verify_result result;
     TRY(verify_run(&result, loop, &settings, error));
-    const smalto_status status = deliver(call, &result, &view, error);
+    const smalto_status status = deliver(call, &result, &folder, &view, error);
     verify_result_free(&result);
     return status;
 }
@@ -86,7 +112,7 @@ static smalto_status run(invocation *call, smalto_error *error)
 {
     const model_overrides overrides = invocation_overrides(call);
     model *loop = NULL;
-    TRY(model_load(&loop, call->operand, &overrides, error));
+    TRY(invocation_load(&loop, call, &overrides, error));
     const smalto_status status = verify_model(call, loop, error);
     model_free(loop);
     return status;

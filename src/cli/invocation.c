@@ -12,6 +12,50 @@ model_overrides invocation_overrides(const invocation *call)
     return common_overrides(call->common);
 }
 
+smalto_status invocation_load(model **loop, invocation *call, const model_overrides *overrides,
+                              smalto_error *error)
+{
+    TRY(model_load(loop, call->operand, overrides, error));
+    const smalto_status status = inputs_add_model(&call->inputs, *loop, error);
+    if (status != SMALTO_OK) {
+        model_free(*loop);
+        *loop = NULL;
+    }
+    return status;
+}
+
+folder_request invocation_folder(const invocation *call, folder_part results, const model *loop)
+{
+    return (folder_request){.path = call->common[COMMON_OUT].text,
+                            .command = results,
+                            .loop = loop,
+                            .inputs = &call->inputs};
+}
+
+void invocation_tell(const folder_request *folder, const folder_outcome *outcome)
+{
+    for (folder_part part = 0; part < PART_COUNT; part++) {
+        if (outcome->moved[part]) {
+            terminal_warn("earlier results in %s have moved to its folder %s", folder->path,
+                          folder_shelf(part));
+        }
+    }
+    if (outcome->renamed) {
+        terminal_warn("%s has a file of your own under the name of a result, so that result's name "
+                      "starts with " FOLDER_PREFIX,
+                      folder->path);
+    }
+}
+
+smalto_status invocation_save(const folder_request *folder, const folder_content *content,
+                              smalto_error *error)
+{
+    folder_outcome outcome;
+    TRY(folder_save(&outcome, folder, content, error));
+    invocation_tell(folder, &outcome);
+    return SMALTO_OK;
+}
+
 static bool is_cancelled(void *context)
 {
     (void)context;

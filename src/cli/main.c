@@ -119,6 +119,7 @@ int main(int argc, char **argv)
     smalto_error error = {0};
     const smalto_status status = dispatch(&call, words, &error);
     program.finished = true;
+    inputs_free(&call.inputs);
     arena_free(&call.memory);
     terminal_clear_progress();
 

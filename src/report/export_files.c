@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/output.h"
 #include "markov/files/write.h"
 #include "report/csv.h"
 #include "report/summary.h"
@@ -24,16 +23,16 @@ static const format_entry FORMATS[] = {
                       {{"model.tra", write_prism_transitions},
                        {"model.lab", write_prism_labels},
                        {"model.sta", write_prism_states},
-                       {"model.props", write_properties}}},
+                       {"model.props", write_prism_properties}}},
     [EXPORT_PRISM_LANGUAGE] = {"prism-language",
                                {{"model.prism", write_prism_language},
-                                {"model.props", write_properties}}},
-    [EXPORT_DRN] = {"drn", {{"model.drn", write_drn}, {"model.props", write_properties}}},
+                                {"model.props", write_prism_language_properties}}},
+    [EXPORT_DRN] = {"drn", {{"model.drn", write_drn}, {"model.props", write_storm_properties}}},
 };
 
-const char *export_model_file(export_format format)
+const char *export_file(export_format format, size_t index)
 {
-    return FORMATS[format].files[0].name;
+    return index < MOST_FILES ? FORMATS[format].files[index].name : NULL;
 }
 
 void export_write_json(json_writer *json, const export_result *result)
@@ -75,7 +74,7 @@ static smalto_status add_cells(output *group, const export_result *result, smalt
     return status;
 }
 
-static smalto_status add_files(output *group, const export_result *result, smalto_error *error)
+smalto_status export_save(output *group, const export_result *result, smalto_error *error)
 {
     const format_entry *format = &FORMATS[result->options.format];
     FILE *stream = NULL;
@@ -89,16 +88,4 @@ static smalto_status add_files(output *group, const export_result *result, smalt
     export_write_json(&json, result);
     json_end(&json);
     return SMALTO_OK;
-}
-
-smalto_status export_save(const char *folder, const export_result *result, smalto_error *error)
-{
-    output *group = NULL;
-    TRY(output_begin(&group, folder, error));
-    const smalto_status status = add_files(group, result, error);
-    if (status != SMALTO_OK) {
-        output_abandon(group);
-        return status;
-    }
-    return output_commit(group, error);
 }

@@ -4,12 +4,13 @@
 
 #include "analysis/export.h"
 #include "base/json_writer.h"
+#include "base/output.h"
 
-/* Writes the model, model.props, cells.csv and summary.json into `folder`: all or none. */
-smalto_status export_save(const char *folder, const export_result *result, smalto_error *error);
+/* Adds the model, model.props, cells.csv and summary.json to the group. */
+smalto_status export_save(output *group, const export_result *result, smalto_error *error);
 
-/* The name of the file that another checker is given. */
-const char *export_model_file(export_format format);
+/* The names of the files for another checker, from the model's own; NULL beyond the last. */
+const char *export_file(export_format format, size_t index);
 
 /* Writes the members of summary.json into the object that is open. */
 void export_write_json(json_writer *json, const export_result *result);

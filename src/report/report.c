@@ -104,9 +104,6 @@ static smalto_status save_all(output *group, report *job, smalto_error *error)
     }
     if (job->found.reachable.steps > 0) {
         TRY(runs_save_reachable(group, job->loop, &job->found, error));
-    } else {
-        TRY(output_retire(group, "reach.png", error));
-        TRY(output_retire(group, "reach.svg", error));
     }
     return save_page(group, job, error);
 }

@@ -8,6 +8,7 @@
 #include "report/view.h"
 
 #define SHIELD_FILE "shield.json"
+#define SHIELD_C_FILE "shield.c"
 
 void shield_write_json(FILE *stream, const shield_result *result);
 void shield_write_text(FILE *stream, const shield_result *result);

@@ -112,7 +112,6 @@ static smalto_status save_page(const folder *job, smalto_error *error)
     return SMALTO_OK;
 }
 
-/* Without a new shield, an earlier one is left alone: a model may name it. */
 static smalto_status save_shield(const folder *job, smalto_error *error)
 {
     const shield_result *result = job->result;
@@ -120,7 +119,7 @@ static smalto_status save_shield(const folder *job, smalto_error *error)
     if (result->shielded != NULL) {
         TRY(output_file(&stream, job->group, SHIELD_FILE, error));
         fwrite(result->file.bytes, 1, result->file.size, stream);
-        TRY(output_file(&stream, job->group, "shield.c", error));
+        TRY(output_file(&stream, job->group, SHIELD_C_FILE, error));
         shield_write_c(stream, result->shielded->shield, result->shielded);
     }
     return SMALTO_OK;

@@ -82,7 +82,7 @@ static void write_file(json_writer *json, const char *key, const char *path, con
 }
 
 /* The constants and the initial box are here because options may have changed the file's. */
-static void write_inputs(json_writer *json, const model *loop)
+void summary_write_inputs(json_writer *json, const model *loop)
 {
     json_object(json, "inputs");
     write_file(json, "model", loop->path, loop->hash);
@@ -113,7 +113,7 @@ void summary_write_provenance(json_writer *json, const model *loop, const verify
 {
     json_text(json, "version", SMALTO_VERSION);
     write_options(json, options);
-    write_inputs(json, loop);
+    summary_write_inputs(json, loop);
 }
 
 static const struct {
@@ -170,7 +170,7 @@ void summary_write_question(json_writer *json, const model *loop)
     json_number(json, "threshold", as_written(loop->threshold));
 }
 
-void summary_write_json(json_writer *json, const verify_result *result)
+static void write_summary(json_writer *json, const verify_result *result, const char *tighter_run)
 {
     const model *loop = result->loop;
     const refine_result *found = &result->found;
@@ -186,6 +186,9 @@ void summary_write_json(json_writer *json, const verify_result *result)
     if (loop->endless) {
         json_count(json, "invariant_boxes", found->invariant.count);
     }
+    if (tighter_run != NULL) {
+        json_text(json, "tighter_run", tighter_run);
+    }
     summary_write_provenance(json, loop, &result->options);
     if (result->failure.found) {
         json_object(json, "counterexample");
@@ -194,7 +197,13 @@ void summary_write_json(json_writer *json, const verify_result *result)
     }
 }
 
-smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error)
+void summary_write_json(json_writer *json, const verify_result *result)
+{
+    write_summary(json, result, NULL);
+}
+
+smalto_status summary_to_text(char **text, const verify_result *result, const char *tighter_run,
+                              smalto_error *error)
 {
     size_t size = 0;
     *text = NULL;
@@ -203,7 +212,7 @@ smalto_status summary_to_text(char **text, const verify_result *result, smalto_e
         return FAIL_MEMORY(error);
     }
     json_writer json = json_begin(stream);
-    summary_write_json(&json, result);
+    write_summary(&json, result, tighter_run);
     json_end(&json);
     const bool failed = ferror(stream) != 0;
     if (fclose(stream) != 0 || failed || *text == NULL) {

@@ -11,13 +11,16 @@
 /* Writes the members of summary.json into the object that is open, to which the caller may add. */
 void summary_write_json(json_writer *json, const verify_result *result);
 
-/* The whole of summary.json, from malloc. */
-smalto_status summary_to_text(char **text, const verify_result *result, smalto_error *error);
+/* The whole of summary.json, from malloc. `tighter_run` is NULL, or where one is kept. */
+smalto_status summary_to_text(char **text, const verify_result *result, const char *tighter_run,
+                              smalto_error *error);
 
 /* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
 void summary_write_question(json_writer *json, const model *loop);
 /* ...`notes`, from STEP_NOTE bits... */
 void summary_write_notes(json_writer *json, unsigned bits);
+/* ...`inputs`... */
+void summary_write_inputs(json_writer *json, const model *loop);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
 void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options);
 

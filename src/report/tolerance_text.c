@@ -6,12 +6,6 @@
 #include "report/summary.h"
 #include "report/tolerance.h"
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
-}
-
 phrase tolerance_label(const tolerance_result *result, size_t index)
 {
     const model *loop = result->findings[index].loop;

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -124,7 +125,7 @@ TEST(output, a_failed_rename_undoes_those_before_it)
     CU_ASSERT(holds("a", "old") && count_entries(".") == 2);
 }
 
-TEST(output, a_kill_keeps_the_earlier_file)
+TEST(output, a_kill_keeps_the_earlier_file_and_the_next_group_cleans_up)
 {
     const char *path = test_write("a", "old");
     const pid_t child = fork();
@@ -134,7 +135,41 @@ TEST(output, a_kill_keeps_the_earlier_file)
     }
     int status = 0;
     REQUIRE(waitpid(child, &status, 0) == child);
-    CU_ASSERT(WIFSIGNALED(status) && holds("a", "old"));
+    CU_ASSERT(WIFSIGNALED(status) && holds("a", "old") && count_entries(".") == 2);
+    CU_ASSERT(output_probe(NULL, path, NULL) == SMALTO_OK && count_entries(".") == 1);
+}
+
+TEST(output, only_stale_temporary_files_are_removed)
+{
+    char unlocked[64];
+    snprintf(unlocked, sizeof unlocked, ".smalto-%ld-0.tmp", (long)getppid());
+    test_write(unlocked, "of a live process");
+    test_write(".smalto-notes.tmp", "mine");
+    test_write(".smalto-2147483646-0.tmp.old", "mine");
+    /* No process here has that number, but one on another machine may. */
+    const int remote = open(test_write(".smalto-2147483646-1.tmp", ""), O_RDONLY);
+    REQUIRE(flock(remote, LOCK_SH) == 0);
+    output *live = begin(test_path("."));
+    add(live, "a", "one");
+    REQUIRE(output_settle(live, NULL) == SMALTO_OK);
+    CU_ASSERT(output_probe(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 5);
+    CU_ASSERT(output_commit(live, NULL) == SMALTO_OK && holds("a", "one"));
+    close(remote);
+    CU_ASSERT(output_probe(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 4);
+}
+
+TEST(output, a_copy_keeps_the_content_that_a_later_group_replaces)
+{
+    const char *source = test_write("a", "old");
+    for (int i = 0; i < 2; i++) {
+        output *shelf = begin(test_path("kept"));
+        REQUIRE(output_copy(shelf, "a", source, NULL) == SMALTO_OK);
+        CU_ASSERT(output_commit(shelf, NULL) == SMALTO_OK && count_entries("kept") == 1);
+    }
+    output *group = begin(test_path("."));
+    add(group, "a", "new");
+    CU_ASSERT(output_commit(group, NULL) == SMALTO_OK);
+    CU_ASSERT(holds("a", "new") && holds("kept/a", "old"));
 }
 
 TEST(output, links_and_permissions_stay)

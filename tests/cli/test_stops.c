@@ -163,8 +163,8 @@ TEST(stops, a_full_disk_leaves_the_earlier_outputs_of_each_command)
         {"tolerance", WALK, "--vary=p=0:0.5", "--work=0.02", "--out", out},
         {"shield", WALK, "--work=0.02", "--out", out},
         {"simulate", WALK, "--horizon=200", "--initial=x=-10", "--out", out},
-        {"check", test_path("out/model.tra"), "--property", "Pmax=? [ F<=9 \"fail\" ]", "--values",
-         test_path("out/values.csv")},
+        {"check", test_path("out/earlier-export/model.tra"), "--property",
+         "Pmax=? [ F<=9 \"fail\" ]", "--values", test_path("out/values.csv")},
     };
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         REQUIRE(test_run_smalto(commands[i]).status == 0);

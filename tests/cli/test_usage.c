@@ -134,11 +134,12 @@ TEST(usage, failed_writes_have_status_3)
     CU_ASSERT(shell_status("\"$SMALTO\" verify " WALK " > /dev/full 2> \"$SCRATCH/err\"") == 3);
     CU_ASSERT(strstr(test_read(test_path("err")), "standard output: No space") != NULL);
 
-    test_write("summary.json", "earlier");
+    REQUIRE(RUN_SMALTO("export", WALK, "--out", test_path(".")).status == 0);
+    const char *earlier = test_read(test_path("summary.json"));
     CU_ASSERT(shell_status("ulimit -f 8; \"$SMALTO\" verify " WALK " --out \"$SCRATCH\" "
                            "> \"$SCRATCH/out\" 2> \"$SCRATCH/err\"") == 3);
     CU_ASSERT(strstr(test_read(test_path("out")), "walk: unsafe") != NULL);
     CU_ASSERT(strstr(test_read(test_path("err")), "make room") != NULL);
-    CU_ASSERT_STRING_EQUAL(test_read(test_path("summary.json")), "earlier");
-    CU_ASSERT(test_read(test_path("cells.csv")) == NULL);
+    CU_ASSERT_STRING_EQUAL(test_read(test_path("summary.json")), earlier);
+    CU_ASSERT(test_read(test_path("map.png")) == NULL);
 }

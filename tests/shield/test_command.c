@@ -94,8 +94,8 @@ TEST(shield_command, the_other_commands_honour_the_key)
 TEST(shield_command, it_replaces_a_stale_shield_and_judges_the_new_loop)
 {
     const char *path = sketch_file(WALKER ", 'shield': 'shield.json'");
-    test_write("shield.json", "damaged");
-    CU_ASSERT(RUN_SMALTO("verify", path).status == 2);
+    REQUIRE(RUN_SMALTO("shield", path, "--threshold=1", "--out", test_path("")).status == 0);
+    CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 1);
     test_outcome run = RUN_SMALTO("shield", path, "--require-safe", "--out", test_path(""));
     CHECK(run.status == 0 && strstr(run.out, "From 100% of the starts") != NULL, "%s", run.out);
     CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 0);

@@ -200,12 +200,35 @@ static void write_property(FILE *stream, const layout *exported, const char *dir
     fputs(" \"fail\" ];\n", stream);
 }
 
-void write_properties(FILE *stream, const layout *exported)
+static void write_properties(FILE *stream, const layout *exported, const char *largest,
+                             const char *least)
 {
-    write_property(stream, exported, "max");
+    write_property(stream, exported, largest);
     if (exported->step_bound != SOLVE_UNBOUNDED || write_raised_zeros(exported, false) == 0) {
-        write_property(stream, exported, "min");
+        write_property(stream, exported, least);
     }
+}
+
+/* PRISM's language has no interval where a choice has one outcome, and a model without any is a
+ * plain MDP, which takes one quantifier. */
+static bool has_branches(const layout *exported)
+{
+    return exported->process.transition_count > exported->process.row_count;
+}
+
+void write_prism_properties(FILE *stream, const layout *exported)
+{
+    write_properties(stream, exported, "maxmax", "minmin");
+}
+
+void write_prism_language_properties(FILE *stream, const layout *exported)
+{
+    (has_branches(exported) ? write_prism_properties : write_storm_properties)(stream, exported);
+}
+
+void write_storm_properties(FILE *stream, const layout *exported)
+{
+    write_properties(stream, exported, "max", "min");
 }
 
 size_t write_raised_zeros(const layout *exported, bool drn)

@@ -16,8 +16,11 @@ void write_prism_language(FILE *stream, const layout *exported);
 void write_drn(FILE *stream, const layout *exported);
 
 /* The largest probability of failure and then the least. The second is left out if it is
- * unbounded and raising the zeros could change it. */
-void write_properties(FILE *stream, const layout *exported);
+ * unbounded and raising the zeros could change it. PRISM gets a quantifier for the choices and one
+ * for the intervals; Storm takes the second as an option. */
+void write_prism_properties(FILE *stream, const layout *exported);
+void write_prism_language_properties(FILE *stream, const layout *exported);
+void write_storm_properties(FILE *stream, const layout *exported);
 
 /* How many lower bounds are raised in DRN, or else in PRISM's formats. */
 size_t write_raised_zeros(const layout *exported, bool drn);

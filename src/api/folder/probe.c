@@ -1,0 +1,101 @@
+/* What is refused before the analysis. */
+#include "analysis/resume.h"
+#include "api/folder/site.h"
+#include "report/export_files.h"
+#include "report/shield.h"
+
+enum {
+    MOST_NAMES = 8
+};
+
+/* The files that each command always writes, and those that depend on what it finds. */
+static const struct {
+    const char *always[MOST_NAMES], *perhaps[MOST_NAMES];
+} NAMES[PART_COUNT] = {
+    [PART_VERIFY] = {{"summary.json", "cells.csv", "map.png", "map.svg", "report.html",
+                      RESUME_FILE},
+                     {"reach.png", "reach.svg", "counterexample.csv", "invariant.csv"}},
+    [PART_EXPORT] = {.always = {"summary.json", "cells.csv"}},
+    [PART_TOLERANCE] = {.always = {"tolerance.json", "tolerance.csv", "tolerance.png",
+                                   "tolerance.svg", "report.html"}},
+    [PART_SHIELD] = {.always = {SHIELD_FILE, SHIELD_C_FILE, "summary.json", "best.csv",
+                                "avoidable.csv", "avoidable.png", "avoidable.svg", "report.html"}},
+    [PART_SIMULATE] = {.always = {"trace.csv", "simulation.json"}},
+};
+
+typedef struct {
+    size_t count, certain; /* The first `certain` are always written. */
+    const char *names[3 * MOST_NAMES];
+} name_list;
+
+static void add_names(name_list *list, const char *const names[MOST_NAMES])
+{
+    for (size_t i = 0; i < MOST_NAMES && names[i] != NULL; i++) {
+        list->names[list->count++] = names[i];
+    }
+}
+
+static name_list names_of(const folder_request *request)
+{
+    name_list list = {0};
+    add_names(&list, NAMES[request->command].always);
+    for (size_t i = 0; request->command == PART_EXPORT && export_file(request->format, i) != NULL;
+         i++) {
+        list.names[list.count++] = export_file(request->format, i);
+    }
+    list.certain = list.count;
+    add_names(&list, NAMES[request->command].perhaps);
+    list.names[list.count++] = MANIFEST_FILE;
+    return list;
+}
+
+static smalto_status probe_shelves(site *place, smalto_error *error)
+{
+    bool probed[PART_COUNT] = {false};
+    for (size_t i = 0; i < place->held.count; i++) {
+        const folder_part part = place->held.files[i].part;
+        const char *shelf = NULL;
+        TRY(folder_path(&shelf, place->memory, place->path, folder_shelf(part), error));
+        TRY(probed[part] ? SMALTO_OK : output_probe(shelf, MANIFEST_FILE, error));
+        probed[part] = true;
+    }
+    return SMALTO_OK;
+}
+
+/* The folder exists meanwhile, so that two paths into it can be told to be one. */
+static smalto_status probe(site *place, const folder_request *request, const char *other,
+                           smalto_error *error)
+{
+    const name_list list = names_of(request);
+    const char *paths[3 * MOST_NAMES + 1] = {other};
+    for (size_t i = 0; i < list.count; i++) {
+        TRY(folder_path(&paths[i + 1], place->memory, place->path, list.names[i], error));
+    }
+    TRY(site_begin(place, error));
+    TRY(inputs_check_outputs(request->inputs, paths, list.count + 1, error));
+    TRY(site_survey(place, error));
+    for (size_t i = 0; i < list.certain; i++) {
+        bool taken = false;
+        TRY(site_is_taken(&taken, place, list.names[i], error));
+        if (taken) {
+            return FAIL_INPUT(error,
+                              "%s: the results would replace this, and it is not as Smalto wrote "
+                              "it; move it away, or write to another folder",
+                              paths[i + 1]);
+        }
+        TRY(output_probe(NULL, paths[i + 1], error));
+    }
+    TRY(output_probe(NULL, paths[list.count], error));
+    TRY(probe_shelves(place, error));
+    return other != NULL ? output_probe(NULL, other, error) : SMALTO_OK;
+}
+
+smalto_status folder_probe(const folder_request *request, const char *other, smalto_error *error)
+{
+    arena memory = {0};
+    site place = {.path = request->path, .inputs = request->inputs, .memory = &memory};
+    const smalto_status status = probe(&place, request, other, error);
+    site_free(&place);
+    arena_free(&memory);
+    return status;
+}
