@@ -63,7 +63,9 @@ typedef struct {
     const char **network_paths;
     bool by_mode; /* Whether the slot `mode` picks the network; one out of range is a failure. */
     size_t mode;
-    const tape *inputs;             /* NULL without a network. */
+    /* NULL without a network. Each input is that of the last sensor fault, in the order of the
+     * groups, that struck and that changes it, or else the controller's own. */
+    const tape *inputs;
     const char *const *input_texts; /* Each input as the file writes it. */
     const tape *law;
     double output_error; /* Rounded up. */
@@ -83,7 +85,7 @@ typedef enum {
     FAULT_DISTORT, /* `effect` gives every control of each move from that move's controls. */
     FAULT_HOLD,    /* The plan becomes the last move that the plant made in an earlier step. If
                     * there is none, `effect` gives the action index, then every control. */
-    FAULT_SENSOR   /* `effect` gives the network's inputs. The last to strike wins. */
+    FAULT_SENSOR   /* It has no `effect`: the controller's `inputs` read whether it struck. */
 } fault_kind;
 
 typedef struct {
@@ -102,7 +104,8 @@ typedef struct {
     const size_t *with;
 } model_fault;
 
-/* At most one of a group's faults strikes in a step. Either all are sensor faults or none is. */
+/* At most one of a group's faults strikes in a step. Either all are sensor faults or none is.
+ * Groups are independent, so there is no other exclusion between faults. */
 typedef struct {
     bool sensor;
     size_t count;

@@ -202,7 +202,6 @@ static run_end take_step(runner *self, size_t step)
     self->step = step;
     self->moves = 0;
     self->action = RUN_NO_ACTION;
-    self->inputs = loop->controller.inputs;
     show_step(self, step);
     for (size_t i = 0; i < loop->fault_count; i++) {
         self->slots[loop->slots.struck + i] = 0.0;

@@ -131,9 +131,9 @@ void runner_free(runner *self);
  */
 void run_set_fine(runner *self, bool fine);
 
-/* Runs from `start`, which has state_count values, for at most `horizon` steps. The lowest of tied
- * actions is taken, and `output_error` plays no part. In an endless model a run that lasts that
- * long has survived. `trace` may be NULL. Never RUN_GOING. */
+/* Runs from `start`, which has state_count values, for at most `horizon` steps. Tied actions go
+ * as policy_choice says, and `output_error` plays no part. In an endless model a run that lasts
+ * that long has survived. `trace` may be NULL. Never RUN_GOING. */
 run_end run_whole(runner *self, const double *start, size_t horizon, const run_source *source,
                   run_trace *trace);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/verify.h"
 #include "base/array.h"
 
 enum {
@@ -110,4 +111,15 @@ run_end sketch_run(run_trace *trace, const model *loop, unsigned seed)
     runner_free(machine);
     gsl_rng_free(generator);
     return end;
+}
+
+interval sketch_bounds(const model *loop)
+{
+    const verify_options options = {
+        .target = AIM_GAP, .has_precision = true, .precision = 1e-9, .work = 0.05, .threads = 1};
+    verify_result result;
+    REQUIRE(verify_run(&result, loop, &options, NULL) == SMALTO_OK);
+    const interval worst = result.found.tally.worst;
+    verify_result_free(&result);
+    return worst;
 }

@@ -23,6 +23,9 @@ model *sketch_load(const char *members, const model_overrides *overrides);
  * model has no continuous noise. */
 double sketch_risk(const model *loop, const double *start);
 
+/* What verify proves of the worst start. */
+interval sketch_bounds(const model *loop);
+
 /* One seeded run from a random start. */
 run_end sketch_run(run_trace *trace, const model *loop, unsigned seed);
 

@@ -66,7 +66,8 @@ TEST(run, names_groups_conditions_and_bursts)
          0},
         /* If a burst ends, the group's other fault is drawn, but not the same one afresh. */
         {"'horizon': 2, 'fail': 'x > 1.5', 'faults': [" SLIP(
-             "'probability': 0.1, 'persist': 0.5") ", " SLIP("'probability': 0.2") "]",
+             "'probability': 0.1, 'persist': 0.5, 'group': 1") ", " SLIP("'probability': 0.2, "
+                                                                         "'group': 1") "]",
          0.1 * (0.5 + 0.5 * 0.2) + 0.2 * 0.3},
         /* One group excludes, and two groups compose in order. */
         {"'horizon': 1, 'fail': 'x > 1.5', 'faults': [" SLIP(

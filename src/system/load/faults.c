@@ -1,5 +1,6 @@
 /* The faults, one by one. */
 #include <string.h>
+#include <strings.h>
 
 #include "base/array.h"
 #include "system/load/loader.h"
@@ -12,10 +13,10 @@ static smalto_status read_replace(model_fault *fault, loader *self, const json_v
                       "the model has no \"actions\" to run; change continuous controls with the "
                       "kind \"distort\"");
     }
-    fault->random = with->type == JSON_STRING && strcmp(with->text, "random") == 0;
+    fault->random = with->type == JSON_STRING && strcasecmp(with->text, "random") == 0;
     for (size_t i = 0; i < loop->action_count; i++) {
         /* The user's name hides the built-in one. */
-        fault->random &= strcmp(loop->actions[i].name, "random") != 0;
+        fault->random = fault->random && strcmp(loop->actions[i].name, with->text) != 0;
     }
     if (fault->random) {
         return SMALTO_OK;
@@ -65,16 +66,6 @@ static smalto_status read_hold(model_fault *fault, loader *self, const json_valu
     return value_tape(&fault->effect, self, roots, 1 + loop->control_count);
 }
 
-static smalto_status read_sensor(model_fault *fault, loader *self, const json_value *inputs)
-{
-    if (self->loop->controller.network_count == 0) {
-        return REFUSE(self, inputs,
-                      "a sensor fault changes a network's inputs, and the controller has no "
-                      "\"network\"; let the controller read a noise instead");
-    }
-    return network_inputs(&fault->effect, self, inputs);
-}
-
 static const struct {
     const char *name;
     const char *key, *example; /* What this kind alone has; NULL for nothing. */
@@ -84,7 +75,7 @@ static const struct {
     [FAULT_REPLACE] = {"replace", "with", "\"left\"", read_replace},
     [FAULT_DISTORT] = {"distort", "set", "{\"u\": \"0.5 * u\"}", read_distort},
     [FAULT_HOLD] = {"hold", "first", "{\"u\": 0}, which stands in at step 0", read_hold},
-    [FAULT_SENSOR] = {"sensor", "inputs", "[\"x\", \"0\"]", read_sensor},
+    [FAULT_SENSOR] = {"sensor", "inputs", "[\"x\", \"0\"]", NULL},
 };
 
 const char *model_fault_kind_name(fault_kind kind)
@@ -100,12 +91,12 @@ static smalto_status read_kind(model_fault *fault, loader *self, const json_valu
     const char *names[COUNT_OF(kinds)];
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         names[i] = kinds[i].name;
-        if (strcmp(kind->text, names[i]) == 0) {
+        if (strcasecmp(kind->text, names[i]) == 0) {
             fault->kind = (fault_kind)i;
             return SMALTO_OK;
         }
     }
-    if (strcmp(kind->text, "sticky") == 0) {
+    if (strcasecmp(kind->text, "sticky") == 0) {
         return REFUSE(self, kind,
                       "\"sticky\" has two meanings; write \"twice\" to apply the chosen action "
                       "twice (MOSAIC), or \"hold\" to repeat the previous one (Atari)");
@@ -136,6 +127,15 @@ static smalto_status declare_fault(loader *self, size_t index, const json_value 
     TRY(loader_expect(self, name, JSON_STRING, "\"dropped\""));
     fault->name = name->text;
     return names_declare(self, name->text, NAME_FAULT, index, name);
+}
+
+const json_value *faults_entry(const loader *self, size_t index)
+{
+    const json_value *entry = json_find(self->root, "faults")->first;
+    for (size_t i = 0; i < index; i++) {
+        entry = entry->next;
+    }
+    return entry;
 }
 
 smalto_status faults_declare(loader *self)
@@ -186,7 +186,8 @@ static smalto_status read_fault(model_fault *fault, scalar *largest, loader *sel
         return SMALTO_OK;
     }
     TRY(loader_require(&member, self, entry, kinds[fault->kind].key, kinds[fault->kind].example));
-    return kinds[fault->kind].read(fault, self, member);
+    return kinds[fault->kind].read != NULL ? kinds[fault->kind].read(fault, self, member)
+                                           : SMALTO_OK;
 }
 
 smalto_status faults_read(loader *self)
@@ -199,5 +200,6 @@ smalto_status faults_read(loader *self)
         index++;
     }
     TRY(groups_check(self, largest));
+    TRY(sensors_read(self));
     return held_classify(self);
 }

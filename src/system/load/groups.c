@@ -9,21 +9,13 @@
 /* Lets rounded figures, such as 0.6666666666666667 and 0.3333333333333334, count as 1. */
 static const double sum_slack = 2 * DBL_EPSILON;
 
-static const json_value *fault_entry(const loader *self, size_t index)
-{
-    const json_value *entry = json_find(self->root, "faults")->first;
-    for (size_t i = 0; i < index; i++) {
-        entry = entry->next;
-    }
-    return entry;
-}
-
 static bool is_sensor(const loader *self, size_t fault)
 {
     return self->faults[fault].kind == FAULT_SENSOR;
 }
 
-static bool same_group(const loader *self, const json_value *const *labels, size_t a, size_t b)
+/* Whether two faults have one label, or have none and are of one sort. */
+static bool same_family(const loader *self, const json_value *const *labels, size_t a, size_t b)
 {
     if (labels[a] == NULL || labels[b] == NULL) {
         return labels[a] == labels[b] && is_sensor(self, a) == is_sensor(self, b);
@@ -33,18 +25,57 @@ static bool same_group(const loader *self, const json_value *const *labels, size
                                            : labels[a]->number == labels[b]->number);
 }
 
-static smalto_status add_memory(model_group *group, loader *self)
+/* MOSAIC's faults, each of which says what becomes of one step's action. */
+static bool is_alternative(const model_fault *fault)
+{
+    return !fault->persists && fault->kind != FAULT_DISTORT && fault->kind != FAULT_SENSOR;
+}
+
+static bool same_group(const loader *self, const json_value *const *labels, size_t a, size_t b)
+{
+    return same_family(self, labels, a, b) &&
+           (labels[a] != NULL || a == b ||
+            (is_alternative(&self->faults[a]) && is_alternative(&self->faults[b])));
+}
+
+/* `turn` counts the earlier groups of its family that have a memory. */
+static smalto_status add_memory(model_group *group, loader *self, size_t family, size_t turn)
 {
     enum {
-        NAME_SIZE = 32
+        NAME_SIZE = 48
     };
     char *name = NULL;
     KEEP(self, name, NAME_SIZE);
-    (void)snprintf(name, NAME_SIZE, "burst %zu", self->loop->group_count);
-    group->remembers = true;
+    /* With a precision of 0, the number 0 has no digits. */
+    (void)snprintf(name, NAME_SIZE, "burst %zu%s%.0zu", family, turn > 0 ? "." : "", turn);
     group->memory = self->loop->variable_count++;
     self->variables[group->memory] =
         (model_variable){.name = name, .kind = VARIABLE_INTEGER, .domain = interval_whole()};
+    return SMALTO_OK;
+}
+
+/* Shield files know these variables by name, and their names count families, not groups. */
+static smalto_status add_memories(model_group *groups, loader *self,
+                                  const json_value *const *labels)
+{
+    const size_t count = self->loop->group_count;
+    bool *counted = NULL;
+    BORROW(self, counted, count);
+    size_t family = 0;
+    for (size_t first = 0; first < count; first++) {
+        if (counted[first]) {
+            continue;
+        }
+        for (size_t g = first, turn = 0; g < count; g++) {
+            const bool kin =
+                same_family(self, labels, groups[first].faults[0], groups[g].faults[0]);
+            counted[g] |= kin;
+            if (kin && groups[g].remembers) {
+                TRY(add_memory(&groups[g], self, family, turn++));
+            }
+        }
+        family++;
+    }
     return SMALTO_OK;
 }
 
@@ -64,9 +95,7 @@ static smalto_status gather(model_group *group, size_t *members, bool *placed, l
         }
         members[group->count++] = i;
         placed[i] = true;
-        if (self->faults[i].persists && !group->remembers) {
-            TRY(add_memory(group, self));
-        }
+        group->remembers |= self->faults[i].persists;
     }
     return SMALTO_OK;
 }
@@ -100,7 +129,7 @@ smalto_status groups_form(loader *self)
             }
         }
     }
-    return SMALTO_OK;
+    return add_memories(groups, self, labels);
 }
 
 static smalto_status check_sum(loader *self, const model_group *group, const scalar *largest)
@@ -111,7 +140,7 @@ static smalto_status check_sum(loader *self, const model_group *group, const sca
         sum = expr_binary(self->graph, EXPR_ADD, sum, largest[group->faults[i]].id);
     }
     const json_value *last =
-        json_find(fault_entry(self, group->faults[group->count - 1]), "probability");
+        json_find(faults_entry(self, group->faults[group->count - 1]), "probability");
     scalar total;
     TRY(value_of_node(&total, self, last, sum));
     if (total.nominal > 1.0 + sum_slack) {
@@ -147,7 +176,7 @@ smalto_status groups_check(loader *self, const scalar *largest)
             const size_t index = group->faults[i];
             const size_t after = moves_after(&loop->faults[index], before);
             if (after > LOAD_MAX_MOVES) {
-                return REFUSE(self, fault_entry(self, index),
+                return REFUSE(self, faults_entry(self, index),
                               "with this fault a step can make %zu moves, and the limit is %d",
                               after, LOAD_MAX_MOVES);
             }

@@ -209,7 +209,6 @@ smalto_status state_read(loader *self);
 /* Loads the networks, or borrows those of `original` unless that is NULL. */
 smalto_status network_load(loader *self, const model *original);
 smalto_status network_read(loader *self);
-smalto_status network_inputs(const tape **code, loader *self, const json_value *list);
 
 /* Each refuses a list that uses the networks' own names for their inputs, or for their scores, in
  * another order. */
@@ -234,6 +233,9 @@ smalto_status grid_cell_end(expr_id *end, loader *self, const json_value *axis, 
 
 smalto_status faults_declare(loader *self);
 smalto_status faults_read(loader *self);
+const json_value *faults_entry(const loader *self, size_t index);
+/* Compiles the controller's inputs again, as the sensor faults change them. */
+smalto_status sensors_read(loader *self);
 /* Sorts the declared faults into groups, and adds the variables that remember bursts. */
 smalto_status groups_form(loader *self);
 /* Checks each group's probabilities, given every fault's largest, and counts the moves. */

@@ -192,7 +192,7 @@ smalto_status network_load(loader *self, const model *original)
     return load_one(self, network);
 }
 
-smalto_status network_inputs(const tape **code, loader *self, const json_value *list)
+static smalto_status read_inputs(const tape **code, loader *self, const json_value *list)
 {
     const model_controller *controller = &self->loop->controller;
     TRY(loader_expect(self, list, JSON_ARRAY, "[\"x\", \"v\"]"));
@@ -254,6 +254,6 @@ smalto_status network_read(loader *self)
     }
     const json_value *inputs = NULL;
     TRY(loader_require(&inputs, self, network->parent, "inputs", "[\"x\", \"v\"]"));
-    TRY(network_inputs(&controller->inputs, self, inputs));
+    TRY(read_inputs(&controller->inputs, self, inputs));
     return bindings_keep_inputs(self, inputs);
 }

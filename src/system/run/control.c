@@ -19,20 +19,28 @@ run_end run_set_move(runner *self, size_t move, size_t action)
     return run_tape(self, values + 1, self->loop->actions[action].controls);
 }
 
+/* The network that the mode picks; network_count if it picks none. */
+static size_t network_index(const runner *self)
+{
+    const model_controller *controller = &self->loop->controller;
+    const double mode = controller->by_mode ? self->slots[controller->mode] : 0.0;
+    return mode >= 0.0 && mode < (double)controller->network_count ? (size_t)mode
+                                                                   : controller->network_count;
+}
+
 /* Leaves the scores in self->scores, or the outputs in their slots. */
 static run_end evaluate_network(runner *self, bool scores)
 {
     const model *loop = self->loop;
     const model_controller *controller = &loop->controller;
-    CARRY_ON(run_tape(self, self->results, self->inputs));
-    const double mode = controller->by_mode ? self->slots[controller->mode] : 0.0;
-    if (mode < 0.0 || mode >= (double)controller->network_count) {
+    CARRY_ON(run_tape(self, self->results, controller->inputs));
+    const size_t network = network_index(self);
+    if (network == controller->network_count) {
         return RUN_UNDEFINED;
     }
     double *values = scores ? self->scores : self->slots + loop->slots.outputs;
     const size_t count = scores ? loop->action_count : loop->slots.action - loop->slots.outputs;
-    (scores ? policy_scores_at : policy_outputs_at)(values, self->networks[(size_t)mode],
-                                                    self->results);
+    (scores ? policy_scores_at : policy_outputs_at)(values, self->networks[network], self->results);
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(values[i])) {
             return RUN_UNSOLVED;
@@ -43,11 +51,7 @@ static run_end evaluate_network(runner *self, bool scores)
 
 static size_t highest_score(const runner *self)
 {
-    size_t best = 0;
-    for (size_t i = 1; i < self->loop->action_count; i++) {
-        best = self->scores[i] > self->scores[best] ? i : best;
-    }
-    return best;
+    return policy_choice(self->loop->controller.networks[network_index(self)], self->scores);
 }
 
 static size_t draw_softmax(runner *self)

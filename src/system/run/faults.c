@@ -65,16 +65,13 @@ static run_end strike_hold(runner *self, size_t index)
     return RUN_GOING;
 }
 
-static run_end strike_sensor(runner *self, size_t index)
-{
-    self->inputs = self->loop->faults[index].effect;
-    return RUN_GOING;
-}
-
+/* A sensor fault has none: the tape of the inputs reads whether it struck. */
 static run_end (*const strike[])(runner *self, size_t index) = {
-    [FAULT_TWICE] = strike_twice,     [FAULT_REPLACE] = strike_replace,
-    [FAULT_DISTORT] = strike_distort, [FAULT_HOLD] = strike_hold,
-    [FAULT_SENSOR] = strike_sensor,
+    [FAULT_TWICE] = strike_twice,
+    [FAULT_REPLACE] = strike_replace,
+    [FAULT_DISTORT] = strike_distort,
+    [FAULT_HOLD] = strike_hold,
+    [FAULT_SENSOR] = NULL,
 };
 
 /* Draws among no fault and the `count` candidates from self->candidates[1]. */
@@ -155,7 +152,8 @@ static run_end run_group(runner *self, size_t index)
     if (self->row != NULL) {
         self->row->struck[struck] = true;
     }
-    return strike[loop->faults[struck].kind](self, struck);
+    const fault_kind kind = loop->faults[struck].kind;
+    return strike[kind] != NULL ? strike[kind](self, struck) : RUN_GOING;
 }
 
 run_end run_faults(runner *self, bool sensor)

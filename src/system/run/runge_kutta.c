@@ -73,13 +73,16 @@ static const double seventh_order[RUNGE_KUTTA_STAGES] = {13451932.0 / 455176623,
                                                          2.0 / 45,
                                                          0.0};
 
-/* The sum of one variable's slopes in the first `stages` stages, with these weights. */
-static double blend(const runge_kutta *method, const double *weights, size_t stages,
-                    size_t variable)
+/* The sum of one variable's slopes in the stages, with these weights. Unrolled, it
+ * has them as constants and drops those that are 0, which halves its cost. */
+static inline double blend(const runge_kutta *method, const double *weights, size_t variable)
 {
     double sum = 0.0;
-    for (size_t stage = 0; stage < stages; stage++) {
-        sum += weights[stage] * method->stages[stage * method->count + variable];
+#pragma GCC unroll 13
+    for (size_t stage = 0; stage < RUNGE_KUTTA_STAGES; stage++) {
+        if (weights[stage] != 0.0) {
+            sum += weights[stage] * method->stages[stage * method->count + variable];
+        }
     }
     return sum;
 }
@@ -89,20 +92,21 @@ bool runge_kutta_step(moment *to, const runge_kutta *method, const moment *from,
     const size_t count = method->count;
     const double span = time - from->time;
     memcpy(method->stages, from->slope, count * sizeof(double));
+#pragma GCC unroll 13
     for (size_t stage = 1; stage < RUNGE_KUTTA_STAGES; stage++) {
         const moment probe = {lesser(from->time + nodes[stage] * span, time), to->value,
                               method->stages + stage * count};
         for (size_t i = 0; i < count; i++) {
-            probe.value[i] = from->value[i] + span * blend(method, couplings[stage], stage, i);
+            probe.value[i] = from->value[i] + span * blend(method, couplings[stage], i);
         }
         if (!method->derive(&probe, method->context)) {
             return false;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        const double slope = blend(method, eighth_order, RUNGE_KUTTA_STAGES, i);
+        const double slope = blend(method, eighth_order, i);
         to->value[i] = from->value[i] + span * slope;
-        method->errors[i] = span * (blend(method, seventh_order, RUNGE_KUTTA_STAGES, i) - slope);
+        method->errors[i] = span * (blend(method, seventh_order, i) - slope);
     }
     to->time = time;
     return method->derive(to, method->context);

@@ -32,7 +32,6 @@ struct runner {
     double *scores;
     double *plan; /* `moves` moves of `move_size` values. */
     size_t moves, move_size;
-    const tape *inputs; /* What the network reads in this step. */
     size_t step, action;
     size_t region;         /* The shield's, for the state at the start of this step. */
     size_t periods;        /* Moves since the start. */

@@ -21,7 +21,7 @@ bool control_free(step_fork *fork, stepper *self, frame *runs, const stage *at)
 bool control_inputs(step_fork *fork, stepper *self, frame *runs, const stage *at)
 {
     (void)at;
-    return cases_assign(fork, self, runs, runs->inputs, self->slots.inputs);
+    return cases_assign(fork, self, runs, self->loop->controller.inputs, self->slots.inputs);
 }
 
 policy_workspace *control_bound(stepper *self, const frame *runs, const affine *const *inputs)

@@ -151,23 +151,17 @@ static bool strike_hold(step_fork *fork, stepper *self, frame *runs, const model
     return false;
 }
 
-static bool strike_sensor(step_fork *fork, stepper *self, frame *runs, const model_fault *fault)
-{
-    (void)fork;
-    (void)self;
-    runs->inputs = fault->effect;
-    return false;
-}
-
 /* `strike` shapes the plan, then `rewrite` fills in each of its moves. Either may be NULL. */
 static const struct {
     bool (*strike)(step_fork *fork, stepper *self, frame *runs, const model_fault *fault);
     bool (*rewrite)(step_fork *fork, stepper *self, frame *runs, const model_fault *fault,
                     size_t move);
 } kinds[] = {
-    [FAULT_TWICE] = {strike_twice, NULL},      [FAULT_REPLACE] = {strike_replace, rewrite_replace},
-    [FAULT_DISTORT] = {NULL, rewrite_distort}, [FAULT_HOLD] = {strike_hold, NULL},
-    [FAULT_SENSOR] = {strike_sensor, NULL},
+    [FAULT_TWICE] = {strike_twice, NULL},
+    [FAULT_REPLACE] = {strike_replace, rewrite_replace},
+    [FAULT_DISTORT] = {NULL, rewrite_distort},
+    [FAULT_HOLD] = {strike_hold, NULL},
+    [FAULT_SENSOR] = {NULL, NULL},
 };
 
 bool fault_strike(step_fork *fork, stepper *self, frame *runs, const stage *at)

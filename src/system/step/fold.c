@@ -109,7 +109,7 @@ static bool look(survey *seen, folding *fold)
         return false;
     }
     const tape_outcome outcome =
-        cases_run(self, fold->runs->inputs, fold->runs->slot, NULL, fold->runs->symbols);
+        cases_run(self, self->loop->controller.inputs, fold->runs->slot, NULL, fold->runs->symbols);
     if (outcome == TAPE_OUT_OF_MEMORY) {
         return false;
     }

@@ -128,9 +128,7 @@ static interval move_box(stepper *self, affine *const *box)
     const interval open = {0.0, 1.0};
     bool defined = is_defined(self, loop->controller.inputs);
     for (size_t i = 0; i < loop->fault_count; i++) {
-        const model_fault *fault = &loop->faults[i];
-        defined = defined && is_defined(self, fault->when) &&
-                  (fault->kind != FAULT_SENSOR || is_defined(self, fault->effect));
+        defined = defined && is_defined(self, loop->faults[i].when);
     }
     if (!defined || !is_defined(self, loop->next)) {
         return open;

@@ -26,7 +26,6 @@ static bool begin_step(step_fork *fork, stepper *self, frame *runs, const stage 
         runs->slot[loop->slots.struck + i] = self->wholes[0];
     }
     runs->moves = 0;
-    runs->inputs = loop->controller.inputs;
     runs->ahead = NULL;
     return false;
 }
