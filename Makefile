@@ -15,6 +15,14 @@ SMALTO_CPPFLAGS = -D_XOPEN_SOURCE=700 -Iinclude -Isrc -isystem $(BUILD)/generate
 # keep that true whatever CFLAGS holds.
 SMALTO_CFLAGS = -std=c11 -fopenmp -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS) \
 	-fno-fast-math -ffp-contract=off -fno-math-errno
+# These cannot be taken back: some link in code that flushes subnormal numbers in every thread.
+UNSAFE_MATHS := $(filter -Ofast -ffast-math -funsafe-math-optimizations -fassociative-math \
+	-freciprocal-math -ffinite-math-only -fno-signed-zeros -fno-honor-nans -fno-honor-infinities \
+	-fapprox-func -ffp-model=fast -ffp-model=aggressive -mdaz-ftz -fdenormal-fp-math=p%, \
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(LDLIBS))
+ifneq ($(UNSAFE_MATHS),)
+$(error The bounds would not hold with $(UNSAFE_MATHS); build without it)
+endif
 SMALTO_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm $(LDLIBS)
 
 CLI_SOURCES := $(wildcard src/cli/*.c) src/cli/ranks/$(if $(filter 1,$(MPI)),mpi,alone).c

@@ -12,4 +12,10 @@ for ((i = 0; i + 1 < ${#layers[@]}; i++)); do
         status=1
     fi
 done
+# Each thread checks its rounding as it enters a parallel region.
+while read -r file; do
+    if [[ $(grep -c 'omp parallel' "$file") != $(grep -c 'invariant_check_rounding()' "$file") ]]; then
+        echo "$file has a parallel region that does not call invariant_check_rounding" && status=1
+    fi
+done < <(grep -rl 'omp parallel' src)
 exit "$status"

@@ -5,9 +5,10 @@
 /* Later releases may add values: treat any but SMALTO_OK as a failure. */
 typedef enum {
     SMALTO_OK = 0,
-    SMALTO_ERR_INPUT = 1,  /* A file, an option or an argument is wrong. */
-    SMALTO_ERR_MEMORY = 2, /* Memory ran out. */
-    SMALTO_ERR_SYSTEM = 3  /* The machine failed, for example with a full disk. */
+    SMALTO_ERR_INPUT = 1,   /* A file, an option or an argument is wrong. */
+    SMALTO_ERR_MEMORY = 2,  /* Memory ran out. */
+    SMALTO_ERR_SYSTEM = 3,  /* The machine failed, for example with a full disk. */
+    SMALTO_ERR_INTERNAL = 5 /* Smalto caught itself in a contradiction, which is a bug. */
 } smalto_status;
 
 enum {

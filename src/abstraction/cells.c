@@ -71,6 +71,7 @@ bool cells_hold_a_start(const model *loop, const interval *box)
 void cell_tally_add(cell_tally *tally, const model *loop, const interval *box, interval bounds)
 {
     const double share = cells_share(loop, box);
+    bounds_check(bounds, CELL_PROBABILITY);
     tally->least = tally->count == 0 ? bounds.lo : lesser(tally->least, bounds.lo);
     tally->count++;
     tally->worst.hi = greater(tally->worst.hi, bounds.hi);
@@ -112,6 +113,9 @@ void cell_tally_close(cell_tally *tally, const model *loop)
     tally->mean.hi = share > 0.0 ? lesser(div_up(hi, share), tally->worst.hi) : tally->worst.hi;
     /* So that one verdict everywhere reads as exactly 1. */
     const double total = tally->volume[0] + tally->volume[1] + tally->volume[2];
+    /* The cells tile the initial box. */
+    (void)INVARIANT(fabs(total - 1.0) <= 1e-6 + rounding);
+    bounds_check(tally->mean, "the mean probability of failure");
     for (size_t i = 0; i < 3 && total > 0.0; i++) {
         tally->volume[i] /= total;
     }

@@ -5,7 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "markov/bounds.h"
 #include "system/model.h"
+
+/* What messages call the quantity that a cell bounds. */
+#define CELL_PROBABILITY "a cell's probability of failure"
 
 typedef enum {
     VERDICT_SAFE,

@@ -53,10 +53,12 @@ uint64_t refinement_work(const refinement *self)
 
 void refinement_tighten(cell_tally *tally, const refinement *self)
 {
-    tally->worst.lo = greater(tally->worst.lo, witness_lower(self->search));
+    static const char worst[] = "the worst start's probability of failure";
+    tally->worst = bounds_meet(tally->worst, (interval){witness_lower(self->search), 1.0}, worst);
     for (size_t i = 0; i < self->player_count; i++) {
-        tally->worst = interval_meet(tally->worst, self->players[i].state.tally.worst);
-        tally->mean = interval_meet(tally->mean, self->players[i].state.tally.mean);
+        tally->worst = bounds_meet(tally->worst, self->players[i].state.tally.worst, worst);
+        tally->mean = bounds_meet(tally->mean, self->players[i].state.tally.mean,
+                                  "the mean probability of failure");
     }
 }
 
@@ -202,6 +204,9 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         follow_watch(self);
         cell_tally tally = refinement_leader(self)->state.tally;
         refinement_tighten(&tally, self);
+        if (invariant_status(NULL) != SMALTO_OK) {
+            return STOP_STALLED; /* refine_read will say why. */
+        }
         if (self->options.progress != NULL) {
             self->options.progress(self->options.context, &tally);
         }

@@ -44,7 +44,8 @@ static void read_cell(void *context, const interval *box, interval bounds)
 {
     const reader *read = context;
     if (read->other != NULL && bounds.lo < bounds.hi) {
-        bounds = interval_meet(bounds, read->other->way->lookup(read->other->abstraction, box));
+        bounds = bounds_meet(bounds, read->other->way->lookup(read->other->abstraction, box),
+                             CELL_PROBABILITY);
     }
     cell_map_append(&read->result->map, box, bounds);
     cell_tally_add(&read->result->tally, read->loop, box, bounds);
@@ -126,7 +127,11 @@ smalto_status refine_read(refine_result *result, const refinement *self, bool wi
     for (size_t i = 0; i < self->player_count && result->judged == VERDICT_UNDECIDED; i++) {
         result->notes |= self->players[i].state.notes;
     }
-    return SMALTO_OK;
+    const smalto_status status = invariant_status(error);
+    if (status != SMALTO_OK) {
+        refine_result_free(result);
+    }
+    return status;
 }
 
 void refine_result_free(refine_result *result)

@@ -121,8 +121,10 @@ static interval walk_start(witness *self, uint64_t work)
     if (self->walking.steps > 0) {
         self->step_cost = (double)spent / (double)self->walking.steps;
     }
-    const bool found = done && bounds_have_runs(self->walking.sketch.nodes->bounds);
-    return found ? self->walking.sketch.nodes->bounds : (interval){0.0, 1.0};
+    const interval unknown = {0.0, 1.0};
+    return done ? bounds_meet(unknown, self->walking.sketch.nodes->bounds,
+                              "a start's probability of failure")
+                : unknown;
 }
 
 static bool has_worst_noise(const model *loop)

@@ -72,8 +72,8 @@ static void probe_cell(gap_account *account, const probing *job, const interval 
     for (size_t corner = 0; corner < CORNERS; corner++) {
         place_corner(job->start, job->loop, box, corner);
         const uint64_t before = witness_work(job->points);
-        const interval at =
-            interval_meet(witness_bound(job->points, job->start, job->work), bounds);
+        const interval at = bounds_meet(witness_bound(job->points, job->start, job->work), bounds,
+                                        "a start's probability of failure");
         const bool finished =
             has_finite_futures(job->loop) && witness_work(job->points) - before < job->work / 4;
         parts[finished ? CAUSE_OPEN : CAUSE_BRANCHING] += fmax(at.hi - at.lo, 0) / gap / CORNERS;

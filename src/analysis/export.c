@@ -110,6 +110,9 @@ static smalto_status solve_extreme(export_result *result, const uint8_t *role, b
     const bool cut = watch_cancelled(limit);
     for (size_t cell = 0; cell < exported->cell_count; cell++) {
         const interval kept = cut ? bounds[cell] : (interval){0.0, 1.0};
+        /* The exported model is another proof about the same cell. */
+        (void)INVARIANT(largest ? solved.upper[cell] >= bounds[cell].lo
+                                : solved.lower[cell] <= bounds[cell].hi);
         if (largest) {
             bounds[cell].hi = lesser(solved.upper[cell], kept.hi);
         } else {
@@ -150,7 +153,7 @@ static smalto_status solve_exported(export_result *result, const watch *limit, s
     }
     free(role);
     count_again(&result->bounds.found, result->bounds.loop);
-    return status;
+    return status == SMALTO_OK ? invariant_status(error) : status;
 }
 
 smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/binomial.h"
+#include "base/invariant.h"
 
 enum {
     BLOCK_RUNS = 64,      /* Runs that share one seeding of a generator. */
@@ -96,9 +97,13 @@ static run_end run_round(simulate_result *result, block *blocks, size_t count,
                          const worker *workers, const simulate_options *options)
 {
     const uint64_t first = result->runs / BLOCK_RUNS;
-#pragma omp parallel for schedule(dynamic) num_threads(options->threads)
-    for (size_t i = 0; i < count; i++) {
-        blocks[i] = run_block(&workers[omp_get_thread_num()], options, first + i);
+#pragma omp parallel num_threads(options->threads)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(dynamic) nowait
+        for (size_t i = 0; i < count; i++) {
+            blocks[i] = run_block(&workers[omp_get_thread_num()], options, first + i);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         add_block(result, &blocks[i]);

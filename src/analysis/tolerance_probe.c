@@ -79,8 +79,8 @@ static smalto_status prepare(prober *self, interval values, aim target, smalto_e
 /* Both tallies are sound, so their bounds intersect. */
 static void tighten(cell_tally *known, const cell_tally *found)
 {
-    const interval worst = interval_meet(known->worst, found->worst);
-    const interval mean = interval_meet(known->mean, found->mean);
+    const interval worst = bounds_meet(known->worst, found->worst, "the worst case at one value");
+    const interval mean = bounds_meet(known->mean, found->mean, "the mean at one value");
     if (found->volume[VERDICT_UNDECIDED] <= known->volume[VERDICT_UNDECIDED]) {
         *known = *found;
     }

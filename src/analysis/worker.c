@@ -76,6 +76,7 @@ static void clear(workplace *place)
 static smalto_status take_model(workplace *place, packet *order, smalto_error *error)
 {
     clear(place);
+    TRY(invariant_begin(error));
     const char *program = packet_get_text(order);
     if (program == NULL || strcmp(program, PROGRAM) != 0) {
         return FAIL_INPUT(error, "this is another build of smalto; run the same one on every rank");

@@ -35,9 +35,6 @@ struct smalto_result {
 /* The options themselves, or the defaults for NULL. */
 const smalto_options *api_options_or_defaults(const smalto_options *options);
 
-/* Refuses a calling thread whose arithmetic is not the default, which the bounds rely on. */
-smalto_status api_check_arithmetic(smalto_error *error);
-
 /* A watch for the options' time limit, from now, and for their cancel callback. */
 watch api_watch(const smalto_options *options);
 

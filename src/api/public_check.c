@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/objects.h"
+#include "base/invariant.h"
 #include "markov/check.h"
 #include "markov/files/read.h"
 
@@ -23,7 +24,7 @@ smalto_status smalto_markov_load(smalto_markov **loaded, const char *path, smalt
     if (path == NULL) {
         return FAIL_INPUT(error, "the Markov model's path is NULL");
     }
-    TRY(api_check_arithmetic(error));
+    TRY(invariant_begin(error));
     smalto_markov *made = calloc(1, sizeof *made);
     if (made == NULL) {
         return FAIL_MEMORY(error);
@@ -80,7 +81,7 @@ smalto_status smalto_check(smalto_answer **answer, const smalto_markov *loaded, 
     if (loaded == NULL || text == NULL) {
         return FAIL_INPUT(error, "smalto_check needs a model and a property, not NULL");
     }
-    TRY(api_check_arithmetic(error));
+    TRY(invariant_begin(error));
     smalto_answer *made = calloc(1, sizeof *made);
     if (made == NULL) {
         return FAIL_MEMORY(error);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "api/objects.h"
+#include "base/invariant.h"
 
 static bool keep(const char **kept, arena *memory, const char *text)
 {
@@ -37,7 +38,7 @@ smalto_status smalto_model_load(smalto_model **loaded, const char *path,
     if (path == NULL) {
         return FAIL_INPUT(error, "the model's path is NULL");
     }
-    TRY(api_check_arithmetic(error));
+    TRY(invariant_begin(error));
     const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
     model *loop = NULL;
     TRY(model_load(&loop, path, &overrides, error));
@@ -51,7 +52,7 @@ smalto_status smalto_model_load_text(smalto_model **loaded, const char *text, co
     if (text == NULL) {
         return FAIL_INPUT(error, "the model's text is NULL");
     }
-    TRY(api_check_arithmetic(error));
+    TRY(invariant_begin(error));
     const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
     model *loop = NULL;
     TRY(model_load_text(&loop, text, folder, &overrides, error));

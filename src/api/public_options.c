@@ -1,9 +1,9 @@
 /* The public options, and how an analysis follows them. */
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/objects.h"
+#include "base/invariant.h"
 #include "base/suggest.h"
 
 const char *smalto_version(void)
@@ -86,19 +86,6 @@ const smalto_options *api_options_or_defaults(const smalto_options *options)
     return options != NULL ? options : &defaults;
 }
 
-smalto_status api_check_arithmetic(smalto_error *error)
-{
-    const volatile double tiny = DBL_MIN;
-    const volatile double subnormal = tiny / 4;
-    if (1 + tiny != 1 || 1 - tiny != 1 || subnormal * 4 != tiny) {
-        return FAIL_INPUT(error,
-                          "the bounds would not hold: this thread does not round to nearest, "
-                          "or flushes subnormal numbers, as linking with -ffast-math makes it; "
-                          "call fesetenv(FE_DFL_ENV) first");
-    }
-    return SMALTO_OK;
-}
-
 watch api_watch(const smalto_options *options)
 {
     const double seconds = options->values[COMMON_TIME].number;
@@ -134,7 +121,7 @@ smalto_status api_run_begin(api_run *run, const smalto_model *loaded, const smal
     if (loaded == NULL) {
         return FAIL_INPUT(error, "the model is NULL; load one first");
     }
-    TRY(api_check_arithmetic(error));
+    TRY(invariant_begin(error));
     const model_overrides changes = common_overrides(options->values);
     if (differs(changes.network, loaded->network) ||
         differs(changes.network_dir, loaded->network_dir) ||

@@ -5,6 +5,7 @@
 
 #include "api/objects.h"
 #include "api/save.h"
+#include "base/invariant.h"
 #include "report/summary.h"
 
 static const smalto_verdict PUBLIC_VERDICTS[] = {[VERDICT_SAFE] = SMALTO_SAFE,
@@ -184,6 +185,7 @@ smalto_status smalto_result_save(const smalto_result *result, const char *folder
     if (folder == NULL) {
         return FAIL_INPUT(error, "the output folder is NULL; use \".\" for the current one");
     }
+    TRY(invariant_begin(error));
     const folder_request request = {.path = folder,
                                     .command = PART_VERIFY,
                                     .loop = result->verified.loop,

@@ -11,6 +11,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/invariant.h"
 #include "base/temporary.h"
 
 enum {
@@ -334,7 +335,8 @@ smalto_status output_end(output *group, smalto_status status, smalto_error *erro
 
 smalto_status output_commit(output *group, smalto_error *error)
 {
-    const smalto_status status = commit(group, error);
+    smalto_status status = invariant_status(error);
+    status = status == SMALTO_OK ? commit(group, error) : status;
     output_abandon(group);
     return status;
 }

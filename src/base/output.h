@@ -45,8 +45,8 @@ output_draft output_draft_at(const output *group, size_t index);
 /* Files get their names in the order in which they were added. This puts the latest first. */
 void output_put_first(output *group);
 
-/* Gives every file its name once all are safely on disk, and frees the group. On failure, earlier
- * files of those names are as they were. */
+/* Gives every file its name once all are safely on disk, and frees the group. It refuses after a
+ * broken invariant. On failure, earlier files of those names are as they were. */
 smalto_status output_commit(output *group, smalto_error *error);
 
 /* Commits the group if `status`, the outcome of writing its files, is a success. Otherwise it

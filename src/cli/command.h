@@ -28,6 +28,7 @@ typedef enum {
     STATUS_BAD_INPUT = 2,
     STATUS_MACHINE = 3,
     STATUS_UNDECIDED = 4, /* A requested check stayed undecided. */
+    STATUS_INTERNAL = 5,
     STATUS_INTERRUPTED = 130
 } exit_status;
 

@@ -21,6 +21,7 @@ const status_meaning help_statuses[] = {
     {STATUS_BAD_INPUT, "Bad usage or input."},
     {STATUS_MACHINE, "The machine failed, for example with a full disk."},
     {STATUS_UNDECIDED, "A requested check stayed undecided."},
+    {STATUS_INTERNAL, "Smalto caught itself in a contradiction, and gives no result."},
     {STATUS_INTERRUPTED, "Interrupted, after writing the bounds so far."},
     {STATUS_RAN, NULL}};
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/worker.h"
+#include "base/invariant.h"
 #include "base/json_writer.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
@@ -57,7 +58,9 @@ static smalto_status dispatch(invocation *call, char *const *words, smalto_error
     TRY(arguments_command(&chosen, words[0], error));
     TRY(arguments_read(call, chosen, words + 1, error));
     terminal_set_quiet(call->common[COMMON_QUIET].count > 0);
-    return chosen->run(call, error);
+    TRY(invariant_begin(error));
+    TRY(chosen->run(call, error));
+    return invariant_status(error);
 }
 
 static exit_status report_failure(smalto_status status, const char *message, bool json)
@@ -69,6 +72,9 @@ static exit_status report_failure(smalto_status status, const char *message, boo
         json_end(&writer);
     } else {
         terminal_error(message);
+    }
+    if (status == SMALTO_ERR_INTERNAL) {
+        return STATUS_INTERNAL;
     }
     return status == SMALTO_ERR_INPUT ? STATUS_BAD_INPUT : STATUS_MACHINE;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/invariant.h"
 #include "base/suggest.h"
 #include "numeric/rounding.h"
 
@@ -219,6 +220,8 @@ static void keep_better(solve_result *kept, solve_result *later, size_t count, d
     bool precise = true;
     for (size_t state = 0; state < count; state++) {
         precise &= later->upper[state] - later->lower[state] <= precision;
+        (void)INVARIANT(kept->lower == NULL || (kept->lower[state] <= later->upper[state] &&
+                                                later->lower[state] <= kept->upper[state]));
     }
     if (precise || kept->lower == NULL) {
         solve_result_free(kept);
@@ -247,14 +250,18 @@ smalto_status check_property(check_result *result, const mdp *model, const prope
         solve_result states;
         status = solve_reach(&states, model, &goal, &effort, error);
         if (status != SMALTO_OK) {
-            solve_result_free(&result->states);
             break;
         }
         if (flipped) {
             complement(&states, model->state_count);
         }
         keep_better(&result->states, &states, model->state_count, settings->precision);
-    } while (try_harder(&effort, result, asked, summarise(result, model, asked)));
+        status = invariant_status(error);
+    } while (status == SMALTO_OK &&
+             try_harder(&effort, result, asked, summarise(result, model, asked)));
+    if (status != SMALTO_OK) {
+        solve_result_free(&result->states);
+    }
     free(role);
     return status;
 }

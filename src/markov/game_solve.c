@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/invariant.h"
+
 enum {
     /* Below this much work, waking other threads costs more than it saves. */
     SHARED_WORK = 200000,
@@ -14,13 +16,17 @@ enum {
 static void draw_sketch(game_sketch *sketch, const game_solver *solver)
 {
     const size_t count = solver->rules->state_count;
-#pragma omp parallel for num_threads(solver->threads) if (count > SHARED_WORK)
-    for (size_t i = 0; i < count; i++) {
-        /* A gap must show, however small it is, and subnormal floats are slow. */
-        const double lower = solver->values[i][0];
-        const double upper = solver->values[i][1];
-        sketch[i] = (game_sketch){(float)(lower < -1e-30 ? lower : 0.0),
-                                  (float)(upper > 0.0 ? greater(upper, 2e-30) : 0.0)};
+#pragma omp parallel num_threads(solver->threads) if (count > SHARED_WORK)
+    {
+        invariant_check_rounding();
+#pragma omp for nowait
+        for (size_t i = 0; i < count; i++) {
+            /* A gap must show, however small it is, and subnormal floats are slow. */
+            const double lower = solver->values[i][0];
+            const double upper = solver->values[i][1];
+            sketch[i] = (game_sketch){(float)(lower < -1e-30 ? lower : 0.0),
+                                      (float)(upper > 0.0 ? greater(upper, 2e-30) : 0.0)};
+        }
     }
 }
 
@@ -207,9 +213,13 @@ static uint64_t sweep_blocks(game_solver *solver, game_value *now, const uint32_
         }
         return work;
     }
-#pragma omp parallel for num_threads(solver->threads) schedule(dynamic, 32) reduction(+ : work)
-    for (size_t i = 0; i < count; i++) {
-        work += sweep_block(solver, now, i, depths, &solver->scratch[omp_get_thread_num()]);
+#pragma omp parallel num_threads(solver->threads) reduction(+ : work)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(dynamic, 32) nowait
+        for (size_t i = 0; i < count; i++) {
+            work += sweep_block(solver, now, i, depths, &solver->scratch[omp_get_thread_num()]);
+        }
     }
     return work;
 }

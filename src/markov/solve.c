@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "markov/bounds.h"
 #include "markov/solver/bounded.h"
 #include "markov/solver/unbounded.h"
 
@@ -18,7 +19,14 @@ smalto_status solve_reach(solve_result *result, const mdp *model, const solve_go
         solve_result_free(result);
         return FAIL_MEMORY(error);
     }
-    return SMALTO_OK;
+    for (size_t i = 0; i < model->state_count; i++) {
+        bounds_check((interval){result->lower[i], result->upper[i]}, "a state's probability");
+    }
+    const smalto_status status = invariant_status(error);
+    if (status != SMALTO_OK) {
+        solve_result_free(result);
+    }
+    return status;
 }
 
 const char *solve_end_name(solve_end ended)

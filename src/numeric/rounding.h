@@ -8,6 +8,12 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) ||     \
+    __FINITE_MATH_ONLY__
+#error "the bounds would not hold with unsafe maths flags, such as -Ofast or -ffast-math"
+#endif
+
+_Static_assert(sizeof 0.1 == sizeof(double), "constants must be doubles");
 _Static_assert(FLT_EVAL_METHOD == 0, "each operation must round once, to a double");
 
 /* The largest relative error of one rounding. */

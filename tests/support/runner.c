@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/invariant.h"
 #include "support/instructions.h"
 #include "support/scratch.h"
 #include "support/test.h"
@@ -67,12 +68,23 @@ static bool is_wanted(size_t index, int argc, char **argv)
     return argc == 1;
 }
 
+/* Every test also fails on a broken invariant, unless it has called invariant_begin since. */
+static void end_test(void)
+{
+    smalto_error error = {0};
+    if (invariant_status(&error) != SMALTO_OK) {
+        CHECK(false, "%s", error.message);
+    }
+    (void)invariant_begin(NULL);
+    scratch_clear();
+}
+
 static bool add_test(size_t index)
 {
     CU_pSuite suite = CU_get_suite(tests[index].suite);
     if (suite == NULL) {
-        suite = CU_add_suite_with_setup_and_teardown(tests[index].suite, NULL, NULL, NULL,
-                                                     scratch_clear);
+        suite =
+            CU_add_suite_with_setup_and_teardown(tests[index].suite, NULL, NULL, NULL, end_test);
     }
     return suite != NULL && CU_add_test(suite, tests[index].name, tests[index].run) != NULL;
 }

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "abstraction/partition/values.h"
+#include "base/invariant.h"
 #include "system/shield.h"
 
 enum {
@@ -62,10 +63,13 @@ static bool visit_windows(partition *best, game_solver *solver, const values_vis
     const size_t count = solver->rules->state_count;
     for (bool hurried = false; solver->steps < solver->horizon;) {
         const step_window steps = next_window(solver, hurried);
-#pragma omp parallel for num_threads(solver->threads)                                              \
-    schedule(dynamic, GAME_BLOCK) if (count > SHARED_STATES)
-        for (size_t state = GAME_ENDS; state < count; state++) {
-            visit_state(solver, visit, (uint32_t)state, steps);
+#pragma omp parallel num_threads(solver->threads) if (count > SHARED_STATES)
+        {
+            invariant_check_rounding();
+#pragma omp for schedule(dynamic, GAME_BLOCK) nowait
+            for (size_t state = GAME_ENDS; state < count; state++) {
+                visit_state(solver, visit, (uint32_t)state, steps);
+            }
         }
         best->work += solver->last_work;
         if (visit->window != NULL && !visit->window(visit->context, steps)) {

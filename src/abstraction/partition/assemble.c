@@ -5,6 +5,7 @@
 
 #include "abstraction/partition/link.h"
 #include "base/array.h"
+#include "base/invariant.h"
 
 enum {
     SHARED_BLOCKS = 16
@@ -147,6 +148,7 @@ static bool write_blocks(game *rules, const numbering *order, int threads)
     reduction(||                                                                                   \
               : failed)
     {
+        invariant_check_rounding();
         writer out = {.order = order};
 #pragma omp for schedule(dynamic, 8)
         for (size_t i = 0; i < rules->block_count; i++) {

@@ -6,6 +6,7 @@
 
 #include "abstraction/partition/doubts.h"
 #include "base/array.h"
+#include "base/invariant.h"
 
 enum {
     PATHS_AT_ONCE = 64,
@@ -130,6 +131,7 @@ static round_end follow_paths(blame *found, partition *self, const origin_list *
 #pragma omp parallel num_threads(self->settings->threads) if (count > 4 * (size_t)PATHS_AT_ONCE)    \
     reduction(|| : failed, expired) reduction(+ : work)
     {
+        invariant_check_rounding();
         tracer *follower = tracer_new(self, self->workers[omp_get_thread_num()].planner, found);
         failed = follower == NULL;
 #pragma omp for schedule(dynamic)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/invariant.h"
 
 enum {
     BATCH = 64,            /* Leaves that a thread takes at once. */
@@ -115,16 +116,19 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
     bool failed = false;
     bool expired = false;
     uint64_t units = 0;
-#pragma omp parallel for num_threads(self->settings->threads) if (self->work > SHARED_WORK) \
-    schedule(dynamic) reduction(|| : failed, expired) reduction(+ : units)
-    for (size_t first = from; first < to; first += batch) {
-        partition_worker *worker = &self->workers[omp_get_thread_num()];
-        expired = expired || watch_expired(self->settings->limit);
-        for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
-            if (!testing) {
-                units += prepare_leaf(link, worker, link->queue[i], &failed);
-            } else if (!self->space.cells[link->queue[i]].tested) {
-                planner_test(worker->planner, link->queue[i]);
+#pragma omp parallel num_threads(self->settings->threads) if (self->work > SHARED_WORK) reduction(|| : failed, expired) reduction(+ : units)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(dynamic) nowait
+        for (size_t first = from; first < to; first += batch) {
+            partition_worker *worker = &self->workers[omp_get_thread_num()];
+            expired = expired || watch_expired(self->settings->limit);
+            for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
+                if (!testing) {
+                    units += prepare_leaf(link, worker, link->queue[i], &failed);
+                } else if (!self->space.cells[link->queue[i]].tested) {
+                    planner_test(worker->planner, link->queue[i]);
+                }
             }
         }
     }

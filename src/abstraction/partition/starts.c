@@ -31,7 +31,7 @@ static void publish_leaf(void *context, node_id leaf)
     }
     bounds.lo = (cell->on_arrival & MAY_END_SAFE) ? 0.0 : bounds.lo;
     bounds.hi = (cell->on_arrival & MAY_FAIL) ? 1.0 : bounds.hi;
-    cell->bounds = interval_meet(cell->bounds, bounds);
+    cell->bounds = bounds_meet(cell->bounds, bounds, CELL_PROBABILITY);
 }
 
 void partition_publish(partition *self)

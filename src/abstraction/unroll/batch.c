@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include "abstraction/unroll/remote.h"
+#include "base/invariant.h"
 
 enum {
     /* Work between two looks at the clock, and the least that is worth waking threads for. */
@@ -81,10 +82,13 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
 void batch_run(unrolling *self, size_t first, size_t end)
 {
     const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(end - first > grain ? self->settings->threads : 1)
-    for (size_t from = first; from < end; from += grain) {
-        improve_jobs(self, from, from + grain < end ? from + grain : end);
+#pragma omp parallel num_threads(end - first > grain ? self->settings->threads : 1)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(dynamic) nowait
+        for (size_t from = first; from < end; from += grain) {
+            improve_jobs(self, from, from + grain < end ? from + grain : end);
+        }
     }
 }
 
@@ -115,15 +119,19 @@ void batch_rebind(unrolling *self)
     const size_t sides = self->tree.loop->variable_count;
     const size_t count = self->job_count;
     const bool expired = watch_expired(self->settings->limit);
-#pragma omp parallel for schedule(dynamic, 64) num_threads(self->settings->threads) if (count > 64)
-    for (size_t i = 0; i < count; i++) {
-        unroll_cell *cell = &self->tree.cells[self->jobs[i].place.cell];
-        if (expired) {
-            cell->bounds = (interval){0.0, 1.0};
-            cell->plan = PLAN_WALK;
-        } else {
-            improve_rebind(cell, &self->threads[omp_get_thread_num()], &self->terms,
-                           self->boxes + i * sides);
+#pragma omp parallel num_threads(self->settings->threads) if (count > 64)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(dynamic, 64) nowait
+        for (size_t i = 0; i < count; i++) {
+            unroll_cell *cell = &self->tree.cells[self->jobs[i].place.cell];
+            if (expired) {
+                cell->bounds = (interval){0.0, 1.0};
+                cell->plan = PLAN_WALK;
+            } else {
+                improve_rebind(cell, &self->threads[omp_get_thread_num()], &self->terms,
+                               self->boxes + i * sides);
+            }
         }
     }
     gather(self);

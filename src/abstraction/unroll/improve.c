@@ -177,11 +177,8 @@ static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *
 
 static void take_bounds(unroll_cell *cell, const outline_node *root)
 {
-    const interval both = interval_meet(cell->bounds, root->bounds);
-    if (bounds_have_runs(both)) {
-        cell->bounds = both;
-        cell->rated = cell->rated || (root->marks & MARK_RATED) != 0;
-    }
+    cell->bounds = bounds_meet(cell->bounds, root->bounds, CELL_PROBABILITY);
+    cell->rated = cell->rated || (root->marks & MARK_RATED) != 0;
 }
 
 static void set_outline(unroll_cell *cell, improver *self, outline *shape)

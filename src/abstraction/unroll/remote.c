@@ -94,6 +94,7 @@ static void take_answer(unrolling *self, packet *answer)
 {
     answer_head head;
     PACKET_GET(head, answer);
+    invariant_unpack(answer);
     for (batch_job *job = self->jobs + head.first; job < self->jobs + head.first + head.count;
          job++) {
         outline *old = job->cells[0].shape;
@@ -188,6 +189,7 @@ void remote_serve(packet *answer, void *abstraction, method_settings *settings, 
     batch_run(self, 0, asked.count);
     const answer_head head = {asked.first, asked.count, batch_take_counts(self)};
     PACKET_PUT(answer, head);
+    invariant_pack(answer);
     for (size_t i = 0; i < asked.count; i++) {
         const batch_job *job = &self->jobs[i];
         PACKET_PUT(answer, job->skipped);

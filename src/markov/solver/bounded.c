@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/invariant.h"
 #include "markov/solver/certain.h"
 #include "markov/solver/row.h"
 #include "markov/solver/schedule.h"
@@ -72,10 +73,14 @@ static bool sweep_blocks(const bounded_run *run, sweep_kernel kernel, const swee
         return kernel(task, 0, run->model->state_count, scratch);
     }
     int changed = 0;
-#pragma omp parallel for schedule(guided) num_threads(run->threads) reduction(| : changed)
-    for (size_t block = 0; block < run->block_count; block++) {
-        changed |= kernel(task, block * run->block_states, block_end(run, block),
-                          scratch + (size_t)omp_get_thread_num() * scratch_size);
+#pragma omp parallel num_threads(run->threads) reduction(| : changed)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(guided) nowait
+        for (size_t block = 0; block < run->block_count; block++) {
+            changed |= kernel(task, block * run->block_states, block_end(run, block),
+                              scratch + (size_t)omp_get_thread_num() * scratch_size);
+        }
     }
     return changed != 0;
 }
@@ -130,17 +135,21 @@ static bool step_side(const bounded_run *run, double *next, const double *value,
     /* The strategy follows the bound that it is sure to achieve. */
     uint32_t *choices = run->goal->strategy_max == (side == SIDE_LOWER) ? run->plan.choice : NULL;
     int changed = 0;
-#pragma omp parallel for schedule(guided) num_threads(run->threads) reduction(| : changed)
-    for (size_t block = 0; block < run->block_count; block++) {
-        for (size_t state = block * run->block_states; state < block_end(run, block); state++) {
-            uint32_t choice = 0;
-            next[state] =
-                run->goal->role[state] & ROLE_AVOID
-                    ? value[state]
-                    : state_bound(run->model, run->goal, state, value, side, pivots, &choice);
-            changed |= next[state] != value[state];
-            if (choices != NULL) {
-                choices[state] = choice;
+#pragma omp parallel num_threads(run->threads) reduction(| : changed)
+    {
+        invariant_check_rounding();
+#pragma omp for schedule(guided) nowait
+        for (size_t block = 0; block < run->block_count; block++) {
+            for (size_t state = block * run->block_states; state < block_end(run, block); state++) {
+                uint32_t choice = 0;
+                next[state] =
+                    run->goal->role[state] & ROLE_AVOID
+                        ? value[state]
+                        : state_bound(run->model, run->goal, state, value, side, pivots, &choice);
+                changed |= next[state] != value[state];
+                if (choices != NULL) {
+                    choices[state] = choice;
+                }
             }
         }
     }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/invariant.h"
 #include "markov/solver/components.h"
 #include "markov/solver/direct.h"
 #include "markov/solver/qualitative.h"
@@ -62,9 +63,13 @@ static bool step_both(const unbounded_run *self, state_span span, bool parallel)
         return step_side(self, span, SIDE_UPPER) || changed;
     }
     int changed = 0;
-#pragma omp parallel for num_threads(2) reduction(| : changed)
-    for (int side = SIDE_LOWER; side <= SIDE_UPPER; side++) {
-        changed |= step_side(self, span, (bound_side)side);
+#pragma omp parallel num_threads(2) reduction(| : changed)
+    {
+        invariant_check_rounding();
+#pragma omp for nowait
+        for (int side = SIDE_LOWER; side <= SIDE_UPPER; side++) {
+            changed |= step_side(self, span, (bound_side)side);
+        }
     }
     return changed != 0;
 }

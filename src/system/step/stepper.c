@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/count.h"
+#include "markov/bounds.h"
 #include "system/step/stage.h"
 
 static void plan_slots(stepper *self)
@@ -176,6 +177,46 @@ frame *step_start(stepper *self, const interval *box, size_t step, unsigned deta
     return frame_show_step(self, runs, step) ? runs : NULL;
 }
 
+/* Some distribution lies within the intervals. */
+static bool is_distribution(const interval *probability, size_t count)
+{
+    const double rounding = (double)count * 0x1p-50;
+    interval total = {0.0, 0.0};
+    bool valid = true;
+    for (size_t i = 0; i < count; i++) {
+        valid &= bounds_are_valid(probability[i]);
+        total = (interval){total.lo + probability[i].lo, total.hi + probability[i].hi};
+    }
+    return valid && total.lo <= 1.0 + rounding && total.hi >= 1.0 - rounding;
+}
+
+static bool is_set(const affine *form)
+{
+    return form->range.lo <= form->range.hi && form->error >= 0.0 && !isnan(form->centre);
+}
+
+/* What both methods' inductions take for granted of a fork. */
+static void check_fork(const step_fork *fork, const stepper *self, const frame *runs)
+{
+    if (fork->kind == FORK_LANDED) {
+        for (size_t i = 0; i < self->loop->variable_count; i++) {
+            (void)INVARIANT(is_set(runs->slot[i]));
+        }
+    } else if (fork->kind == FORK_RANDOM) {
+        (void)INVARIANT(is_distribution(fork->probability, fork->count));
+    } else if (fork->kind == FORK_FAULTS) {
+        for (size_t i = 0; i + 1 < fork->count; i++) {
+            (void)INVARIANT(
+                bounds_are_valid((interval){fork->rates[i].least.lo, fork->rates[i].most.hi}));
+        }
+    }
+    for (size_t i = 0; INVARIANTS_THOROUGH && fork->kind >= FORK_CASES && i < fork->count; i++) {
+        for (size_t k = 0; k < fork->branches[i].guard_count; k++) {
+            (void)INVARIANT(is_set(fork->branches[i].guards[k]));
+        }
+    }
+}
+
 step_fork step_advance(stepper *self, frame *runs)
 {
     step_fork fork;
@@ -186,6 +227,7 @@ step_fork step_advance(stepper *self, frame *runs)
         const stage *at = &self->program[runs->position++];
         self->work += 5;
         if (at->run(&fork, self, runs, at)) {
+            check_fork(&fork, self, runs);
             return fork;
         }
     }
