@@ -162,6 +162,12 @@ static smalto_status read_number(json_value *value, reader *in, size_t length)
     if (!isfinite(value->number)) {
         return REFUSE(in, "%.*s is too large; numbers end near 1.8e308", (int)length, in->at);
     }
+    char *text = arena_take(in->memory, length + 1);
+    if (text == NULL) {
+        return FAIL_MEMORY(in->error);
+    }
+    text[length] = '\0';
+    value->text = memcpy(text, in->at, length);
     value->type = JSON_NUMBER;
     in->at = end;
     return SMALTO_OK;
@@ -316,7 +322,7 @@ const json_value *json_find(const json_value *object, const char *key)
 {
     JSON_EACH (member, object) {
         if (member->key != NULL && strcmp(member->key, key) == 0) {
-            return member;
+            return member->type != JSON_NULL ? member : NULL;
         }
     }
     return NULL;

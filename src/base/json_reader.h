@@ -27,8 +27,8 @@ struct json_value {
     json_type type;
     unsigned line;            /* From 1; that of the key, if it has one. */
     const char *key;          /* NULL unless its parent is an object. */
-    const char *text;         /* A string's. */
-    double number;            /* Finite. 0 or 1 for a boolean. */
+    const char *text;         /* A string's, or a number as it is written. */
+    double number;            /* The nearest double, which is finite. 0 or 1 for a boolean. */
     size_t count;             /* Of the children of an array or an object. */
     const json_value *first;  /* The first child... */
     const json_value *next;   /* ...and the next sibling, in the order of the text. */
@@ -57,7 +57,8 @@ static inline size_t json_length(const json_value *container)
 smalto_status json_parse(const json_value **root, arena *memory, const char *text, const char *name,
                          smalto_error *error);
 
-/* The member with this key. NULL if there is none, or if `object` is NULL or no object. */
+/* The member with this key. NULL if there is none or its value is null, or if `object` is NULL or
+ * no object. */
 const json_value *json_find(const json_value *object, const char *key);
 
 /* "a number", "a list" and so on. */

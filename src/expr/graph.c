@@ -55,7 +55,7 @@ expr_id store_literal(expr_graph *graph, const char *text, size_t length, double
     if (exact) {
         return expr_number(graph, nearest);
     }
-    /* The parser refuses literals that round to DBL_MAX, and its shortest decimal is below it. */
+    /* No literal is above DBL_MAX. */
     const interval around = {greater(step_down(nearest), 0.0), lesser(step_up(nearest), DBL_MAX)};
     const fraction value = fraction_of_text(text, length);
     if (!fraction_exists(value)) {
@@ -65,15 +65,14 @@ expr_id store_literal(expr_graph *graph, const char *text, size_t length, double
                          interval_meet(around, fraction_enclosure(value)), nearest);
 }
 
-expr_id expr_decimal(expr_graph *graph, double value)
+expr_id expr_decimal(expr_graph *graph, const char *text)
 {
-    char text[NUMBER_TEXT_SIZE];
-    const size_t length = number_format(text, fabs(value));
+    const char *digits = text + (*text == '-' || *text == '+');
     double nearest = 0.0;
     bool exact = false;
-    number_parse(&nearest, &exact, text);
-    const expr_id magnitude = store_literal(graph, text, length, nearest, exact);
-    return value < 0.0 ? expr_unary(graph, EXPR_NEG, magnitude) : magnitude;
+    const size_t length = number_parse(&nearest, &exact, digits);
+    const expr_id magnitude = store_literal(graph, digits, length, nearest, exact);
+    return *text == '-' ? expr_unary(graph, EXPR_NEG, magnitude) : magnitude;
 }
 
 expr_id expr_pi(expr_graph *graph)

@@ -90,8 +90,8 @@ size_t expr_arity(expr_op op);
 
 /* Exactly this double. */
 expr_id expr_number(expr_graph *graph, double value);
-/* The shortest decimal that reads back as `value`, which is what a JSON number means. */
-expr_id expr_decimal(expr_graph *graph, double value);
+/* The number that number_parse reads here, with all its digits. Its size is at most DBL_MAX. */
+expr_id expr_decimal(expr_graph *graph, const char *text);
 /* A number of which only `range` is known. Each call makes a new node. */
 expr_id expr_range(expr_graph *graph, interval range, double nominal);
 expr_id expr_pi(expr_graph *graph);

@@ -35,6 +35,10 @@ smalto_status expr_parse_any(expr_id *root, expr_graph *graph, const char *text,
 smalto_status expr_parse(expr_id *root, expr_graph *graph, const char *text, expr_type type,
                          const expr_scope *scope, smalto_error *error);
 
+/* Counts the operators and calls in a text, which need not be a valid expression. This is many
+ * times quicker than a parse, and takes no memory. */
+size_t expr_count_operations(const char *text);
+
 /* Whether expressions can use this as a name: letters of any script, digits and `_`, with no digit
  * first, in at most EXPR_MAX_NAME bytes. */
 bool expr_is_name(const char *text);

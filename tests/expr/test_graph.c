@@ -65,10 +65,10 @@ TEST(expr, what_may_have_no_value_is_not_a_constant)
     fixture_close(&fixture);
 }
 
-TEST(expr, a_json_number_means_its_shortest_decimal)
+TEST(expr, a_decimal_is_enclosed_from_its_digits)
 {
     expr_fixture fixture = fixture_open();
-    CHECK(expr_decimal(fixture.graph, -0.1) == fixture_parse(&fixture, "-1/10"), "one tenth");
+    CHECK(expr_decimal(fixture.graph, "-0.1") == fixture_parse(&fixture, "-1/10"), "one tenth");
     MPFR_DECL_INIT(exact, 2200);
     test_random random = {3};
     const double edges[] = {0.0, DBL_MAX, -DBL_MAX, DBL_TRUE_MIN, 0x1p63, 1e22, 1e23, 0.1 + 0.2};
@@ -81,7 +81,7 @@ TEST(expr, a_json_number_means_its_shortest_decimal)
         char text[NUMBER_TEXT_SIZE];
         number_format(text, value);
         mpfr_set_str(exact, text, 10, MPFR_RNDN);
-        const expr_id id = expr_decimal(fixture.graph, value);
+        const expr_id id = expr_decimal(fixture.graph, text);
         const expr_node *node = expr_at(fixture.graph, id);
         CHECK(mpfr_cmp_d(exact, node->value.lo) >= 0 && mpfr_cmp_d(exact, node->value.hi) <= 0 &&
                   node->value.lo >= nextafter(value, -DBL_MAX) &&

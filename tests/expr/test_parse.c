@@ -318,3 +318,21 @@ TEST(expr, only_near_names_are_suggested)
               "%s gave %s", cases[i][0], found != NULL ? found : "nothing");
     }
 }
+
+TEST(expr, operations_are_counted_as_written)
+{
+    static const struct {
+        const char *text;
+        size_t count;
+    } cases[] = {{"x", 0},
+                 {"((1.5e-3))", 0},
+                 {"rate-3", 1},
+                 {"--x ** 2 / y", 4},
+                 {"np.sin (x) + max(a, min(b, c), d)", 5},
+                 {"x <= 1 && !(y != 2 || z == 3) ? 1 : 0", 7},
+                 {"order if not(a) and b or c else d", 4}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const size_t count = expr_count_operations(cases[i].text);
+        CHECK(count == cases[i].count, "%s has %zu", cases[i].text, count);
+    }
+}

@@ -115,7 +115,7 @@ TEST(bundled, schema_and_manual_have_the_loaders_keys)
     }
     const json_value *fault = json_find(json_find(definitions, "fault"), "properties");
     fault_kind kind = FAULT_TWICE;
-    JSON_EACH (word, json_find(json_find(fault, "kind"), "enum")) {
+    JSON_EACH (word, json_find(json_find(fault, "kind"), "examples")) {
         REQUIRE(kind <= FAULT_SENSOR);
         CU_ASSERT_STRING_EQUAL(word->text, model_fault_kind_name(kind));
         kind++;

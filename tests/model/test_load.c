@@ -35,6 +35,55 @@ TEST(load, encloses_decimals_and_expressions)
     model_free(loop);
 }
 
+TEST(load, encloses_every_digit_quoted_or_not)
+{
+    /* Each start is above its limit, by less than a double can tell. */
+    static const char *const pairs[][2] = {
+        {"1.00000000000000000001", "1"},          {"-0.99999999999999999999", "-1"},
+        {"9007199254740993", "9007199254740992"}, {"1e-400", "0"},
+        {"0.5", "0.49999999999999999999"},        {"0.10000000000000001", "0.1"}};
+    static const char *const quotes[] = {"", "'"};
+    for (size_t i = 0; i < 3 * COUNT_OF(pairs); i++) {
+        const char *const *numbers = pairs[i / 3];
+        const char *quote = quotes[i % 3 == 1];
+        char members[256];
+        char setting[64];
+        (void)snprintf(members, sizeof members,
+                       "'constants': {'a': %s%s%s, 'b': %s%s%s}, 'initial': {'x': 'a'}, "
+                       "'fail': 'a > b && x > b'",
+                       quote, i % 3 == 2 ? "-7" : numbers[0], quote, quote, numbers[1], quote);
+        (void)snprintf(setting, sizeof setting, "a=%s", numbers[0]);
+        model *loop = sketch_load(
+            members, &(model_overrides){.set = TEXTS(setting), .set_count = i % 3 == 2});
+        CHECK(sketch_bounds(loop).hi == 1.0, "%s", members);
+        model_free(loop);
+    }
+    model *loop = sketch_load("'threshold': 0.49999999999999999999", NULL);
+    CU_ASSERT(loop->threshold.lo < 0.5 && loop->threshold.hi - loop->threshold.lo < 1e-15);
+    model_free(loop);
+}
+
+TEST(load, takes_null_as_absent_and_keywords_in_any_case)
+{
+    model *loop = sketch_load(
+        "'format': null, 'name': null, 'description': null, '$schema': null, 'constants': null, "
+        "'integers': null, 'domain': {'x': null}, 'shield': null, 'let': null, 'ode': null, "
+        "'period': null, 'reach': null, 'final': null, 'threshold': None, 'horizon': 'INF', "
+        "'controller': {" SKETCH_NETWORK ", 'select': 'ArgMax', 'action': null, 'controls': null, "
+        "'regions': null, 'grid': null, 'output_error': null, 'scaling': null, 'output': null, "
+        "'arithmetic': 'REAL'}, " SKETCH_TWO_ACTIONS ", "
+        "'noise': {'w': {'range': [0, 1], 'normal': null, 'values': null, 'probabilities': null}}, "
+        "'faults': [{'kind': 'Replace', 'with': 'Random', 'probability': 0.1, 'name': null, "
+        "'when': null, 'persist': null, 'group': null, 'set': null, 'first': null}, "
+        "{'kind': 'DISTORT', 'set': {'u': null}, 'probability': 0.1}]",
+        NULL);
+    CU_ASSERT(loop->controller.select == SELECT_ARGMAX && loop->endless && loop->ode == NULL);
+    CU_ASSERT(loop->faults[0].random && !loop->faults[0].persists && loop->variable_count == 1);
+    CU_ASSERT(loop->noises[0].law == NOISE_WORST_RANGE && loop->threshold.hi == 0.0);
+    CU_ASSERT(tape_reads(loop->faults[1].effect, loop->slots.action + 1));
+    model_free(loop);
+}
+
 TEST(load, applies_overrides_and_reloads)
 {
     const model_overrides first = {.horizon = "n + 1",

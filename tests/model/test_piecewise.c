@@ -159,3 +159,19 @@ TEST(piecewise, a_set_across_many_borders_is_in_some_box_unless_it_meets_a_gap)
               TAPE_PARTIAL);
     model_free(loop);
 }
+
+TEST(regions, an_omitted_axis_is_open_at_both_ends)
+{
+    static const char *const boxes[] = {"{}", "{'x': null}", "{'x': [null, null]}"};
+    for (size_t i = 0; i < COUNT_OF(boxes); i++) {
+        char members[256];
+        (void)snprintf(members, sizeof members,
+                       "/* 'actions': */ 'controller': {'regions': [{'box': {'x': [0, 1]}, "
+                       "'controls': {'u': 0}}, {'box': %s, 'controls': {'u': 1}}]}",
+                       boxes[i]);
+        model *loop = sketch_load(members, NULL);
+        CHECK(control_at(loop, 0.5, 0.0) == 0.0 && control_at(loop, 1.0, 0.0) == 1.0, "%s",
+              boxes[i]);
+        model_free(loop);
+    }
+}

@@ -1,4 +1,5 @@
 /* What the loader says about bad model files. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -45,6 +46,11 @@ TEST(load_refuses, a_bad_outline)
         {"'domain': {'u': [0, 1]}", "\"u\" is a control; name a state variable"},
         {"/* 'horizon': */", "\"horizon\" is missing"},
         {"'horizon': 2.5", "whole number"},
+        {"'horizon': 2.00000000000000000001", "whole number"},
+        {"'horizon': null", "\"horizon\" is missing"},
+        {"'treshold': null", "unknown key"},
+        {"'initial': {'x': -1.7976931348623158e308}", "too large"},
+        {"'initial': {'x': 1.00000000000000000001}, 'integers': ['x']", "whole numbers"},
         {"'horizon': -1", "whole number"},
         {"'horizon': 1e10", "to 1000000000"},
         {"'horizon': 'inf', 'final': 'x < 1'", "final: it is tested at the horizon"},
@@ -185,6 +191,8 @@ TEST(load_refuses, bad_overrides)
         {{.set = TEXTS("rate"), .set_count = 1}, "NAME=VALUE"},
         {{.set = TEXTS("rat=1"), .set_count = 1}, "--set rat: unknown constant \"rat\"; did you"},
         {{.set = TEXTS("rate=0,5"), .set_count = 1}, "--set rate: column"},
+        {{.set = TEXTS("rate=0.1:0.2"), .set_count = 1}, "tolerance --vary rate=LO:HI"},
+        {{.set = TEXTS("x=18:22"), .set_count = 1}, "--initial x=LO:HI"},
         {{.set = TEXTS("rate=2"), .set_count = 1}, "probability: it is 2"},
         {{.initial = TEXTS("x=2:1"), .initial_count = 1}, "--initial x: the range runs"},
         {{.ranges = &(model_range){"rate", {0.0, 1.5}}, .range_count = 1}, "it is 1.5"},
@@ -192,4 +200,25 @@ TEST(load_refuses, bad_overrides)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         check_refusal(&(refusal){members, cases[i].message}, &cases[i].overrides);
     }
+}
+
+TEST(load_refuses, too_many_operations_before_it_parses_any)
+{
+    enum {
+        TERMS = 2000001
+    };
+    /* A parse would stumble over the unknown name. */
+    char *members = malloc(4 * TERMS + 64);
+    REQUIRE(members != NULL);
+    char *end = stpcpy(members, "'let': {'a': 'nonesuch");
+    for (size_t i = 0; i < 2 * (size_t)TERMS; i++) {
+        end = stpcpy(end, i == TERMS ? "', 'b': 'x+x" : "+x");
+    }
+    (void)stpcpy(end, "'}");
+    model *loop = NULL;
+    smalto_error error = {0};
+    CU_ASSERT(model_load(&loop, sketch_file(members), NULL, &error) == SMALTO_ERR_INPUT);
+    CHECK(strstr(error.message, "let.b: with this, the expressions have more than") != NULL, "%s",
+          error.message);
+    free(members);
 }

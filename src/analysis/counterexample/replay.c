@@ -57,7 +57,7 @@ static smalto_status check_spelling(const reader *in, const json_value *object,
 {
     JSON_EACH (member, object) {
         const char *meant = suggest_nearest(member->key, optional, count);
-        if (meant != NULL && json_find(object, meant) == NULL) {
+        if (meant != NULL && member->type != JSON_NULL && json_find(object, meant) == NULL) {
             return REFUSE(in, member, "unknown key; did you mean \"%s\"?", meant);
         }
     }
@@ -103,13 +103,11 @@ static smalto_status apply_settings(model **adjusted, reader *in, const model *l
     for (size_t i = 0; i < own->set_count; i++) {
         texts[overrides.set_count++] = own->set[i];
     }
-    char digits[NUMBER_TEXT_SIZE];
     if (own->horizon == NULL && horizon != NULL) {
         if (horizon->type != JSON_STRING) {
             TRY(expect(in, horizon, JSON_NUMBER));
-            (void)number_format(digits, horizon->number);
         }
-        overrides.horizon = horizon->type == JSON_STRING ? horizon->text : digits;
+        overrides.horizon = horizon->text;
     }
     const smalto_status status = model_reload(adjusted, loop, &overrides, in->error);
     if (status == SMALTO_ERR_INPUT) {

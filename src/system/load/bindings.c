@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/listing.h"
-#include "base/number.h"
 #include "system/load/loader.h"
 
 static bool is_name_byte(char byte)
@@ -117,12 +116,7 @@ smalto_status bindings_keep_inputs(loader *self, const json_value *list)
     KEEP(self, texts, list->count);
     self->loop->controller.input_texts = texts;
     JSON_EACH (input, list) {
-        char number[NUMBER_TEXT_SIZE];
-        number_format(number, input->number);
-        *texts = input->text != NULL ? input->text : arena_text(&self->loop->memory, number);
-        if (*texts++ == NULL) {
-            return FAIL_MEMORY(self->error);
-        }
+        *texts++ = input->text;
     }
     return SMALTO_OK;
 }

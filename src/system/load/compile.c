@@ -78,6 +78,27 @@ static void lay_out_slots(model *loop)
     slots->count = slots->struck + loop->fault_count;
 }
 
+/* Says where a range or a start belongs, if --set was given one. */
+static smalto_status check_setting(loader *self, const char *name, const json_value *value)
+{
+    const symbol *named = names_find(self, name);
+    if (named != NULL && named->kind == NAME_STATE) {
+        return REFUSE(self, value,
+                      "\"%s\" is a state variable; give its start with --initial %s=VALUE, or a "
+                      "range with --initial %s=LO:HI",
+                      name, name, name);
+    }
+    if (named != NULL && (state_range_colon(value->text) != NULL || value->text[0] == '[')) {
+        return REFUSE(self, value,
+                      "a constant has one value. To cover a range, move \"%s\" from \"constants\" "
+                      "to \"initial\" as [LO, HI], with \"%s\": \"%s\" under \"next\"; a fault's "
+                      "\"probability\" takes [LO, HI] itself. To search a range, use smalto "
+                      "tolerance --vary %s=LO:HI",
+                      name, name, name, name);
+    }
+    return SMALTO_OK;
+}
+
 static smalto_status override_constants(loader *self)
 {
     const model_overrides *overrides = &self->source->overrides;
@@ -86,6 +107,7 @@ static smalto_status override_constants(loader *self)
         const char *name = NULL;
         json_value *value = NULL;
         TRY(loader_assignment(&name, &value, self, "--set", overrides->set[i]));
+        TRY(check_setting(self, name, value));
         TRY(names_need(&constant, self, value, name, NAME_CONSTANT));
         constant->where = value;
     }
@@ -149,6 +171,7 @@ static smalto_status read_question(loader *self)
 static smalto_status compile_all(loader *self, const model *original)
 {
     TRY(read_header(self));
+    TRY(original == NULL ? value_check_length(self) : SMALTO_OK);
     TRY(declare_all(self));
     TRY(network_load(self, original));
     lay_out_slots(self->loop);

@@ -1,6 +1,7 @@
 /* The controller's choice, and the actions that it chooses among. */
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/array.h"
 #include "system/load/loader.h"
@@ -38,7 +39,7 @@ static smalto_status read_selection(loader *self, const json_value *law)
     }
     TRY(loader_expect(self, law, JSON_STRING, "\"argmax\""));
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcmp(law->text, words[i]) == 0) {
+        if (strcasecmp(law->text, words[i]) == 0) {
             *select = (selection)i;
             return SMALTO_OK;
         }

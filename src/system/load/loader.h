@@ -193,6 +193,8 @@ smalto_status value_probability(scalar *number, loader *self, const json_value *
 smalto_status value_expect_pair(loader *self, const json_value *value, const char *example);
 /* [lo, hi] in order, or one value for both. */
 smalto_status value_range(scalar ends[2], loader *self, const json_value *value);
+/* Refuses a file whose expressions, as written, have too many operations. It builds nothing. */
+smalto_status value_check_length(loader *self);
 smalto_status value_tape(const tape **code, loader *self, const expr_id *roots, size_t count);
 /* A tape of one result, or NULL if `value` is NULL. */
 smalto_status value_single(const tape **code, loader *self, const json_value *value, expr_type type,
@@ -205,6 +207,8 @@ smalto_status value_controls(expr_id *roots, loader *self, const json_value *obj
 
 smalto_status state_declare(loader *self);
 smalto_status state_read(loader *self);
+/* The colon of LO:HI, which is the first that belongs to no `?:`; or NULL. */
+const char *state_range_colon(const char *text);
 
 /* Loads the networks, or borrows those of `original` unless that is NULL. */
 smalto_status network_load(loader *self, const model *original);

@@ -118,7 +118,10 @@ static smalto_status read_noise(model_noise *noise, loader *self, const json_val
         return REFUSE(self, probabilities, "it goes with \"values\"; add those, or remove it");
     }
     noise->name = entry->key;
-    const size_t law_count = entry->count - (probabilities != NULL);
+    size_t law_count = 0;
+    for (size_t i = 0; i < COUNT_OF(laws); i++) {
+        law_count += json_find(entry, laws[i].key) != NULL;
+    }
     for (size_t i = 0; i < COUNT_OF(laws) && law_count == 1; i++) {
         const json_value *value = json_find(entry, laws[i].key);
         if (value != NULL) {

@@ -87,8 +87,11 @@ static smalto_status read_region(region *box, table *all, const json_value *entr
         box->sides[axis] = WHOLE_AXIS;
     }
     JSON_EACH (member, json_find(entry, "box")) {
-        const size_t axis = find_axis(all, member->key);
-        TRY(read_side(&box->sides[axis], self, member));
+        if (member->type != JSON_NULL) {
+            TRY(read_side(&box->sides[find_axis(all, member->key)], self, member));
+        }
+    }
+    for (size_t axis = 0; axis < all->axis_count; axis++) {
         all->tops[axis] = greater(all->tops[axis], box->sides[axis].high.nominal);
     }
     return value_controls(box->controls, self, json_find(entry, "controls"), SEE_OUTPUTS, false);

@@ -1,4 +1,6 @@
 /* Expressions: what each name in them stands for, and where it is visible. */
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -198,8 +200,12 @@ static smalto_status read_value(expr_id *root, reading *in, const expr_type *typ
                                 : "a number, or an expression in quotes",
                       json_type_name(value->type));
     }
+    /* Python writes the largest double so. Other digits that round to it may lie above it. */
+    if (fabs(value->number) == DBL_MAX && strstr(value->text, "1.7976931348623157e") == NULL) {
+        return REFUSE(self, value, "this number is too large; the limit is 1.79e308");
+    }
     *root = condition ? expr_truth(self->graph, value->number != 0.0)
-                      : expr_decimal(self->graph, value->number);
+                      : expr_decimal(self->graph, value->text);
     return *root == EXPR_NONE ? FAIL_MEMORY(self->error) : SMALTO_OK;
 }
 

@@ -44,8 +44,7 @@ static smalto_status read_integers(loader *self)
     return SMALTO_OK;
 }
 
-/* The first colon that belongs to no `?:`, or NULL. */
-static const char *find_separator(const char *text)
+const char *state_range_colon(const char *text)
 {
     size_t open = 0;
     for (; *text != '\0'; text++) {
@@ -61,7 +60,7 @@ static const char *find_separator(const char *text)
 /* Turns the text LO:HI into a list of two. */
 static smalto_status split_range(loader *self, json_value *value)
 {
-    const char *colon = find_separator(value->text);
+    const char *colon = state_range_colon(value->text);
     if (colon == NULL) {
         return SMALTO_OK;
     }
@@ -123,6 +122,9 @@ static smalto_status read_domain(loader *self)
         symbol *variable = NULL;
         scalar ends[2];
         TRY(names_need(&variable, self, member, member->key, NAME_STATE));
+        if (member->type == JSON_NULL) {
+            continue;
+        }
         TRY(value_range(ends, self, member));
         self->variables[variable->index].domain = interval_hull(ends[0].value, ends[1].value);
     }

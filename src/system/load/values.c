@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "expr/parse.h"
 #include "system/load/loader.h"
 
 smalto_status value_of_node(scalar *number, loader *self, const json_value *place, expr_id id)
@@ -94,6 +95,34 @@ smalto_status value_range(scalar ends[2], loader *self, const json_value *value)
     return SMALTO_OK;
 }
 
+static smalto_status count_operations(size_t *count, loader *self, const json_value *value)
+{
+    /* A box's keys are expressions too. */
+    *count += value->key != NULL ? expr_count_operations(value->key) : 0;
+    *count += value->type == JSON_STRING ? expr_count_operations(value->text) : 0;
+    if (*count > LOAD_MAX_OPERATIONS) {
+        return REFUSE(self, value->type == JSON_STRING ? value : value->parent,
+                      "with this, the expressions have more than the limit of %d operations; "
+                      "shorten them",
+                      LOAD_MAX_OPERATIONS);
+    }
+    JSON_EACH (child, value) {
+        TRY(count_operations(count, self, child));
+    }
+    return SMALTO_OK;
+}
+
+smalto_status value_check_length(loader *self)
+{
+    size_t count = 0;
+    JSON_EACH (member, self->root) {
+        if (member != json_find(self->root, "description")) {
+            TRY(count_operations(&count, self, member));
+        }
+    }
+    return SMALTO_OK;
+}
+
 smalto_status value_tape(const tape **code, loader *self, const expr_id *roots, size_t count)
 {
     TRY(expr_compile(code, &self->loop->memory, self->graph, roots, count, self->error));
@@ -131,7 +160,9 @@ smalto_status value_controls(expr_id *roots, loader *self, const json_value *obj
     JSON_EACH (member, object) {
         symbol *control = NULL;
         TRY(names_need(&control, self, member, member->key, NAME_CONTROL));
-        TRY(resolve_value(&roots[control->index], self, member, EXPR_NUMBER, visible));
+        if (!partial || member->type != JSON_NULL) {
+            TRY(resolve_value(&roots[control->index], self, member, EXPR_NUMBER, visible));
+        }
     }
     for (size_t i = 0; i < loop->control_count && !partial; i++) {
         if (roots[i] == EXPR_NONE) {
