@@ -67,6 +67,15 @@ static smalto_status check_base_count(const onnx_call *call, const tree_summary 
     return SMALTO_OK;
 }
 
+/* For a single column. At a leaf without a weight onnxruntime may drop the base value, or take the
+ * leaf's threshold instead. */
+static smalto_status check_every_leaf_weighs(const onnx_call *call, const tree_summary *summary)
+{
+    return summary->weight_count == call->in->network->trees.leaf_count
+               ? SMALTO_OK
+               : trees_malformed(call, "a leaf has no weight");
+}
+
 static void zero_missing_weights(forest *trees, const tree_summary *summary)
 {
     for (size_t i = 0; i < summary->value_count; i++) {
@@ -235,6 +244,7 @@ static smalto_status read_pair(class_reading *reading, const onnx_call *call,
     if (!plain && !logistic && !has_transform(call, "SOFTMAX")) {
         return unsupported_transform(call);
     }
+    TRY(check_every_leaf_weighs(call, summary));
     trees->column_count = 1;
     trees->offset = plain && !summary->negative ? 1.0 : 0.0;
     trees->slope = logistic ? 0.0 : 1.0;
@@ -316,10 +326,7 @@ smalto_status onnx_tree_regressor(const onnx_call *call)
     tree_summary summary;
     TRY(read_forest(&summary, call, "target", targets));
     TRY(check_base_count(call, &summary));
-    /* onnxruntime would take such a leaf's threshold for its weight. */
-    if (targets == 1 && summary.weight_count < trees->leaf_count) {
-        return trees_malformed(call, "a leaf has no weight");
-    }
+    TRY(targets == 1 ? check_every_leaf_weighs(call, &summary) : SMALTO_OK);
     zero_missing_weights(trees, &summary);
     trees->divisor = average ? (double)trees->tree_count : 1.0;
     return end_with_scores(call->results, call, softmax ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_NONE,
