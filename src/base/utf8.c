@@ -43,13 +43,13 @@ bool utf8_is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
-static void write_escaped(FILE *stream, const char *text, bool lines)
+void utf8_write_plain(FILE *stream, const char *text)
 {
     const char *run = text;
     while (*text != '\0') {
         uint32_t code = 0;
         const size_t length = utf8_decode(&code, text);
-        if (length > 0 && (!utf8_is_control(code) || (lines && code == '\n'))) {
+        if (length > 0 && !utf8_is_control(code)) {
             text += length;
             continue;
         }
@@ -63,14 +63,4 @@ static void write_escaped(FILE *stream, const char *text, bool lines)
         run = text;
     }
     fputs(run, stream);
-}
-
-void utf8_write_plain(FILE *stream, const char *text)
-{
-    write_escaped(stream, text, false);
-}
-
-void utf8_write_lines(FILE *stream, const char *text)
-{
-    write_escaped(stream, text, true);
 }

@@ -18,9 +18,8 @@ size_t utf8_encode(char *text, uint32_t code);
  * change of writing direction. */
 bool utf8_is_control(uint32_t code);
 
-/* Write text for a terminal, with control characters and bytes that are not UTF-8 as escapes such
- * as \x1b. The second lets line ends through. */
+/* Writes text for a terminal, with control characters and bytes that are not UTF-8 as escapes such
+ * as \x1b. */
 void utf8_write_plain(FILE *stream, const char *text);
-void utf8_write_lines(FILE *stream, const char *text);
 
 #endif

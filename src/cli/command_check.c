@@ -207,6 +207,16 @@ static void print_value(interval value)
                    number_format_up(upper, value.hi, digits));
 }
 
+/* A property may be written over several lines. */
+static void print_lines(const char *text)
+{
+    for (size_t length = strcspn(text, "\n"); text[length] != '\0'; length = strcspn(text, "\n")) {
+        terminal_print("%.*s\n", (int)length, text);
+        text += length + 1;
+    }
+    terminal_print("%s\n", text);
+}
+
 static void print_text(const check_job *job)
 {
     const mdp *process = &job->process;
@@ -220,7 +230,8 @@ static void print_text(const check_job *job)
         if (asked->name != NULL) {
             terminal_print("\"%s\": ", asked->name);
         }
-        terminal_print("%s\n  ", asked->text);
+        print_lines(asked->text);
+        terminal_print("  ");
         if (answer != NULL) {
             terminal_print("%s, with probability ", answer);
         }

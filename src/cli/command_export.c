@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "markov/files/write.h"
 #include "report/export_files.h"
-#include "report/text.h"
+#include "report/summary.h"
 
 enum {
     OWN_FORMAT,
@@ -36,10 +36,13 @@ static const size_t LANGUAGE_STATES = 10000;
 
 static void print_text(const export_result *result, const char *folder)
 {
+    const model *loop = result->bounds.loop;
     const layout *exported = &result->exported;
     const refine_result *found = &result->bounds.found;
-    terminal_print("%s: %s, by the exported model's own bounds\n\n", result->bounds.loop->name,
+    terminal_print("%s: %s, by the exported model's own bounds\n", loop->name,
                    verdict_name(found->judged));
+    terminal_print("Safe means that no start fails %s with a probability above %s.\n\n",
+                   phrase_horizon(loop).text, phrase_threshold(loop).text);
     terminal_print("  Worst probability  %s\n", phrase_bounds(found->tally.worst).text);
     terminal_print("  Mean probability   %s\n", phrase_bounds(found->tally.mean).text);
     terminal_print("  Cells              %zu, method %s, stopped by %s\n", found->map.count,
@@ -53,6 +56,7 @@ static void print_text(const export_result *result, const char *folder)
         terminal_print("  Lower bounds of 0  %zu, written as 1e-300 since %s refuses 0\n", zeros,
                        drn ? "Storm" : "PRISM");
     }
+    summary_write_notes_text(stdout, found->notes | summary_model_notes(loop));
     terminal_print("\n%s, model.props and cells.csv are in %s\n",
                    export_file(result->options.format, 0), folder);
 }

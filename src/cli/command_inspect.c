@@ -131,8 +131,9 @@ static void print_ports(const policy_port *ports, size_t count, const char *befo
 static void print_network(const policy *network, const char *path)
 {
     const policy_outline outline = policy_describe(network);
-    terminal_print("Network   %s\nSHA-256   %s\nInputs    %zu\n", path, policy_hash(network),
-                   policy_input_count(network));
+    terminal_print("Network   %s\n", path);
+    terminal_print("SHA-256   %s\n", policy_hash(network));
+    terminal_print("Inputs    %zu\n", policy_input_count(network));
     const policy_names *names = policy_describe_names(network);
     print_ports(names->inputs, names->input_count, "inputs[", "]");
     for (size_t i = 0; i < outline.layer_count; i++) {

@@ -33,8 +33,8 @@ static void show_progress(void *context, const cell_tally *tally)
 {
     static const char *const names[] = {"policy", "best controller", "shielded loop"};
     const task *job = context;
-    terminal_progress("%.1f s: %s, %zu cells, mean %.3g to %.3g", watch_now() - job->call->started,
-                      names[job->stage], tally->count, tally->mean.lo, tally->mean.hi);
+    terminal_progress("%.1f s: %s, %zu cells, mean %s", watch_now() - job->call->started,
+                      names[job->stage], tally->count, phrase_bounds(tally->mean).text);
 }
 
 static smalto_status add_files(output *group, const void *context, smalto_error *error)

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/output.h"
 #include "cli/command.h"
+#include "report/summary.h"
 #include "report/trace.h"
 
 enum {
@@ -41,7 +42,7 @@ typedef struct {
 } findings;
 
 enum {
-    MOST_NOTES = 4
+    MOST_NOTES = 5
 };
 
 static size_t list_notes(phrase notes[MOST_NOTES], const findings *all)
@@ -54,6 +55,9 @@ static size_t list_notes(phrase notes[MOST_NOTES], const findings *all)
     }
     if (all->loop->controller.output_error > 0.0) {
         notes[count++] = phrase_of("The network's outputs were taken without output_error.");
+    }
+    if (model_ignores_inputs(all->loop)) {
+        notes[count++] = phrase_of("%s", summary_note(NOTE_IGNORES_INPUTS));
     }
     if (ends[RUN_UNDEFINED] > 0) {
         notes[count++] = phrase_of("In %" PRIu64 " of the runs a needed expression had no value, "

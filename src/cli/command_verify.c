@@ -41,9 +41,9 @@ static void print_saved(const invocation *call, const verify_result *result,
     }
     if (saved->tighter_run != NULL && !call->json) {
         const char *slash = folder->path[strlen(folder->path) - 1] == '/' ? "" : "/";
-        terminal_print("An earlier run of this question is tighter, and is kept in %s%s%s\n"
-                       "To go on from it, give that folder to --resume.\n",
+        terminal_print("An earlier run of this question is tighter, and is kept in %s%s%s\n",
                        folder->path, slash, saved->tighter_run);
+        terminal_print("To go on from it, give that folder to --resume.\n");
         saved->files.moved[PART_VERIFY] = false;
     }
     invocation_tell(folder, &saved->files);

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "report/text.h"
 
 model_overrides invocation_overrides(const invocation *call)
 {
@@ -73,9 +74,10 @@ const watch *invocation_watch(invocation *call)
 static void show_progress(void *context, const cell_tally *tally)
 {
     const invocation *call = context;
-    terminal_progress("%.1f s: %zu cells, mean gap %.3g, undecided %.3g%%, worst %.3g to %.3g",
-                      watch_now() - call->started, tally->count, tally->mean.hi - tally->mean.lo,
-                      100 * tally->volume[VERDICT_UNDECIDED], tally->worst.lo, tally->worst.hi);
+    terminal_progress(
+        "%.1f s: %zu cells, mean gap %s, undecided %s, worst %s", watch_now() - call->started,
+        tally->count, phrase_rounded(tally->mean.hi - tally->mean.lo, 3, ROUND_UP).text,
+        phrase_volume(tally, VERDICT_UNDECIDED).text, phrase_bounds(tally->worst).text);
 }
 
 /* Once it has freed a large block, glibc would keep later ones in its heap, where they stay

@@ -41,7 +41,16 @@ __attribute__((format(printf, 2, 0))) static void print(FILE *stream, const char
         vsnprintf(whole, (size_t)length + 1, format, again);
     }
     va_end(again);
-    utf8_write_lines(stream, whole != NULL ? whole : brief);
+    char *text = whole != NULL ? whole : brief;
+    const size_t before = strspn(format, "\n");
+    size_t after = 0;
+    for (size_t end = strlen(format); end > before && format[end - 1] == '\n'; end--) {
+        after++;
+    }
+    text[strlen(text) - after] = '\0';
+    fwrite(format, 1, before, stream);
+    utf8_write_plain(stream, text + before);
+    fputs(format + strlen(format) - after, stream);
     free(whole);
 }
 
@@ -72,7 +81,7 @@ void terminal_error(const char *message)
 {
     terminal_clear_progress();
     fputs("smalto: ", stderr);
-    utf8_write_lines(stderr, message);
+    utf8_write_plain(stderr, message);
     fputc('\n', stderr);
 }
 

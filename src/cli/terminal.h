@@ -1,5 +1,5 @@
-/* Talking to the user. Control characters in what these print, other than line ends, are shown as
- * escapes, so that a name from a file cannot steer the terminal. For the main thread only. */
+/* Talking to the user. Control characters in what these print are shown as escapes, so that a
+ * name from a file can neither steer the terminal nor forge a line. For the main thread only. */
 #ifndef SMALTO_CLI_TERMINAL_H
 #define SMALTO_CLI_TERMINAL_H
 
@@ -8,7 +8,8 @@
 /* Whether to leave out progress and warnings. */
 void terminal_set_quiet(bool quiet);
 
-/* printf for results. */
+/* printf for results. Only the line ends at the very start and end of `format` are written as such.
+ */
 void terminal_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Each writes one line on standard error, after the program's name. */

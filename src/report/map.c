@@ -96,17 +96,22 @@ static void draw_verdict_legend(cairo_t *canvas, legend *entries, const map_draw
                 "Of all starts:", (text_style){.size = 11.5, .ink = COLOUR_MUTED});
     entries->x += 84;
     for (size_t i = 0; i < COUNT_OF(order); i++) {
-        const phrase share = phrase_share(map->result->tally.volume[order[i]]);
+        const phrase share = phrase_volume(&map->result->tally, order[i]);
         axes_add_to_legend(canvas, entries, KEY_SWATCH, palette_verdict(order[i]),
                            phrase_of("%s %s", verdict_name(order[i]), share.text).text);
     }
 }
 
-/* Whether the worst start is known, matters, and lies in the slice. */
+bool map_marks_worst_start(const model *loop, const refine_result *result)
+{
+    return result->worst_state != NULL && result->tally.worst.lo > loop->threshold.lo;
+}
+
+/* Whether the worst start is marked, and lies in the slice. */
 static bool shows_worst_start(const map_drawing *map)
 {
     const double *start = map->result->worst_state;
-    if (start == NULL || map->result->tally.worst.lo <= 0) {
+    if (!map_marks_worst_start(map->loop, map->result)) {
         return false;
     }
     for (size_t i = 0; i < map->loop->state_count; i++) {

@@ -13,4 +13,7 @@ smalto_status map_save(output *group, const char *stem, const model *loop,
                        const refine_result *result, const map_view *view, bool frugal,
                        smalto_error *error);
 
+/* Whether the worst start found gets a ring: only if no cell that holds it can be proved safe. */
+bool map_marks_worst_start(const model *loop, const refine_result *result);
+
 #endif

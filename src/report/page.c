@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "report/buffer.h"
+#include "report/conceal.h"
 
 static const unsigned char page_html[] = {
 #include "web/page.html.inc"
@@ -53,6 +54,20 @@ void page_print(FILE *stream, const char *markup, ...)
     va_end(arguments);
 }
 
+smalto_status page_concealed(FILE *stream, void (*conceal)(FILE *stream, const char *text),
+                             const char *text, smalto_error *error)
+{
+    text_buffer copy;
+    TRY(buffer_open(&copy, error));
+    conceal(copy.stream, text);
+    const smalto_status status = buffer_close(&copy, SMALTO_OK, error);
+    if (status == SMALTO_OK) {
+        write_text(stream, copy.text);
+    }
+    free(copy.text);
+    return status;
+}
+
 /* Writes page.html from the end of the slot `from`, or from its start, up to the next slot. */
 static void write_frame(FILE *stream, const char *from)
 {
@@ -67,15 +82,20 @@ smalto_status page_begin(FILE **stream, output *group, const model *loop, const 
 {
     TRY(output_file(stream, group, "report.html", error));
     write_frame(*stream, NULL);
-    page_print(*stream, "%s: smalto %s", loop->name, command);
+    TRY(page_concealed(*stream, conceal_prose, loop->name, error));
+    page_print(*stream, ": smalto %s", command);
     write_frame(*stream, "{{title}}");
     fprintf(*stream, ":root { --safe: #%06X; --unsafe: #%06X; --undecided: #%06X; }\n%s",
             palette_verdict(VERDICT_SAFE), palette_verdict(VERDICT_UNSAFE),
             palette_verdict(VERDICT_UNDECIDED), (const char *)page_css);
     write_frame(*stream, "{{style}}");
-    page_print(*stream, "<p class=\"command\">smalto %s</p>\n<h1>%s</h1>\n", command, loop->name);
+    page_print(*stream, "<p class=\"command\">smalto %s</p>\n<h1>", command);
+    TRY(page_concealed(*stream, conceal_prose, loop->name, error));
+    page_print(*stream, "</h1>\n");
     if (loop->description != NULL && *loop->description != '\0') {
-        page_print(*stream, "<p class=\"description\">%s</p>\n", loop->description);
+        page_print(*stream, "<p class=\"description\">");
+        TRY(page_concealed(*stream, conceal_prose, loop->description, error));
+        page_print(*stream, "</p>\n");
     }
     return SMALTO_OK;
 }

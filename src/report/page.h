@@ -1,11 +1,11 @@
-/* Writing report.html: one file that needs no server and no network.
+/* Writing report.html: one file that needs no server and no network, and holds no absolute path.
  *
  *     page_begin(&stream, group, loop, "shield", error);
  *     page_verdict(stream, judged, "A plain sentence.");
  *     page_section(stream, "shield", "The shield");
  *     page_print(stream, "<p>It overrides %s.</p>", users_text);
  *     page_chart(stream, &plot, PAGE_CHART_HEIGHT, "What the chart shows", error);
- *     page_record(stream, loop, &record);
+ *     page_record(stream, &loop, 1, &record, error);
  *     page_end(stream);
  *
  * report/page_map.h and report/page_verify.h have larger parts. Write errors show on the stream. */
@@ -29,6 +29,10 @@ enum {
     PAGE_CHART_HEIGHT = 280
 };
 
+/* Writes text as page_print does, after a function of report/conceal.h has copied it. */
+smalto_status page_concealed(FILE *stream, void (*conceal)(FILE *stream, const char *text),
+                             const char *text, smalto_error *error);
+
 /* The sentence that the page opens with. */
 void page_verdict(FILE *stream, verdict judged, const char *sentence);
 
@@ -46,8 +50,11 @@ smalto_status page_chart(FILE *stream, const chart *plot, int height, const char
 /* Writes bytes in Base64. */
 void page_base64(FILE *stream, const void *bytes, size_t size);
 
-/* Lists what the results take for granted. */
+/* Lists what the results take for granted, and then the bindings. */
 void page_assumptions(FILE *stream, const model *loop);
+
+/* Shows what each input of each network is given, and what is made of its outputs. */
+void page_bindings(FILE *stream, const model *loop);
 
 /* Says what the STEP_NOTE bits mean. */
 void page_notes(FILE *stream, unsigned notes);
@@ -61,7 +68,7 @@ typedef struct {
 
 /* The last section: the model, the options, the version, and the networks of `count` models that
  * differ in nothing else. */
-void page_record(FILE *stream, const model *const *loops, size_t count,
-                 const page_provenance *record);
+smalto_status page_record(FILE *stream, const model *const *loops, size_t count,
+                          const page_provenance *record, smalto_error *error);
 
 #endif

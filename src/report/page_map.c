@@ -5,6 +5,7 @@
 
 #include "base/json_writer.h"
 #include "report/coarsen.h"
+#include "report/map.h"
 #include "report/page.h"
 
 static const unsigned char map_html[] = {
@@ -86,7 +87,7 @@ static size_t shown_index(const model *loop, size_t variable)
 static void write_variables(json_writer *json, const model *loop, const refine_result *result,
                             const map_view *view, const action_grid *actions)
 {
-    const bool has_worst = result->worst_state != NULL && result->tally.worst.lo > 0;
+    const bool has_worst = map_marks_worst_start(loop, result);
     json_array(json, "variables");
     for (size_t i = 0; i < loop->state_count; i++) {
         if (view_has_width(loop, i)) {
@@ -143,10 +144,16 @@ static void write_action_names(json_writer *json, const model *loop)
     json_close(json);
 }
 
-static void write_notes(FILE *stream, const model *loop, size_t fine, size_t coarse, bool actions)
+static void write_notes(FILE *stream, const model *loop, const refine_result *result, size_t coarse,
+                        bool actions)
 {
-    page_print(stream, "<p class=\"note\">Each pixel shows the worst of the cells that it touches, "
-                       "and a ring marks the worst start found.");
+    const size_t fine = result->map.count;
+    page_print(
+        stream,
+        "<p class=\"note\">A cell is safe if its upper bound is at most the threshold of %s. "
+        "Each pixel shows the worst of the cells that it touches%s.",
+        phrase_threshold(loop).text,
+        map_marks_worst_start(loop, result) ? ", and a ring marks the worst start found" : "");
     if (coarse < fine) {
         page_print(stream,
                    " To keep this page light, the %zu cells of the result are merged into %zu, "
@@ -191,7 +198,7 @@ smalto_status page_map(FILE *stream, const model *loop, const refine_result *res
             "<script>\n\"use strict\";\n{\n%s\nnew MapView(document.currentScript.parentElement);\n"
             "}\n</script>\n</form>\n",
             (const char *)map_js);
-    write_notes(stream, loop, result->map.count, cells.count, grid->count > 0);
+    write_notes(stream, loop, result, cells.count, grid->count > 0);
     cell_map_free(&cells);
     return SMALTO_OK;
 }

@@ -14,7 +14,8 @@ static phrase verdict_sentence(const model *loop, const refine_result *result)
     number_format_down(least, result->tally.worst.lo, 4);
     if (result->judged == VERDICT_SAFE) {
         return result->tally.worst.hi == 0
-                   ? phrase_of("Safe: no run from any start fails %s.", when.text)
+                   ? phrase_of("Safe: no run from any start fails %s, and the threshold is %s.",
+                               when.text, threshold.text)
                    : phrase_of("Safe: from every start, the probability of failing %s is at most "
                                "the threshold of %s.",
                                when.text, threshold.text);
@@ -42,9 +43,9 @@ void page_findings(FILE *stream, const model *loop, const refine_result *result)
     page_print(stream, "<dl class=\"figures\">\n");
     write_figure(stream, "Risk from the worst start", phrase_bounds(tally->worst).text);
     write_figure(stream, "Mean risk", phrase_bounds(tally->mean).text);
-    write_figure(stream, "Starts proved safe", phrase_share(tally->volume[VERDICT_SAFE]).text);
-    write_figure(stream, "Proved unsafe", phrase_share(tally->volume[VERDICT_UNSAFE]).text);
-    write_figure(stream, "Undecided", phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
+    write_figure(stream, "Starts proved safe", phrase_volume(tally, VERDICT_SAFE).text);
+    write_figure(stream, "Proved unsafe", phrase_volume(tally, VERDICT_UNSAFE).text);
+    write_figure(stream, "Undecided", phrase_volume(tally, VERDICT_UNDECIDED).text);
     page_print(stream, "</dl>\n");
 }
 
@@ -155,7 +156,7 @@ smalto_status page_horizons(FILE *stream, const model *loop, const cell_tally *t
 static void write_share(FILE *stream, double share)
 {
     page_print(stream, "<meter value=\"%s\"></meter> %s", phrase_number(share, 3).text,
-               phrase_share(share).text);
+               phrase_share(share, ROUND_NEAR).text);
 }
 
 static void write_causes(FILE *stream, const gap_account *account)
@@ -212,7 +213,7 @@ void page_gap(FILE *stream, const refine_result *result, const gap_account *acco
     page_section(stream, "gap", "The remaining gap");
     page_print(stream,
                "<p>The upper bound exceeds the lower by %s on average. The run stopped %s.</p>\n",
-               phrase_number(account->total, 3).text, why_stopped(result->stopped));
+               phrase_rounded(account->total, 3, ROUND_UP).text, why_stopped(result->stopped));
     if (account->probed > 0) {
         write_causes(stream, account);
     }
@@ -224,7 +225,7 @@ void page_gap(FILE *stream, const refine_result *result, const gap_account *acco
             page_print(stream, "<tr><td>%s to %s</td><td>%zu</td><td>%s</td><td>",
                        phrase_exact(group->least).text,
                        phrase_exact(i > 0 ? group[-1].least : 1).text, group->cells,
-                       phrase_share(group->volume).text);
+                       phrase_share(group->volume, ROUND_NEAR).text);
             write_share(stream, group->gap / account->total);
             page_print(stream, "</td></tr>\n");
         }

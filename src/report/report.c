@@ -10,6 +10,7 @@
 #include "report/page_map.h"
 #include "report/page_verify.h"
 #include "report/runs.h"
+#include "report/summary.h"
 
 /* Under a lower limit on memory, the pictures take less of it. */
 static const size_t AMPLE_BYTES = (size_t)300 << 20;
@@ -42,9 +43,10 @@ static smalto_status write_later_sections(FILE *stream, const report *job, smalt
     page_simulation(stream, loop, tally, &job->found);
     TRY(page_reachable(stream, loop, &job->found, error));
     page_gap(stream, job->result, &job->found.gap);
-    page_record(stream, &loop, 1,
-                &(page_provenance){settings->options, settings->version, settings->summary,
-                                   settings->seconds});
+    TRY(page_record(stream, &loop, 1,
+                    &(page_provenance){settings->options, settings->version, settings->summary,
+                                       settings->seconds},
+                    error));
     return SMALTO_OK;
 }
 
@@ -57,7 +59,7 @@ static smalto_status write_page(output *group, const report *job, const text_buf
     TRY(page_begin(&stream, group, loop, "verify", error));
     page_findings(stream, loop, result);
     page_assumptions(stream, loop);
-    page_notes(stream, result->notes);
+    page_notes(stream, result->notes | summary_model_notes(loop));
     if (job->found.interrupted) {
         page_print(stream, "<p><strong>Interrupted.</strong> The bounds are sound, but this page "
                            "leaves out the parts that take further work.</p>\n");

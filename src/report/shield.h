@@ -37,6 +37,9 @@ phrase shield_description(const shield_result *result);
 /* What to make of the shielded loop's bounds, and how to tighten them; it may be empty. */
 phrase shield_advice(const shield_result *result);
 
+/* The bits for summary_note. */
+unsigned shield_notes(const shield_result *result);
+
 enum {
     SHIELD_COLUMNS = 5
 };

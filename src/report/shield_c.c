@@ -43,12 +43,20 @@ static const char NO_SEARCH[] = "int SMALTO_SHIELD(const double *state, long ste
                                 "    return action;\n"
                                 "}\n";
 
-/* Inside a comment. Whatever could end the comment or splice a line becomes an underscore. */
+/* Inside a comment. Whatever could open or end one, splice a line or steer an editor's display
+ * becomes an escape. */
 static void write_name(FILE *stream, const char *name)
 {
-    for (; *name != '\0'; name++) {
-        const bool plain = *name >= ' ' && *name <= '~' && strchr("*/\\?", *name) == NULL;
-        fputc(plain ? *name : '_', stream);
+    for (char before = ' '; *name != '\0'; before = name[-1]) {
+        const size_t length = text_character_length(name);
+        const char both[] = {before, *name, '\0'};
+        if (length == 0 || *name == '\\' || strcmp(both, "*/") == 0 || strcmp(both, "/*") == 0 ||
+            strcmp(both, "??") == 0) {
+            fprintf(stream, "\\x%02x", (unsigned char)*name++);
+        } else {
+            fwrite(name, 1, length, stream);
+            name += length;
+        }
     }
     fputc('\n', stream);
 }

@@ -60,7 +60,7 @@ static void write_findings(FILE *stream, const shield_result *result)
                "or the faults of the step to come.</p>\n",
                phrase_horizon(loop).text, phrase_threshold(loop).text);
     page_assumptions(stream, loop);
-    page_notes(stream, result->before.found.notes | result->after.found.notes);
+    page_notes(stream, shield_notes(result));
 }
 
 static smalto_status write_avoidable(FILE *stream, const folder *job, smalto_error *error)
@@ -106,8 +106,8 @@ static smalto_status save_page(const folder *job, smalto_error *error)
     TRY(write_avoidable(stream, job, error));
     TRY(write_shield(stream, job, error));
     const refine_options plan = verify_plan(&result->options);
-    page_record(stream, &loop, 1,
-                &(page_provenance){&plan, SMALTO_VERSION, job->json, result->seconds});
+    TRY(page_record(stream, &loop, 1,
+                    &(page_provenance){&plan, SMALTO_VERSION, job->json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }

@@ -60,11 +60,13 @@ static void draw_legend(cairo_t *canvas, const drawing *map)
     legend entries = {AXES_LEFT + 8, WIDTH - MARGIN, AXES_LEFT + 8,
                       TOP + (double)map->height + AXES_BELOW + 16};
     for (start_kind kind = START_SAFE; kind < START_KINDS; kind++) {
+        const phrase share = phrase_share(shares[kind], kind == START_OPEN ? ROUND_UP : ROUND_DOWN);
         axes_add_to_legend(canvas, &entries, KEY_SWATCH, colour_of(kind),
-                           phrase_of("%s %s", names[kind], phrase_share(shares[kind]).text).text);
+                           phrase_of("%s %s", names[kind], share.text).text);
     }
-    axes_add_to_legend(canvas, &entries, KEY_SWATCH, TOUCHED_COLOUR,
-                       phrase_of("may override %s", phrase_share(result->best.touched).text).text);
+    axes_add_to_legend(
+        canvas, &entries, KEY_SWATCH, TOUCHED_COLOUR,
+        phrase_of("may override %s", phrase_share(result->best.touched, ROUND_UP).text).text);
 }
 
 static void draw(cairo_t *canvas, const void *subject)
@@ -78,7 +80,9 @@ static void draw(cairo_t *canvas, const void *subject)
     style.ink = COLOUR_MUTED;
     figure_text(
         canvas, MARGIN, 72,
-        phrase_of("A pixel is avoidable if any start %s is, and safe only if all are.",
+        phrase_of("The threshold is %s. A pixel is avoidable if any start %s is, and safe only if "
+                  "all are.",
+                  phrase_threshold(map->result->loop).text,
                   map->view->projected > 0 ? "behind it, in the variables not shown," : "in it")
             .text,
         style);

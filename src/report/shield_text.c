@@ -17,12 +17,13 @@ phrase shield_sentence(const shield_result *result)
     phrase text = result->avoidable.share > 0
                       ? phrase_of("From %s of the starts, the policy is proved unsafe and another "
                                   "controller safe.",
-                                  phrase_share(result->avoidable.share).text)
+                                  phrase_share(result->avoidable.share, ROUND_DOWN).text)
                       : phrase_of("No start is proved unsafe for the policy and safe for another "
                                   "controller.");
     const double hopeless = result->best.tally.volume[VERDICT_UNSAFE];
     if (hopeless > 0 && volume[VERDICT_SAFE] < 1) {
-        phrase_append(&text, " From %s, even the best is unsafe.", phrase_share(hopeless).text);
+        phrase_append(&text, " From %s, even the best is unsafe.",
+                      phrase_share(hopeless, ROUND_DOWN).text);
     }
     return text;
 }
@@ -41,7 +42,7 @@ phrase shield_description(const shield_result *result)
     }
     phrase text = phrase_of(
         "The shield has %zu region%s, and may override in %s of the initial box.", table->count,
-        table->count == 1 ? "" : "s", phrase_share(result->best.touched).text);
+        table->count == 1 ? "" : "s", phrase_share(result->best.touched, ROUND_UP).text);
     const size_t count = table->input_count + table->timed;
     for (size_t i = 0; i < count; i++) {
         phrase_append(&text, "%s%s%s", i == 0 ? " It reads " : (i + 1 < count ? ", " : " and "),
@@ -50,8 +51,9 @@ phrase shield_description(const shield_result *result)
                       i + 1 == count ? "." : "");
     }
     if (result->decisions > 0) {
-        phrase_append(&text, " In sampled runs it overrides %s of the decisions.",
-                      phrase_share((double)result->overrides / (double)result->decisions).text);
+        phrase_append(
+            &text, " In sampled runs it overrides %s of the decisions.",
+            phrase_share((double)result->overrides / (double)result->decisions, ROUND_NEAR).text);
     }
     return text;
 }
@@ -101,6 +103,12 @@ phrase shield_advice(const shield_result *result)
     return result->shielded->shield->count == 0
                ? phrase_of("%s", remedy)
                : phrase_of("%s%s%s", finding, *remedy != '\0' ? " " : "", remedy);
+}
+
+unsigned shield_notes(const shield_result *result)
+{
+    return summary_model_notes(result->loop) | result->before.found.notes |
+           result->after.found.notes;
 }
 
 static void add_headings(shield_grid *grid, const char *const headings[SHIELD_COLUMNS])
@@ -227,5 +235,5 @@ void shield_write_text(FILE *stream, const shield_result *result)
     if (*advice.text != '\0') {
         write_paragraph(stream, advice);
     }
-    summary_write_notes_text(stream, result->before.found.notes | result->after.found.notes);
+    summary_write_notes_text(stream, shield_notes(result));
 }

@@ -1,29 +1,14 @@
 /* The summary for programs. */
 #include "report/summary.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "base/number.h"
 #include "smalto/version.h"
+#include "system/load.h"
 #include "system/shield.h"
 #include "system/step.h"
-
-/* A model holds each number as an enclosure. The shortest decimal in it is what the user wrote. */
-static double as_written(interval enclosure)
-{
-    for (int digits = 1; digits < DBL_DECIMAL_DIG; digits++) {
-        char text[NUMBER_TEXT_SIZE];
-        double value = NAN;
-        number_parse(&value, NULL, number_format_up(text, enclosure.lo, digits));
-        if (value <= enclosure.hi) {
-            return value;
-        }
-    }
-    return interval_middle(enclosure);
-}
 
 static void write_range(json_writer *json, const char *key, double lo, double hi)
 {
@@ -97,13 +82,14 @@ void summary_write_inputs(json_writer *json, const model *loop)
     }
     json_object(json, "constants");
     for (size_t i = 0; i < loop->constant_count; i++) {
-        json_number(json, loop->constants[i].name, as_written(loop->constants[i].value));
+        json_number(json, loop->constants[i].name, text_as_written(loop->constants[i].value));
     }
     json_close(json);
     json_object(json, "initial");
     for (size_t i = 0; i < loop->state_count; i++) {
         const model_variable *variable = &loop->variables[i];
-        write_range(json, variable->name, as_written(variable->low), as_written(variable->high));
+        write_range(json, variable->name, text_as_written(variable->low),
+                    text_as_written(variable->high));
     }
     json_close(json);
     json_close(json);
@@ -132,7 +118,15 @@ static const struct {
     {STEP_NOTE_STIFF, "stiff",
      "The ODE needed too many integration steps for some runs; it may be stiff. The upper bounds "
      "count them as failed."},
+    {NOTE_IGNORES_INPUTS, "ignores_inputs",
+     "The controller's outputs ignore all of its network's inputs. Check that the right network "
+     "and the right output are read."},
 };
+
+unsigned summary_model_notes(const model *loop)
+{
+    return model_ignores_inputs(loop) ? NOTE_IGNORES_INPUTS : 0;
+}
 
 const char *summary_note(unsigned bit)
 {
@@ -167,7 +161,7 @@ void summary_write_question(json_writer *json, const model *loop)
     } else {
         json_count(json, "horizon", loop->horizon);
     }
-    json_number(json, "threshold", as_written(loop->threshold));
+    json_number(json, "threshold", text_as_written(loop->threshold));
 }
 
 static void write_summary(json_writer *json, const verify_result *result, const char *tighter_run)
@@ -182,7 +176,7 @@ static void write_summary(json_writer *json, const verify_result *result, const 
     json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
     json_number(json, "work", (double)found->work / 1e9);
     json_text(json, "method", found->used->name);
-    summary_write_notes(json, found->notes);
+    summary_write_notes(json, found->notes | summary_model_notes(loop));
     if (loop->endless) {
         json_count(json, "invariant_boxes", found->invariant.count);
     }

@@ -8,6 +8,14 @@
 #include "base/json_writer.h"
 #include "report/text.h"
 
+/* A bit to go with the STEP_NOTE bits, and clear of them. */
+enum {
+    NOTE_IGNORES_INPUTS = 1 << 30
+};
+
+/* The bits that the model earns by itself. */
+unsigned summary_model_notes(const model *loop);
+
 /* Writes the members of summary.json into the object that is open, to which the caller may add. */
 void summary_write_json(json_writer *json, const verify_result *result);
 

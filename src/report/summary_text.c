@@ -18,12 +18,14 @@ void summary_write_paragraph(FILE *stream, phrase words)
     for (char *at = words.text; *at != '\0'; at++) {
         space = *at == ' ' ? at : space;
         if (at - line >= LINE_WIDTH && space != NULL) {
-            *space = '\n';
+            *space = '\0';
+            utf8_write_plain(stream, line);
+            fputc('\n', stream);
             line = space + 1;
             space = NULL;
         }
     }
-    utf8_write_lines(stream, words.text);
+    utf8_write_plain(stream, line);
     fputc('\n', stream);
 }
 
@@ -70,9 +72,8 @@ static void write_figures(FILE *stream, const verify_result *result)
     }
     fprintf(stream, "  Mean probability   %s\n", phrase_bounds(tally->mean).text);
     fprintf(stream, "  Starts             %s safe, %s unsafe, %s undecided\n",
-            phrase_share(tally->volume[VERDICT_SAFE]).text,
-            phrase_share(tally->volume[VERDICT_UNSAFE]).text,
-            phrase_share(tally->volume[VERDICT_UNDECIDED]).text);
+            phrase_volume(tally, VERDICT_SAFE).text, phrase_volume(tally, VERDICT_UNSAFE).text,
+            phrase_volume(tally, VERDICT_UNDECIDED).text);
     if (found->invariant.count > 0) {
         fprintf(stream, "  Invariant set      %zu box%s; a run that is alive there never fails\n",
                 found->invariant.count, found->invariant.count == 1 ? "" : "es");
@@ -100,7 +101,7 @@ static void write_aim_met(FILE *stream, const verify_result *result)
         return;
     }
     fprintf(stream, "Stopped with the %s at most %s.\n", measures[options->target],
-            phrase_number(options->precision, 6).text);
+            phrase_rounded(options->precision, 6, ROUND_UP).text);
     if (result->found.judged == VERDICT_UNDECIDED) {
         fputs("To go on until the model is proved safe or unsafe, use --aim verdict.\n", stream);
     } else if (options->target == AIM_MAP && tally->volume[VERDICT_UNDECIDED] == 0) {
@@ -181,7 +182,7 @@ void summary_write_text(FILE *stream, const verify_result *result)
         fputc('\n', stream);
         write_stop(stream, result);
     }
-    summary_write_notes_text(stream, found->notes);
+    summary_write_notes_text(stream, found->notes | summary_model_notes(result->loop));
 }
 
 void summary_write_notes_text(FILE *stream, unsigned bits)

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -59,24 +60,50 @@ phrase phrase_bounds(interval bounds)
     return strcmp(lo, hi) == 0 ? phrase_of("%s", lo) : phrase_of("%s to %s", lo, hi);
 }
 
-phrase phrase_share(double share)
+/* As in JSON, a double stands for the shortest decimal that reads back as it. */
+static double rounded(double value, int digits, rounding way)
 {
-    if (share > 0.9995 && share < 1) {
-        return phrase_of("over 99.9%%");
+    char text[NUMBER_TEXT_SIZE];
+    double ends[2] = {value, value};
+    number_parse(&ends[0], NULL, number_format_down(text, value, digits));
+    number_parse(&ends[1], NULL, number_format_up(text, value, digits));
+    return way == ROUND_NEAR || ends[0] == value || ends[1] == value ? value
+                                                                     : ends[way == ROUND_UP];
+}
+
+phrase phrase_rounded(double value, int digits, rounding way)
+{
+    return phrase_number(rounded(value, digits, way), digits);
+}
+
+phrase phrase_share(double share, rounding way)
+{
+    const int digits = share < 0.01 ? 2 : 3;
+    if (share > 0.999 && share < 1) {
+        return phrase_of(way == ROUND_UP ? "under 100%%" : "over 99.9%%");
     }
     if (share > 0 && share < 1e-5) {
-        return phrase_of("under 0.001%%");
+        return phrase_of(way == ROUND_DOWN ? "over 0%%" : "under 0.001%%");
     }
-    return phrase_of("%s%%", phrase_number(100 * share, share < 0.01 ? 2 : 3).text);
+    return phrase_of("%s%%", phrase_number(100 * rounded(share, digits, way), digits).text);
+}
+
+phrase phrase_volume(const cell_tally *tally, verdict judged)
+{
+    return phrase_share(tally->volume[judged], judged == VERDICT_UNDECIDED ? ROUND_UP : ROUND_DOWN);
+}
+
+/* Rounded down. */
+static double thousandths(double share)
+{
+    const double nearest = round(1000 * share);
+    return nearest / 1000 <= share ? nearest : nearest - 1;
 }
 
 phrase phrase_safe_share(const cell_tally *tally)
 {
-    /* In tenths of a percent, outward. The margin keeps a rounding error from costing a tenth. */
-    const double safe = tally->volume[VERDICT_SAFE];
-    const double unsafe = tally->volume[VERDICT_UNSAFE];
-    const double least = fmin(floor(1000 * safe + 1e-9), safe < 1 ? 999 : 1000);
-    const double most = ceil(1000 * (1 - unsafe) - 1e-9);
+    const double least = thousandths(tally->volume[VERDICT_SAFE]);
+    const double most = 1000 - thousandths(tally->volume[VERDICT_UNSAFE]);
     const phrase first = phrase_of("%s%%", phrase_number(least / 10, 4).text);
     return least >= most ? first
                          : phrase_of("%s to %s%%", first.text, phrase_number(most / 10, 4).text);
@@ -90,9 +117,23 @@ phrase phrase_horizon(const model *loop)
     return phrase_of("within %zu step%s", loop->horizon, loop->horizon == 1 ? "" : "s");
 }
 
+double text_as_written(interval enclosure)
+{
+    for (int digits = 1; digits < DBL_DECIMAL_DIG; digits++) {
+        char text[NUMBER_TEXT_SIZE];
+        double value = NAN;
+        number_parse(&value, NULL, number_format_up(text, enclosure.lo, digits));
+        if (value <= enclosure.hi) {
+            return value;
+        }
+    }
+    return interval_middle(enclosure);
+}
+
 phrase phrase_threshold(const model *loop)
 {
-    return phrase_number(interval_middle(loop->threshold), 12);
+    const double value = text_as_written(loop->threshold);
+    return rounded(value, 12, ROUND_DOWN) == value ? phrase_number(value, 12) : phrase_exact(value);
 }
 
 size_t text_character_length(const char *text)

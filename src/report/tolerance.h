@@ -19,8 +19,12 @@ void tolerance_write_text(FILE *stream, const tolerance_result *result);
 /* Adds tolerance.json, tolerance.csv, tolerance.png, tolerance.svg and report.html to the group. */
 smalto_status tolerance_save(output *group, const tolerance_result *result, smalto_error *error);
 
-/* A short name for a controller: its network's file, or the whole path if two share a name. */
+/* A short name for a controller: its network's file, with as many folders as tell it from the
+ * others. It is no absolute path. */
 phrase tolerance_label(const tolerance_result *result, size_t index);
+
+/* The bits for summary_note. */
+unsigned tolerance_notes(const tolerance_result *result);
 
 /* What "safe" means here, as a sentence. */
 phrase tolerance_meaning(const tolerance_result *result);

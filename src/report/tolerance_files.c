@@ -71,7 +71,11 @@ static smalto_status save_plot(output *group, const tolerance_result *result, co
                                smalto_error *error)
 {
     const model *loop = result->findings[0].loop;
-    const phrase title = phrase_of("%s: tolerance to %s", loop->name, result->options.range.name);
+    const tolerance_range *range = &result->options.range;
+    phrase title = phrase_of("%.200s: tolerance to %s", loop->name, range->name);
+    if (!range->moves_threshold) {
+        phrase_append(&title, ", at the threshold %s", phrase_threshold(loop).text);
+    }
     phrase subtitle = {""};
     for (size_t i = 0; i < result->count && result->count <= 2; i++) {
         phrase_append(&subtitle, "%s ", tolerance_sentence(result, i).text);
@@ -117,7 +121,10 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
                "that depend on it vary with it.</p>\n",
                tolerance_meaning(result).text, range->name);
     page_assumptions(stream, loops[0]);
-    page_notes(stream, result->notes);
+    for (size_t i = 1; i < result->count; i++) {
+        page_bindings(stream, loops[i]);
+    }
+    page_notes(stream, tolerance_notes(result));
     page_section(stream, "tolerance", "Tolerance");
     page_print(stream, "<p>The bounds are proved at the marked values; the bands only join them. "
                        "The safe range above is proved for every value in it.</p>\n"
@@ -128,8 +135,8 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
     page_print(stream, "</div>\n");
     write_table(stream, result);
     const refine_options plan = verify_plan(&result->options.verify);
-    page_record(stream, loops, result->count,
-                &(page_provenance){&plan, SMALTO_VERSION, json, result->seconds});
+    TRY(page_record(stream, loops, result->count,
+                    &(page_provenance){&plan, SMALTO_VERSION, json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }

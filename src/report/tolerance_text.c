@@ -6,6 +6,18 @@
 #include "report/summary.h"
 #include "report/tolerance.h"
 
+/* How many bytes at the end of two paths are the same. */
+static size_t shared_tail(const char *first, const char *second)
+{
+    const size_t lengths[] = {strlen(first), strlen(second)};
+    size_t shared = 0;
+    while (shared < lengths[0] && shared < lengths[1] &&
+           first[lengths[0] - 1 - shared] == second[lengths[1] - 1 - shared]) {
+        shared++;
+    }
+    return shared;
+}
+
 phrase tolerance_label(const tolerance_result *result, size_t index)
 {
     const model *loop = result->findings[index].loop;
@@ -13,13 +25,26 @@ phrase tolerance_label(const tolerance_result *result, size_t index)
         return phrase_of("%s", loop->name);
     }
     const char *path = loop->controller.network_paths[0];
+    const char *start = file_name(path);
     for (size_t i = 0; i < result->count; i++) {
         const char *other = result->findings[i].loop->controller.network_paths[0];
-        if (i != index && strcmp(file_name(other), file_name(path)) == 0) {
-            return phrase_of("%s", path);
+        if (strcmp(other, path) != 0 && strcmp(file_name(other), file_name(path)) == 0) {
+            const char *same = path + strlen(path) - shared_tail(path, other);
+            while (start > path && (start >= same || start[-1] != '/')) {
+                start--;
+            }
         }
     }
-    return phrase_of("%s", file_name(path));
+    return phrase_of("%s", start + strspn(start, "/"));
+}
+
+unsigned tolerance_notes(const tolerance_result *result)
+{
+    unsigned notes = result->notes;
+    for (size_t i = 0; i < result->count; i++) {
+        notes |= summary_model_notes(result->findings[i].loop);
+    }
+    return notes;
 }
 
 phrase tolerance_meaning(const tolerance_result *result)
@@ -34,23 +59,47 @@ phrase tolerance_meaning(const tolerance_result *result)
                      level.text);
 }
 
+/* Names the values of the table that are safe by themselves, beyond the range that is proved. */
+static phrase safe_values(const tolerance_result *result, const tolerance_finding *finding)
+{
+    size_t count = 0;
+    double last = NAN;
+    for (size_t i = 0; i < result->options.values; i++) {
+        const tolerance_point *point = &finding->curve[i];
+        if (point->judged == VERDICT_SAFE && !(point->value <= finding->safe_up_to)) {
+            count++;
+            last = point->value;
+        }
+    }
+    if (count <= 1) {
+        return count == 0 ? (phrase){""}
+                          : phrase_of(" The single value %s is safe.", phrase_exact(last).text);
+    }
+    return phrase_of(" The table has %zu more single values that are safe, up to %s.", count,
+                     phrase_exact(last).text);
+}
+
 phrase tolerance_sentence(const tolerance_result *result, size_t index)
 {
     const tolerance_range *range = &result->options.range;
     const tolerance_finding *finding = &result->findings[index];
     const phrase from = phrase_exact(range->from);
+    const phrase later = safe_values(result, finding);
+    const bool alone = *later.text == '\0';
     phrase text = result->count > 1 ? phrase_of("%.150s is ", tolerance_label(result, index).text)
                                     : phrase_of("It is ");
     if (finding->unsafe_at == range->from) {
-        phrase_append(&text, "unsafe already at %.80s = %s.", range->name, from.text);
+        phrase_append(&text, "unsafe %sat %.80s = %s.%s", alone ? "already " : "", range->name,
+                      from.text, later.text);
         return text;
     }
     if (finding->safe_up_to > range->from) {
         phrase_append(&text, "safe for every %s%.80s from %s to %s", range->whole ? "whole " : "",
                       range->name, from.text, phrase_exact(finding->safe_up_to).text);
     } else {
-        phrase_append(&text, "%s at %.80s = %s",
-                      isnan(finding->safe_up_to) ? "not proved safe even" : "proved safe only",
+        static const char *const findings[2][2] = {{"safe", "proved safe only"},
+                                                   {"undecided", "not proved safe even"}};
+        phrase_append(&text, "%s at %.80s = %s", findings[isnan(finding->safe_up_to) != 0][alone],
                       range->name, from.text);
     }
     if (!isnan(finding->unsafe_at)) {
@@ -58,7 +107,7 @@ phrase tolerance_sentence(const tolerance_result *result, size_t index)
     } else if (finding->safe_up_to != range->to) {
         phrase_append(&text, ", and no value is proved unsafe");
     }
-    phrase_append(&text, ".");
+    phrase_append(&text, ".%s", later.text);
     return text;
 }
 
@@ -145,5 +194,5 @@ void tolerance_write_text(FILE *stream, const tolerance_result *result)
     if (advice != NULL) {
         fprintf(stream, "\n%s\n", advice);
     }
-    summary_write_notes_text(stream, result->notes);
+    summary_write_notes_text(stream, tolerance_notes(result));
 }

@@ -70,6 +70,6 @@ TEST(utf8, control_characters_are_shown_as_escapes)
 {
     FILE *stream = start();
     utf8_write_plain(stream, "\xCE\xB8\033[0m\n\xC2\x9B\xFF.");
-    utf8_write_lines(stream, "\r\n");
-    CU_ASSERT_STRING_EQUAL(finish(stream), "\xCE\xB8\\x1b[0m\\x0a\\u009b\\xff.\\x0d\n");
+    utf8_write_plain(stream, "\r\n");
+    CU_ASSERT_STRING_EQUAL(finish(stream), "\xCE\xB8\\x1b[0m\\x0a\\u009b\\xff.\\x0d\\x0a");
 }

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/made_up.h"
@@ -64,4 +65,20 @@ TEST(report_page, a_safe_share_is_rounded_outward)
     CHECK(strcmp(phrase_safe_share(&nearly).text, "99.9% to 100%") == 0 &&
               strcmp(phrase_safe_share(&exact).text, "70%") == 0,
           "%s and %s", phrase_safe_share(&nearly).text, phrase_safe_share(&exact).text);
+}
+
+TEST(report_page, a_share_never_claims_more_than_it_is)
+{
+    CU_ASSERT_STRING_EQUAL(phrase_share(0.779873, ROUND_DOWN).text, "77.9%");
+    CU_ASSERT_STRING_EQUAL(phrase_share(0.7, ROUND_DOWN).text, "70%");
+    CU_ASSERT_STRING_EQUAL(phrase_share(0.1, ROUND_UP).text, "10%");
+    CU_ASSERT_STRING_EQUAL(phrase_share(0.9999, ROUND_UP).text, "under 100%");
+    CU_ASSERT_STRING_EQUAL(phrase_share(1e-9, ROUND_DOWN).text, "over 0%");
+    test_random random = {7};
+    for (size_t i = 0; i < 2000; i++) {
+        const double share = pow(10, test_uniform(&random, -4.9, -0.001));
+        const double down = strtod(phrase_share(share, ROUND_DOWN).text, NULL) / 100;
+        const double up = strtod(phrase_share(share, ROUND_UP).text, NULL) / 100;
+        CHECK(down <= share && share <= up && up <= 1.101 * down, "%g: %g, %g", share, down, up);
+    }
 }
