@@ -3,5 +3,26 @@
 export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
 export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/.ci/leaks.supp:print_suppressions=0
-make -s BUILD=build/sanitize CC=gcc test \
+make -s -j"$(nproc)" BUILD=build/sanitize CC=gcc test-programs \
     CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+# The widest instruction set runs every test. The others run those that reach vector code: the
+# networks' kernels, the affine forms, the ODE series and the solver's sweeps.
+tests=()
+ran=()
+lacking=()
+for set in AVX-512 AVX2 portable; do
+    status=0
+    INSTRUCTIONS=$set build/sanitize/tests/run "${tests[@]}" || status=$?
+    if ((status == 77)); then
+        lacking+=("$set")
+    elif ((status == 0)); then
+        ran+=("$set")
+        tests=(random_systems.bounds_ random_systems.the_bounds_ affine. zonotope. flow. solve.bounded)
+    else
+        echo "The tests failed with INSTRUCTIONS=$set." >&2
+        exit "$status"
+    fi
+done
+echo "Instruction sets that ran: ${ran[*]:-none}. This machine lacks: ${lacking[*]:-none}."
+((${#ran[@]} > 0))

@@ -47,7 +47,8 @@ size_t net_weight_count(const net *network)
 static size_t draw_weights(int8_t weight[][NET_WIDTH], test_random *random, size_t rows,
                            size_t columns)
 {
-    const size_t end = one_in(random, 3) ? 1 + test_below(random, columns) : columns;
+    const size_t end =
+        one_in(random, 3) ? 1 + test_below(random, 1 + test_below(random, columns)) : columns;
     const size_t first = one_in(random, 4) ? test_below(random, end) : 0;
     const bool has_gaps = one_in(random, 3);
     size_t read = 0;
