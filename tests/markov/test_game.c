@@ -276,3 +276,30 @@ TEST(game, ruin_for_ever_has_its_closed_form)
     CHECK(interval_contains(bounds, 1.0 / 31.0) && bounds.hi - bounds.lo < 1e-6, "[%.12g, %.12g]",
           bounds.lo, bounds.hi);
 }
+
+TEST(game, a_change_passes_through_a_hull_in_a_block_that_is_otherwise_still)
+{
+    enum {
+        FAILING = GAME_ENDS,
+        HULL = GAME_BLOCK,
+        READER = 2 * GAME_BLOCK
+    };
+    toy_state *states = new_states(READER + 1);
+    for (size_t i = GAME_ENDS; i <= READER; i++) {
+        states[i] = (toy_state){1, {set_of(GAME_SAFE)}, GAME_SAFE, 0};
+    }
+    states[FAILING].nodes[0] = set_of(GAME_FAILED);
+    states[HULL] = (toy_state){.nodes = {set_of(FAILING)}};
+    states[READER].nodes[0] = set_of(HULL);
+    game rules;
+    build(&rules, states, READER + 1);
+    game_solver solver;
+    REQUIRE(game_solver_create(&solver, &rules, 2, 0, 1));
+    while (!game_solver_done(&solver)) {
+        game_solver_sweep(&solver);
+    }
+    CHECK(game_bounds(solver.values[READER]).lo == 1.0, "the failure did not arrive");
+    game_solver_free(&solver);
+    game_free(&rules);
+    free(states);
+}

@@ -3,45 +3,7 @@
 
 #include "base/array.h"
 #include "policy/onnx_writer.h"
-#include "random_systems/trial.h"
-
-enum {
-    WORK = 3000000
-};
-
-typedef struct {
-    const char *text;
-    double truth; /* At every start. */
-    double gap;   /* The widest that the bounds may stay when both methods run. */
-} pitfall;
-
-static void check_pitfall(const char *text, double truth, double gap)
-{
-    model *loop = trial_load_text(text, NULL);
-    for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        const refine_options options = trial_options(way, WORK);
-        refine_result result = trial_run(loop, options);
-        interval common = interval_meet(result.tally.worst, result.tally.mean);
-        for (size_t i = 0; i < result.map.count; i++) {
-            common = interval_meet(common, result.map.bounds[i]);
-        }
-        const interval mean = result.tally.mean;
-        CHECK(interval_contains(common, truth) &&
-                  result.judged != (truth > 0.0 ? VERDICT_SAFE : VERDICT_UNSAFE) &&
-                  (options.only != NULL || mean.hi - mean.lo <= gap),
-              "%s gives [%.17g, %.17g] and the mean [%g, %g], not %g: %s", trial_way_name(way),
-              common.lo, common.hi, mean.lo, mean.hi, truth, text);
-        refine_result_free(&result);
-    }
-    model_free(loop);
-}
-
-static void check_pitfalls(const pitfall *cases, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        check_pitfall(cases[i].text, cases[i].truth, cases[i].gap);
-    }
-}
+#include "random_systems/pitfall.h"
 
 /* Checks a loop in which only action `fatal` fails. `controller` has the keys after the file. */
 static void check_choice(const char *network, const char *controller, const char *initial,
