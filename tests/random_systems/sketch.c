@@ -90,7 +90,7 @@ static void draw_noises(drawing *self)
         self->noise |= BIT(Q_RANDOM);
     }
     if (one_in(self, 4)) {
-        system->push = draw_noise(self, one_in(self, 3) ? LAW_EVEN : LAW_VALUES);
+        system->push = draw_noise(self, one_in(self, 2) ? LAW_EVEN : LAW_VALUES);
         self->noise |= BIT(Q_WORST);
     }
 }
@@ -171,7 +171,7 @@ static unsigned move_quantities(const sketch *system)
 static size_t draw_group(drawing *self, const sketch_fault *fault)
 {
     const bool sensor = fault->kind == KIND_SENSOR;
-    if (true) {
+    if (one_in(self, 2)) {
         return sensor
                    ? test_below(self->random, FIRST_ACTUATOR_GROUP)
                    : FIRST_ACTUATOR_GROUP + test_below(self->random, LABELS - FIRST_ACTUATOR_GROUP);
@@ -184,7 +184,7 @@ static size_t draw_group(drawing *self, const sketch_fault *fault)
 static void draw_readings(drawing *self, sketch_fault *fault, unsigned seen)
 {
     const sketch *system = self->system;
-    const bool partly = false;
+    const bool partly = !one_in(self, 3);
     const size_t certain = test_below(self->random, system->input_count);
     for (size_t i = 0; i < system->input_count; i++) {
         fault->readings[i] = partly && i != certain

@@ -146,6 +146,31 @@ TEST(side_unroll, nothing_that_rests_on_the_old_rates_is_kept)
     }
 }
 
+#define JOLTED(p)                                                                                  \
+    "{'initial': {'x': [0, 1]}, 'controller': {'controls': {'u': 0}}, 'horizon': 1,"               \
+    " 'noise': {'w': {'uniform': [0, 1]}, 'g': {'values': [0, 0.125, 0.25]}},"                     \
+    " 'faults': [{'kind': 'distort', 'set': {'u': 0.5}, 'probability': " p "}],"                   \
+    " 'next': {'x': 'x + w + g + u'}, 'final': 'x < 2'}"
+
+static double jolt_fails(const double *start)
+{
+    return 0.5 * fmax(start[0] - 0.75, 0.0) + 0.5 * fmax(start[0] - 0.25, 0.0);
+}
+
+/* A walk with finer slices may end before it meets a fault, while the cell keeps older bounds. */
+TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
+{
+    model *first = pitfall_load(JOLTED("0.125"), NULL);
+    model *second = pitfall_load(JOLTED("0.5"), NULL);
+    for (uint64_t work = 500000; work < 20000000; work *= 2) {
+        refine_result result = rebound(first, second, 1, true, work, 0);
+        CHECK(pitfall_wrong_starts(&result.map, jolt_fails) == 0, "after work of %d", (int)work);
+        refine_result_free(&result);
+    }
+    model_free(first);
+    model_free(second);
+}
+
 #define ENDLESS(rest) "{'initial': {'x': [0, 1]}, 'horizon': 'inf', " rest "}"
 #define JUMPING(p)                                                                                 \
     ENDLESS(PITFALL_ARGMAX("1") "'next': {'x': 'x / 2 + 4 * u'}, 'fail': 'x > 2',"                 \
