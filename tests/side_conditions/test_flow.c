@@ -19,6 +19,7 @@ TEST(side_flow, a_derivative_without_a_value_fails_the_run)
         {NOISY("w < 1 ? log(-20 - w) : 0", NEVER), 0.5, 0.05},
         /* The solution passes through a narrow gap. */
         {PERIOD("'x': 0", "'x': '1 + sqrt(abs(x - 0.3) - 1e-6)'", NEVER), 1, 1},
+        {PERIOD("'x': 0", "'x': 'sqrt(abs(x - 0.3) - 1e-6) > -1 ? 1 : 0'", NEVER), 1, 1},
     };
     check_pitfalls(cases, COUNT_OF(cases));
 }

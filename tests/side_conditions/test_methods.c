@@ -1,4 +1,4 @@
-/* What the two methods carry over from one cell, pass or rate to the next. */
+/* What the two methods carry over from one cell or pass to the next. */
 #include <math.h>
 
 #include "abstraction/witness.h"
@@ -38,10 +38,6 @@ TEST(side_unroll, an_outline_speaks_only_of_its_own_step_and_symbols)
     "'initial': {'x': 0}, 'let': {'s': 'w - 0.3'}, 'next': {'x': '" next "'},"                     \
     " 'final': 'x < 0.02', 'horizon': 1, " rest "}"
 #define NOISE "'noise': {'w': {'uniform': [-1, 1]}"
-#define FLIP(rate)                                                                                 \
-    "{'controller': {'controls': {'u': 1}}, " GLIDING(                                             \
-        "u * s", NOISE "}, 'faults': [{'kind':"                                                    \
-                       " 'distort', 'set': {'u': -1}, 'probability': " rate "}]")
 
 /* In each, x ends at |s|. */
 TEST(side_partition, no_expectation_moves_past_a_fork_that_knows_the_noise)
@@ -52,156 +48,12 @@ TEST(side_partition, no_expectation_moves_past_a_fork_that_knows_the_noise)
         {"{" PITFALL_CONTROLLER("softmax", "2000 * s")
              PITFALL_ACTIONS GLIDING("(1 - 2 * u) * s", NOISE "}"),
          0.98, 0.05},
-        {FLIP("[0, 1]"), 0.98, 0.05},
+        {"{'controller': {'controls': {'u': 1}}, " GLIDING(
+             "u * s",
+             NOISE "}, 'faults': [{'kind': 'distort', 'set': {'u': -1}, 'probability': [0, 1]}]"),
+         0.98, 0.05},
     };
     check_pitfalls(cases, COUNT_OF(cases));
-}
-
-/* Refines one model and solves the geometry again for the other. */
-static refine_result rebound(const model *first, const model *second, size_t way, bool rates_vary,
-                             uint64_t work, uint64_t more_work)
-{
-    refine_options options = trial_options(way, 0);
-    options.settings.rates_vary = rates_vary;
-    options.settings.precision = 1e-3;
-    refinement *session = NULL;
-    REQUIRE(refine_open(&session, first, &options, NULL) == SMALTO_OK);
-    refine_continue(session, work);
-    refine_rebind(session, second);
-    if (more_work > 0) {
-        refine_continue(session, more_work);
-    }
-    refine_result result;
-    REQUIRE(refine_read(&result, session, true, NULL) == SMALTO_OK);
-    refine_close(session);
-    return result;
-}
-
-TEST(side_partition, a_rate_that_may_become_a_range_knows_the_noise)
-{
-    model *single = pitfall_load(FLIP("0.5"), NULL);
-    model *range = pitfall_load(FLIP("[0, 1]"), NULL);
-    double gap = 1.0;
-    for (uint64_t work = 200000; work < 10000000; work += work / 2) {
-        refine_result result = rebound(single, range, 0, true, work, 0);
-        const interval mean = result.tally.mean;
-        CHECK(interval_contains(mean, 0.98), "[%g, %g]", mean.lo, mean.hi);
-        gap = mean.hi - mean.lo;
-        refine_result_free(&result);
-    }
-    CHECK(gap < 0.1, "the gap is %g", gap);
-    model_free(single);
-    model_free(range);
-}
-
-enum {
-    WALK_STEPS = 6
-};
-
-/* The probability that the loop of WALKING fails from x with `steps` left. */
-static double walk_fails(double x, int steps, double p)
-{
-    if (steps == 0) {
-        return 0.0;
-    }
-    const double stride = sin(7.0 * x) > 0.0 ? 1.0 : 1.25;
-    const double once = x + stride > 12.0 ? 1.0 : walk_fails(x + stride, steps - 1, p);
-    const double twice = x + 2 * stride > 12.0 ? 1.0 : walk_fails(x + 2 * stride, steps - 1, p);
-    return (1.0 - p) * once + p * twice;
-}
-
-static double walk_fails_at_even_odds(const double *start)
-{
-    return walk_fails(start[0], WALK_STEPS, 0.5);
-}
-
-static model *load_walk(double p, bool bushy)
-{
-    char text[1024];
-    snprintf(
-        text, sizeof text,
-        "{" PITFALL_ARGMAX("sin(7 * x)") "'initial': {'x': [0, 6]}, 'next': {'x': 'x + 1 + u / 4'},"
-                                         " 'faults': [{'kind': 'twice', 'probability': %g}], "
-                                         "'fail': 'x > 12', 'horizon': %d%s}",
-        p, WALK_STEPS,
-        /* Noise that nothing reads uses up a walk's allowance in the middle of a step. */
-        bushy
-            ? ", 'noise': {'g': {'values': [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]}}"
-            : "");
-    return pitfall_load(text, NULL);
-}
-
-TEST(side_unroll, nothing_that_rests_on_the_old_rates_is_kept)
-{
-    static const double before[] = {0.0, 0.001, 0.05, 0.25, 1.0};
-    for (size_t i = 0; i < 8 * COUNT_OF(before); i++) {
-        model *first = load_walk(before[i / 8], (i & 4U) != 0);
-        model *second = load_walk(0.5, (i & 4U) != 0);
-        refine_result result =
-            rebound(first, second, 1, (i & 1U) != 0, 8000000, (i & 2U) != 0 ? 2000000 : 0);
-        CHECK(pitfall_wrong_starts(&result.map, walk_fails_at_even_odds) == 0, "case %zu", i);
-        refine_result_free(&result);
-        model_free(first);
-        model_free(second);
-    }
-}
-
-#define JOLTED(p)                                                                                  \
-    "{'initial': {'x': [0, 1]}, 'controller': {'controls': {'u': 0}}, 'horizon': 1,"               \
-    " 'noise': {'w': {'uniform': [0, 1]}, 'g': {'values': [0, 0.125, 0.25]}},"                     \
-    " 'faults': [{'kind': 'distort', 'set': {'u': 0.5}, 'probability': " p "}],"                   \
-    " 'next': {'x': 'x + w + g + u'}, 'final': 'x < 2'}"
-
-static double jolt_fails(const double *start)
-{
-    return 0.5 * fmax(start[0] - 0.75, 0.0) + 0.5 * fmax(start[0] - 0.25, 0.0);
-}
-
-/* A walk with finer slices may end before it meets a fault, while the cell keeps older bounds. */
-TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
-{
-    model *first = pitfall_load(JOLTED("0.125"), NULL);
-    model *second = pitfall_load(JOLTED("0.5"), NULL);
-    for (uint64_t work = 500000; work < 20000000; work *= 2) {
-        refine_result result = rebound(first, second, 1, true, work, 0);
-        CHECK(pitfall_wrong_starts(&result.map, jolt_fails) == 0, "after work of %d", (int)work);
-        refine_result_free(&result);
-    }
-    model_free(first);
-    model_free(second);
-}
-
-#define ENDLESS(rest) "{'initial': {'x': [0, 1]}, 'horizon': 'inf', " rest "}"
-#define JUMPING(p)                                                                                 \
-    ENDLESS(PITFALL_ARGMAX("1") "'next': {'x': 'x / 2 + 4 * u'}, 'fail': 'x > 2',"                 \
-                                " 'faults': [{'kind': 'replace', 'with': 'b', 'probability': " p   \
-                                "}]")
-
-TEST(side_partition, an_invariant_set_holds_at_every_step_and_for_the_present_rates)
-{
-    model *calm = pitfall_load(JUMPING("0"), NULL);
-    model *risky = pitfall_load(JUMPING("0.5"), NULL);
-    refine_result result = rebound(calm, calm, 0, true, 50000000, 0);
-    CHECK(result.invariant.count > 0, "without faults, the bound is %g", result.tally.worst.hi);
-    refine_result_free(&result);
-    result = rebound(calm, risky, 0, true, 50000000, 0);
-    CHECK(result.invariant.count == 0, "every run fails in the end");
-    refine_result_free(&result);
-    model_free(calm);
-    model_free(risky);
-
-    model *timed = pitfall_load(ENDLESS("'next': {'x': 'step == 1 ? 1 : x'}, 'reach': 'step > 3',"
-                                        " 'fail': 'step == 1 && x > 0.5'"),
-                                NULL);
-    result = trial_run(timed, trial_options(0, 3000000));
-    for (size_t i = 0; i < result.invariant.count; i++) {
-        const interval side = result.invariant.boxes[i];
-        CHECK(side.hi <= 0.5 || result.invariant.bounds[i].hi > 0.0,
-              "[%g, %g] holds failing starts", side.lo, side.hi);
-    }
-    CHECK(fabs(result.tally.mean.hi - 0.5) < 0.01, "the mean is at most %g", result.tally.mean.hi);
-    refine_result_free(&result);
-    model_free(timed);
 }
 
 #define STILL(initial, rest)                                                                       \

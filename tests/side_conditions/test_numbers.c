@@ -55,6 +55,39 @@ TEST(side_numbers, multipliers_that_overflow_bound_nothing)
     free(form);
 }
 
+/* The search passes over slopes below 1e-10, which can leave a multiplier negative. */
+TEST(side_numbers, guards_that_are_nearly_flat_lose_no_point)
+{
+    static const double sizes[] = {1.0, 4e-10, 1e-10};
+    static constraints region;
+    test_random random = {5};
+    affine *form = oracle_new_form();
+    size_t lost = 0;
+    for (int turn = 0; turn < 60000; turn++) {
+        /* Every guard holds at a point on an edge of the box, where the form is `value`. */
+        const double point[3] = {1.0, test_uniform(&random, -1, 1), test_uniform(&random, -1, 1)};
+        constraints_start(&region, 3);
+        for (int guard = 0; guard < 3; guard++) {
+            double row[4] = {1e-14};
+            for (size_t i = 0; i < 3; i++) {
+                row[1 + i] = test_uniform(&random, -1, 1) * sizes[test_below(&random, 3)];
+                row[0] -= row[1 + i] * point[i];
+            }
+            constraints_assume(&region, row);
+        }
+        *form = (affine){.range = interval_whole(), .count = 3};
+        double value = 0.0;
+        for (size_t i = 0; i < affine_padded(3); i++) {
+            form->term[i] = i < 3 ? test_uniform(&random, -1, 1) : 0.0;
+            value += i < 3 ? form->term[i] * point[i] : 0.0;
+        }
+        const interval range = constraints_range(&region, form);
+        lost += value < range.lo - 1e-12 || value > range.hi + 1e-12;
+    }
+    CHECK(lost == 0, "%zu points were lost", lost);
+    free(form);
+}
+
 TEST(side_numbers, a_probability_that_rounds_up_to_the_least_double_is_not_bounded_by_it)
 {
     /* It is 3.24e-324, so a lower bound must be 0. */
