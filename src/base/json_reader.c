@@ -335,23 +335,31 @@ const char *json_type_name(json_type type)
     return names[type];
 }
 
+void json_path(char *text, size_t size, const json_value *value)
+{
+    text[0] = '\0';
+    if (value->parent != NULL) {
+        json_path(text, size, value->parent);
+    }
+    const size_t used = strlen(text);
+    if (value->key != NULL) {
+        (void)snprintf(text + used, size - used, "%s%s", used > 0 ? "." : "", value->key);
+    } else if (value->parent != NULL) {
+        size_t index = 0;
+        for (const json_value *before = value->parent->first; before != value;
+             before = before->next) {
+            index++;
+        }
+        (void)snprintf(text + used, size - used, "[%zu]", index);
+    }
+}
+
 void json_locate(smalto_error *error, const char *name, const json_value *value)
 {
     if (value->parent != NULL || value->key != NULL) {
-        error_prefix(error, ": ");
-    }
-    for (const json_value *part = value; part != NULL; part = part->parent) {
-        if (part->key != NULL) {
-            const bool outermost = part->parent == NULL || part->parent->parent == NULL;
-            error_prefix(error, "%s%s", outermost ? "" : ".", part->key);
-        } else if (part->parent != NULL) {
-            size_t index = 0;
-            for (const json_value *before = part->parent->first; before != part;
-                 before = before->next) {
-                index++;
-            }
-            error_prefix(error, "[%zu]", index);
-        }
+        char path[JSON_PATH_SIZE];
+        json_path(path, sizeof path, value);
+        error_prefix(error, "%s: ", path);
     }
     if (value->line > 0) {
         error_prefix(error, "%s:%u: ", name, value->line);

@@ -10,7 +10,8 @@
 #include "base/error.h"
 
 enum {
-    JSON_MAX_DEPTH = 64
+    JSON_MAX_DEPTH = 64,
+    JSON_PATH_SIZE = 512 /* As much of a path as a message shows. */
 };
 
 typedef enum {
@@ -63,6 +64,9 @@ const json_value *json_find(const json_value *object, const char *key);
 
 /* "a number", "a list" and so on. */
 const char *json_type_name(json_type type);
+
+/* Writes as much as fits of the way to the value, as in "faults[0].kind". */
+void json_path(char *text, size_t size, const json_value *value);
 
 /* Puts "NAME:LINE: faults[0].kind: " before the error's message. A value whose line is 0 stands for
  * something outside the file, and is known by its key alone. */

@@ -217,7 +217,8 @@ static instruction make_instruction(const compiler *self, const expr_node *node)
     case EXPR_OR:
         return (instruction){EXPR_SELECT, operand[0], self->truths + 1, operand[1]};
     default:
-        return (instruction){node->op, operand[0], operand[1], operand[2]};
+        return (instruction){node->op, operand[0], operand[1],
+                             node->op == EXPR_SELECT ? operand[2] : node->blame};
     }
 }
 
@@ -249,6 +250,7 @@ static bool emit_instructions(compiler *self)
             }
         }
         instruction made = make_instruction(self, node);
+        code->blame |= node->blame;
         if (is_scaling(self, node)) {
             made.op = node->op == EXPR_MUL ? OP_SCALE : OP_SHRINK;
             made.c = scaling_count;

@@ -261,3 +261,24 @@ expr_id expr_binary(expr_graph *graph, expr_op op, expr_id a, expr_id b)
     }
     return make_strict(graph, op, a, b);
 }
+
+const char *expr_hazard(const expr_graph *graph, expr_id id)
+{
+    static const char *const names[EXPR_SELECT + 1] = {
+        [EXPR_TAN] = "tan",   [EXPR_ASIN] = "asin",    [EXPR_ACOS] = "acos", [EXPR_LOG] = "log",
+        [EXPR_SQRT] = "sqrt", [EXPR_DIV] = "division", [EXPR_POW] = "power", [EXPR_MOD] = "mod"};
+    const expr_node *node = expr_at(graph, id);
+    if (expr_arity(node->op) != 2 || !is_constant(graph, node->operand[1])) {
+        return names[node->op];
+    }
+    const interval second = expr_at(graph, node->operand[1])->value;
+    const bool natural =
+        interval_is_point(second) && second.lo >= 0.0 && second.lo == floor(second.lo);
+    const bool harmless = node->op == EXPR_POW ? natural : !interval_contains(second, 0.0);
+    return harmless ? NULL : names[node->op];
+}
+
+void expr_blame(expr_graph *graph, expr_id id, unsigned bits)
+{
+    graph->entries[id].node.blame = bits;
+}

@@ -17,6 +17,11 @@ size_t tape_length(const tape *code)
     return code->length;
 }
 
+unsigned tape_blame(const tape *code)
+{
+    return code->blame;
+}
+
 bool tape_reads(const tape *code, size_t slot)
 {
     size_t low = 0;

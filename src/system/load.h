@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/listing.h"
 #include "system/model.h"
 
 /* A constant that is only known to lie in `range`, whose ends are taken as the doubles they are.
@@ -62,6 +63,9 @@ const model_constant *model_find_constant(const model *loop, const char *name);
 
 /* All the overrides that the model was loaded with. They last as long as it does. */
 const model_overrides *model_overrides_used(const model *loop);
+
+/* Lists the hazards that the blame bits among `notes` point to, as in "next.x (sqrt)". */
+listing model_list_hazards(const model *loop, unsigned notes);
 
 /* The word for the kind in model files. */
 const char *model_fault_kind_name(fault_kind kind);

@@ -14,6 +14,16 @@
 /* Every `interval` below encloses one real number unless its comment says otherwise. It is wide
  * only where a constant was given as a range. */
 
+/* A *hazard* is an operation in the model file that may have no value, or an index or an integer
+ * that may have a wrong one. Its *blame* is one of these bits, which a stepper adds to its notes.
+ * Hazards take the bits in turn, so in a large model several share one. */
+enum {
+    BLAME_FIRST_BIT = 8,
+    BLAME_BITS = 24
+};
+
+typedef struct model_hazard model_hazard;
+
 typedef struct {
     const char *name;
     interval value;
@@ -29,6 +39,7 @@ typedef enum {
 typedef struct {
     const char *name;
     variable_kind kind;
+    unsigned blame;     /* For an integer that becomes a fraction. */
     interval low, high; /* The ends of its initial range. */
     interval domain;    /* The hinted range; infinite without a hint. */
 } model_variable;
@@ -68,7 +79,8 @@ typedef struct {
     const tape *inputs;
     const char *const *input_texts; /* Each input as the file writes it. */
     const tape *law;
-    double output_error; /* Rounded up. */
+    unsigned mode_blame, action_blame; /* For an index that is out of range. */
+    double output_error;               /* Rounded up. */
 } model_controller;
 
 typedef struct {
@@ -182,6 +194,9 @@ typedef struct {
     bool endless;       /* The horizon is infinite, and `horizon` is not used. */
     size_t horizon;
     interval threshold;
+
+    size_t hazard_count;
+    const model_hazard *hazards;
 
     model_source *source;
     arena memory; /* Holds what the pointers above lead to. */

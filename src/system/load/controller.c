@@ -228,6 +228,7 @@ static smalto_status read_index(loader *self, const json_value *law)
         return REFUSE(self, law, "it is no action's index; they count from 0 to %zu",
                       loop->action_count - 1);
     }
+    TRY(hazards_add(&loop->controller.action_blame, self, law, "no action's index"));
     return value_tape(&loop->controller.law, self, &root, 1);
 }
 

@@ -18,7 +18,7 @@ static smalto_status add_variable(loader *self, const char *of, variable_kind ki
     KEEP(self, name, size);
     (void)snprintf(name, size, "held %s", of);
     self->variables[self->loop->variable_count++] = (model_variable){
-        name, kind, interval_point(start), interval_point(start), interval_whole()};
+        name, kind, 0, interval_point(start), interval_point(start), interval_whole()};
     return SMALTO_OK;
 }
 

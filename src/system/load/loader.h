@@ -76,6 +76,11 @@ typedef struct {
     symbol *user, *used;
 } dependency;
 
+struct model_hazard {
+    const json_value *place;
+    const char *operation;
+};
+
 typedef struct {
     model *loop;
     const model_source *source;
@@ -102,6 +107,8 @@ typedef struct {
     model_fault *faults;
     struct control_value *control_values;
     size_t control_value_count, control_value_capacity;
+    model_hazard *hazards;
+    size_t hazard_capacity;
 } loader;
 
 /* shape.c: messages, memory and the shape of JSON values. */
@@ -202,6 +209,16 @@ smalto_status value_single(const tape **code, loader *self, const json_value *va
 /* An object of controls' values. A control that it leaves out keeps its slot if `partial`. */
 smalto_status value_controls(expr_id *roots, loader *self, const json_value *object,
                              visibility visible, bool partial);
+
+/* hazards.c: what may have no value in a run. */
+
+/* Sets *blame. `operation` is a string literal. */
+smalto_status hazards_add(unsigned *blame, loader *self, const json_value *place,
+                          const char *operation);
+/* Adds those among the nodes from `first` on, which were made for `place`. */
+smalto_status hazards_collect(loader *self, const json_value *place, size_t first);
+/* Hands them all to the model. */
+smalto_status hazards_keep(loader *self);
 
 /* The parts of the file. */
 

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     loader *self;
+    expr_id no_value; /* What a state in no box gets. */
     size_t axis_count;
     const char *names[MAX_AXES];
     expr_id positions[MAX_AXES];
@@ -182,10 +183,9 @@ static void chain(expr_id *roots, const table *all, region *boxes, size_t count)
 {
     expr_graph *graph = all->self->graph;
     const size_t controls = all->self->loop->control_count;
-    const expr_id no_value = expr_unary(graph, EXPR_LOG, expr_number(graph, -1.0));
     sort_regions(all, boxes, count, all->axis_count);
     for (size_t c = 0; c < controls; c++) {
-        roots[c] = no_value;
+        roots[c] = all->no_value;
     }
     for (size_t i = count; i-- > 0;) {
         const expr_id holds = inside(all, &boxes[i]);
@@ -231,7 +231,14 @@ static smalto_status build(expr_id *roots, table *all, region *boxes, size_t cou
 
 smalto_status regions_lower(expr_id *roots, loader *self, const json_value *regions)
 {
-    table all = {.self = self};
+    table all = {.self = self,
+                 .no_value = expr_unary(self->graph, EXPR_LOG, expr_number(self->graph, -1.0))};
+    if (all.no_value == EXPR_NONE) {
+        return FAIL_MEMORY(self->error);
+    }
+    unsigned blame = 0;
+    TRY(hazards_add(&blame, self, regions, "a state in no box"));
+    expr_blame(self->graph, all.no_value, blame | expr_at(self->graph, all.no_value)->blame);
     region *boxes = NULL;
     BORROW(self, boxes, regions->count);
     TRY(list_axes(&all, regions));

@@ -180,10 +180,12 @@ static smalto_status parse(expr_id *root, reading *in, const char *text, const e
 {
     loader *self = in->self;
     const expr_scope scope = {resolve, in, self->suggestions, self->suggestion_count};
-    return loader_locate(self, in->place,
-                         type == NULL
-                             ? expr_parse_any(root, self->graph, text, &scope, self->error)
-                             : expr_parse(root, self->graph, text, *type, &scope, self->error));
+    const size_t first = expr_graph_size(self->graph);
+    TRY(loader_locate(self, in->place,
+                      type == NULL
+                          ? expr_parse_any(root, self->graph, text, &scope, self->error)
+                          : expr_parse(root, self->graph, text, *type, &scope, self->error)));
+    return hazards_collect(self, in->place, first);
 }
 
 static smalto_status read_value(expr_id *root, reading *in, const expr_type *type)
