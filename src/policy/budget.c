@@ -1,5 +1,7 @@
 #include "policy/budget.h"
 
+#include <stdbool.h>
+
 smalto_status budget_take(policy_budget *budget, size_t bytes, smalto_error *error)
 {
     const size_t needed = budget->taken + bytes;
@@ -7,10 +9,13 @@ smalto_status budget_take(policy_budget *budget, size_t bytes, smalto_error *err
         budget->taken = needed;
         return SMALTO_OK;
     }
-    const size_t shown = budget->expected > needed ? budget->expected : needed;
+    const bool known = budget->expected >= needed;
     return FAIL_INPUT(error,
                       "loading it needs %s %zu MiB of memory, and --memory leaves %zu MiB for "
-                      "that. Raise --memory, or use a smaller policy",
-                      shown > needed ? "about" : "at least", ((shown - 1) >> 20) + 1,
-                      budget->most >> 20);
+                      "that. Raise --memory, or use a smaller policy%s",
+                      known ? "about" : "at least",
+                      (((known ? budget->expected : needed) - 1) >> 20) + 1, budget->most >> 20,
+                      known ? ""
+                            : ". Trees take about twice their file's size, and networks 20 to 30 "
+                              "times");
 }

@@ -9,6 +9,7 @@ from onnx.reference import ReferenceEvaluator
 
 MODES = ["BRANCH_LEQ", "BRANCH_LT", "BRANCH_GTE", "BRANCH_GT", "BRANCH_EQ", "BRANCH_NEQ"]
 TRANSFORMS = ["NONE", "SOFTMAX", "LOGISTIC"] * 3 + ["SOFTMAX_ZERO", "PROBIT"]
+LABELS: list[list[Any]] = [[0, 1, 2, 3, 4], [7, -2, 3, 1, 0], list("edcba")]
 NODE_LISTS = ["treeids", "nodeids", "featureids", "modes", "values", "truenodeids", "falsenodeids"]
 
 
@@ -18,7 +19,7 @@ def grow(random: Random, tree: int, rows: Array, modes: list[str]) -> list[list[
     spacing = pick(random, [1, 1, 3])
 
     def add(depth: int) -> int:
-        node = [tree, len(nodes) * spacing, 0, "LEAF", pick(random, [0.0, 0.0, 0.5]), 0, 0]
+        node: list[Any] = [tree, len(nodes) * spacing, 0, "LEAF", pick(random, [0.0, 0.0, 0.5]), 0, 0]
         nodes.append(node)
         if depth > 0 and chance(random, 0.8):
             feature = int(random.integers(rows.shape[1]))
@@ -86,7 +87,7 @@ def draw(random: Random) -> Case:
         settings["base_values"] = (random.integers(-5, 6, size=bases) / 10).tolist()
     labels: list[Any] | None = None
     if classifies:
-        labels = pick(random, [[0, 1, 2, 3, 4], [7, -2, 3, 1, 0], list("edcba")])[:scores]
+        labels = pick(random, LABELS)[:scores]
         settings["classlabels_" + ("strings" if labels[0] == "e" else "int64s")] = labels
     else:
         settings["n_targets"] = scores

@@ -1,4 +1,4 @@
-"""Models that scikit-learn, XGBoost and LightGBM fit to random data, as their exporters write them."""
+"""Exports of what scikit-learn, XGBoost and LightGBM fit to random data."""
 
 from typing import Any
 

@@ -73,6 +73,20 @@ static smalto_status unpack(const SmaltoOnnx__Model **model, unpacking *memory)
     return memory->status;
 }
 
+/* A weight is held as a constant, as a term of a sum, and twice in its layer. */
+static size_t bytes_for_weights(const onnx_graph *graph)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < graph->n_initializer; i++) {
+        tensor_shape shape;
+        const onnx_tensor *stored = graph->initializer[i];
+        if (shape_from(&shape, stored->dims, stored->n_dims, &(smalto_error){0}) == SMALTO_OK) {
+            count += shape_count(&shape);
+        }
+    }
+    return count * (sizeof(linear) + sizeof(linear_term) + 2 * sizeof(double));
+}
+
 static smalto_status read_model(importer *in, unpacking *memory)
 {
     const SmaltoOnnx__Model *model = NULL;
@@ -81,6 +95,8 @@ static smalto_status read_model(importer *in, unpacking *memory)
         return FAIL_INPUT(in->error, "this is not an ONNX file, or it is cut short or damaged. "
                                      "Export or copy the network again");
     }
+    policy_budget *budget = in->builder.budget;
+    budget->expected = budget->taken + bytes_for_weights(model->graph);
     in->opset = standard_opset(model);
     return onnx_run_graph(in, model->graph);
 }
