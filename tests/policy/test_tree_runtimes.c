@@ -270,9 +270,10 @@ static const char *write_drawing_model(const char *graph, int actions)
     (void)snprintf(text, sizeof text,
                    "{\"initial\": {\"x\": [0, 0.5]}, \"next\": {\"x\": \"x + u\"}, \"horizon\": 1, "
                    "\"controller\": {\"network\": \"tree.onnx\", \"inputs\": [\"x\"], \"select\": "
-                   "\"softmax\"}, \"fail\": \"x > 0.9\", \"actions\": [{\"set\": {\"u\": 0}}, "
-                   "{\"set\": {\"u\": 1}}%s]}",
-                   actions > 2 ? ", {\"set\": {\"u\": 0}}" : "");
+                   "\"softmax\"}, \"fail\": \"x > 0.9\", \"actions\": [{\"name\": \"a\", \"set\": "
+                   "{\"u\": 0}}, "
+                   "{\"name\": \"b\", \"set\": {\"u\": 1}}%s]}",
+                   actions > 2 ? ", {\"name\": \"c\", \"set\": {\"u\": 0}}" : "");
     return test_write("model.json", text);
 }
 
