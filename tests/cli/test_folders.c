@@ -234,6 +234,25 @@ TEST(folders, a_folder_holds_one_answer)
     SUCCEED("verify", WALK, PLAIN, "--resume", test_path("out/earlier-verify"));
 }
 
+TEST(folders, runs_at_once_leave_one_answer)
+{
+    static const char *const formats[] = {"--format=prism", "--format=drn",
+                                          "--format=prism-language"};
+    make_folder("out");
+    for (int round = 0; round < 5; round++) {
+        pid_t children[COUNT_OF(formats)];
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            children[i] = test_start_smalto(
+                NULL, (const char *const[]){"export", WALK, "--threads=1", formats[i], OUT, NULL});
+        }
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            succeed(test_await_smalto(children[i]));
+        }
+    }
+    SUCCEED("export", WALK, "--format=drn", OUT);
+    check_listing("out", "cells.csv model.drn model.props summary.json");
+}
+
 static const char *verify_with(const char *work)
 {
     return SUCCEED("verify", PENDULUM, "--aim=gap", PLAIN, "--json", work, OUT);

@@ -73,6 +73,7 @@ static smalto_status probe(site *place, const folder_request *request, const cha
     }
     TRY(site_begin(place, error));
     TRY(inputs_check_outputs(request->inputs, paths, list.count + 1, error));
+    site_lock(place);
     TRY(site_survey(place, error));
     for (size_t i = 0; i < list.certain; i++) {
         bool taken = false;

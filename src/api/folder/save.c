@@ -191,10 +191,10 @@ static smalto_status save(folder_outcome *outcome, saving *job, const folder_con
 {
     TRY(question_of_model(&job->question, job->request->loop, &job->memory, error));
     TRY(site_begin(&job->top, error));
-    TRY(site_survey(&job->top, error));
     TRY(content->write(job->top.group, content->context, error));
     TRY(output_settle(job->top.group, error));
     TRY(list_new_files(job, error));
+    site_lock(&job->top);
     bool tighter = false;
     TRY(decide(&tighter, job, error));
     for (folder_part part = 0; part < PART_COUNT; part++) {

@@ -1,6 +1,35 @@
 #include "api/folder/site.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/file.h>
+#include <time.h>
+
+enum {
+    LOCK_TRIES = 1000,
+    LOCK_PAUSE_NANOSECONDS = 3000000
+};
+
+/* Another run has the lock only while it renames its files. The wait is bounded because the holder
+ * may be the user's own flock(1) around this run. */
+void site_lock(site *place)
+{
+    place->lock = opendir(place->path);
+    for (int i = 0; place->lock != NULL && i < LOCK_TRIES; i++) {
+        if (flock(dirfd(place->lock), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+            return;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOSECONDS}, NULL);
+    }
+}
+
+void site_unlock(site *place)
+{
+    if (place->lock != NULL) {
+        closedir(place->lock);
+        place->lock = NULL;
+    }
+}
 
 smalto_status site_survey(site *place, smalto_error *error)
 {
@@ -21,13 +50,26 @@ smalto_status site_is_taken(bool *taken, const site *place, const char *name, sm
     return SMALTO_OK;
 }
 
+/* Another run may have written the file since the last survey. */
+static smalto_status is_still_taken(bool *taken, site *place, const char *name, smalto_error *error)
+{
+    TRY(site_is_taken(taken, place, name, error));
+    if (*taken) {
+        site_lock(place);
+        TRY(site_survey(place, error));
+        TRY(site_is_taken(taken, place, name, error));
+        site_unlock(place);
+    }
+    return SMALTO_OK;
+}
+
 /* By now the analysis is done, and a refusal would lose it. */
 static smalto_status choose_free_name(const char **name, void *context, smalto_error *error)
 {
     site *place = context;
     for (;;) {
         bool taken = false;
-        TRY(site_is_taken(&taken, place, *name, error));
+        TRY(is_still_taken(&taken, place, *name, error));
         if (!taken) {
             return SMALTO_OK;
         }
@@ -53,7 +95,17 @@ smalto_status site_list(site *place, size_t index, holding file, smalto_error *e
     const output_draft draft = output_draft_at(place->group, index);
     file.name = file_name(draft.path);
     file.content = draft.content;
-    return draft.content != NULL ? holdings_add(&place->coming, file, error) : SMALTO_OK;
+    if (draft.content == NULL) {
+        return SMALTO_OK;
+    }
+    if (file.hash == NULL) {
+        char *hash = arena_take(place->memory, SHA256_TEXT_SIZE);
+        if (hash == NULL || !file_hash_path(hash, draft.content)) {
+            return file_fail(error, hash == NULL ? ENOMEM : errno, "read the file", draft.path);
+        }
+        file.hash = hash;
+    }
+    return holdings_add(&place->coming, file, error);
 }
 
 smalto_status site_retire(site *place, const holding *file, smalto_error *error)
@@ -84,6 +136,7 @@ smalto_status site_commit(site *place, smalto_error *error)
 void site_free(site *place)
 {
     output_abandon(place->group);
+    site_unlock(place);
     holdings_free(&place->held);
     holdings_free(&place->coming);
 }

@@ -2,6 +2,8 @@
 #ifndef SMALTO_API_FOLDER_SITE_H
 #define SMALTO_API_FOLDER_SITE_H
 
+#include <dirent.h>
+
 #include "api/folder.h"
 
 /* Set its first three members in a zeroed one. It must stay where it is. */
@@ -12,8 +14,13 @@ typedef struct {
     holdings held;
     holdings coming; /* The caller lists the group's files here, with their parts and questions. */
     output *group;
+    DIR *lock;
     bool renamed;
 } site;
+
+/* Keeps other runs from changing the folder, until site_unlock or site_free. */
+void site_lock(site *place);
+void site_unlock(site *place);
 
 /* Finds what is held, anew. */
 smalto_status site_survey(site *place, smalto_error *error);
@@ -25,8 +32,8 @@ smalto_status site_is_taken(bool *taken, const site *place, const char *name, sm
 /* Starts the group. A file whose name is taken gets FOLDER_PREFIX before it. */
 smalto_status site_begin(site *place, smalto_error *error);
 
-/* Lists a file of the group, which is settled, as coming. `file` has all but its name and content.
- */
+/* Lists a file of the group, which is settled, as coming. `file` has its part and its question, and
+ * its hash if that is known. */
 smalto_status site_list(site *place, size_t index, holding file, smalto_error *error);
 
 /* Has the commit remove a held file, unless it is an input or is being replaced. */
