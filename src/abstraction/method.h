@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "abstraction/cells.h"
+#include "abstraction/saving.h"
 #include "base/crew.h"
 #include "base/error.h"
 #include "base/record.h"
@@ -100,7 +101,7 @@ typedef struct {
     /* Writes the abstraction, and fills a new one from that. A record that does not fit is left
      * broken, and false means that memory ran out; after either, only `destroy` may be called. */
     void (*save)(const void *self, record_writer *writer);
-    bool (*restore)(void *self, packet *record);
+    bool (*restore)(void *self, packet *record, saved_format format);
 } method;
 
 extern const method partition_method;

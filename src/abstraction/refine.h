@@ -84,12 +84,16 @@ void refine_rebind(refinement *self, const model *loop);
 smalto_status refine_read(refine_result *result, const refinement *self, bool with_map,
                           smalto_error *error);
 
+/* Calls `visit` for each of the better method's cells, without making a map. */
+void refine_visit(const refinement *self, cell_visitor visit, void *context);
+
 /* Writes all that was found, for a model that has never been rebound. */
 void refine_save(record_writer *writer, const refinement *self);
 
 /* Fills a refinement that has just been opened, on the same model, from the rest of the record.
  * After a failure, only close it. */
-smalto_status refine_restore(refinement *self, packet *record, smalto_error *error);
+smalto_status refine_restore(refinement *self, packet *record, saved_format format,
+                             smalto_error *error);
 
 /* Adds the better method's abstraction to `graph`, with its entries in the order of the map. */
 void refine_graph(step_graph *graph, const refinement *self);

@@ -134,6 +134,12 @@ smalto_status refine_read(refine_result *result, const refinement *self, bool wi
     return status;
 }
 
+void refine_visit(const refinement *self, cell_visitor visit, void *context)
+{
+    const contestant *leader = refinement_leader(self);
+    leader->way->cells(leader->abstraction, visit, context);
+}
+
 void refine_result_free(refine_result *result)
 {
     cell_map_free(&result->map);

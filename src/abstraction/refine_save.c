@@ -17,16 +17,16 @@ void refine_save(record_writer *writer, const refinement *self)
     }
 }
 
-static smalto_status restore_player(refinement *self, packet *record, unsigned *done,
-                                    smalto_error *error)
+static smalto_status restore_player(refinement *self, packet *record, saved_format format,
+                                    unsigned *done, smalto_error *error)
 {
     const char *name = record_get_text(record);
     for (size_t i = 0; name != NULL && i < self->player_count; i++) {
         const contestant *player = &self->players[i];
         if (strcmp(name, player->way->name) == 0 && (*done >> i & 1U) == 0) {
             *done |= 1U << i;
-            return player->way->restore(player->abstraction, record) ? SMALTO_OK
-                                                                     : FAIL_MEMORY(error);
+            return player->way->restore(player->abstraction, record, format) ? SMALTO_OK
+                                                                             : FAIL_MEMORY(error);
         }
     }
     if (name == NULL) {
@@ -37,20 +37,23 @@ static smalto_status restore_player(refinement *self, packet *record, unsigned *
         error, "it has cells from the method %.20s, which would be lost; leave out --method", name);
 }
 
-smalto_status refine_restore(refinement *self, packet *record, smalto_error *error)
+smalto_status refine_restore(refinement *self, packet *record, saved_format format,
+                             smalto_error *error)
 {
     const model *loop = self->loop;
     for (size_t i = 0; i < loop->state_count; i++) {
         const interval side = saving_get_interval(record);
-        if (side.lo != loop->variables[i].low.lo || side.hi != loop->variables[i].high.hi) {
+        /* Cells without bounds fit a box whose ends differ in the last place. */
+        if (format != SAVED_UNTRUSTED &&
+            (side.lo != loop->variables[i].low.lo || side.hi != loop->variables[i].high.hi)) {
             return FAIL_INPUT(error, "its initial box is rounded otherwise than on this machine; "
                                      "resume it where it was made, or start afresh");
         }
     }
-    witness_restore(self->search, record);
+    witness_restore(self->search, record, format);
     unsigned done = 0;
     for (uint64_t count = record_get_count(record, 2); count > 0 && !record->broken; count--) {
-        TRY(restore_player(self, record, &done, error));
+        TRY(restore_player(self, record, format, &done, error));
     }
     if (record->broken || record->read != record->size) {
         return FAIL_INPUT(error, "its cells do not fit the model; start afresh, without --resume");

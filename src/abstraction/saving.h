@@ -5,6 +5,12 @@
 #include "base/record.h"
 #include "numeric/interval.h"
 
+/* The two have one layout, but for the faults' memory in a partition's modes. */
+typedef enum {
+    SAVED_UNTRUSTED = 1, /* Its bounds may be wrong, so only its cells are kept. */
+    SAVED_LATEST = 2
+} saved_format;
+
 enum {
     SAVING_MOST_DETAIL = 24 /* Neither method goes beyond it. */
 };
@@ -29,6 +35,16 @@ static inline interval saving_get_bounds(packet *record)
     return record->broken ? (interval){0.0, 1.0} : bounds;
 }
 
+/* The same, but [0, 1] from a run that is not trusted, whatever that holds. */
+static inline interval saving_get_proved(packet *record, saved_format format)
+{
+    if (format == SAVED_UNTRUSTED) {
+        (void)packet_view(record, 2 * sizeof(double));
+        return (interval){0.0, 1.0};
+    }
+    return saving_get_bounds(record);
+}
+
 /* What a cell holds besides its bounds. All of it shares one count. */
 typedef struct {
     unsigned detail; /* Below 128. */
@@ -41,12 +57,15 @@ static inline void saving_put_marks(record_writer *writer, saved_marks marks)
     record_put_count(writer, marks.detail | marks.notes << 7U | marks.part << 15U);
 }
 
-static inline saved_marks saving_get_marks(packet *record)
+static inline saved_marks saving_get_marks(packet *record, saved_format format)
 {
     const unsigned all = (unsigned)record_get_count(record, (3U << 15U) - 1);
     const saved_marks marks = {all & 0x7FU, all >> 7U & 0xFFU, all >> 15U};
     record->broken = record->broken || marks.detail > SAVING_MOST_DETAIL;
-    return record->broken ? (saved_marks){0} : marks;
+    if (record->broken) {
+        return (saved_marks){0};
+    }
+    return format == SAVED_UNTRUSTED ? (saved_marks){.detail = marks.detail} : marks;
 }
 
 #endif

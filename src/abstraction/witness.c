@@ -31,15 +31,6 @@ struct witness {
     arena memory;
 };
 
-/* Roughly what simulating one step costs. */
-static uint64_t simulated_step_cost(const model *loop)
-{
-    const model_controller *controller = &loop->controller;
-    return 100 + (controller->network_count > 0 ? policy_cost(controller->networks[0], 0) / 2 : 0) +
-           (loop->next != NULL ? 4 * tape_length(loop->next) : 0) +
-           (loop->ode != NULL ? 3000 * loop->state_count : 0);
-}
-
 witness *witness_new(const model *loop, const watch *limit)
 {
     witness *self = calloc(1, sizeof *self);
@@ -48,7 +39,7 @@ witness *witness_new(const model *loop, const watch *limit)
     }
     self->loop = loop;
     self->limit = limit;
-    self->step_cost = 4.0 * (double)simulated_step_cost(loop);
+    self->step_cost = 4.0 * (double)run_step_work(loop);
     const size_t sides = loop->state_count;
     self->best = arena_array(&self->memory, 3 * sides + loop->variable_count, sizeof(double));
     self->box =
@@ -203,7 +194,7 @@ static bool run_fails(witness *self, const double *start, uint64_t work_end)
     const model *loop = self->loop;
     const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
     const run_source source = run_random_source(&self->generator);
-    const uint64_t usual = simulated_step_cost(loop);
+    const uint64_t usual = run_step_work(loop);
     run_end end = run_begin(self->running, self->state, start);
     self->work += usual;
     for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
@@ -340,12 +331,13 @@ void witness_save(record_writer *writer, const witness *self)
     }
 }
 
-void witness_restore(witness *self, packet *record)
+void witness_restore(witness *self, packet *record, saved_format format)
 {
     self->work = record_get_count(record, UINT64_MAX / 4);
     self->tried = (size_t)record_get_count(record, SIZE_MAX / 2);
     gsl_rng_set(&self->generator, 1 + self->tried);
-    self->lower = record_get_number(record);
+    const double lower = record_get_number(record);
+    self->lower = format != SAVED_UNTRUSTED ? lower : 0.0;
     record->broken = record->broken || self->lower < 0.0 || self->lower > 1.0;
     for (size_t i = 0; i < self->loop->state_count; i++) {
         self->best[i] = moved_inside(&self->loop->variables[i], record_get_number(record));

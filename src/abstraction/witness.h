@@ -30,7 +30,7 @@ const double *witness_start(const witness *self);
 uint64_t witness_work(const witness *self);
 
 void witness_save(record_writer *writer, const witness *self);
-void witness_restore(witness *self, packet *record);
+void witness_restore(witness *self, packet *record, saved_format format);
 
 /* Writes a start near the middle of a cell, inside the true initial box. */
 void witness_inside(double *start, const model *loop, const interval *box);

@@ -8,10 +8,6 @@
 
 static const char MAGIC[] = "smalto run\n";
 
-enum {
-    FORMAT = 1
-};
-
 /* The options that change the question, as they would be typed. The threshold changes no bound. */
 static char *question_of(const model *loop)
 {
@@ -49,7 +45,7 @@ smalto_status resume_write(FILE *stream, const model *loop, const refinement *se
     record_writer writer;
     record_begin(&writer, stream);
     record_put_bytes(&writer, MAGIC, strlen(MAGIC));
-    record_put_count(&writer, FORMAT);
+    record_put_count(&writer, SAVED_LATEST);
     record_put_text(&writer, loop->hash);
     record_put_text(&writer, files);
     record_put_text(&writer, question);
@@ -94,18 +90,18 @@ static smalto_status check_question(packet *record, const model *loop, smalto_er
     return SMALTO_OK;
 }
 
-static smalto_status restore(refinement *session, const model *loop, packet *record,
-                             smalto_error *error)
+static smalto_status restore(bool *proved_again, refinement *session, const model *loop,
+                             packet *record, smalto_error *error)
 {
     const void *magic = packet_view(record, strlen(MAGIC));
     if (magic == NULL || memcmp(magic, MAGIC, strlen(MAGIC)) != 0) {
         return FAIL_INPUT(error, "this is not a saved run; name a folder that verify --out wrote");
     }
     const uint64_t format = record_get_count(record, UINT32_MAX);
-    if (format > FORMAT) {
+    if (format > SAVED_LATEST) {
         return FAIL_INPUT(error,
                           "it has format %u, and this Smalto reads up to %d; use a later one",
-                          (unsigned)format, FORMAT);
+                          (unsigned)format, SAVED_LATEST);
     }
     if (!record_unseal(record)) {
         return FAIL_INPUT(error,
@@ -113,11 +109,12 @@ static smalto_status restore(refinement *session, const model *loop, packet *rec
                           "or start afresh without --resume");
     }
     TRY(check_question(record, loop, error));
-    return refine_restore(session, record, error);
+    *proved_again = format < SAVED_LATEST;
+    return refine_restore(session, record, *proved_again ? SAVED_UNTRUSTED : SAVED_LATEST, error);
 }
 
-smalto_status resume_read(refinement *session, const model *loop, const char *folder,
-                          smalto_error *error)
+smalto_status resume_read(bool *proved_again, refinement *session, const model *loop,
+                          const char *folder, smalto_error *error)
 {
     char *path = file_within(folder, RESUME_FILE);
     if (path == NULL) {
@@ -127,7 +124,7 @@ smalto_status resume_read(refinement *session, const model *loop, const char *fo
     smalto_status status = file_read(&content, path, SIZE_MAX / 4, error);
     if (status == SMALTO_OK) {
         packet record = {.bytes = (unsigned char *)content.bytes, .size = content.size};
-        status = restore(session, loop, &record, error);
+        status = restore(proved_again, session, loop, &record, error);
         packet_free(&record);
         if (status != SMALTO_OK) {
             error_prefix(error, "%s: ", path);

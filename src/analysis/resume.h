@@ -10,8 +10,9 @@ smalto_status resume_write(FILE *stream, const model *loop, const refinement *se
                            smalto_error *error);
 
 /* Fills a refinement that has just been opened from the run saved in `folder`. It refuses a run of
- * another model, other networks or other overrides. After a failure, only close the refinement. */
-smalto_status resume_read(refinement *session, const model *loop, const char *folder,
-                          smalto_error *error);
+ * another model, other networks or other overrides. *proved_again says that only its cells were
+ * kept. After a failure, only close the refinement. */
+smalto_status resume_read(bool *proved_again, refinement *session, const model *loop,
+                          const char *folder, smalto_error *error);
 
 #endif

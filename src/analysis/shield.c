@@ -4,6 +4,7 @@
 
 #include "abstraction/witness.h"
 #include "analysis/counterexample/script.h"
+#include "base/array.h"
 #include "system/load.h"
 
 /* Each stage's share of the work and the time that the earlier ones have left. */
@@ -94,6 +95,28 @@ static smalto_status verify_stage(verify_result *found, analysis *job, const mod
     return verify_run(found, loop, &options, error);
 }
 
+/* No simulation takes the best controller's choices, but its lower bounds hold for the policy too,
+ * unless that learns of the step's noise or faults before it chooses. */
+static smalto_status audit_best(analysis *job, int threads, smalto_error *error)
+{
+    shield_result *result = job->result;
+    const model *loop = result->loop;
+    bool reads_more = loop->group_count > 0 && loop->groups[0].sensor;
+    const tape *const reading[] = {loop->controller.inputs, loop->controller.law};
+    for (size_t i = 0; i < loop->noise_count * COUNT_OF(reading); i++) {
+        const tape *code = reading[i % COUNT_OF(reading)];
+        reads_more |= code != NULL && tape_reads(code, loop->slots.noise + i / COUNT_OF(reading));
+    }
+    const audit_claims claims = {.loop = loop,
+                                 .tour = audit_tour_map,
+                                 .source = &result->best.map,
+                                 .cell_count = result->best.map.count,
+                                 .lower_only = true};
+    const audit_options options = {audit_work(result->best.work), threads, &job->whole};
+    return reads_more ? invariant_status(error)
+                      : audit_run(&result->best_audit, &claims, &options, error);
+}
+
 static smalto_status find_best(analysis *job, smalto_error *error)
 {
     shield_result *result = job->result;
@@ -104,7 +127,8 @@ static smalto_status find_best(analysis *job, smalto_error *error)
     /* Making the shield may take half of the time that is meant for verifying it. */
     watch grace = job->slice;
     grace.deadline += grace.deadline < job->whole.deadline ? options.seconds / 2 : 0.0;
-    return best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error);
+    TRY(best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error));
+    return audit_best(job, plan.settings.threads, error);
 }
 
 static smalto_status write_file(shield_result *result, smalto_error *error)

@@ -32,6 +32,7 @@ typedef struct {
     verify_options options; /* As in a verify_result. */
     verify_result before;
     best_result best;
+    audit_tally best_audit;
     avoidable_set avoidable;
     shield_example examples[AVOIDABLE_LISTED]; /* As many as the avoidable set lists. */
     /* If an interrupt came before the shield was made, these three are empty. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/tolerance_audit.h"
 #include "analysis/tolerance_crew.h"
 #include "analysis/tolerance_range.h"
 #include "analysis/tolerance_search.h"
@@ -69,7 +70,7 @@ static smalto_status analyse(prober *probes, allowance given, smalto_error *erro
     }
     tolerance_search_free(&search);
     prober_forget(probes);
-    return status;
+    return status == SMALTO_OK ? tolerance_audit_finding(probes, error) : status;
 }
 
 /* Loading the model at each value finds one that it refuses before much time is spent. With a
@@ -141,6 +142,7 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         status = analyse(&probes, allowance_share(&probes, left, 1 / (double)(count - i)), error);
         left.work -= probes.work;
         result->work += probes.work;
+        result->audit = audit_sum(result->audit, probes.finding->audit);
         result->notes |= probes.notes;
     }
     verify->limit = NULL;

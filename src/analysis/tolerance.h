@@ -50,6 +50,7 @@ typedef struct {
     double *unsafe_state;   /* ...and a start that exceeds the threshold there. */
     tolerance_point *curve; /* A value that was never reached has the bounds 0 and 1. */
     size_t verifications;
+    audit_tally audit;
     stop_reason
         stopped; /* STOP_PRECISION if the resolution was met, whatever became of the curve. */
 } tolerance_finding;
@@ -59,6 +60,7 @@ typedef struct {
     size_t count;
     tolerance_finding *findings;
     double seconds, work;
+    audit_tally audit;
     unsigned notes; /* STEP_NOTE bits. */
 } tolerance_result;
 

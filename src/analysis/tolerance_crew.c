@@ -22,6 +22,7 @@ typedef struct {
     double unspent; /* Of the order's work; less than 0 after an overrun. */
     double spent;
     size_t verifications;
+    audit_tally audit;
     unsigned notes;
 } value_answer;
 
@@ -89,6 +90,7 @@ static smalto_status take_answer(dealer *deal, packet *answer, size_t worker, sm
     probes->work += head.spent;
     deal->given.work += isfinite(head.unspent) ? head.spent + head.unspent : 0;
     probes->finding->verifications += head.verifications;
+    probes->finding->audit = audit_sum(probes->finding->audit, head.audit);
     probes->notes |= head.notes;
     return SMALTO_OK;
 }
@@ -180,8 +182,9 @@ void tolerance_crew_serve(packet *answer, tolerance_hand *hand, const model *loo
             : FAIL_MEMORY(&error);
     worker_put_status(answer, status, &error);
     if (status == SMALTO_OK) {
-        const value_answer head = {hand->point, asked.work - hand->probes.work, hand->probes.work,
-                                   hand->finding.verifications, hand->probes.notes};
+        const value_answer head = {hand->point,         asked.work - hand->probes.work,
+                                   hand->probes.work,   hand->finding.verifications,
+                                   hand->finding.audit, hand->probes.notes};
         PACKET_PUT(answer, head);
         packet_put(answer, hand->finding.unsafe_state, loop->state_count * sizeof(double));
     }

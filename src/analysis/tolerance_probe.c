@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/tolerance_audit.h"
 #include "analysis/tolerance_range.h"
 #include "system/load.h"
 
@@ -158,6 +159,7 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
         TRY(read_bounds(result, self, error));
     }
     self->finding->verifications++;
+    TRY(tolerance_audit_probe(self, &result->tally, error));
     if (result->stopped == STOP_CELLS || result->stopped == STOP_MEMORY) {
         /* It is full of cells that suit this value, and the next may need others. */
         prober_forget(self);

@@ -80,7 +80,8 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
 {
     TRY(refine_open(&result->session, result->loop, plan, error));
     if (asked->resume != NULL) {
-        TRY(resume_read(result->session, result->loop, asked->resume, error));
+        TRY(resume_read(&result->proved_again, result->session, result->loop, asked->resume,
+                        error));
     }
     const uint64_t earlier = refinement_work(result->session);
     stop_reason stopped = refine_continue(result->session, plan->work);
@@ -105,7 +106,10 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
         refine_close(result->session);
         result->session = NULL;
     }
-    return SMALTO_OK;
+    const audit_options auditing = {audit_work(result->found.work - earlier),
+                                    plan->settings.threads, asked->limit};
+    return audit_result(&result->audit, result->loop, &result->found, auditing, asked->seconds,
+                        error);
 }
 
 static smalto_status find_failure(verify_result *result, const watch *limit, smalto_error *error)
@@ -129,6 +133,7 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
         plan.spare_seconds = verify_saving_seconds(options->seconds);
         plan.spare_seconds_per_cell = verify_cell_seconds(loop);
     }
+    plan.spare_seconds += audit_seconds(options->seconds);
     /* In four dimensions a map at the default precision could fill gigabytes. */
     plan.thrifty = !options->has_precision && options->work == 0 && options->seconds == 0 &&
                    options->cells == 0 && options->resume == NULL;

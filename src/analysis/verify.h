@@ -3,6 +3,7 @@
 #define SMALTO_ANALYSIS_VERIFY_H
 
 #include "abstraction/refine.h"
+#include "analysis/audit.h"
 #include "analysis/counterexample.h"
 
 typedef enum {
@@ -59,6 +60,8 @@ typedef struct {
     const model *loop;      /* Borrowed. */
     verify_options options; /* Resolved, and without the watch and the callback. */
     refine_result found;
+    audit_tally audit;
+    bool proved_again;      /* It resumed a run whose bounds could not be trusted. */
     counterexample failure; /* A failing run from the worst start, sought if the model is unsafe. */
     double seconds;
     refinement *session; /* If it was kept, and until it is saved. It may only be saved. */

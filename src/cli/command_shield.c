@@ -57,7 +57,7 @@ static smalto_status deliver(task *job, const shield_result *result, smalto_erro
     const char *folder = call->common[COMMON_OUT].text;
     const smalto_status status = folder != NULL ? save(job, error) : SMALTO_OK;
     terminal_clear_progress();
-    if (!call->json) {
+    if (!call->json && status != SMALTO_ERR_INTERNAL) {
         shield_write_text(stdout, result);
     } else if (status == SMALTO_OK) {
         shield_write_json(stdout, result);

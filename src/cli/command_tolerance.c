@@ -83,7 +83,7 @@ static smalto_status publish(invocation *call, const tolerance_result *result,
         folder != NULL ? invocation_save(request, &(folder_content){add_files, result, NULL}, error)
                        : SMALTO_OK;
     /* A full disk should not cost people the answer too; programs get the one error object. */
-    if (!call->json) {
+    if (!call->json && status != SMALTO_ERR_INTERNAL) {
         tolerance_write_text(stdout, result);
     } else if (status == SMALTO_OK) {
         tolerance_write_json(stdout, result);

@@ -75,7 +75,7 @@ static smalto_status deliver(invocation *call, verify_result *result, const fold
         save_verification(&saved, folder, result, &result->session, view, &call->limit, error);
     if (status == SMALTO_OK) {
         print_saved(call, result, folder, &saved);
-    } else if (!call->json) {
+    } else if (!call->json && status != SMALTO_ERR_INTERNAL) {
         /* A full disk should not cost people the answer too; programs get the one error object. */
         print_unsaved(call, result);
     }

@@ -111,6 +111,8 @@ void shield_write_json(FILE *stream, const shield_result *result)
     json_close(&json);
     json_number(&json, "seconds", round(result->seconds * 1e3) / 1e3);
     json_number(&json, "work", (double)work / 1e9);
+    summary_write_audit(
+        &json, audit_sum(audit_sum(result->before.audit, result->best_audit), result->after.audit));
     summary_write_provenance(&json, result->loop, &result->options);
     json_end(&json);
 }

@@ -164,6 +164,14 @@ void summary_write_question(json_writer *json, const model *loop)
     json_number(json, "threshold", text_as_written(loop->threshold));
 }
 
+void summary_write_audit(json_writer *json, audit_tally audit)
+{
+    json_object(json, "audit");
+    json_count(json, "runs", audit.runs);
+    json_number(json, "work", (double)audit.work / 1e9);
+    json_close(json);
+}
+
 static void write_summary(json_writer *json, const verify_result *result, const char *tighter_run)
 {
     const model *loop = result->loop;
@@ -175,6 +183,7 @@ static void write_summary(json_writer *json, const verify_result *result, const 
     json_text(json, "stopped", stop_reason_name(found->stopped));
     json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
     json_number(json, "work", (double)found->work / 1e9);
+    summary_write_audit(json, result->audit);
     json_text(json, "method", found->used->name);
     summary_write_notes(json, found->notes | summary_model_notes(loop));
     if (loop->endless) {

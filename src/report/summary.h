@@ -25,6 +25,8 @@ smalto_status summary_to_text(char **text, const verify_result *result, const ch
 
 /* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
 void summary_write_question(json_writer *json, const model *loop);
+/* ...`audit`... */
+void summary_write_audit(json_writer *json, audit_tally audit);
 /* ...`notes`, from STEP_NOTE bits... */
 void summary_write_notes(json_writer *json, unsigned bits);
 /* ...`inputs`... */

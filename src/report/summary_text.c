@@ -182,6 +182,11 @@ void summary_write_text(FILE *stream, const verify_result *result)
         fputc('\n', stream);
         write_stop(stream, result);
     }
+    if (result->proved_again) {
+        summary_write_paragraph(
+            stream, phrase_of("Note: the saved run has format 1, whose bounds may be wrong. Its "
+                              "cells were kept, and the bounds above were proved again."));
+    }
     summary_write_notes_text(stream, found->notes | summary_model_notes(result->loop));
 }
 

@@ -127,6 +127,9 @@ typedef struct {
      * `persist`; if it does not strike, the others are drawn. */
     bool remembers;
     size_t memory;
+    /* An earlier group of its family has a memory too. A family is the faults with one label, or
+     * all the sensor faults without one, or all the others without one. */
+    bool follows_kin;
 } model_group;
 
 /* Where the tapes find each quantity. Variable i is in slot i. */

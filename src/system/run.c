@@ -29,13 +29,14 @@ static bool make_arrays(runner *self)
     const size_t options = larger(loop->action_count, loop->fault_count + 1);
     arena *memory = &self->memory;
     self->slots = arena_array(memory, loop->slots.count, sizeof(double));
+    self->slack = arena_array(memory, loop->slots.count, sizeof(double));
     self->results = arena_array(memory, larger(loop->slots.count, inputs), sizeof(double));
     self->plan = arena_array(memory, loop->most_moves * self->move_size, sizeof(double));
     self->scores = arena_array(memory, options, sizeof(double));
     self->chance = arena_array(memory, options, sizeof(double));
     self->most = arena_array(memory, options, sizeof(double));
     self->candidates = arena_array(memory, options, sizeof(size_t));
-    return self->slots != NULL && self->results != NULL && self->plan != NULL &&
+    return self->slots != NULL && self->slack != NULL && self->results != NULL && self->plan != NULL &&
            self->scores != NULL && self->chance != NULL && self->most != NULL &&
            self->candidates != NULL;
 }
@@ -100,6 +101,10 @@ run_end run_tape(runner *self, double *results, const tape *code)
     if (outcome == TAPE_OUT_OF_MEMORY) {
         return RUN_NO_MEMORY;
     }
+    /* An integrator seeks the borders out. */
+    if (self->wary != WARY_NOT && !self->integrating) {
+        self->grazed = self->grazed || run_tape_grazed(self, code);
+    }
     return outcome == TAPE_DEFINED ? RUN_GOING : RUN_UNDEFINED;
 }
 
@@ -108,12 +113,16 @@ run_end run_test(bool *holds, runner *self, const tape *code)
     double truth = 0.0;
     CARRY_ON(run_tape(self, &truth, code));
     *holds = truth != 0.0;
+    if (self->wary != WARY_NOT && self->integrating && run_tape_grazed(self, code)) {
+        *holds = self->wary == WARY_OF_SAFETY;
+    }
     return RUN_GOING;
 }
 
-run_end run_make_whole(double *value)
+run_end run_make_whole(runner *self, double *value)
 {
     const double whole = nearbyint(*value);
+    self->grazed |= *value != whole && fabs(*value - whole) <= 1e-6 * greater(1.0, fabs(whole));
     if (!(fabs(*value - whole) <= 1e-12 * greater(1.0, fabs(whole)))) {
         return RUN_UNDEFINED;
     }
@@ -146,7 +155,7 @@ static run_end judge(runner *self)
             return RUN_UNSOLVED;
         }
         if (loop->variables[i].kind == VARIABLE_INTEGER) {
-            CARRY_ON(run_make_whole(&self->slots[i]));
+            CARRY_ON(run_make_whole(self, &self->slots[i]));
         }
     }
     bool holds = false;
@@ -166,7 +175,9 @@ static run_end integrate(runner *self)
 {
     double elapsed = 0.0;
     const double start = self->time;
+    self->integrating = true;
     const run_end end = integrator_run(&elapsed, self->solver);
+    self->integrating = false;
     self->periods++;
     self->time = end == RUN_GOING ? (double)self->periods * self->period : start + elapsed;
     return end;
@@ -317,6 +328,21 @@ run_end run_finish(runner *self, const double *state, size_t horizon)
 size_t run_latest_action(const runner *self)
 {
     return self->action;
+}
+
+static size_t length_of(const tape *code)
+{
+    return code != NULL ? tape_length(code) : 0;
+}
+
+uint64_t run_step_work(const model *loop)
+{
+    const model_controller *controller = &loop->controller;
+    const size_t operations = length_of(loop->next) + length_of(controller->inputs) +
+                              length_of(controller->law) + length_of(loop->fail) + length_of(loop->reach);
+    return 100 + (controller->network_count > 0 ? policy_cost(controller->networks[0], 0) / 2 : 0) +
+           4 * (operations + loop->variable_count) + 20 * (loop->noise_count + loop->fault_count) +
+           (loop->ode != NULL ? 3000 * loop->state_count : 0);
 }
 
 uint64_t run_take_work(runner *self)

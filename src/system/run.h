@@ -131,6 +131,24 @@ void runner_free(runner *self);
  */
 void run_set_fine(runner *self, bool fine);
 
+/* The end that a run must not come to by an accident of rounding. */
+typedef enum {
+    WARY_NOT,
+    WARY_OF_FAILURE,
+    WARY_OF_SAFETY
+} run_wariness;
+
+/* Makes later runs look out, at several times the work, for borders and ties that are within
+ * run_slack. Between the ends of a period, a `fail` that is so near counts against the wary end. */
+void run_set_wary(runner *self, run_wariness wary);
+/* Whether a run since then came that near, or chattered along a jump in a derivative. */
+bool run_has_grazed(const runner *self);
+/* How far rounding and integration are taken to have moved a quantity of this size. */
+double run_slack(const model *loop, double value);
+
+/* Roughly the nominal nanoseconds of one step. */
+uint64_t run_step_work(const model *loop);
+
 /* Runs from `start`, which has state_count values, for at most `horizon` steps. Tied actions go
  * as policy_choice says, and `output_error` plays no part. In an endless model a run that lasts
  * that long has survived. `trace` may be NULL. Never RUN_GOING. */

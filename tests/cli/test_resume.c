@@ -7,6 +7,7 @@
 
 #define PENDULUM "models/pendulum.json"
 #define STORED "tests/stored/run-1/"
+#define WRONG "tests/stored/run-1-pumps/"
 
 static double gap(const char *json)
 {
@@ -33,30 +34,64 @@ TEST(resume, goes_on_in_the_same_folder_with_any_threads)
     CU_ASSERT(gap(again) == gap(two));
 }
 
-/* Never make these files anew: they stand for what users have stored. */
-TEST(resume, opens_the_runs_stored_in_format_1)
+static const char *open_only(const char *path, const char *method, const char *folder)
+{
+    return RUN_SMALTO("verify", path, "--aim=gap", "--precision=1", "--json", "--method", method,
+                      "--resume", folder)
+        .out;
+}
+
+static void check_goes_on(const char *path, const char *folder)
+{
+    const char *fresh = RUN_SMALTO("verify", path, "--aim=gap", "--json").out;
+    const char *json = RUN_SMALTO("verify", path, "--aim=gap", "--json", "--resume", folder).out;
+    CHECK(gap(json) <= 1e-3 && number(json, "mean.lower") <= number(fresh, "mean.upper") &&
+              number(json, "mean.upper") >= number(fresh, "mean.lower"),
+          "%s", json);
+}
+
+/* Never make the stored files anew: they stand for what users have. */
+TEST(resume, keeps_the_cells_of_format_1_and_proves_them_again)
+{
+    static const struct {
+        const char *model, *method, *folder;
+        double cells;
+    } runs[] = {
+        {STORED "model.json", "unroll", STORED "unroll", 60},
+        {STORED "model.json", "partition", STORED "partition", 474},
+        {WRONG "model.json", "unroll", WRONG "unroll", 1},
+        {WRONG "model.json", "partition", WRONG "partition", 39},
+    };
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        const char *json = open_only(runs[i].model, runs[i].method, runs[i].folder);
+        CHECK(number(json, "cells") == runs[i].cells && gap(json) == 1 &&
+                  number(json, "worst.lower") == 0,
+              "%s", json);
+        check_goes_on(runs[i].model, runs[i].folder);
+    }
+    /* Those runs say "safe", because their two pumps could not both stop. */
+    const test_outcome run =
+        RUN_SMALTO("verify", WRONG "model.json", "--require-safe", "--resume", WRONG "partition");
+    CHECK(run.status == 1 && strstr(run.out, "format 1") != NULL, "%s", run.out);
+}
+
+TEST(resume, keeps_the_bounds_of_format_2)
 {
     static const struct {
         const char *method, *folder;
         double lower, upper, cells;
     } runs[] = {
-        {"unroll", STORED "unroll", 0.0202050781, 0.0631445313, 60},
-        {"partition", STORED "partition", 0.0339868164, 0.0518041993, 474},
+        {"unroll", "tests/stored/run-2/unroll", 0.0202050781, 0.0631445313, 60},
+        {"partition", "tests/stored/run-2/partition", 0.0324255371, 0.0533349610, 414},
     };
-    const char *path = STORED "model.json";
-    const char *fresh = RUN_SMALTO("verify", path, "--aim=gap", "--json").out;
+    const char *path = "tests/stored/run-2/model.json";
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        const char *json = RUN_SMALTO("verify", path, "--aim=gap", "--precision=1", "--json",
-                                      "--method", runs[i].method, "--resume", runs[i].folder)
-                               .out;
+        const char *json = open_only(path, runs[i].method, runs[i].folder);
         CHECK(number(json, "mean.lower") >= runs[i].lower &&
                   number(json, "mean.upper") <= runs[i].upper &&
                   number(json, "cells") == runs[i].cells,
               "%s", json);
-        json = RUN_SMALTO("verify", path, "--aim=gap", "--json", "--resume", runs[i].folder).out;
-        CHECK(gap(json) <= 1e-3 && number(json, "mean.lower") <= number(fresh, "mean.upper") &&
-                  number(json, "mean.upper") >= number(fresh, "mean.lower"),
-              "%s", json);
+        check_goes_on(path, runs[i].folder);
     }
 }
 
@@ -129,7 +164,7 @@ TEST(resume, refuses_a_missing_damaged_or_later_file)
     check_bytes_refused(saved.bytes, saved.size - 1, "damaged or incomplete");
     saved.bytes[saved.size / 2] ^= 1;
     check_bytes_refused(saved.bytes, saved.size, "damaged or incomplete");
-    saved.bytes[strlen("smalto run\n")] = 2;
-    check_bytes_refused(saved.bytes, saved.size, "it has format 2");
+    saved.bytes[strlen("smalto run\n")] = 3;
+    check_bytes_refused(saved.bytes, saved.size, "it has format 3");
     free(saved.bytes);
 }

@@ -34,7 +34,9 @@ static void run_stages(refine_result *results, trial *self, size_t way)
 
     session = open_session(self->loop, way);
     smalto_error error = {0};
-    const smalto_status status = resume_read(session, self->loop, test_path("."), &error);
+    bool proved_again = false;
+    const smalto_status status =
+        resume_read(&proved_again, session, self->loop, test_path("."), &error);
     REQUIRE(CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", self->seed, error.message));
     REQUIRE(refine_read(&results[RESTORED], session, true, NULL) == SMALTO_OK);
     refine_continue(session, 3000000);

@@ -7,6 +7,6 @@
 
 /* `save` and `restore` of method.h. */
 void partition_save(const void *handle, record_writer *writer);
-bool partition_restore(void *handle, packet *record);
+bool partition_restore(void *handle, packet *record, saved_format format);
 
 #endif

@@ -306,9 +306,9 @@ static void unroll_graph(const void *state, step_graph *graph)
     export_unrolling(graph, &self->tree, self->settings->limit);
 }
 
-static bool unroll_restore(void *state, packet *record)
+static bool unroll_restore(void *state, packet *record, saved_format format)
 {
-    const bool restored = unrolling_restore(state, record);
+    const bool restored = unrolling_restore(state, record, format);
     take_tally(state);
     return restored;
 }

@@ -105,6 +105,7 @@ void unrolling_save(const void *state, record_writer *writer)
 typedef struct {
     unrolling *self;
     packet *record;
+    saved_format format;
     draft *sketch;
     constraints *region;
     outline *latest;
@@ -132,7 +133,8 @@ static bool restore_node(const restorer *task, size_t depth)
     const uint64_t kind =
         record_get_count(record, depth < MOST_NESTING ? FIRST_FORK + 3 : LEAF_NO_RUNS);
     if (kind < FIRST_FORK) {
-        const interval bounds = kind == LEAF_NO_RUNS ? NO_RUNS : saving_get_bounds(record);
+        const interval bounds =
+            kind == LEAF_NO_RUNS ? NO_RUNS : saving_get_proved(record, task->format);
         draft_collapse(sketch, index, bounds, MARK_RATED | (kind == LEAF_CUT ? MARK_CUT : 0));
         return true;
     }
@@ -191,9 +193,9 @@ static size_t restore_axis(const restorer *task)
 
 static bool restore_cell(restorer *task, unroll_cell *cell)
 {
-    cell->bounds = saving_get_bounds(task->record);
+    cell->bounds = saving_get_proved(task->record, task->format);
     cell->effort = (uint8_t)record_get_count(task->record, MOST_EFFORT + 2);
-    const saved_marks marks = saving_get_marks(task->record);
+    const saved_marks marks = saving_get_marks(task->record, task->format);
     cell->detail = (uint8_t)marks.detail;
     task->self->notes |= marks.notes;
     cell->rated = true;
@@ -203,6 +205,10 @@ static bool restore_cell(restorer *task, unroll_cell *cell)
     const uint64_t shape = record_get_count(task->record, SHAPE_NEW);
     if (shape == SHAPE_NEW && !restore_outline(task)) {
         return false;
+    }
+    if (task->format == SAVED_UNTRUSTED) {
+        cell->plan = PLAN_WALK;
+        return true;
     }
     cell->shape = shape != SHAPE_NONE ? outline_share(task->latest) : NULL;
     return true;
@@ -235,10 +241,10 @@ static bool restore_tree(restorer *task, tree_place place)
     return restored;
 }
 
-bool unrolling_restore(unrolling *self, packet *record)
+bool unrolling_restore(unrolling *self, packet *record, saved_format format)
 {
     walker *tools = &self->threads[0].walking;
-    restorer task = {self, record, &tools->sketch, &tools->region, NULL};
+    restorer task = {self, record, format, &tools->sketch, &tools->region, NULL};
     self->work = record_get_count(record, UINT64_MAX / 4);
     const bool restored = restore_tree(&task, (tree_place){0, 0});
     self->outline_bytes -= outline_release(task.latest);

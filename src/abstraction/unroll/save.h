@@ -7,6 +7,6 @@
 void unrolling_save(const void *state, record_writer *writer);
 
 /* As `restore` in method.h, but it leaves the tally alone. */
-bool unrolling_restore(unrolling *self, packet *record);
+bool unrolling_restore(unrolling *self, packet *record, saved_format format);
 
 #endif

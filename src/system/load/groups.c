@@ -48,6 +48,7 @@ static smalto_status add_memory(model_group *group, loader *self, size_t family,
     KEEP(self, name, NAME_SIZE);
     /* With a precision of 0, the number 0 has no digits. */
     (void)snprintf(name, NAME_SIZE, "burst %zu%s%.0zu", family, turn > 0 ? "." : "", turn);
+    group->follows_kin = turn > 0;
     group->memory = self->loop->variable_count++;
     self->variables[group->memory] =
         (model_variable){.name = name, .kind = VARIABLE_INTEGER, .domain = interval_whole()};

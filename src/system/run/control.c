@@ -76,7 +76,7 @@ static run_end compute_action(runner *self)
 {
     double index = 0.0;
     CARRY_ON(run_tape(self, &index, self->loop->controller.law));
-    CARRY_ON(run_make_whole(&index));
+    CARRY_ON(run_make_whole(self, &index));
     if (index < 0.0 || index >= (double)self->loop->action_count) {
         return RUN_UNDEFINED;
     }
@@ -99,6 +99,7 @@ static run_end decide(runner *self)
         break;
     case SELECT_ARGMAX:
         self->action = highest_score(self);
+        run_note_tie(self, self->action);
         break;
     case SELECT_SOFTMAX:
         self->action = draw_softmax(self);

@@ -266,6 +266,7 @@ static run_end cross_period(integrator *self)
 run_end integrator_run(double *elapsed, integrator *self)
 {
     const run_end end = cross_period(self);
+    self->owner->grazed |= !is_exacting(self);
     *elapsed = self->from.time;
     show(self, &self->from);
     return end;

@@ -26,6 +26,9 @@ struct runner {
     double period;      /* 0 without an ODE. */
     uint64_t work;      /* The solver's. */
     bool fine;          /* As run_set_fine says. */
+    run_wariness wary;
+    bool grazed, integrating;
+    double *slack; /* For each slot. */
 
     double *slots;
     double *results; /* Room for those of any tape. */
@@ -51,9 +54,15 @@ run_end run_tape(runner *self, double *results, const tape *code);
 /* Sets *holds to a condition's truth. */
 run_end run_test(bool *holds, runner *self, const tape *code);
 /* Rounds a value that is whole but for rounding errors. */
-run_end run_make_whole(double *value);
+run_end run_make_whole(runner *self, double *value);
 /* Asks the source, filling in the draw's step. */
 size_t run_pick(runner *self, run_draw *draw);
+
+/* graze.c */
+/* Whether the latest run of a tape, which was this one, grazed a border. */
+bool run_tape_grazed(runner *self, const tape *code);
+/* Notes if another of self->scores is near the best. */
+void run_note_tie(runner *self, size_t best);
 
 /* noise.c */
 bool run_noise_prepare(runner *self);

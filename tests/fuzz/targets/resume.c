@@ -28,18 +28,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(mkdtemp(folder) != NULL);
     snprintf(path, sizeof path, "%s/" RESUME_FILE, folder);
     seal(path, data, size);
+    require(invariant_begin(NULL) == SMALTO_OK);
     model *loop = NULL;
     require(model_load(&loop, "tests/stored/run-1/model.json", NULL, NULL) == SMALTO_OK);
     const refine_options options = {.settings = {.target = AIM_GAP, .threads = 1}};
     refinement *session = NULL;
     require(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
     smalto_error error;
-    const smalto_status status = resume_read(session, loop, folder, &error);
+    bool proved_again = false;
+    const smalto_status status = resume_read(&proved_again, session, loop, folder, &error);
     require(status == SMALTO_OK || status == SMALTO_ERR_INPUT);
     if (status == SMALTO_OK) {
         refine_continue(session, 200000);
         refine_result result;
-        require(refine_read(&result, session, true, NULL) == SMALTO_OK);
+        /* Forged bounds may contradict the proved ones. */
+        const smalto_status read = refine_read(&result, session, true, NULL);
+        require(read == SMALTO_OK || (read == SMALTO_ERR_INTERNAL && !proved_again));
         refine_result_free(&result);
     }
     refine_close(session);

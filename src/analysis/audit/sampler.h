@@ -1,0 +1,36 @@
+/* One seeded run of an audit, and whether its end can be believed. */
+#ifndef SMALTO_ANALYSIS_AUDIT_SAMPLER_H
+#define SMALTO_ANALYSIS_AUDIT_SAMPLER_H
+
+#include "system/run.h"
+
+typedef enum {
+    SAMPLE_FAILED,
+    SAMPLE_SAFE,
+    SAMPLE_OPEN /* It was cut short or could not be computed, and counts against neither bound. */
+} sample_end;
+
+/* One thread's equipment. */
+typedef struct {
+    const model *loop;
+    const watch *limit;
+    runner *machine;
+    double *start, *state;
+    uint64_t work; /* In nominal nanoseconds; the caller may reset it. */
+} sampler;
+
+/* False if memory ran out; sampler_free is due either way. `limit` may be NULL. */
+bool sampler_init(sampler *self, const model *loop, const watch *limit);
+void sampler_free(sampler *self);
+
+/* Sets `start` to the point of the box that goes with the seed. */
+void sampler_place(sampler *self, const interval *box, uint64_t seed);
+
+/* Runs from `start` with the seed's draws, until `work` is used up. */
+sample_end sampler_run(sampler *self, uint64_t seed, uint64_t work);
+
+/* Whether that run comes to `end` by no accident of rounding or integration: it grazes nothing,
+ * and ends alike with its states nudged either way and with finer steps of an ODE. */
+bool sampler_is_evidence(sampler *self, uint64_t seed, sample_end end, uint64_t work);
+
+#endif
