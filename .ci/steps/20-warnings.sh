@@ -1,4 +1,11 @@
 #!/bin/bash
 # No warning from either compiler, and the tests pass with clang too.
 make -s -j"$(nproc)" BUILD=build/gcc CC=gcc CFLAGS='-O2 -Werror' test-programs
+# Unsafe maths flags stop the Makefile, and any other way of compiling.
+for flags in CFLAGS=-Ofast LDFLAGS=-ffast-math CPPFLAGS=-ffinite-math-only; do
+    (make -n "$flags" 2>&1 || true) | grep 'The bounds would not hold' >/dev/null
+done
+for compiler in gcc clang; do
+    ("$compiler" -Ofast -fsyntax-only src/numeric/rounding.h 2>&1 || true) | grep 'unsafe maths' >/dev/null
+done
 make -s BUILD=build/clang CC=clang CFLAGS='-O2 -Werror' test

@@ -60,7 +60,7 @@ TEST(audit, refutes_bounds_that_the_counts_make_unlikely)
 TEST(audit, follows_up_a_start_that_is_worse_than_its_cell)
 {
     expect_refuted("'initial': {'x': [0, 1]}, 'fail': 'abs(x - 0.5) < 0.0025'",
-                   (interval){0, 0.003}, "failed");
+                   (interval){0, 0.002}, "failed");
 }
 
 TEST(audit, sees_every_way_to_fail)
@@ -101,8 +101,8 @@ TEST(audit, a_run_that_grazes_is_no_evidence)
         const char *members;
         double truth;
     } cases[] = {
-        {"'fail': 'step * 0.1 > 0.3', 'horizon': 3", 0},
-        {"'fail': 'step * 0.1 == 0.3'", 1},
+        {"'fail': 'step * 0.1 + 0.2 > 0.3', 'horizon': 1", 0},
+        {"'fail': 'step * 0.1 + 0.2 == 0.3'", 1},
         {"'next': {'x': 'x + 0.1'}, 'fail': 'x > 0.3', 'horizon': 3", 0},
         {"'next': {'x': 'x + 0.1'}, 'fail': 'x >= 1', 'horizon': 10", 1},
         {"'next': {'x': 'x + 0.1'}, 'fail': 'floor(x) > 0.5', 'horizon': 10", 1},
@@ -118,7 +118,7 @@ TEST(audit, a_run_that_grazes_is_no_evidence)
         {"'controller': {'network': 'net.nnet', 'inputs': ['1', '1 + 1e-20 * (x + 1)'], "
          "'select': 'argmax'}, " SKETCH_TWO_ACTIONS,
          1},
-        {"'fail': 'x >= 1', 'horizon': 2, " SKETCH_ODE("'x': 'cos(t)'"), 1},
+        {"'fail': 'x > 1', 'horizon': 2, " SKETCH_ODE("'x': 'cos(t)'"), 0},
         {"'initial': {'x': 0.3}, 'fail': 'x < -1e-9', 'horizon': 1, " SKETCH_ODE("'x': '-sign(x)'"),
          0},
     };

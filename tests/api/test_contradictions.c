@@ -94,7 +94,9 @@ TEST(contradiction, fails_the_public_function_in_which_it_happens)
     smalto_options *options = NULL;
     REQUIRE(smalto_options_new(&options, NULL) == SMALTO_OK);
     REQUIRE(smalto_model_load(&loaded, "models/walk.json", NULL, NULL) == SMALTO_OK);
-    REQUIRE(smalto_markov_load(&chain, "prism_export/walk/model.drn", NULL) == SMALTO_OK);
+    test_write("leak.lab", "0=\"init\" 1=\"fail\"\n0: 0\n1: 1\n");
+    const char *leak = test_write("leak.tra", "2 3\n0 0 0.999999\n0 1 0.000001\n1 1 1\n");
+    REQUIRE(smalto_markov_load(&chain, leak, NULL) == SMALTO_OK);
     smalto_options_on_cancel(options, contradict, NULL);
     smalto_result *result = NULL;
     smalto_answer *answer = NULL;
@@ -102,7 +104,7 @@ TEST(contradiction, fails_the_public_function_in_which_it_happens)
     CU_ASSERT(smalto_export(&result, loaded, test_path("out"), options, NULL) ==
               SMALTO_ERR_INTERNAL);
     CU_ASSERT(result == NULL && access(test_path("out"), F_OK) != 0);
-    CU_ASSERT(smalto_check(&answer, chain, "Pmaxmax=? [ F<=9 \"fail\" ]", options, NULL) ==
+    CU_ASSERT(smalto_check(&answer, chain, "P=? [ F<=200000 \"fail\" ]", options, NULL) ==
               SMALTO_ERR_INTERNAL);
     CU_ASSERT(answer == NULL);
     CU_ASSERT(smalto_verify(&result, loaded, NULL, NULL) == SMALTO_OK);

@@ -12,6 +12,7 @@ enum {
 /* A nudge is this share of what counts as grazing, so it matters only where the loop amplifies it
  * or has a border outside the expressions, as a shield and a tree do. */
 static const double NUDGE = 0.01;
+static const double NEARBY = 1e-3;
 
 static uint64_t scramble(uint64_t bits)
 {
@@ -57,8 +58,10 @@ bool sampler_init(sampler *self, const model *loop, const watch *limit)
                       .limit = limit,
                       .machine = runner_new(loop, limit),
                       .start = calloc(loop->state_count, sizeof(double)),
-                      .state = calloc(loop->variable_count, sizeof(double))};
-    return self->machine != NULL && self->start != NULL && self->state != NULL;
+                      .state = calloc(loop->variable_count, sizeof(double)),
+                      .ended = calloc(loop->state_count, sizeof(double))};
+    return self->machine != NULL && self->start != NULL && self->state != NULL &&
+           self->ended != NULL;
 }
 
 void sampler_free(sampler *self)
@@ -66,6 +69,7 @@ void sampler_free(sampler *self)
     runner_free(self->machine);
     free(self->start);
     free(self->state);
+    free(self->ended);
 }
 
 void sampler_place(sampler *self, const interval *box, uint64_t seed)
@@ -108,7 +112,8 @@ static run_end follow(sampler *self, uint64_t seed, int direction, uint64_t work
     const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
     run_end end = run_begin(self->machine, self->state, self->start);
     self->work += SETUP_WORK + 10 * loop->state_count;
-    for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
+    for (self->steps = 0; end == RUN_GOING && self->steps < steps; self->steps++) {
+        const size_t step = self->steps;
         if ((step > 0 && self->work + usual > work_end) ||
             (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && watch_expired(self->limit))) {
             return RUN_GOING;
@@ -138,6 +143,16 @@ sample_end sampler_run(sampler *self, uint64_t seed, uint64_t work)
     return judge(self->loop, follow(self, seed, 0, work));
 }
 
+/* Whether the latest run stopped near `ended`. If not, the loop amplifies rounding. */
+static bool stopped_nearby(const sampler *self)
+{
+    bool near = true;
+    for (size_t i = 0; i < self->loop->state_count; i++) {
+        near &= fabs(self->state[i] - self->ended[i]) <= NEARBY * (fabs(self->ended[i]) + NEARBY);
+    }
+    return near;
+}
+
 bool sampler_is_evidence(sampler *self, uint64_t seed, sample_end end, uint64_t work)
 {
     static const struct {
@@ -145,12 +160,17 @@ bool sampler_is_evidence(sampler *self, uint64_t seed, sample_end end, uint64_t 
         bool fine;
     } repeats[] = {{0, false}, {1, false}, {-1, false}, {0, true}};
     const size_t count = self->loop->ode != NULL ? 4 : 3;
+    const size_t steps = self->steps;
+    memcpy(self->ended, self->state, self->loop->state_count * sizeof(double));
     bool alike = true;
     for (size_t i = 0; i < count && alike; i++) {
         run_set_wary(self->machine, end == SAMPLE_FAILED ? WARY_OF_FAILURE : WARY_OF_SAFETY);
         run_set_fine(self->machine, repeats[i].fine);
-        alike = judge(self->loop, follow(self, seed, repeats[i].direction, work)) == end &&
-                !run_has_grazed(self->machine);
+        const run_end ending = follow(self, seed, repeats[i].direction, work);
+        /* Within a period, a run stops wherever a step of the integrator does. */
+        const bool between = ending == RUN_FAILED && self->loop->ode != NULL;
+        alike = judge(self->loop, ending) == end && !run_has_grazed(self->machine) &&
+                self->steps == steps && (between || stopped_nearby(self));
     }
     run_set_wary(self->machine, WARY_NOT);
     run_set_fine(self->machine, false);
