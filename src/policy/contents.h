@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "policy/budget.h"
 #include "policy/forest/forest.h"
+#include "policy/head.h"
 #include "policy/network/network.h"
 #include "policy/policy.h"
 
@@ -20,7 +21,11 @@ struct policy {
     forest trees;
     policy_arithmetic arithmetic; /* Set before a reader runs. */
     policy_budget budget;         /* Likewise. */
+    /* For each input of an integer type, that type's values; for the others just 0. NULL if no
+     * input is rounded to an integer. */
+    interval *wholes;
     policy_head head;
+    head_rounding head_rounding;
     bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */
     double *labels; /* What ArgMax gives for each score; NULL for its index. */
     const char *format;

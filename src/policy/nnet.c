@@ -85,6 +85,14 @@ static smalto_status read_number(interval *number, reader *in)
     return SMALTO_OK;
 }
 
+/* What storing a decimal as a float32 does to it. */
+static const linear_roundoff TO_FLOAT32 = {.share = 0x1p-24, .floor = 0x1p-126};
+
+static bool is_kept(interval number, const float_format *format)
+{
+    return format == NULL || (interval_is_point(number) && format_holds(format, number.lo));
+}
+
 /* Reads a line of `least` to `most` numbers. */
 static smalto_status read_row(row *numbers, reader *in, size_t least, size_t most, const char *what)
 {
@@ -95,7 +103,9 @@ static smalto_status read_row(row *numbers, reader *in, size_t least, size_t mos
     TRY(builder_values(&values, &in->builder, most));
     size_t count = 0;
     for (; *in->at != '\n' && *in->at != '\0'; count++) {
-        TRY(read_number(&values[count < most ? count : most - 1].constant, in));
+        linear *value = &values[count < most ? count : most - 1];
+        TRY(read_number(&value->constant, in));
+        value->roundoff = is_kept(value->constant, in->builder.format) ? NULL : &TO_FLOAT32;
     }
     if (count < least || count > most) {
         return FAIL_INPUT(in->error,
@@ -218,13 +228,17 @@ static smalto_status scale_inputs(linear *inputs, network_builder *builder, cons
         const double most = limit_of(head->most.values[i].constant);
         clips[i] = (activation){ACTIVATION_CLIP, least, fmax(least, most)};
     }
+    builder->uncounted_layers = 1;
     TRY(builder_layer(inputs, builder, head->input_count, clips, 1));
     for (size_t i = 0; i < head->input_count; i++) {
         TRY(allow_for_limit(&inputs[i], builder, head->least.values[i].constant));
         TRY(allow_for_limit(&inputs[i], builder, head->most.values[i].constant));
-        const interval scale = interval_div(interval_point(1.0), head->ranges.values[i].constant);
-        builder_add(builder, &inputs[i], scale);
-        builder_add(builder, &head->means.values[i], interval_neg(scale));
+        linear scale;
+        TRY(builder_reciprocal(&scale, builder, &head->ranges.values[i]));
+        builder_add(builder, &inputs[i], interval_point(1.0));
+        builder_add(builder, &head->means.values[i], interval_point(-1.0));
+        TRY(builder_sum(&inputs[i], builder));
+        builder_add_product(builder, &inputs[i], &scale);
         TRY(builder_sum(&inputs[i], builder));
     }
     return SMALTO_OK;
@@ -235,18 +249,21 @@ static smalto_status read_layer(linear **values, reader *in, size_t count, size_
 {
     network_builder *builder = &in->builder;
     linear *sums = NULL;
-    row numbers = {0};
+    void *memory = NULL;
     TRY(builder_values(&sums, builder, width));
+    TRY(builder_take(&memory, builder, width, sizeof(row)));
+    row *weights = memory;
     for (size_t i = 0; i < width; i++) {
-        TRY(read_row(&numbers, in, count, count, "a neuron's weights"));
-        for (size_t j = 0; j < count; j++) {
-            builder_add(builder, &(*values)[j], numbers.values[j].constant);
-        }
-        TRY(builder_sum(&sums[i], builder));
+        TRY(read_row(&weights[i], in, count, count, "a neuron's weights"));
     }
     for (size_t i = 0; i < width; i++) {
-        TRY(read_row(&numbers, in, 1, 1, "a neuron's bias"));
-        sums[i].constant = interval_add(sums[i].constant, numbers.values->constant);
+        row bias = {0};
+        TRY(read_row(&bias, in, 1, 1, "a neuron's bias"));
+        for (size_t j = 0; j < count; j++) {
+            builder_add_product(builder, &(*values)[j], &weights[i].values[j]);
+        }
+        builder_add(builder, bias.values, interval_point(1.0));
+        TRY(builder_sum(&sums[i], builder));
     }
     *values = sums;
     return SMALTO_OK;
@@ -260,6 +277,9 @@ static smalto_status read_network(reader *in, bool ignore_scaling)
     TRY(read_header(&head, in, ignore_scaling));
     size_t count = head.input_count;
     TRY(builder_inputs(&values, builder, count));
+    for (size_t i = 0; i < count; i++) {
+        TRY(builder_round(&values[i], builder));
+    }
     if (head.scaled) {
         TRY(scale_inputs(values, builder, &head));
     }
@@ -271,7 +291,7 @@ static smalto_status read_network(reader *in, bool ignore_scaling)
         }
     }
     for (size_t i = 0; head.scaled && i < count; i++) {
-        builder_add(builder, &values[i], head.ranges.values[head.input_count].constant);
+        builder_add_product(builder, &values[i], &head.ranges.values[head.input_count]);
         builder_add(builder, &head.means.values[head.input_count], interval_point(1.0));
         TRY(builder_sum(&values[i], builder));
     }
@@ -289,6 +309,7 @@ smalto_status nnet_read(policy *network, const char *text, const char *path, boo
                  .line = 1,
                  .builder = {.graph = &network->graph, .budget = &network->budget, .error = error},
                  .error = error};
+    in.builder.format = network->arithmetic == ARITHMETIC_FLOAT32 ? &FORMAT_FLOAT32 : NULL;
     const smalto_status status = read_network(&in, ignore_scaling);
     builder_free(&in.builder);
     if (status == SMALTO_ERR_INPUT) {

@@ -86,6 +86,7 @@ void policy_free(policy *network)
         network_free(&network->graph);
         forest_free(&network->trees);
         free(network->labels);
+        free(network->wholes);
         arena_free(&network->name_pool);
         free(network);
     }

@@ -116,7 +116,7 @@ size_t policy_choice(const policy *network, const double *scores);
 /* Takes a set through the policy. The functions below then describe that set, with forms over the
  * inputs' symbols; each `out` has room for the workspace's symbols. They hold in real arithmetic
  * with the weights as stored. Overflow gives an unbounded form. The inputs are copied. */
-void policy_bound(policy_workspace *space, const affine *const *inputs);
+void policy_bound(policy_workspace *space, const affine *const *given);
 
 void policy_output(affine *out, policy_workspace *space, size_t index);
 /* Score `first` minus score `second`, bounded as one quantity. */

@@ -18,24 +18,35 @@ struct policy_workspace {
     double *scores;
     affine *spare;
     affine **features; /* What the trees read. */
+    affine **inputs;   /* Copies, where some are rounded to integers. */
 };
+
+/* NULL if memory ran out. */
+static affine **new_forms(arena *pool, size_t count, size_t symbols)
+{
+    affine **forms = arena_array(pool, count + 1, sizeof(affine *));
+    for (size_t i = 0; forms != NULL && i < count; i++) {
+        forms[i] = arena_array(pool, 1, affine_size(symbols));
+        if (forms[i] == NULL) {
+            return NULL;
+        }
+    }
+    return forms;
+}
+
+static size_t copied_inputs(const policy *network)
+{
+    return network->wholes != NULL ? network->graph.input_count : 0;
+}
 
 static bool allocate_forms(policy_workspace *space, size_t symbols)
 {
-    const size_t features = space->network->trees.feature_count;
     space->scores = arena_array(&space->pool, space->score_count, sizeof *space->scores);
     space->spare = arena_array(&space->pool, 1, affine_size(symbols));
-    space->features = arena_array(&space->pool, features + 1, sizeof(affine *));
-    if (space->scores == NULL || space->spare == NULL || space->features == NULL) {
-        return false;
-    }
-    for (size_t i = 0; i < features; i++) {
-        space->features[i] = arena_array(&space->pool, 1, affine_size(symbols));
-        if (space->features[i] == NULL) {
-            return false;
-        }
-    }
-    return true;
+    space->features = new_forms(&space->pool, space->network->trees.feature_count, symbols);
+    space->inputs = new_forms(&space->pool, copied_inputs(space->network), symbols);
+    return space->scores != NULL && space->spare != NULL && space->features != NULL &&
+           space->inputs != NULL;
 }
 
 policy_workspace *policy_workspace_new(const policy *network, size_t symbols)
@@ -61,7 +72,8 @@ size_t policy_workspace_bytes(const policy *network, size_t symbols)
 {
     const size_t spare_room = 1 << 17; /* In the last block of each arena. */
     return sizeof(policy_workspace) + spare_room + policy_score_count(network) * sizeof(double) +
-           (network->trees.feature_count + 1) * (affine_size(symbols) + 2 * sizeof(affine *)) +
+           (network->trees.feature_count + copied_inputs(network) + 1) *
+               (affine_size(symbols) + 2 * sizeof(affine *)) +
            (network->graph.layer_count > 0 ? sweep_bytes(&network->graph, symbols) : 0) +
            search_bytes(&network->trees);
 }
@@ -134,8 +146,28 @@ void policy_outputs_at(double *outputs, policy_workspace *space, const double *i
     }
 }
 
-void policy_bound(policy_workspace *space, const affine *const *inputs)
+/* Covers the input itself and the whole numbers on either side, unless its type lacks them. */
+static void round_to_whole(affine *input, interval type)
 {
+    const interval wholes = {floor(input->range.lo), ceil(input->range.hi)};
+    if (!interval_covers(type, wholes)) {
+        affine_constant(input, interval_whole());
+    } else if (!interval_is_point(wholes)) {
+        affine_shift(input, input, (interval){-1.0, 1.0});
+        input->range = interval_meet(input->range, wholes);
+    }
+}
+
+void policy_bound(policy_workspace *space, const affine *const *given)
+{
+    const interval *wholes = space->network->wholes;
+    const affine *const *inputs = wholes != NULL ? (const affine *const *)space->inputs : given;
+    for (size_t i = 0; i < copied_inputs(space->network); i++) {
+        affine_copy(space->inputs[i], given[i]);
+        if (!interval_is_point(wholes[i])) {
+            round_to_whole(space->inputs[i], wholes[i]);
+        }
+    }
     if (space->has_layers) {
         sweep_forward(&space->sweep, inputs);
     }
@@ -152,12 +184,29 @@ void policy_bound(policy_workspace *space, const affine *const *inputs)
     search_begin(&space->search, (const affine *const *)space->features);
 }
 
-void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second)
+static void bound_score(affine *out, policy_workspace *space, size_t index)
+{
+    if (space->has_trees) {
+        search_bound(out, &space->search, index, SEARCH_NO_SCORE);
+    } else {
+        sweep_output(out, &space->sweep, index);
+    }
+}
+
+static void bound_difference(affine *out, policy_workspace *space, size_t first, size_t second)
 {
     if (space->has_trees) {
         search_bound(out, &space->search, first, second);
     } else {
         sweep_difference(out, &space->sweep, first, second);
+    }
+}
+
+void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second)
+{
+    bound_difference(out, space, first, second);
+    if (first != second) {
+        head_round_difference(out, &space->network->head_rounding, space->score_count);
     }
 }
 
@@ -168,7 +217,8 @@ interval policy_chance(policy_workspace *space, size_t index)
 
 bool policy_rules_out(policy_workspace *space, size_t index)
 {
-    return space->has_trees && search_rules_out(&space->search, index);
+    return space->has_trees && space->network->head_rounding.unit == 0.0 &&
+           search_rules_out(&space->search, index);
 }
 
 size_t policy_favourite(policy_workspace *space)
@@ -214,14 +264,14 @@ static void bound_softmax(affine *out, policy_workspace *space, size_t index)
 {
     const bool logarithm = space->network->head == POLICY_HEAD_LOG_SOFTMAX;
     if (space->score_count == 2 && !logarithm) {
-        policy_difference(out, space, index, 1 - index);
+        bound_difference(out, space, index, 1 - index);
         affine_sigmoid(out, out);
         return;
     }
     affine_constant(out, interval_point(1.0));
     for (size_t i = 0; i < space->score_count; i++) {
         if (i != index) {
-            policy_difference(space->spare, space, i, index);
+            bound_difference(space->spare, space, i, index);
             affine_exp(space->spare, space->spare);
             affine_add(out, out, space->spare);
         }
@@ -238,13 +288,17 @@ static void bound_softmax(affine *out, policy_workspace *space, size_t index)
 
 void policy_output(affine *out, policy_workspace *space, size_t index)
 {
-    if (space->network->head == POLICY_HEAD_ARGMAX) {
+    const policy *network = space->network;
+    if (network->head == POLICY_HEAD_ARGMAX) {
         bound_argmax(out, space);
-    } else if (space->network->head != POLICY_HEAD_NONE) {
-        bound_softmax(out, space, index);
-    } else if (space->has_trees) {
-        search_bound(out, &space->search, index, SEARCH_NO_SCORE);
+    } else if (network->head == POLICY_HEAD_NONE) {
+        bound_score(out, space, index);
     } else {
-        sweep_output(out, &space->sweep, index);
+        bound_softmax(out, space, index);
+        if (network->head_rounding.unit > 0.0) {
+            bound_score(space->spare, space, index);
+            head_round_output(out, &network->head_rounding, space->score_count,
+                              network->head == POLICY_HEAD_LOG_SOFTMAX, space->spare->range);
+        }
     }
 }

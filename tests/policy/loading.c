@@ -4,15 +4,26 @@
 
 #include "support/test.h"
 
-test_policy test_load(const char *path)
+test_policy test_load_in(const char *path, policy_arithmetic arithmetic)
 {
     test_policy loaded = {0};
     smalto_error error = {0};
-    const smalto_status status = policy_load(&loaded.network, path, NULL, &error);
+    const smalto_status status =
+        policy_load(&loaded.network, path, &(policy_options){.arithmetic = arithmetic}, &error);
     REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
     loaded.space = policy_workspace_new(loaded.network, TEST_SYMBOLS);
     REQUIRE(loaded.space != NULL);
     return loaded;
+}
+
+test_policy test_load(const char *path)
+{
+    return test_load_in(path, ARITHMETIC_DECLARED);
+}
+
+test_policy test_load_real(const char *text)
+{
+    return test_load_in(test_write_onnx("network.onnx", text), ARITHMETIC_REAL);
 }
 
 test_policy test_load_onnx(const char *text)

@@ -17,9 +17,12 @@ enum {
     TEST_SYMBOLS = 24
 };
 
-/* Both end the test if the file does not load. */
+/* They end the test if the file does not load. */
+test_policy test_load_in(const char *path, policy_arithmetic arithmetic);
 test_policy test_load(const char *path);
 test_policy test_load_onnx(const char *text);
+/* The same, for bounds in real arithmetic alone. */
+test_policy test_load_real(const char *text);
 void test_unload(test_policy loaded);
 
 /* Checks that loading fails as bad input, with a message that starts with the path and contains

@@ -64,6 +64,27 @@ static float *floats(writer *out, words list)
     return values;
 }
 
+typedef struct {
+    const char *name;
+    int32_t type;
+    size_t size;
+} element;
+
+static const element *find_element(const char *name)
+{
+    static const element types[] = {{"f16", TYPE_FLOAT16, 2}, {"bf16", TYPE_BFLOAT16, 2},
+                                    {"f32", TYPE_FLOAT32, 4}, {"f64", TYPE_FLOAT64, 8},
+                                    {"i32", TYPE_INT32, 4},   {"i64", TYPE_INT64, 8},
+                                    {"u8", TYPE_UINT8, 1},    {"i8", TYPE_INT8, 1},
+                                    {"text", TYPE_STRING, 1}, {"external", TYPE_FLOAT32, 0}};
+    size_t kind = 0;
+    while (strcmp(types[kind].name, name) != 0) {
+        kind++;
+        REQUIRE(kind < COUNT_OF(types));
+    }
+    return &types[kind];
+}
+
 static void add_input(writer *out, words line)
 {
     SmaltoOnnx__Value *input = new_message(out, &smalto_onnx__value__descriptor);
@@ -77,7 +98,7 @@ static void add_input(writer *out, words line)
     input->type = new_message(out, &smalto_onnx__type__descriptor);
     input->type->tensor_type = type;
     type->has_elem_type = true;
-    type->elem_type = TYPE_FLOAT32;
+    type->elem_type = find_element(line.count > 3 ? line.items[3] : "f32")->type;
     type->shape = new_message(out, &smalto_onnx__shape__descriptor);
     type->shape->dim = take(out, dims.count, sizeof(void *));
     for (size_t i = 0; i < dims.count; i++) {
@@ -138,29 +159,18 @@ static void refer_to_file(writer *out, onnx_tensor *stored, words values)
 
 static void add_tensor(writer *out, words line)
 {
-    static const struct {
-        const char *name;
-        int32_t type;
-        size_t size;
-    } types[] = {{"f16", TYPE_FLOAT16, 2}, {"bf16", TYPE_BFLOAT16, 2},   {"f32", TYPE_FLOAT32, 4},
-                 {"f64", TYPE_FLOAT64, 8}, {"i32", TYPE_INT32, 4},       {"i64", TYPE_INT64, 8},
-                 {"text", 8, 1},           {"external", TYPE_FLOAT32, 0}};
     const char *listed = strchr(line.items[0], '-');
-    size_t kind = 0;
-    while (strcmp(types[kind].name, listed != NULL ? listed + 1 : line.items[0]) != 0) {
-        kind++;
-        REQUIRE(kind < COUNT_OF(types));
-    }
+    const element *kind = find_element(listed != NULL ? listed + 1 : line.items[0]);
     onnx_tensor *stored = new_message(out, &smalto_onnx__tensor__descriptor);
     out->graph.initializer[out->graph.n_initializer++] = stored;
     const words dims = split(out, strcmp(line.items[2], "-") != 0 ? line.items[2] : "", ",");
     const words values = {line.items + 3, line.count - 3};
-    const size_t size = types[kind].size;
+    const size_t size = kind->size;
     stored->name = line.items[1];
     stored->dims = integers(out, dims);
     stored->n_dims = dims.count;
     stored->has_data_type = true;
-    stored->data_type = types[kind].type;
+    stored->data_type = kind->type;
     if (size == 0) {
         refer_to_file(out, stored, values);
     } else if (listed != NULL) {

@@ -101,7 +101,7 @@ static test_policy load(const plain_network *net)
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     REQUIRE(stream != NULL);
-    fprintf(stream, "input x 1,%zu; f64 d 1 %a; h0 = Div x d", net->widths[0], net->divisor);
+    fprintf(stream, "input x 1,%zu f64; f64 d 1 %a; h0 = Div x d", net->widths[0], net->divisor);
     for (size_t n = 1; n <= net->depth; n++) {
         fprintf(stream, "; f64 w%zu %zu,%zu", n, net->widths[n], net->widths[n - 1]);
         for (size_t i = 0; i < net->widths[n] * net->widths[n - 1]; i++) {

@@ -115,7 +115,7 @@ static const char *write_chain(int layers, const char *scaling)
 
 TEST(nnet, the_limit_on_layers_is_1024)
 {
-    static const char *const scalings[] = {"0\n0\n0\n0\n"};
+    static const char *const scalings[] = {"0\n0\n0\n0\n", "-1\n1\n0,0\n1,1\n"};
     for (size_t i = 0; i < COUNT_OF(scalings); i++) {
         test_policy loaded = test_load(write_chain(1024, scalings[i]));
         double value = 0.0;

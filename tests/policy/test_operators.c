@@ -14,37 +14,41 @@ typedef struct {
 
 static const double INPUTS[] = {1, -2, 3, -4, 5, -6};
 
-/* Checks the value at the point, and that the bounds there are narrow and contain it. */
-static void check_examples(const example *examples, size_t count)
+/* Checks the value at the point, and that the bounds there contain it and are at most this wide. */
+static void check_example(const example *item, policy_arithmetic arithmetic, double width)
 {
     double box[2 * COUNT_OF(INPUTS)];
     for (size_t i = 0; i < COUNT_OF(box); i++) {
         box[i] = INPUTS[i / 2];
     }
+    test_policy loaded = test_load_in(test_write_onnx("network.onnx", item->graph), arithmetic);
+    double outputs[16];
+    const size_t total = policy_output_count(loaded.network);
+    REQUIRE(total <= COUNT_OF(outputs) && policy_input_count(loaded.network) <= COUNT_OF(INPUTS));
+    policy_outputs_at(outputs, loaded.space, INPUTS);
+    test_bound_box(&loaded, box);
+    affine *form = test_form(&loaded);
+    const char *rest = item->outputs;
+    for (size_t i = 0; i < total; i++) {
+        char *end = NULL;
+        const double expected = strtod(rest, &end);
+        policy_output(form, loaded.space, i);
+        CHECK(end != rest && fabs(outputs[i] - expected) < 1e-7 &&
+                  form->range.lo <= outputs[i] + 1e-15 && outputs[i] - 1e-15 <= form->range.hi &&
+                  form->range.hi - form->range.lo < width,
+              "%s: output %zu is %.9g in [%.17g, %.17g], not %.9g", item->graph, i, outputs[i],
+              form->range.lo, form->range.hi, expected);
+        rest = end;
+    }
+    CHECK(*rest == '\0', "%s: only %zu outputs", item->graph, total);
+    test_unload(loaded);
+}
+
+static void check_examples(const example *examples, size_t count)
+{
     for (const example *item = examples; item < examples + count; item++) {
-        test_policy loaded = test_load_onnx(item->graph);
-        double outputs[16];
-        const size_t total = policy_output_count(loaded.network);
-        REQUIRE(total <= COUNT_OF(outputs) &&
-                policy_input_count(loaded.network) <= COUNT_OF(INPUTS));
-        policy_outputs_at(outputs, loaded.space, INPUTS);
-        test_bound_box(&loaded, box);
-        affine *form = test_form(&loaded);
-        const char *rest = item->outputs;
-        for (size_t i = 0; i < total; i++) {
-            char *end = NULL;
-            const double expected = strtod(rest, &end);
-            policy_output(form, loaded.space, i);
-            CHECK(end != rest && fabs(outputs[i] - expected) < 1e-7 &&
-                      form->range.lo <= outputs[i] + 1e-15 &&
-                      outputs[i] - 1e-15 <= form->range.hi &&
-                      form->range.hi - form->range.lo < 1e-9,
-                  "%s: output %zu is %.9g in [%.17g, %.17g], not %.9g", item->graph, i, outputs[i],
-                  form->range.lo, form->range.hi, expected);
-            rest = end;
-        }
-        CHECK(*rest == '\0', "%s: only %zu outputs", item->graph, total);
-        test_unload(loaded);
+        check_example(item, ARITHMETIC_REAL, 1e-9);
+        check_example(item, ARITHMETIC_DECLARED, 1e-3);
     }
 }
 
@@ -219,7 +223,7 @@ TEST(onnx, ties_follow_the_file_at_a_point_and_stay_open_on_a_set)
     }
 }
 
-TEST(onnx, every_export_of_a_policy_gives_the_same_bounds)
+TEST(onnx, every_export_of_a_policy_gives_the_same_real_bounds)
 {
     static const char *const endings[] = {"y = Identity s", "y = Softmax s", "y = LogSoftmax s",
                                           ("l = ReduceLogSumExp s axes=-1; d = Sub s l; p = "
@@ -232,7 +236,7 @@ TEST(onnx, every_export_of_a_policy_gives_the_same_bounds)
             text, sizeof text,
             "input x 1,2; f32 w 2,2 0.3 -1.1 0.7 0.2; h = Gemm x w; t = Tanh h; s = Gemm t w; %s",
             endings[i]);
-        test_policy loaded = test_load_onnx(text);
+        test_policy loaded = test_load_real(text);
         affine *form = test_form(&loaded);
         CU_ASSERT_EQUAL(policy_score_count(loaded.network), 2);
         test_bound_box(&loaded, (const double[]){0.1, 0.4, -0.3, 0.2});

@@ -36,7 +36,7 @@ TEST(onnx_errors, unsupported_graphs)
         {"input x 2; y = Exp x", "only on finite constants"},
         {"input x 2; f32 c 1 -1; r = Sqrt c; y = Mul x r", "only on finite constants"},
         {"input x 2; y = Cast x to=7", "into an integer"},
-        {"input x 2; f32 c 1 3; k = Cast c to=2; y = Mul x k", "casts to a type that is not"},
+        {"input x 2; y = Cast x to=17", "the element type float8e4m3fn, number 17, is not"},
         {"input x 2; y = Gather x x", "depends on the input or is not known exactly"},
         {"input x 2; p = Softmax x; y = Relu p", "only at the end of a network"},
         {"input x 2; p = Softmax x; y = Softmax p", "only at the end of a network"},
@@ -73,7 +73,8 @@ TEST(onnx_errors, damaged_graphs)
         {"input x 2; f32 w 2 1; y = Add x w",
          "tensor \"w\": its shape needs 2 values, but it holds 1"},
         {"input x 2; f32 w -2 1; y = Add x w", "negative size"},
-        {"input x 1; text w 1 1; y = Add x w", "its element type, number 8, is not supported"},
+        {"input x 1; text w 1 1; y = Add x w",
+         "the element type string, number 8, is not supported"},
     };
     check_graphs(cases, COUNT_OF(cases));
 }

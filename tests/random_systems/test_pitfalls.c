@@ -45,8 +45,10 @@ TEST(pitfalls, a_network_is_judged_by_its_real_scores)
          "[-1e300, 1e300]", 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char controller[80];
+        snprintf(controller, sizeof controller, "'arithmetic': 'real', %s", cases[i].controller);
         for (int fatal = 0; fatal < 2; fatal++) {
-            check_choice(cases[i].network, cases[i].controller, cases[i].initial, fatal, fatal == 0,
+            check_choice(cases[i].network, controller, cases[i].initial, fatal, fatal == 0,
                          cases[i].gap);
         }
     }

@@ -39,6 +39,39 @@ INLINE void charge(vector_sum *sum, const network_sweep *sweep, const network_la
     sum->error = inherited + own;
 }
 
+/* How far a runtime's rounding moves sums whose magnitudes are at most `total`: see network.h. */
+INLINE vector runtime_error(const network_sweep *sweep, const network_layer *layer, size_t index,
+                            vector total)
+{
+    const vector size = load(sweep->extent + layer->first + index) + load(layer->bias_size + index);
+    const vector larger_part = 0.5 * (size + smaller(total, size));
+    const double live = (double)sweep_live_sources(sweep, layer);
+    const vector additions =
+        smaller(load(layer->additions + index), splat(greater(live - 1.0, 0.0)));
+    return multiply_add(load(layer->share + index), size,
+                        additions * load(layer->addition_share + index) * larger_part);
+}
+
+INLINE void round_sum(vector_sum *sum, const network_sweep *sweep, const network_layer *layer,
+                      size_t index)
+{
+    const vector error = runtime_error(sweep, layer, index, larger(-sum->lo, sum->hi));
+    sum->error += error;
+    sum->penalty += error;
+    sum->magnitude += error;
+    sum->lo -= error;
+    sum->hi += error;
+}
+
+INLINE void round_activation(vector_line *line, const network_layer *layer)
+{
+    const vector error = multiply_add(splat(layer->activation_share), larger(-line->lo, line->hi),
+                                      splat(layer->activation_error));
+    line->slack += error;
+    line->lo -= error;
+    line->hi += error;
+}
+
 /* Adds, for some rows, each coefficient's magnitude times its generator's reach. */
 INLINE void add_reach(vector *totals, const network_sweep *sweep, size_t index, size_t group,
                       size_t from, size_t to)
@@ -142,6 +175,7 @@ INLINE vector apply_line(const network_sweep *sweep, const network_layer *layer,
     store(sweep->rows + at, multiply_add(line->slope, load(sweep->rows + at), line->offset));
     store(sweep->lo + at, line->lo);
     store(sweep->hi + at, line->hi);
+    store(sweep->extent + at, larger(-line->lo, line->hi));
     store(sweep->slope + at, line->slope);
     store(sweep->magnitude + at, size);
     store(sweep->error + at, multiply_add(steepness, sum->error, own));
@@ -164,7 +198,13 @@ INLINE vector activate_group(activation_kind kind, const network_sweep *sweep,
     enclose(sums, sweep, index, group);
     UNROLLED
     for (size_t v = 0; v < group; v++) {
+        if (layer->rounds) {
+            round_sum(&sums[v], sweep, layer, index + v * LANES);
+        }
         lines[v] = relax_lanes(kind, layer, index + v * LANES, sums[v].lo, sums[v].hi);
+        if (kind != ACTIVATION_RELU) {
+            round_activation(&lines[v], layer);
+        }
     }
     vector sizes = splat(0.0);
     UNROLLED
@@ -220,7 +260,20 @@ TARGET static bool activate(network_sweep *sweep, const network_layer *layer)
     return activate_as(kind, sweep, layer, 1);
 }
 
-TARGET static void finish_outputs(network_sweep *sweep, const network_layer *layer)
+/* At least how far the sources' intervals let the weighted sum stray from its centre. */
+INLINE double spread(const network_sweep *sweep, const network_layer *layer, const double *weights)
+{
+    vector sum = splat(0.0);
+    for (size_t j = 0; j < layer->source_count; j += LANES) {
+        const size_t at = layer->source + j;
+        const vector centre = load(sweep->rows + at);
+        const vector reach = larger(load(sweep->hi + at) - centre, centre - load(sweep->lo + at));
+        sum = multiply_add(magnitude(load(weights + j)), reach, sum);
+    }
+    return lane_sum(sum);
+}
+
+TARGET static bool finish_outputs(network_sweep *sweep, const network_layer *layer)
 {
     for (size_t i = 0; i < layer->width; i++) {
         const double *weights = layer->by_neuron + i * layer->source_count;
@@ -228,13 +281,23 @@ TARGET static void finish_outputs(network_sweep *sweep, const network_layer *lay
             layer->bias[i] + dot(weights, sweep->rows + layer->source, layer->source_count, false);
         sweep->error[layer->first + i] =
             dot(weights, sweep->error + layer->source, layer->source_count, true);
+        if (layer->rounds) {
+            sweep->magnitude[layer->first + i] =
+                fabs(sweep->rows[layer->first + i]) + spread(sweep, layer, weights);
+        }
     }
     const double source = largest_source(sweep, layer);
     for (size_t index = 0; index < layer->width; index += LANES) {
         vector_sum sum;
         charge(&sum, sweep, layer, index, source);
+        if (layer->rounds) {
+            const vector total = load(sweep->magnitude + layer->first + index) + sum.penalty;
+            sum.penalty += runtime_error(sweep, layer, index, total);
+        }
         store(sweep->penalty + layer->first + index, sum.penalty);
     }
+    const double *strain = sweep->graph->strain;
+    return strain == NULL || dot(strain, sweep->extent, layer->first, false) < 1.0;
 }
 
 #endif

@@ -78,11 +78,19 @@ static activation_line relax_output(affine *out, network_sweep *sweep, size_t in
 {
     const network_layer *last = network_last(sweep->graph);
     bound_arguments(out, sweep, &index, &(double){1.0}, 1);
+    const activation function = network_activation(last, index);
     if (!(out->range.lo > -SWEEP_CEILING && out->range.hi < SWEEP_CEILING)) {
+        /* A runtime that overflows may give NaN, which no activation bounds. */
+        const bool real = sweep->graph->strain == NULL;
         return (activation_line){.slack = INFINITY,
-                                 .range = activation_image(network_activation(last, index))};
+                                 .range = real ? activation_image(function) : interval_whole()};
     }
-    return sweep->kernels->relax(network_activation(last, index), out->range);
+    activation_line line = sweep->kernels->relax(function, out->range);
+    const double error =
+        last->activation_error + last->activation_share * interval_magnitude(line.range);
+    line.slack += error;
+    line.range = interval_add(line.range, (interval){-error, error});
+    return line;
 }
 
 /* Replaces `form` by line.slope * form + line.offset, give or take line.slack. */

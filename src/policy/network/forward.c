@@ -49,6 +49,7 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     sweep->rows[index] = middle;
     sweep->lo[index] = lo;
     sweep->hi[index] = hi;
+    sweep->extent[index] = size;
     sweep->box_radius[index] = reach + sweep->rounding * size;
     sweep->error[index] = sweep->box_radius[index];
     sweep->magnitude[index] = fabs(middle) + reach;
@@ -88,27 +89,43 @@ static bool take_inputs(network_sweep *sweep, const affine *const *inputs)
     return true;
 }
 
-/* Takes the dense rows, and the errors, through the layer's weights. */
+/* Takes row 0 and the later dense rows through the layer's weights. */
+static kernel_product forward_product(network_sweep *sweep, const network_layer *layer)
+{
+    return (kernel_product){.out = sweep->rows + layer->first,
+                            .in = sweep->rows,
+                            .start = layer->bias,
+                            .rows = sweep->dense_rows,
+                            .stride = sweep->row_stride,
+                            .matrix = layer->by_source,
+                            .matrix_first = layer->source,
+                            .matrix_stride = layer->padded,
+                            .width = layer->padded,
+                            .picked =
+                                sweep->live + sweep->live_start[layer->source / NETWORK_BLOCK],
+                            .picked_count = sweep_live_sources(sweep, layer)};
+}
+
+/* Sets the layer's `values` to the magnitudes of `matrix` times its sources' `values`. */
+static void multiply_magnitudes(double *values, network_sweep *sweep, const network_layer *layer,
+                                const double *matrix)
+{
+    kernel_product product = forward_product(sweep, layer);
+    product.out = values + layer->first;
+    product.in = values;
+    product.start = NULL;
+    product.matrix = matrix;
+    sweep->kernels->multiply_magnitudes(&product);
+}
+
 static void multiply(network_sweep *sweep, const network_layer *layer)
 {
-    const uint32_t from = sweep->live_start[layer->source / NETWORK_BLOCK];
-    const uint32_t to = sweep->live_start[(layer->source + layer->source_count) / NETWORK_BLOCK];
-    kernel_product product = {.out = sweep->rows + layer->first,
-                              .in = sweep->rows,
-                              .start = layer->bias,
-                              .rows = sweep->dense_rows,
-                              .stride = sweep->row_stride,
-                              .matrix = layer->by_source,
-                              .matrix_first = layer->source,
-                              .matrix_stride = layer->padded,
-                              .width = layer->padded,
-                              .picked = sweep->live + from,
-                              .picked_count = to - from};
+    const kernel_product product = forward_product(sweep, layer);
     sweep->kernels->multiply(&product);
-    product.out = sweep->error + layer->first;
-    product.in = sweep->error;
-    product.start = NULL;
-    sweep->kernels->multiply_magnitudes(&product);
+    multiply_magnitudes(sweep->error, sweep, layer, layer->by_source);
+    if (layer->rounds) {
+        multiply_magnitudes(sweep->extent, sweep, layer, layer->sizes);
+    }
 }
 
 /* A generator that arose in the layer before has just its owner's weights as coefficients. */
@@ -180,9 +197,11 @@ void sweep_forward(network_sweep *sweep, const affine *const *inputs)
     for (size_t i = 0; sweep->bounded && i + 1 < graph->layer_count; i++) {
         sweep->bounded = take_hidden_layer(sweep, i);
     }
-    if (sweep->bounded) {
-        sweep->kernels->finish_outputs(sweep, network_last(graph));
+    const network_layer *last = network_last(graph);
+    if (sweep->bounded && last->rounds) {
+        multiply_magnitudes(sweep->extent, sweep, last, last->sizes);
     }
+    sweep->bounded = sweep->bounded && sweep->kernels->finish_outputs(sweep, last);
 }
 
 void sweep_estimate(double *outputs, const network_sweep *sweep)

@@ -44,8 +44,9 @@ struct network_kernels {
     void (*take_terms)(network_sweep *sweep, const affine *const *inputs);
     /* Completes a hidden layer from its `coefficients` and inherited errors. False on overflow. */
     bool (*activate)(network_sweep *sweep, const network_layer *layer);
-    /* Sets the last layer's centres and penalties, before its activation. */
-    void (*finish_outputs)(network_sweep *sweep, const network_layer *layer);
+    /* Sets the last layer's centres and penalties, before its activation. False if a runtime may
+     * overflow anywhere in the network. */
+    bool (*finish_outputs)(network_sweep *sweep, const network_layer *layer);
 
     /* The sum of the layer's sources times their factors, from their intervals. */
     kernel_sum (*sum_intervals)(const network_sweep *sweep, const network_layer *layer);

@@ -24,5 +24,6 @@ void network_free(network_graph *graph)
 {
     network_truncate(graph, 0);
     free(graph->layers);
+    free(graph->strain);
     *graph = (network_graph){0};
 }

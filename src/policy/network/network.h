@@ -3,6 +3,7 @@
 #ifndef SMALTO_POLICY_NETWORK_NETWORK_H
 #define SMALTO_POLICY_NETWORK_NETWORK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "policy/network/activation.h"
@@ -31,6 +32,16 @@ typedef struct {
     double *weight_error; /* At least the summed distances from the true weights. */
     double *weight_size;  /* The sum of the weights' magnitudes. */
     double *low, *high;   /* The activation's parameters. */
+
+    /* A runtime's rounding. Let S be `bias_size` plus `sizes` times the sources' magnitudes, and M
+     * the larger of S's positive and negative parts. A sum is off by at most share * S, plus
+     * addition_share * M for each of its `additions` that is between two sources other than 0. */
+    bool rounds;  /* False if all that is 0. */
+    bool cancels; /* False if `sizes` is `by_source`, whose signs then do not count. */
+    double *sizes;
+    double *share, *addition_share, *additions, *bias_size; /* For each neuron. */
+    /* An activation is off by at most this error, plus this share of its value. */
+    double activation_error, activation_share;
 } network_layer;
 
 /* The last layer gives the outputs. */
@@ -39,6 +50,9 @@ typedef struct {
     size_t neuron_count; /* With inputs and padding. */
     network_layer *layers;
     size_t layer_count;
+    /* Nothing overflows in a runtime while the neurons' magnitudes times these add up to less than
+     * 1. NULL if no runtime is covered. */
+    double *strain;
 } network_graph;
 
 static inline size_t network_padded(size_t count)
@@ -59,7 +73,8 @@ static inline activation network_activation(const network_layer *layer, size_t i
 /* At least the memory that the layer holds. */
 static inline size_t network_layer_bytes(const network_layer *layer)
 {
-    return 2 * sizeof *layer + (2 * layer->source_count + 12) * layer->padded * sizeof(double);
+    return 2 * sizeof *layer +
+           ((layer->cancels ? 3 : 2) * layer->source_count + 16) * layer->padded * sizeof(double);
 }
 
 /* Zeros, aligned for the kernels, to be given to free. NULL if memory ran out. */

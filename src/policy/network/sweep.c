@@ -27,6 +27,7 @@ static bool allocate_doubles(network_sweep *sweep)
         {&sweep->zeros, neurons},
         {&sweep->lo, neurons},
         {&sweep->hi, neurons},
+        {&sweep->extent, neurons},
         {&sweep->slope, neurons},
         {&sweep->error, neurons},
         {&sweep->magnitude, neurons},
@@ -103,7 +104,7 @@ size_t sweep_cost(const network_graph *graph, size_t symbols)
         const bool hidden = i + 1 < graph->layer_count;
         const size_t weights = layer->padded * layer->source_count / (half_idle ? 2 : 1);
         half_idle = layer->kind == ACTIVATION_RELU;
-        work += 60 * rate + weights * (6 + (hidden && i > 0 ? rows : 0));
+        work += 60 * rate + weights * ((layer->rounds ? 7 : 6) + (hidden && i > 0 ? rows : 0));
         if (hidden) {
             work += layer->padded * ((half_idle ? 40 : 160) + 4 * rows + inputs * symbols);
         }

@@ -10,7 +10,9 @@
  * magnitudes. `rounding` is twice that for the longest sum, and each neuron is charged `rounding`
  * times its magnitude once. The spare half covers the few other operations on it, the roundings in
  * the error terms themselves, and NETWORK_WEIGHT_TOLERANCE. A magnitude beyond SWEEP_CEILING makes
- * the result unbounded; below it, all that underflow can lose is far less than SWEEP_FLOOR. */
+ * the result unbounded; below it, all that underflow can lose is far less than SWEEP_FLOOR.
+ *
+ * A runtime's rounding is one more error in each neuron's sum and activation: see network.h. */
 #ifndef SMALTO_POLICY_NETWORK_SWEEP_H
 #define SMALTO_POLICY_NETWORK_SWEEP_H
 
@@ -53,6 +55,7 @@ typedef struct {
 
     /* For each neuron. */
     double *lo, *hi;
+    double *extent; /* The larger magnitude of those two. Before activation: S, less its bias. */
     double *slope;
     double *error;
     double *magnitude; /* At least |centre| + the reach of all its generators + its error. */
@@ -93,6 +96,13 @@ enum {
     SWEEP_MAX_INPUT_ROWS = 256,
     SWEEP_MAX_ERROR_ROWS = 256
 };
+
+/* How many of the layer's sources may not be 0. */
+static inline size_t sweep_live_sources(const network_sweep *sweep, const network_layer *layer)
+{
+    return sweep->live_start[(layer->source + layer->source_count) / NETWORK_BLOCK] -
+           sweep->live_start[layer->source / NETWORK_BLOCK];
+}
 
 /* Whether the errors of this layer's neurons are worth carrying as generators. Through one more
  * layer they have nothing to cancel with, and the last layer is bounded backward. */

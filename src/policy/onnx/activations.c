@@ -77,8 +77,13 @@ static smalto_status spread_parameters(activation **functions, const onnx_call *
 smalto_status onnx_prelu(const onnx_call *call)
 {
     const tensor *x = call->operands[0];
+    const tensor *slopes = call->operands[1];
+    if (call->in->opset < 7 && slopes->count > 1 && slopes->shape.rank == 1 && x->shape.rank > 2) {
+        return FAIL_INPUT(call->error, "before operator set 7, the axis of its slopes is not "
+                                       "defined. Export the network with a later set");
+    }
     activation *functions = NULL;
-    TRY(spread_parameters(&functions, call, x, call->operands[1]));
+    TRY(spread_parameters(&functions, call, x, slopes));
     for (size_t i = 0; i < x->count; i++) {
         functions[i].kind = ACTIVATION_LEAKY_RELU;
         if (!isfinite(functions[i].low)) {
@@ -86,6 +91,11 @@ smalto_status onnx_prelu(const onnx_call *call)
         }
     }
     return onnx_make_layer(call->results, call, x, functions, 1);
+}
+
+static interval clipped(activation function, interval x)
+{
+    return (interval){activation_at(function, x.lo), activation_at(function, x.hi)};
 }
 
 /* Sets the result to `x`, clipped by functions[i * step]. Constants stay constants. */
@@ -102,37 +112,25 @@ static smalto_status clip(const onnx_call *call, const tensor *x, const activati
     }
     tensor out;
     TRY(tensor_new(&out, call->in, &x->shape));
-    out.integer = x->integer;
     for (size_t i = 0; i < x->count; i++) {
-        const interval value = x->values[i].constant;
-        out.values[i].constant = (interval){activation_at(functions[i * step], value.lo),
-                                            activation_at(functions[i * step], value.hi)};
+        const activation function = functions[i * step];
+        const interval real = clipped(function, x->values[i].constant);
+        TRY(builder_constant(&out.values[i], &call->in->builder, real,
+                             clipped(function, roundoff_values(&x->values[i])), 1.0));
     }
     call->results[0] = out;
     return SMALTO_OK;
 }
 
-smalto_status onnx_clip(const onnx_call *call)
-{
-    activation function = {ACTIVATION_CLIP, call_real(call, "min", -INFINITY),
-                           call_real(call, "max", INFINITY)};
-    if (call_operand(call, 1) != NULL) {
-        TRY(tensor_number(&function.low, call->operands[1], 0, call->error));
-    }
-    if (call_operand(call, 2) != NULL) {
-        TRY(tensor_number(&function.high, call->operands[2], 0, call->error));
-    }
-    /* Where the limits cross, the upper one wins. */
-    function.low = function.high < function.low ? function.high : function.low;
-    return clip(call, call->operands[0], &function, 0);
-}
-
 static bool is_exact_limit(const tensor *limit, const tensor *x)
 {
-    bool exact = tensor_is_constant(limit) && (limit->count == 1 || limit->count == x->count) &&
-                 limit->shape.rank <= x->shape.rank;
+    bool exact = limit->shape.rank <= x->shape.rank;
+    for (size_t back = 1; exact && back <= limit->shape.rank; back++) {
+        const size_t size = limit->shape.dims[limit->shape.rank - back];
+        exact = size == 1 || size == x->shape.dims[x->shape.rank - back];
+    }
     for (size_t i = 0; exact && i < limit->count; i++) {
-        exact = interval_is_point(limit->values[i].constant);
+        exact = linear_is_exact(&limit->values[i]);
     }
     return exact;
 }
@@ -151,11 +149,18 @@ static smalto_status extreme(const onnx_call *call, tensor a, tensor b, double s
         }
         return clip(call, x, functions, 1);
     }
-    /* max(a, b) = a + relu(b - a), and min(a, b) = a - relu(a - b). */
+    /* max(a, b) = a + relu(b - a), and min(a, b) = a - relu(a - b). No runtime takes these steps,
+     * so they do not round. */
+    network_builder *builder = &call->in->builder;
+    const float_format *format = builder->format;
+    builder->format = NULL;
     tensor excess;
-    TRY(onnx_add_scaled(&excess, call, sign > 0.0 ? &b : &a, sign > 0.0 ? &a : &b, -1.0));
+    TRY(onnx_add_scaled(&excess, call, sign > 0.0 ? &b : &a, sign > 0.0 ? &a : &b,
+                        linear_constant(interval_point(-1.0))));
     TRY(onnx_make_layer(&excess, call, &excess, &(activation){.kind = ACTIVATION_RELU}, 0));
-    return onnx_add_scaled(call->results, call, &a, &excess, sign);
+    TRY(onnx_add_scaled(call->results, call, &a, &excess, linear_constant(interval_point(sign))));
+    builder->format = format;
+    return SMALTO_OK;
 }
 
 static smalto_status extreme_of_all(const onnx_call *call, double sign)
@@ -175,4 +180,27 @@ smalto_status onnx_min(const onnx_call *call)
 smalto_status onnx_max(const onnx_call *call)
 {
     return extreme_of_all(call, 1.0);
+}
+
+smalto_status onnx_clip(const onnx_call *call)
+{
+    const tensor *x = call->operands[0];
+    const tensor *least = call_operand(call, 1);
+    const tensor *most = call_operand(call, 2);
+    if ((least != NULL && least->count != 1) || (most != NULL && most->count != 1)) {
+        return call_misfit(call);
+    }
+    /* Where the limits cross, the upper one wins. */
+    if ((least != NULL && !linear_is_exact(least->values)) ||
+        (most != NULL && !linear_is_exact(most->values))) {
+        call->results[0] = *x;
+        TRY(least != NULL ? extreme(call, *x, *least, 1.0) : SMALTO_OK);
+        return most != NULL ? extreme(call, call->results[0], *most, -1.0) : SMALTO_OK;
+    }
+    /* Operator set 6 has these defaults for every type; in the narrower ones they never bind. */
+    const bool wide = call->in->opset >= 6 && call->in->opset < 11 && x->type == TYPE_FLOAT64;
+    const double limit = wide ? FLT_MAX : INFINITY;
+    const double low = least != NULL ? least->values->constant.lo : call_real(call, "min", -limit);
+    const double high = most != NULL ? most->values->constant.lo : call_real(call, "max", limit);
+    return clip(call, x, &(activation){ACTIVATION_CLIP, high < low ? high : low, high}, 0);
 }

@@ -42,7 +42,7 @@ smalto_status onnx_constant(const onnx_call *call)
 smalto_status onnx_constant_of_shape(const onnx_call *call)
 {
     const onnx_attribute *given = call_attribute(call, "value");
-    tensor value = {.count = 1, .values = &(linear){.count = 0}};
+    tensor value = {.count = 1, .values = &(linear){.count = 0}, .type = TYPE_FLOAT32};
     if (given != NULL && given->t != NULL) {
         TRY(onnx_read_tensor(&value, call->in, given->t));
     }
@@ -54,7 +54,7 @@ smalto_status onnx_constant_of_shape(const onnx_call *call)
     TRY(call_integers(&dims, call, "shape", 0));
     TRY(shape_from(&shape, dims.items, dims.count, call->error));
     TRY(tensor_new(call->results, call->in, &shape));
-    call->results->integer = value.integer;
+    call->results->type = value.type;
     for (size_t i = 0; i < call->results->count; i++) {
         call->results->values[i] = value.values[0];
     }
@@ -68,47 +68,20 @@ smalto_status onnx_shape(const onnx_call *call)
     const int64_t start = onnx_clamp_index(call_integer(call, "start", 0), rank, 0, rank);
     const int64_t end = onnx_clamp_index(call_integer(call, "end", rank), rank, start, rank);
     TRY(tensor_new(call->results, call->in, &(tensor_shape){1, {(size_t)(end - start)}}));
-    call->results->integer = true;
+    call->results->type = TYPE_INT64;
     for (int64_t i = start; i < end; i++) {
         call->results->values[i - start].constant = interval_point((double)shape->dims[i]);
     }
     return SMALTO_OK;
 }
 
-/* Arithmetic is real, so a cast between floating-point types changes nothing. */
-smalto_status onnx_cast(const onnx_call *call)
-{
-    const tensor *x = call->operands[0];
-    const int64_t type = call_integer(call, "to", TYPE_FLOAT32);
-    tensor *out = call->results;
-    if (!onnx_is_integer(type) || (x->integer && (type == TYPE_INT32 || type == TYPE_INT64))) {
-        *out = *x;
-    } else if (!tensor_is_constant(x)) {
-        return FAIL_INPUT(call->error, "it turns a value that depends on the input into an "
-                                       "integer. Move the rounding into the model file");
-    } else if (type != TYPE_BOOL && type != TYPE_INT32 && type != TYPE_INT64) {
-        return FAIL_INPUT(call->error, "it casts to a type that is not supported. Export the "
-                                       "network without quantisation");
-    } else {
-        TRY(tensor_new(out, call->in, &x->shape));
-        for (size_t i = 0; i < x->count; i++) {
-            double value = 0.0;
-            TRY(tensor_number(&value, x, i, call->error));
-            out->values[i].constant =
-                interval_point(type == TYPE_BOOL ? (double)(value != 0.0) : trunc(value));
-        }
-    }
-    out->integer = onnx_is_integer(type);
-    return SMALTO_OK;
-}
-
 /* Makes a result with the shape of all the operands, broadcast. */
-static smalto_status new_result(const onnx_call *call, bool integer)
+static smalto_status new_result(const onnx_call *call, onnx_type type)
 {
     tensor_shape shape;
     TRY(call_broadcast(&shape, call));
     TRY(tensor_new(call->results, call->in, &shape));
-    call->results->integer = integer;
+    call->results->type = type;
     return SMALTO_OK;
 }
 
@@ -122,7 +95,7 @@ static smalto_status number_at(double *number, const onnx_call *call, size_t ope
 
 smalto_status onnx_equal(const onnx_call *call)
 {
-    TRY(new_result(call, true));
+    TRY(new_result(call, TYPE_BOOL));
     for (size_t i = 0; i < call->results->count; i++) {
         double a = 0.0;
         double b = 0.0;
@@ -136,7 +109,7 @@ smalto_status onnx_equal(const onnx_call *call)
 smalto_status onnx_where(const onnx_call *call)
 {
     tensor *out = call->results;
-    TRY(new_result(call, call->operands[1]->integer));
+    TRY(new_result(call, call->operands[1]->type));
     for (size_t i = 0; i < out->count; i++) {
         double condition = 0.0;
         TRY(number_at(&condition, call, 0, i));
@@ -152,16 +125,26 @@ static bool is_finite_constant(const linear *x)
 
 smalto_status onnx_pow(const onnx_call *call)
 {
+    network_builder *builder = &call->in->builder;
     tensor *out = call->results;
-    TRY(new_result(call, call->operands[0]->integer));
+    TRY(new_result(call, call->operands[0]->type));
     for (size_t i = 0; i < out->count; i++) {
         const linear *base = tensor_broadcast_at(call->operands[0], out, i);
         const linear *power = tensor_broadcast_at(call->operands[1], out, i);
+        interval real;
         if (!is_finite_constant(base) || !is_finite_constant(power) ||
-            interval_pow(&out->values[i].constant, base->constant, power->constant) !=
-                DEFINED_EVERYWHERE) {
+            interval_pow(&real, base->constant, power->constant) != DEFINED_EVERYWHERE) {
             return constants_only(call);
         }
+        /* The power may have another type, and be converted. */
+        linear exponent = *power;
+        TRY(builder_round(&exponent, builder));
+        interval computed;
+        if (interval_pow(&computed, roundoff_operand(base, builder->format),
+                         roundoff_values(&exponent)) != DEFINED_EVERYWHERE) {
+            computed = interval_whole();
+        }
+        TRY(builder_constant(&out->values[i], builder, real, computed, FORMAT_FUNCTION_UNITS));
     }
     return SMALTO_OK;
 }
@@ -184,13 +167,22 @@ smalto_status onnx_fold_function(const onnx_call *call)
     if (tensor_has_ending(x)) {
         return onnx_continue_ending(call);
     }
+    network_builder *builder = &call->in->builder;
+    const char *name = call->node->op_type;
     TRY(tensor_new(call->results, call->in, &x->shape));
     for (size_t i = 0; i < x->count; i++) {
+        interval real;
         if (!is_finite_constant(&x->values[i]) ||
-            apply_function(&call->results->values[i].constant, call->node->op_type,
-                           x->values[i].constant) != DEFINED_EVERYWHERE) {
+            apply_function(&real, name, x->values[i].constant) != DEFINED_EVERYWHERE) {
             return constants_only(call);
         }
+        interval computed;
+        if (apply_function(&computed, name, roundoff_operand(&x->values[i], builder->format)) !=
+            DEFINED_EVERYWHERE) {
+            computed = interval_whole();
+        }
+        TRY(builder_constant(&call->results->values[i], builder, real, computed,
+                             FORMAT_FUNCTION_UNITS));
     }
     return SMALTO_OK;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "policy/onnx/operators.h"
 
 /* The most multiplications that are spent on folding one linear layer into the next. */
@@ -43,9 +44,8 @@ static matrix as_matrix(const tensor *x, bool transposed)
                       : (matrix){x->values, rows, columns, columns, 1};
 }
 
-/* Sets the result, of the given shape, to factor * a * b. */
-static smalto_status multiply(const onnx_call *call, const tensor_shape *shape, matrix a, matrix b,
-                              double factor)
+/* Sets the result, of the given shape, to a * b. */
+static smalto_status multiply(const onnx_call *call, const tensor_shape *shape, matrix a, matrix b)
 {
     tensor *out = call->results;
     if (a.columns != b.rows || shape_count(shape) != a.rows * b.columns) {
@@ -58,8 +58,7 @@ static smalto_status multiply(const onnx_call *call, const tensor_shape *shape, 
         const linear *row = a.values + i / b.columns * a.row_stride;
         const linear *column = b.values + i % b.columns * b.column_stride;
         for (size_t k = 0; k < a.columns; k++) {
-            TRY(onnx_add_product(call, row + k * a.column_stride, column + k * b.row_stride,
-                                 factor));
+            TRY(onnx_add_product(call, row + k * a.column_stride, column + k * b.row_stride));
         }
         TRY(builder_sum(&out->values[i], &call->in->builder));
     }
@@ -68,13 +67,28 @@ static smalto_status multiply(const onnx_call *call, const tensor_shape *shape, 
 
 smalto_status onnx_gemm(const onnx_call *call)
 {
-    const matrix a = as_matrix(call->operands[0], call_integer(call, "transA", 0) != 0);
+    const tensor_shape *left = &call->operands[0]->shape;
+    const bool turned = call_integer(call, "transA", 0) != 0;
+    const matrix a = as_matrix(call->operands[0], turned);
     const matrix b = as_matrix(call->operands[1], call_integer(call, "transB", 0) != 0);
-    double alpha = 0.0;
-    double beta = 0.0;
-    TRY(call_finite(&alpha, call, "alpha", 1.0));
-    TRY(call_finite(&beta, call, "beta", 1.0));
-    TRY(multiply(call, &(tensor_shape){2, {a.rows, b.columns}}, a, b, alpha));
+    tensor_shape shape = {2, {a.rows, b.columns}};
+    if (turned && left->rank != 2) {
+        return call_misfit(call);
+    }
+    /* From operator set 29 on, the first operand may have any number of axes, and keeps them. */
+    if (call->in->opset >= 29 && left->rank != 2 && left->rank > 0) {
+        shape = *left;
+        shape.dims[shape.rank - 1] = b.columns;
+    }
+    linear alpha;
+    linear beta;
+    TRY(onnx_coefficient(&alpha, call, "alpha", 1.0));
+    TRY(onnx_coefficient(&beta, call, "beta", 1.0));
+    TRY(multiply(call, &shape, a, b));
+    for (size_t i = 0; !linear_equals(&alpha, 1.0) && i < call->results->count; i++) {
+        builder_add_product(&call->in->builder, &call->results->values[i], &alpha);
+        TRY(builder_sum(&call->results->values[i], &call->in->builder));
+    }
     const tensor *bias = call_operand(call, 2);
     const size_t count = call->results->count;
     if (bias != NULL) {
@@ -103,7 +117,7 @@ smalto_status onnx_matmul(const onnx_call *call)
     if (right->rank > 1) {
         shape.dims[shape.rank++] = b.columns;
     }
-    return multiply(call, &shape, a, b, 1.0);
+    return multiply(call, &shape, a, b);
 }
 
 /* How a kernel moves along one axis. */
@@ -116,9 +130,30 @@ static int64_t item_or(const onnx_attribute *list, size_t index, int64_t otherwi
     return list != NULL && index < list->n_ints ? list->ints[index] : otherwise;
 }
 
-/* Finds the window and the result's size along `axis`, which is 2 or more. False if they are not
- * valid. */
-static bool plan_window(window *plan, size_t *size, const onnx_call *call, size_t axis)
+/* Whether the attributes that describe the windows agree with each other and with the shapes. */
+static bool are_windows_valid(const onnx_call *call)
+{
+    static const char *const lists[] = {"pads", "strides", "dilations", "kernel_shape"};
+    const tensor_shape *kernel = &call->operands[1]->shape;
+    const size_t axes = kernel->rank - 2;
+    const char *automatic = call_text(call, "auto_pad", "NOTSET");
+    const bool listed = strcmp(automatic, "NOTSET") == 0 || automatic[0] == '\0';
+    bool valid = listed || strcmp(automatic, "VALID") == 0 ||
+                 strcmp(automatic, "SAME_UPPER") == 0 || strcmp(automatic, "SAME_LOWER") == 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        const onnx_attribute *list = call_attribute(call, lists[i]);
+        valid = valid && (list == NULL || list->n_ints >= (i == 0 ? 2 * axes : axes));
+    }
+    for (size_t i = 0; i < 2 * axes; i++) {
+        const int64_t size = (int64_t)kernel->dims[2 + i % axes];
+        valid = valid && (listed || item_or(call_attribute(call, "pads"), i, 0) == 0) &&
+                item_or(call_attribute(call, "kernel_shape"), i % axes, size) == size;
+    }
+    return valid;
+}
+
+/* Finds the window and the result's size along `axis`, which is 2 or more. */
+static smalto_status plan_window(window *plan, size_t *size, const onnx_call *call, size_t axis)
 {
     const tensor_shape *x = &call->operands[0]->shape;
     const int64_t length = (int64_t)x->dims[axis];
@@ -128,19 +163,24 @@ static bool plan_window(window *plan, size_t *size, const onnx_call *call, size_
     int64_t after = item_or(call_attribute(call, "pads"), axis - 2 + x->rank - 2, 0);
     if (stride < 1 || dilation < 1 || before < 0 || after < 0 ||
         (stride | dilation | before | after) > TENSOR_MAX_COUNT) {
-        return false;
+        return call_misfit(call);
     }
     const int64_t span = ((int64_t)call->operands[1]->shape.dims[axis] - 1) * dilation + 1;
     const char *automatic = call_text(call, "auto_pad", "NOTSET");
     if (strncmp(automatic, "SAME", 4) == 0) {
         const int64_t needed = (length - 1) / stride * stride + span - length;
+        if (needed < -1) {
+            return FAIL_INPUT(call->error,
+                              "with auto_pad, its stride skips the end of the input, and runtimes "
+                              "differ on where it then starts. Export it with explicit pads");
+        }
         const int64_t total = needed > 0 ? needed : 0;
         before = (total + (strcmp(automatic, "SAME_LOWER") == 0)) / 2;
         after = total - before;
     }
     *plan = (window){stride, dilation, before};
     *size = (size_t)((length + before + after - span) / stride + 1);
-    return length + before + after >= span;
+    return length + before + after >= span ? SMALTO_OK : call_misfit(call);
 }
 
 /* The place in a channel of the input that element `tap` of a kernel reads for element `place` of a
@@ -188,7 +228,7 @@ static smalto_status convolve(const onnx_call *call, const window *plans, size_t
             const int64_t place = tapped_place(call, plans, i % places, k % taps);
             const linear *channel = values + (group * channels + k / taps) * area;
             TRY(onnx_add_product(call, place >= 0 ? channel + place : &zero,
-                                 &kernels->values[filter * channels * taps + k], 1.0));
+                                 &kernels->values[filter * channels * taps + k]));
         }
         builder_add(&call->in->builder, bias != NULL ? &bias->values[filter] : &zero,
                     interval_point(1.0));
@@ -207,15 +247,13 @@ smalto_status onnx_conv(const onnx_call *call)
     if (shape.rank < 3 || kernels->shape.rank != shape.rank || x->count == 0 ||
         kernels->count == 0 || groups == 0 || kernels->shape.dims[0] % groups != 0 ||
         kernels->shape.dims[1] * groups != shape.dims[1] ||
-        (bias != NULL && bias->count != kernels->shape.dims[0])) {
+        (bias != NULL && bias->count != kernels->shape.dims[0]) || !are_windows_valid(call)) {
         return call_misfit(call);
     }
     window plans[TENSOR_MAX_RANK] = {{0}};
     shape.dims[1] = kernels->shape.dims[0];
     for (size_t axis = 2; axis < shape.rank; axis++) {
-        if (!plan_window(&plans[axis], &shape.dims[axis], call, axis)) {
-            return call_misfit(call);
-        }
+        TRY(plan_window(&plans[axis], &shape.dims[axis], call, axis));
     }
     TRY(tensor_new(call->results, call->in, &shape));
     return convolve(call, plans, groups);

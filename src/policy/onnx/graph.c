@@ -21,8 +21,30 @@ static smalto_status describe_input(tensor *input, const SmaltoOnnx__Value *decl
     }
     TRY(shape_from(&input->shape, dims, type->shape->n_dim, error));
     input->count = shape_count(&input->shape);
-    input->integer = onnx_is_integer(type->elem_type);
+    input->type = type->elem_type;
     return SMALTO_OK;
+}
+
+/* A runtime is given the input in its type. It is the policy's inputs from `first` on. */
+static smalto_status round_input(tensor *input, importer *in, size_t first)
+{
+    const type_facts *type = type_describe(input->type);
+    policy *network = in->network;
+    in->builder.format = type->format;
+    for (size_t i = 0; i < input->count; i++) {
+        TRY(builder_round(&input->values[i], &in->builder));
+    }
+    in->builder.format = NULL;
+    if (type->size == 0 || type->format != NULL || in->builder.real) {
+        return SMALTO_OK;
+    }
+    if (network->wholes == NULL) {
+        network->wholes = calloc(network->graph.input_count, sizeof *network->wholes);
+    }
+    for (size_t i = 0; network->wholes != NULL && i < input->count; i++) {
+        network->wholes[first + i] = type->wholes;
+    }
+    return network->wholes != NULL ? SMALTO_OK : FAIL_MEMORY(in->error);
 }
 
 /* The policy's inputs are those of the graph that have no stored value, end to end. */
@@ -44,9 +66,9 @@ static smalto_status define_inputs(runner *run)
     }
     linear *values = NULL;
     TRY(builder_inputs(&values, &in->builder, count));
-    for (size_t i = 0; i < run->graph->n_input; i++) {
-        inputs[i].values = values;
-        values += inputs[i].count;
+    for (size_t i = 0, first = 0; i < run->graph->n_input; first += inputs[i++].count) {
+        inputs[i].values = values + first;
+        TRY(round_input(&inputs[i], in, first));
     }
     return SMALTO_OK;
 }
@@ -70,7 +92,12 @@ static smalto_status fetch(const tensor **value, runner *run, const char *name)
                           name);
     }
     *value = source->value;
-    return SMALTO_OK;
+    const smalto_status status =
+        source->rank == 1 ? type_require(source->value->type, run->in->error) : SMALTO_OK;
+    if (status != SMALTO_OK) {
+        error_prefix(run->in->error, "input \"%.100s\": ", name);
+    }
+    return status;
 }
 
 /* Gives the result its shape, and zeros for values. */
@@ -93,6 +120,7 @@ static smalto_status run_call(const onnx_call *call, need needed)
             return FAIL_INPUT(call->error, "operand %zu is missing. " DAMAGED, i + 1);
         }
     }
+    TRY(type->run != NULL ? onnx_check_attributes(call, type) : SMALTO_OK);
     if (needed == NEED_SHAPE &&
         (type->shape == SHAPED_AS_FIRST || type->shape == SHAPED_BY_BROADCAST)) {
         return run_for_shape(call, type->shape);
@@ -104,7 +132,7 @@ static smalto_status run_call(const onnx_call *call, need needed)
             return onnx_misplaced_ending(call);
         }
     }
-    return type->run(call);
+    return onnx_run_typed(call, type);
 }
 
 static smalto_status run_node(runner *run, const onnx_node *node, need needed)
@@ -137,6 +165,7 @@ static smalto_status finish(importer *in, const tensor *output)
     policy *network = in->network;
     const tensor_ending *ending = &output->ending;
     network->head = ending->head;
+    network->head_rounding = in->builder.real ? (head_rounding){0} : ending->rounding;
     network->last_wins = ending->last_wins;
     if (ending->labels != NULL) {
         network->labels = calloc(ending->score_count, sizeof *network->labels);

@@ -39,6 +39,9 @@ static smalto_status end_with(const onnx_call *call, policy_head head, const ten
         ending = (tensor_ending){.scores = x->values, .score_count = x->count};
     }
     ending.head = head;
+    if (head != POLICY_HEAD_ARGMAX) {
+        head_add_step(&ending.rounding, call->in->builder.format, head == POLICY_HEAD_SOFTMAX);
+    }
     call->results->ending = ending;
     return SMALTO_OK;
 }
@@ -76,7 +79,7 @@ smalto_status onnx_argmax(const onnx_call *call)
         }
     }
     TRY(end_with(call, POLICY_HEAD_ARGMAX, &shape, from->dims[axis]));
-    call->results->integer = true;
+    call->results->type = TYPE_INT64;
     call->results->ending.last_wins = call_integer(call, "select_last_index", 0) != 0;
     return SMALTO_OK;
 }
@@ -102,8 +105,7 @@ smalto_status onnx_pick_label(const onnx_call *call)
                  labels->shape.rank == 1 && labels->count >= choice->ending.score_count &&
                  tensor_is_constant(labels);
     for (size_t i = 0; valid && i < labels->count; i++) {
-        valid = interval_is_point(labels->values[i].constant) &&
-                isfinite(labels->values[i].constant.lo);
+        valid = linear_is_exact(&labels->values[i]) && isfinite(labels->values[i].constant.lo);
     }
     if (!valid) {
         return FAIL_INPUT(
@@ -111,7 +113,7 @@ smalto_status onnx_pick_label(const onnx_call *call)
                          "of numbers. Export the scores, and list the actions in the model file");
     }
     call->results[0] = *choice;
-    call->results->integer = labels->integer;
+    call->results->type = labels->type;
     call->results->ending.labels = labels->values;
     return SMALTO_OK;
 }
@@ -132,6 +134,7 @@ smalto_status onnx_continue_ending(const onnx_call *call)
     }
     TRY(tensor_new(call->results, call->in, &x->shape));
     call->results->ending = x->ending;
+    head_add_step(&call->results->ending.rounding, call->in->builder.format, true);
     call->results->ending.head = exponential ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_LOG_SOFTMAX;
     return SMALTO_OK;
 }

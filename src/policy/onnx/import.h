@@ -10,6 +10,7 @@
 
 #include "policy/contents.h"
 #include "policy/network/builder.h"
+#include "policy/onnx/types.h"
 
 typedef SmaltoOnnx__Attribute onnx_attribute;
 typedef SmaltoOnnx__Graph onnx_graph;
@@ -22,19 +23,6 @@ enum {
     TENSOR_MAX_COUNT = NETWORK_MAX_WEIGHTS
 };
 
-/* The format's codes for the types of elements. */
-typedef enum {
-    TYPE_FLOAT32 = 1,
-    TYPE_UINT8 = 2,
-    TYPE_INT8 = 3,
-    TYPE_INT32 = 6,
-    TYPE_INT64 = 7,
-    TYPE_BOOL = 9,
-    TYPE_FLOAT16 = 10,
-    TYPE_FLOAT64 = 11,
-    TYPE_BFLOAT16 = 16
-} onnx_type;
-
 typedef struct {
     size_t rank;
     size_t dims[TENSOR_MAX_RANK];
@@ -45,6 +33,7 @@ typedef struct {
     const linear *scores; /* NULL if they come from the trees. */
     size_t score_count;   /* 0 for an ordinary tensor. */
     policy_head head;
+    head_rounding rounding;
     const linear *log_sum_exp_of; /* Those values minus this tensor are a log-softmax. */
     bool last_wins;
     const linear
@@ -56,7 +45,7 @@ typedef struct {
     tensor_shape shape;
     size_t count;
     linear *values; /* In row-major order. Zeros if it has an ending. */
-    bool integer;
+    onnx_type type; /* An operator leaves it 0 to keep that of its first operand. */
     tensor_ending ending;
 } tensor;
 
@@ -95,7 +84,6 @@ smalto_status onnx_run_graph(importer *in, const onnx_graph *graph);
 
 /* stored.c: reads a tensor of the file. NaN is refused; infinities are, once they are used. */
 smalto_status onnx_read_tensor(tensor *out, importer *in, const onnx_tensor *stored);
-bool onnx_is_integer(int64_t type);
 
 /* sparse.c: the same for a tensor of which the file lists the values other than 0. */
 smalto_status onnx_read_sparse(tensor *out, importer *in, const onnx_sparse_tensor *stored);
@@ -126,7 +114,7 @@ const linear *tensor_broadcast_at(const tensor *x, const tensor *out, size_t ind
 /* Whether no element depends on the input. */
 bool tensor_is_constant(const tensor *x);
 bool tensor_has_ending(const tensor *x);
-/* Element `index`, which must be a constant that is known exactly. */
+/* Element `index`, which must be a constant that no rounding changes. */
 smalto_status tensor_number(double *number, const tensor *x, size_t index, smalto_error *error);
 /* The same, as a whole number. Beyond 2^62 it saturates. */
 smalto_status tensor_integer(int64_t *number, const tensor *x, size_t index, smalto_error *error);

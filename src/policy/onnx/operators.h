@@ -21,6 +21,13 @@ enum {
     ENDING_OPERANDS = 2
 };
 
+/* The types that an operator's first operand may have. */
+typedef enum {
+    TAKES_FLOATS,
+    TAKES_NUMBERS, /* Integers too, if all operands are constants. */
+    TAKES_ANY      /* It moves or compares the elements, or sees to their types itself. */
+} type_rule;
+
 typedef struct {
     const char *name;
     /* NULL for an operator of which only the result's shape is known. */
@@ -28,10 +35,22 @@ typedef struct {
     size_t least_operands;
     shape_rule shape;
     unsigned endings; /* A bit for each operand that may have an ending. */
+    type_rule takes;
+    const char *attributes; /* Those that it may have, with spaces between them. */
 } onnx_operator;
 
 /* NULL if the node's operator is unknown. */
 const onnx_operator *onnx_find_operator(const onnx_node *node);
+
+/* checks.c */
+smalto_status onnx_check_attributes(const onnx_call *call, const onnx_operator *type);
+/* Runs the operator in the type of its first operand. */
+smalto_status onnx_run_typed(const onnx_call *call, const onnx_operator *type);
+/* Input error unless `x` is exactly one value of the integer type. */
+smalto_status onnx_require_whole(const onnx_call *call, const linear *x, onnx_type type);
+
+/* cast.c */
+smalto_status onnx_cast(const onnx_call *call);
 
 /* arithmetic.c */
 smalto_status onnx_add(const onnx_call *call);
@@ -43,12 +62,14 @@ smalto_status onnx_batch_normalization(const onnx_call *call);
 smalto_status onnx_scaler(const onnx_call *call);
 smalto_status onnx_reduce_sum(const onnx_call *call);
 smalto_status onnx_reduce_mean(const onnx_call *call);
-/* Makes `out` of a + sign * b, broadcast. */
+/* Makes `out` of a + factor * b, broadcast. The factor is a constant. */
 smalto_status onnx_add_scaled(tensor *out, const onnx_call *call, const tensor *a, const tensor *b,
-                              double sign);
-/* Adds factor * a * b to the builder's sum; `factor` is finite. */
-smalto_status onnx_add_product(const onnx_call *call, const linear *a, const linear *b,
-                               double factor);
+                              linear factor);
+/* Adds a * b to the builder's sum. */
+smalto_status onnx_add_product(const onnx_call *call, const linear *a, const linear *b);
+/* A finite attribute, which a runtime converts to the node's type. */
+smalto_status onnx_coefficient(linear *out, const onnx_call *call, const char *name,
+                               double otherwise);
 /* The result's shape for a Reduce operator, and that shape with every axis kept. */
 smalto_status onnx_reduced_shape(tensor_shape *shape, tensor_shape *kept, const onnx_call *call);
 
@@ -56,7 +77,6 @@ smalto_status onnx_reduced_shape(tensor_shape *shape, tensor_shape *kept, const 
 smalto_status onnx_constant(const onnx_call *call);
 smalto_status onnx_constant_of_shape(const onnx_call *call);
 smalto_status onnx_shape(const onnx_call *call);
-smalto_status onnx_cast(const onnx_call *call);
 smalto_status onnx_equal(const onnx_call *call);
 smalto_status onnx_where(const onnx_call *call);
 smalto_status onnx_pow(const onnx_call *call);
@@ -92,8 +112,8 @@ smalto_status onnx_squeeze(const onnx_call *call);
 smalto_status onnx_unsqueeze(const onnx_call *call);
 /* Makes the result of the first operand's elements, in another shape. */
 smalto_status onnx_view_as(const onnx_call *call, const tensor_shape *shape);
-/* The error for a node that was exported in training mode. */
-smalto_status onnx_in_training(const onnx_call *call);
+/* Input error if `training`, or if an early operator set leaves the node in training mode. */
+smalto_status onnx_refuse_training(const onnx_call *call, bool training);
 
 /* rearrange.c */
 smalto_status onnx_expand(const onnx_call *call);

@@ -112,6 +112,7 @@ smalto_status onnx_read(policy *network, file_content *content, const char *path
         .path = path,
         .content = content};
     unpacking memory = {.in = &in};
+    in.builder.real = network->arithmetic == ARITHMETIC_REAL;
     const smalto_status status = read_model(&in, &memory);
     builder_free(&in.builder);
     arena_free(&memory.pool);

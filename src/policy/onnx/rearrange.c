@@ -22,7 +22,6 @@ static smalto_status copy_view(tensor *out, const onnx_call *call, const view *p
 {
     const tensor *x = call->operands[0];
     TRY(tensor_new(out, call->in, &picked->shape));
-    out->integer = x->integer;
     for (size_t i = 0; i < out->count; i++) {
         int64_t source = picked->start;
         size_t rest = i;
@@ -50,7 +49,6 @@ smalto_status onnx_expand(const onnx_call *call)
         return onnx_misplaced_ending(call);
     }
     TRY(tensor_new(out, call->in, &shape));
-    out->integer = x->integer;
     for (size_t i = 0; i < out->count; i++) {
         out->values[i] = *tensor_broadcast_at(x, out, i);
     }
@@ -126,6 +124,11 @@ smalto_status onnx_slice(const onnx_call *call)
         if (step == 0 || used[axis]) {
             return call_misfit(call);
         }
+        if (step < 0 && ends.items[i] >= INT32_MAX) {
+            return FAIL_INPUT(call->error,
+                              "it steps back to the largest integer, which gives nothing in some "
+                              "runtimes and everything in others. End it at the smallest integer");
+        }
         used[axis] = true;
         slice_axis(&picked, axis, starts.items[i], ends.items[i], step);
     }
@@ -140,7 +143,8 @@ smalto_status onnx_split(const onnx_call *call)
     integer_list sizes;
     TRY(shape_axis(&axis, call_integer(call, "axis", 0), part.shape.rank, call->error));
     TRY(call_integers(&sizes, call, "split", 1));
-    if (sizes.given && sizes.count != parts) {
+    if ((sizes.given && sizes.count != parts) ||
+        call_integer(call, "num_outputs", (int64_t)parts) != (int64_t)parts) {
         return call_misfit(call);
     }
     size_t left = part.shape.dims[axis];
@@ -178,7 +182,6 @@ smalto_status onnx_gather(const onnx_call *call)
                                                        : x->shape.dims[i + 1 - indices->shape.rank];
     }
     TRY(tensor_new(out, call->in, &shape));
-    out->integer = x->integer;
     const int64_t size = (int64_t)x->shape.dims[axis];
     const size_t inner = shape_span(&x->shape, axis + 1, x->shape.rank);
     for (size_t i = 0; i * inner < out->count; i++) {
@@ -212,7 +215,6 @@ smalto_status onnx_concat(const onnx_call *call)
         shape.dims[axis] += part->dims[axis];
     }
     TRY(tensor_new(out, call->in, &shape));
-    out->integer = call->operands[0]->integer;
     const size_t row = shape_span(&shape, axis, shape.rank);
     size_t offset = 0;
     for (size_t k = 0; k < call->operand_count; k++) {

@@ -22,11 +22,15 @@ smalto_status onnx_dropout(const onnx_call *call)
     if (call_operand(call, 2) != NULL) {
         TRY(tensor_number(&training, call->operands[2], 0, call->error));
     }
-    return training == 0.0 ? onnx_identity(call) : onnx_in_training(call);
+    TRY(onnx_refuse_training(call, training != 0.0));
+    return onnx_identity(call);
 }
 
-smalto_status onnx_in_training(const onnx_call *call)
+smalto_status onnx_refuse_training(const onnx_call *call, bool training)
 {
+    if (!training && call_integer(call, "is_test", call->in->opset >= 7) != 0) {
+        return SMALTO_OK;
+    }
     return FAIL_INPUT(call->error, "it is in training mode. Export the network in evaluation mode");
 }
 

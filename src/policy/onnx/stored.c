@@ -4,34 +4,6 @@
 
 #include "policy/onnx/import.h"
 
-bool onnx_is_integer(int64_t type)
-{
-    return type != TYPE_FLOAT16 && type != TYPE_BFLOAT16 && type != TYPE_FLOAT32 &&
-           type != TYPE_FLOAT64;
-}
-
-/* 0 for a type that is not supported. */
-static size_t element_size(int32_t type)
-{
-    switch (type) {
-    case TYPE_UINT8:
-    case TYPE_INT8:
-    case TYPE_BOOL:
-        return 1;
-    case TYPE_FLOAT16:
-    case TYPE_BFLOAT16:
-        return 2;
-    case TYPE_FLOAT32:
-    case TYPE_INT32:
-        return 4;
-    case TYPE_FLOAT64:
-    case TYPE_INT64:
-        return 8;
-    default:
-        return 0;
-    }
-}
-
 static double from_float16(uint16_t bits)
 {
     const int exponent = bits >> 10 & 31;
@@ -76,6 +48,8 @@ static interval from_bits(uint64_t bits, int32_t type)
         return interval_point((int32_t)bits);
     case TYPE_INT64:
         return from_integer((int64_t)bits);
+    case TYPE_BOOL:
+        return interval_point(bits != 0);
     default:
         return interval_point((uint8_t)bits);
     }
@@ -120,13 +94,8 @@ static interval listed_value(const onnx_tensor *stored, size_t index)
 
 static smalto_status read_values(tensor *out, importer *in, const onnx_tensor *stored)
 {
-    const size_t width = element_size(stored->data_type);
-    if (width == 0) {
-        return FAIL_INPUT(in->error,
-                          "its element type, number %d, is not supported. Export the network with "
-                          "float32 weights",
-                          stored->data_type);
-    }
+    TRY(type_require(stored->data_type, in->error));
+    const size_t width = type_describe(stored->data_type)->size;
     tensor_shape shape;
     TRY(shape_from(&shape, stored->dims, stored->n_dims, in->error));
     const uint8_t *bytes = stored->raw_data.data;
@@ -142,7 +111,7 @@ static smalto_status read_values(tensor *out, importer *in, const onnx_tensor *s
                           count, size > 0 ? size / width : listed_count(stored));
     }
     TRY(tensor_new(out, in, &shape));
-    out->integer = onnx_is_integer(stored->data_type);
+    out->type = stored->data_type;
     for (size_t i = 0; i < count; i++) {
         out->values[i].constant =
             size > 0 ? from_bits(little_endian(bytes + i * width, width), stored->data_type)

@@ -45,10 +45,10 @@ static smalto_status read_forest(tree_summary *summary, const onnx_call *call, c
                       .score_count = score_count,
                       .divisor = 1.0,
                       .rounds = rounds,
-                      .narrow_features = rounds,
+                      .narrow_features = rounds && x->type != TYPE_FLOAT64,
                       .blur = rounds && !has_transform(call, "NONE") ? TRANSFORM_BLUR : 0.0};
     TRY(tree_lists_read(summary, call, prefix));
-    if (builder->graph->layer_count > 0 || !linear_are_neurons(x->values, x->count, 0)) {
+    if (builder->graph->layer_count > 0 || !builder_are_inputs(builder, x->values, x->count)) {
         TRY(builder_outputs(builder, x->values, x->count));
     }
     call->in->feature_layers = builder->graph->layer_count;
@@ -97,6 +97,7 @@ static smalto_status end_with_scores(tensor *out, const onnx_call *call, policy_
 {
     const size_t count = call->in->network->trees.score_count;
     TRY(tensor_new(out, call->in, &(tensor_shape){2, {1, count}}));
+    out->type = TYPE_FLOAT32;
     out->ending = (tensor_ending){.score_count = count, .head = head, .refusal = refusal};
     return SMALTO_OK;
 }
@@ -273,7 +274,7 @@ static smalto_status end_with_label(tensor *out, const onnx_call *call,
         }
     }
     TRY(tensor_new(out, call->in, &(tensor_shape){1, {1}}));
-    out->integer = true;
+    out->type = numbers != NULL ? TYPE_INT64 : TYPE_STRING;
     out->ending = (tensor_ending){.score_count = call->in->network->trees.score_count,
                                   .head = POLICY_HEAD_ARGMAX,
                                   .labels = labels,
