@@ -244,6 +244,9 @@ smalto_status onnx_run_graph(importer *in, const onnx_graph *graph)
     TRY(run.output_count == 1 ? fetch_output(&output, &run, run.outputs[0])
                               : join_outputs(&joined, &run));
     TRY(finish(in, output));
-    TRY(policy_ignores_inputs(in->network) ? wiring_allow_constant(&run) : SMALTO_OK);
+    /* The other outputs of trees come from the same leaves. */
+    const bool layers_ignore =
+        in->network->trees.tree_count == 0 && policy_ignores_inputs(in->network);
+    TRY(layers_ignore ? wiring_allow_constant(&run) : SMALTO_OK);
     return onnx_keep_names(&run);
 }
