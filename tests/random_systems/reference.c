@@ -467,7 +467,7 @@ bool reference_at(demand *result, const sketch *system, const double *start)
         now.previous[group] = now.struck[group] = NO_FAULT;
     }
     *result = NEITHER;
-    for (int rounds = 0; rounds < 1; rounds++) {
+    for (int rounds = 0; rounds <= sketch_rounds(system); rounds++) {
         self.summing = rounds ? SUM_FORWARD : SUM_REAL;
         for (int end = 0; end <= (system->bias > 0.0); end++) {
             now.value[Q_BIAS] = end * system->bias;
