@@ -92,7 +92,10 @@ TEST(tree_runtimes, what_they_disagree_on_is_refused)
          "all its weights are for class 2 of 2"},
         {CLASSIFIER " classlabels_int64s=0,1 class_treeids=0 class_nodeids=1 class_ids=0 "
                     "class_weights=1",
-         "a leaf has no weight"},
+         "a leaf lacks a weight"},
+        {CLASSIFIER " classlabels_int64s=0,1 class_treeids=0,0 class_nodeids=1,2 class_ids=0,1 "
+                    "class_weights=1,1; output p",
+         "a leaf lacks a weight"},
         {THREE_LABELS " class_weights=-1,-2,-1,-3", "a class may get no weight"},
         {THREE_LABELS " class_weights=1,0,0,0", "a class may get no weight"},
         {THREE_LABELS " class_weights=1,0,0,1 base_values=1,2", "2 base_values for 3 scores"},

@@ -204,7 +204,7 @@ TEST(trees, malformed_ones_are_refused)
         {BROKEN("nodes_featureids=0,0,0,0"), "a list is missing or has the wrong length"},
         {BROKEN("target_nodeids=1,1"), "a leaf has two weights for one output"},
         {BROKEN("target_treeids=0 target_nodeids=1 target_ids=0 target_weights=1"),
-         "a leaf has no weight"},
+         "a leaf lacks a weight"},
         {BROKEN("target_weights=inf,0"), "a weight is not finite"},
         {"f64 w 2 1 2;" BROKEN("target_weights_as_tensor=@w"), "both as floats and as a tensor"},
         {BROKEN("n_targets=2 base_values=1"), "1 base_values for 2 scores"},

@@ -67,13 +67,15 @@ static smalto_status check_base_count(const onnx_call *call, const tree_summary 
     return SMALTO_OK;
 }
 
-/* For a single column. At a leaf without a weight onnxruntime may drop the base value, or take the
- * leaf's threshold instead. */
-static smalto_status check_every_leaf_weighs(const onnx_call *call, const tree_summary *summary)
+/* For one target or two classes. Where a weight is missing, onnxruntime may drop the base value or
+ * a score, or take the leaf's threshold instead. */
+static smalto_status check_no_weight_missing(const onnx_call *call, const tree_summary *summary)
 {
-    return summary->weight_count == call->in->network->trees.leaf_count
+    const forest *trees = &call->in->network->trees;
+    return summary->weight_count == trees->leaf_count * trees->column_count
                ? SMALTO_OK
-               : trees_malformed(call, "a leaf has no weight");
+               : FAIL_INPUT(call->error, "a leaf lacks a weight, on which runtimes disagree. "
+                                         "Export it with every weight, even those that are 0");
 }
 
 static void zero_missing_weights(forest *trees, const tree_summary *summary)
@@ -190,8 +192,7 @@ static bool second_column_decides(const forest *trees, const onnx_attribute *num
                    (numbers == NULL || (numbers->ints[0] == 0 && numbers->ints[1] == 1));
     for (size_t leaf = 0; decides && leaf < trees->leaf_count; leaf++) {
         const double *values = leaf_values(trees, trees->list, leaf);
-        const double first = isnan(values[0]) ? 0.0 : values[0];
-        decides = isnan(values[1]) ? first == 0.0 : (values[1] > 0.0) == (values[1] > first);
+        decides = (values[1] > 0.0) == (values[1] > values[0]);
     }
     return decides;
 }
@@ -227,6 +228,7 @@ static smalto_status read_columns(class_reading *reading, const onnx_call *call,
                           "it has base_values and weights for both of its two classes, on which "
                           "runtimes disagree. Train it as a binary classifier");
     }
+    TRY(check_no_weight_missing(call, summary));
     if (!second_column_decides(trees, numbers)) {
         reading->label_refusal = DISPUTED_LABEL "both of two classes have weights";
     }
@@ -245,8 +247,8 @@ static smalto_status read_pair(class_reading *reading, const onnx_call *call,
     if (!plain && !logistic && !has_transform(call, "SOFTMAX")) {
         return unsupported_transform(call);
     }
-    TRY(check_every_leaf_weighs(call, summary));
     trees->column_count = 1;
+    TRY(check_no_weight_missing(call, summary));
     trees->offset = plain && !summary->negative ? 1.0 : 0.0;
     trees->slope = logistic ? 0.0 : 1.0;
     reading->head = logistic ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_NONE;
@@ -327,7 +329,7 @@ smalto_status onnx_tree_regressor(const onnx_call *call)
     tree_summary summary;
     TRY(read_forest(&summary, call, "target", targets));
     TRY(check_base_count(call, &summary));
-    TRY(targets == 1 ? check_every_leaf_weighs(call, &summary) : SMALTO_OK);
+    TRY(targets == 1 ? check_no_weight_missing(call, &summary) : SMALTO_OK);
     zero_missing_weights(trees, &summary);
     trees->divisor = average ? (double)trees->tree_count : 1.0;
     return end_with_scores(call->results, call, softmax ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_NONE,
