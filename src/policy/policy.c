@@ -146,6 +146,11 @@ policy_scale policy_scale_of(const policy *network)
     return normalised ? POLICY_LOGITS : network->trees.scale;
 }
 
+double policy_chance_error(const policy *network)
+{
+    return network->trees.chance_error;
+}
+
 policy_outline policy_describe(const policy *network)
 {
     return (policy_outline){.format = network->format,

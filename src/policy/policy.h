@@ -52,6 +52,8 @@ typedef enum {
 } policy_scale;
 
 policy_scale policy_scale_of(const policy *network);
+/* With POLICY_LOGITS: how far a runtime's chances may be from those that the differences allow. */
+double policy_chance_error(const policy *network);
 
 /* What makes the outputs of the scores. */
 typedef enum {

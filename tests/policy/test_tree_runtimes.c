@@ -26,11 +26,15 @@ TEST(tree_runtimes, bounds_and_values)
 {
     static const struct {
         const char *graph;
-        double lo, hi, least, most, at_hi;
+        double lo, hi, least, most;
+        double at_hi; /* NaN for any. */
     } cases[] = {
         /* A Unix time rounds to the threshold, from either side, unless it is a double. */
         {ONE_INPUT CHANGED("nodes_values=1.7e9,0,0"), 1700000001, 1700000060, 10, 20, 10},
         {ONE_INPUT CHANGED("nodes_values=1.7e9,0,0"), 1700000065, 1700000066, 20, 20, 20},
+        {"input x 0,1 f64;" CHANGED("nodes_values=1.7e9,0,0"), 1700000001, 1700000060, 20, 20, 20},
+        {"input z 0,1; x = Cast z to=11;" CHANGED("nodes_values=1.7e9,0,0"), 1700000001, 1700000060,
+         10, 20, NAN},
         {ONE_INPUT REGRESSOR("BRANCH_LT"), 0, 1 - 1e-9, 10, 20, 20},
         {ONE_INPUT REGRESSOR("BRANCH_LT"), 0, 1 - 1e-7, 10, 10, 10},
         {ONE_INPUT CHANGED("nodes_values=inf,0,0"), 0, INFINITY, 10, 10, 10},
@@ -67,7 +71,7 @@ TEST(tree_runtimes, bounds_and_values)
         policy_outputs_at(values, loaded.space, &cases[i].hi);
         CHECK(interval_covers(form->range, (interval){cases[i].least, cases[i].most}) &&
                   form->range.hi - form->range.lo < cases[i].most - cases[i].least + 1e-4 &&
-                  values[0] == cases[i].at_hi,
+                  (values[0] == cases[i].at_hi || isnan(cases[i].at_hi)),
               "case %zu gives %g and [%g, %g]", i, values[0], form->range.lo, form->range.hi);
         test_unload(loaded);
     }
@@ -305,6 +309,16 @@ TEST(tree_runtimes, softmax_draws_with_the_class_probabilities)
         const char *sampled = RUN_SMALTO("simulate", path, "--json", "--runs", "10000").out;
         CHECK(fabs(number(sampled, "failures") / 10000 - chance) < 0.02, "case %zu", i);
     }
+}
+
+/* The logistic function of -16.5 is 6.8e-8, and onnxruntime gives 2^-23. */
+TEST(tree_runtimes, a_small_chance_covers_the_runtimes)
+{
+    const char *path =
+        write_drawing_model(ONE_WEIGHT " class_weights=-16.5,1 post_transform=LOGISTIC", 2);
+    const char *proved = RUN_SMALTO("verify", path, "--json", "--work", "0.01").out;
+    CU_ASSERT(number(proved, "worst.lower") <= 6.8e-8);
+    CU_ASSERT(number(proved, "worst.upper") >= 0x1p-23 && number(proved, "worst.upper") < 1e-6);
 }
 
 TEST(tree_runtimes, softmax_refuses_scores_that_only_rank)

@@ -6,18 +6,6 @@
 #include "policy/stump.h"
 #include "support/test.h"
 
-static test_policy load_as(const char *graph, policy_arithmetic arithmetic)
-{
-    test_policy loaded = {0};
-    smalto_error error = {0};
-    const smalto_status status = policy_load(&loaded.network, test_write_onnx("trees.onnx", graph),
-                                             &(policy_options){.arithmetic = arithmetic}, &error);
-    REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
-    loaded.space = policy_workspace_new(loaded.network, TEST_SYMBOLS);
-    REQUIRE(loaded.space != NULL);
-    return loaded;
-}
-
 TEST(trees, outputs_on_intervals)
 {
     static const struct {
@@ -44,7 +32,7 @@ TEST(trees, outputs_on_intervals)
          0, 2, 1, 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        test_policy loaded = load_as(cases[i].graph, ARITHMETIC_REAL);
+        test_policy loaded = test_load_real(cases[i].graph);
         affine *form = test_form(&loaded);
         test_bound_box(&loaded, (const double[]){cases[i].lo, cases[i].hi});
         policy_output(form, loaded.space, 0);
@@ -131,7 +119,7 @@ static test_policy load(const plain_forest *trees)
         }
     }
     REQUIRE(fclose(stream) == 0);
-    const test_policy loaded = load_as(text, ARITHMETIC_REAL);
+    const test_policy loaded = test_load_real(text);
     free(text);
     return loaded;
 }
@@ -207,6 +195,7 @@ TEST(trees, malformed_ones_are_refused)
          "a leaf lacks a weight"},
         {BROKEN("target_weights=inf,0"), "a weight is not finite"},
         {"f64 w 2 1 2;" BROKEN("target_weights_as_tensor=@w"), "both as floats and as a tensor"},
+        {BROKEN("n_targets=2 base_values=1,1"), "a target with a base value may get no weight"},
         {BROKEN("n_targets=2 base_values=1"), "1 base_values for 2 scores"},
         {BROKEN("nodes_featureids=1,0,0"), "tests a feature that the input lacks"},
         {BROKEN("nodes_modes=BRANCH_MEMBER,LEAF,LEAF"), "has the test BRANCH_MEMBER"},

@@ -56,7 +56,7 @@ typedef struct {
     bool rounds;          /* It may sum in float32, in any order. */
     bool narrow_features; /* It rounds the features to float32. */
     bool wide_values;     /* Some value is no float32. */
-    double blur;          /* Scores this close can come out of the final transform as a tie. */
+    double chance_error;  /* Its probabilities may be this far from the softmax of its scores. */
 } forest;
 
 /* Frees the arrays and leaves the forest empty. */

@@ -214,7 +214,7 @@ static double rounding_of_quantity(const forest_search *search, const forest_ter
     if (search->second == SEARCH_NO_SCORE) {
         return first;
     }
-    return add_up(add_up(first, rounding_of_column(trees, search->second, terms[1])), trees->blur);
+    return add_up(first, rounding_of_column(trees, search->second, terms[1]));
 }
 
 /* Finds how far, at most, the score `first` is ahead of its best rival. */
@@ -387,8 +387,7 @@ static enclosure enclose_paired(affine *trend, forest_search *search, size_t fir
     }
     /* One falls as the other rises, so taking them apart loses nothing. */
     const enclosure b = paired_score(trees, column, second);
-    return (enclosure){widened(interval_sub(a.range, b.range), trees->blur),
-                       widened(interval_sub(a.rest, b.rest), trees->blur),
+    return (enclosure){interval_sub(a.range, b.range), interval_sub(a.rest, b.rest),
                        interval_sub(a.factor, b.factor)};
 }
 

@@ -11,8 +11,9 @@
 /* How far from 1 the leaves may sum, and still be probabilities. */
 static const double TOTAL_TOLERANCE = 1e-3;
 
-/* Scores further apart than this stay in order through a float32 softmax or logistic function. */
-static const double TRANSFORM_BLUR = 0x1p-20;
+/* onnxruntime takes the smaller result of the logistic function as 1 minus the larger, so its error
+ * does not shrink with it. */
+static const double LOGISTIC_ERROR = 0x1p-22;
 
 #define DISPUTED_LABEL "a label on which runtimes disagree, because "
 #define DISPUTED_SCORES "a list of scores on which runtimes disagree, because "
@@ -45,8 +46,7 @@ static smalto_status read_forest(tree_summary *summary, const onnx_call *call, c
                       .score_count = score_count,
                       .divisor = 1.0,
                       .rounds = rounds,
-                      .narrow_features = rounds && x->type != TYPE_FLOAT64,
-                      .blur = rounds && !has_transform(call, "NONE") ? TRANSFORM_BLUR : 0.0};
+                      .narrow_features = rounds && x->type != TYPE_FLOAT64};
     TRY(tree_lists_read(summary, call, prefix));
     if (builder->graph->layer_count > 0 || !builder_are_inputs(builder, x->values, x->count)) {
         TRY(builder_outputs(builder, x->values, x->count));
@@ -93,6 +93,17 @@ static smalto_status unsupported_transform(const onnx_call *call)
                       call_text(call, "post_transform", ""));
 }
 
+/* It moves the scores, and a runtime may pick the label after it. */
+static head_rounding transform_rounding(const onnx_call *call)
+{
+    const forest *trees = &call->in->network->trees;
+    head_rounding rounding = {.tiny = trees->chance_error};
+    if (trees->rounds && !has_transform(call, "NONE")) {
+        head_add_step(&rounding, &FORMAT_FLOAT32, true);
+    }
+    return rounding;
+}
+
 /* Makes `out` stand for `head` of the scores. */
 static smalto_status end_with_scores(tensor *out, const onnx_call *call, policy_head head,
                                      const char *refusal)
@@ -100,7 +111,10 @@ static smalto_status end_with_scores(tensor *out, const onnx_call *call, policy_
     const size_t count = call->in->network->trees.score_count;
     TRY(tensor_new(out, call->in, &(tensor_shape){2, {1, count}}));
     out->type = TYPE_FLOAT32;
-    out->ending = (tensor_ending){.score_count = count, .head = head, .refusal = refusal};
+    out->ending = (tensor_ending){.score_count = count,
+                                  .head = head,
+                                  .rounding = transform_rounding(call),
+                                  .refusal = refusal};
     return SMALTO_OK;
 }
 
@@ -152,16 +166,13 @@ static void find_scale(forest *trees, const tree_summary *summary)
                      (interval){-error, error});
 }
 
-/* Whether onnxruntime, which never picks a class that no reached leaf has a weight for, always
- * picks the highest score. */
-static smalto_status check_all_compete(bool *compete, const onnx_call *call,
-                                       const tree_summary *summary)
+/* Whether each column gets a weight, because some tree has one for it in every leaf. */
+static smalto_status find_all_scored(bool *all, const onnx_call *call)
 {
     const forest *trees = &call->in->network->trees;
     void *memory = NULL;
     TRY(builder_take(&memory, &call->in->builder, trees->column_count, sizeof(bool)));
     bool *scored = memory;
-    bool positive = false; /* Some score is above the 0 of any class that is left out. */
     for (const forest_tree *tree = trees->list; tree < trees->list + trees->tree_count; tree++) {
         for (size_t k = 0; k < tree->width; k++) {
             bool everywhere = true;
@@ -170,18 +181,27 @@ static smalto_status check_all_compete(bool *compete, const onnx_call *call,
             }
             scored[tree->first + k] |= everywhere;
         }
-        bool everywhere = !summary->negative;
+    }
+    *all = memchr(scored, false, trees->column_count) == NULL;
+    return SMALTO_OK;
+}
+
+/* Whether some tree has a weight above 0 in every leaf. */
+static bool has_positive_tree(const forest *trees)
+{
+    for (const forest_tree *tree = trees->list; tree < trees->list + trees->tree_count; tree++) {
+        bool everywhere = true;
         for (size_t leaf = 0; everywhere && leaf < tree->leaf_count; leaf++) {
             everywhere = false;
             for (size_t k = 0; k < tree->width; k++) {
                 everywhere = everywhere || leaf_values(trees, tree, leaf)[k] >= FLT_MIN;
             }
         }
-        positive = positive || everywhere;
+        if (everywhere) {
+            return true;
+        }
     }
-    *compete =
-        summary->base_count > 0 || positive || memchr(scored, false, trees->column_count) == NULL;
-    return SMALTO_OK;
+    return false;
 }
 
 /* With a column for each of two classes, onnxruntime answers 1 if the second is above 0, and
@@ -218,9 +238,14 @@ static smalto_status read_columns(class_reading *reading, const onnx_call *call,
                           summary->lowest + 1, trees->score_count);
     }
     if (trees->score_count > 2) {
-        bool compete = false;
-        TRY(check_all_compete(&compete, call, summary));
-        reading->label_refusal = compete ? NULL : DISPUTED_LABEL "a class may get no weight";
+        /* onnxruntime never picks a class with no weight and no base value, where others take its
+         * score as 0. */
+        bool scored = false;
+        TRY(find_all_scored(&scored, call));
+        if (!scored && summary->base_count == 0 &&
+            (summary->negative || !has_positive_tree(trees))) {
+            reading->label_refusal = DISPUTED_LABEL "a class may get no weight";
+        }
         return check_base_count(call, summary);
     }
     if (summary->base_count > 0) {
@@ -251,6 +276,7 @@ static smalto_status read_pair(class_reading *reading, const onnx_call *call,
     TRY(check_no_weight_missing(call, summary));
     trees->offset = plain && !summary->negative ? 1.0 : 0.0;
     trees->slope = logistic ? 0.0 : 1.0;
+    trees->chance_error = logistic && trees->rounds ? LOGISTIC_ERROR : 0.0;
     reading->head = logistic ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_NONE;
     if (!plain && !summary->negative) {
         /* onnxruntime then compares s with a half, whatever the transform. */
@@ -279,6 +305,7 @@ static smalto_status end_with_label(tensor *out, const onnx_call *call,
     out->type = numbers != NULL ? TYPE_INT64 : TYPE_STRING;
     out->ending = (tensor_ending){.score_count = call->in->network->trees.score_count,
                                   .head = POLICY_HEAD_ARGMAX,
+                                  .rounding = transform_rounding(call),
                                   .labels = labels,
                                   .refusal = refusal};
     return SMALTO_OK;
@@ -330,8 +357,14 @@ smalto_status onnx_tree_regressor(const onnx_call *call)
     TRY(read_forest(&summary, call, "target", targets));
     TRY(check_base_count(call, &summary));
     TRY(targets == 1 ? check_no_weight_missing(call, &summary) : SMALTO_OK);
+    /* onnxruntime drops the base value of a target that gets no weight. */
+    bool scored = false;
+    TRY(find_all_scored(&scored, call));
+    const char *refusal = scored || summary.base_count == 0 ? NULL
+                                                            : DISPUTED_SCORES
+                              "a target with a base value may get no weight";
     zero_missing_weights(trees, &summary);
     trees->divisor = average ? (double)trees->tree_count : 1.0;
     return end_with_scores(call->results, call, softmax ? POLICY_HEAD_SOFTMAX : POLICY_HEAD_NONE,
-                           NULL);
+                           refusal);
 }

@@ -173,8 +173,14 @@ static void chances_of_logits(interval *probability, stepper *self, policy_works
             probability[j] = interval_add(probability[j], interval_exp(range));
         }
     }
+    double error = 0.0;
+    for (size_t i = 0; i < self->loop->controller.network_count; i++) {
+        error = greater(error, policy_chance_error(self->loop->controller.networks[i]));
+    }
     for (size_t i = 0; i < count; i++) {
-        probability[i] = interval_div(interval_point(1.0), probability[i]);
+        const interval share = interval_div(interval_point(1.0), probability[i]);
+        probability[i] =
+            interval_meet(interval_add(share, (interval){-error, error}), (interval){0.0, 1.0});
     }
 }
 
