@@ -6,6 +6,7 @@
 #include "abstraction/partition/doubts.h"
 #include "abstraction/partition/starts.h"
 #include "base/array.h"
+#include "base/count.h"
 
 /* In nominal nanoseconds. */
 enum {
@@ -49,9 +50,12 @@ static round_end play_round(search *self)
     const refine_options *options = self->options;
     const uint64_t done = self->cells->work;
     const double work = lesser(LEAST_ROUND + (double)done / 4, LONG_ROUND);
+    const uint64_t left = work_left(self);
     const round_budget budget = {
         .work = (uint64_t)lesser(work, (double)(self->work - done)),
-        .left = work_left(self),
+        .left = left,
+        .overdraft = smaller(self->work - done - left, UINT64_MAX / 4) + options->overdraft,
+        .scratch = options->scratch,
         .cells = options->cells > 0 ? options->cells : SIZE_MAX,
         .bytes = options->bytes > 0 ? (size_t)(REFINING_SHARE * (double)options->bytes) : SIZE_MAX,
         .worst_lower = self->cells->tally.worst.lo};

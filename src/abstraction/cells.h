@@ -69,6 +69,11 @@ typedef struct {
 /* A cell_visitor whose context is a map with room for the cell. */
 void cell_map_append(void *context, const interval *box, interval bounds);
 
+static inline size_t cell_map_bytes(const cell_map *map)
+{
+    return map->count * (map->sides + 1) * sizeof(interval);
+}
+
 void cell_map_free(cell_map *map);
 
 #endif

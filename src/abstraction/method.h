@@ -55,13 +55,38 @@ typedef struct {
     size_t bytes;       /* ...and the most memory, at its peak. */
     double worst_lower; /* Some initial state is known to reach this probability. */
     uint64_t left;      /* The work that remains for all rounds; 0 if unknown. */
+    uint64_t overdraft; /* With `left`: what the round may take beyond it, to finish something. */
+    /* Memory for stepping, on top of what the cells leave of `bytes`. */
+    size_t scratch;
 } round_budget;
+
+/* The work that a round which has done `spent` must not pass. */
+static inline uint64_t budget_most_work(const round_budget *budget, uint64_t spent)
+{
+    if (budget->left == 0 || budget->left > UINT64_MAX / 4) {
+        return UINT64_MAX / 4;
+    }
+    const uint64_t most = budget->left + budget->overdraft;
+    return most > spent ? most - spent : 1;
+}
+
+/* The memory that is left beside `held`, and the part of it that stepping may take. */
+static inline size_t budget_free_bytes(const round_budget *budget, size_t held)
+{
+    return budget->bytes > held ? budget->bytes - held : 0;
+}
+
+static inline size_t budget_scratch(const round_budget *budget, size_t held)
+{
+    return budget->scratch + budget_free_bytes(budget, held) / 4 * 3;
+}
 
 typedef enum {
     ROUND_DONE,    /* Another round may tighten the bounds. */
     ROUND_STALLED, /* Nothing is left to refine. */
     ROUND_CELLS,   /* The limit on cells leaves no room. */
     ROUND_MEMORY,  /* The limit on memory leaves no room, or an allocation failed. */
+    ROUND_WORK,    /* What comes next needs more than all the work that is left. */
     ROUND_EXPIRED  /* The watch ended it. */
 } round_end;
 
@@ -92,8 +117,9 @@ typedef struct {
     /* Solves the same geometry under `loop`, which differs from the earlier model only in the
      * faults' rates, and replaces it. Bounds that the watch leaves unsolved become [0, 1]. */
     void (*rebind)(void *self, const model *loop);
-    /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`. */
-    void (*graph)(const void *self, step_graph *graph);
+    /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`.
+     * Returns the work of stepping for that. Once it passes the budget's, the graph is full. */
+    uint64_t (*graph)(const void *self, step_graph *graph, const round_budget *budget);
     /* For an endless model: calls `visit` with boxes of variable_count sides in which a live run
      * never fails, and stays until it ends. The upper bound is 1 for a box that may also hold
      * states that have failed, and otherwise 0. May be NULL. */

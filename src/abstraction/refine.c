@@ -2,6 +2,7 @@
 
 #include "abstraction/refinement.h"
 #include "base/count.h"
+#include "base/machine.h"
 
 /* In nominal nanoseconds. */
 enum {
@@ -49,6 +50,15 @@ uint64_t refinement_work(const refinement *self)
         work += self->players[i].state.work;
     }
     return work;
+}
+
+size_t refinement_bytes(const refinement *self)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < self->player_count; i++) {
+        bytes += self->players[i].state.bytes;
+    }
+    return bytes;
 }
 
 void refinement_tighten(cell_tally *tally, const refinement *self)
@@ -129,11 +139,16 @@ void refine_close(refinement *self)
     if (self == NULL) {
         return;
     }
+    const bool is_large =
+        self->options.bytes > 0 && refinement_bytes(self) > self->options.bytes / 8;
     for (size_t i = 0; i < self->player_count; i++) {
         self->players[i].way->destroy(self->players[i].abstraction);
     }
     witness_free(self->search);
     free(self);
+    if (is_large) {
+        machine_release_memory();
+    }
 }
 
 double refine_precision(const refinement *self)
@@ -143,6 +158,14 @@ double refine_precision(const refinement *self)
     /* Dividing gives 0.009 where multiplying would give 0.009000000000000001. */
     return relaxed ? lesser((double)times / (1.0 / self->settings.precision), 1.0)
                    : self->settings.precision;
+}
+
+/* The memory for stepping between rounds. */
+static size_t free_scratch(const refinement *self)
+{
+    const round_budget budget = {.bytes = self->options.bytes > 0 ? self->options.bytes : SIZE_MAX,
+                                 .scratch = self->options.scratch};
+    return budget_scratch(&budget, refinement_bytes(self));
 }
 
 /* Gives the search for the worst start its share of the work, if it has fallen behind. */
@@ -159,6 +182,7 @@ static bool search_starts(refinement *self, uint64_t left)
         return false;
     }
     const uint64_t work = smaller(due - done, left / 2 + 1);
+    witness_allow(self->search, left / 2 + 1 + self->options.overdraft, free_scratch(self));
     witness_explore(self->search, work / 2 + 1);
     if (leader->state.tally.count > 1) {
         witness_follow(self->search, leader->way, leader->abstraction, work / 2);
@@ -166,7 +190,8 @@ static bool search_starts(refinement *self, uint64_t left)
     return true;
 }
 
-static void play_round(refinement *self, size_t index, uint64_t left)
+/* False if what the method would do next takes more than `left`. */
+static bool play_round(refinement *self, size_t index, uint64_t left)
 {
     contestant *player = &self->players[index];
     const size_t held = self->player_count > 1 ? self->players[1 - index].state.bytes : 0;
@@ -175,16 +200,20 @@ static void play_round(refinement *self, size_t index, uint64_t left)
     const round_budget budget = {
         .work = smaller(smaller(LEAST_ROUND + player->state.work / 4, longest), left),
         .left = left,
+        .overdraft = self->options.overdraft,
+        .scratch = self->options.scratch,
         .cells = self->options.cells > 0 ? self->options.cells : SIZE_MAX,
         .bytes = bytes > held ? bytes - held : 0,
         .worst_lower = refinement_goal(self).worst_lower,
     };
     player->end = player->way->refine(player->abstraction, &budget);
-    if (player->end == ROUND_EXPIRED) {
+    const bool affordable = player->end != ROUND_WORK;
+    if (player->end == ROUND_EXPIRED || !affordable) {
         player->end = ROUND_DONE;
     }
     const contest_goal goal = refinement_goal(self);
     contest_record(player, &goal);
+    return affordable;
 }
 
 /* Why no method can go on: the leader's reason, or else the other's. */
@@ -200,7 +229,7 @@ static stop_reason reason_for_retiring(const refinement *self)
 
 static stop_reason run_rounds(refinement *self, uint64_t work_end)
 {
-    for (bool searched = false;;) {
+    for (bool searched = false, starved = false;;) {
         follow_watch(self);
         cell_tally tally = refinement_leader(self)->state.tally;
         refinement_tighten(&tally, self);
@@ -220,7 +249,7 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
             return STOP_PRECISION;
         }
         const uint64_t work = refinement_work(self);
-        if (work >= work_end) {
+        if (work >= work_end || starved) {
             return STOP_WORK;
         }
         searched = !searched && search_starts(self, work_end - work);
@@ -233,7 +262,7 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         if (next == self->player_count) {
             return reason_for_retiring(self);
         }
-        play_round(self, next, work_end - work);
+        starved = !play_round(self, next, work_end - work);
     }
 }
 
@@ -275,14 +304,17 @@ void refine_rebind(refinement *self, const model *loop)
     for (size_t i = 0; i < self->player_count; i++) {
         self->players[i].way->rebind(self->players[i].abstraction, loop);
     }
+    const uint64_t most = FIRST_SEARCH + self->options.overdraft;
+    witness_allow(self->search, self->options.work > 0 ? most : UINT64_MAX, free_scratch(self));
     witness_rebind(self->search, loop, FIRST_SEARCH);
     restart_contest(self);
 }
 
-void refine_graph(step_graph *graph, const refinement *self)
+uint64_t refine_graph(step_graph *graph, const refinement *self, uint64_t work)
 {
     const contestant *leader = refinement_leader(self);
-    leader->way->graph(leader->abstraction, graph);
+    const round_budget budget = {.work = work, .scratch = free_scratch(self)};
+    return leader->way->graph(leader->abstraction, graph, &budget);
 }
 
 smalto_status refine_run(refine_result *result, const model *loop, const refine_options *options,

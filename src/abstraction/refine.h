@@ -22,6 +22,8 @@ typedef struct {
     method_settings settings;
     uint64_t work; /* The limits; 0 for none. */
     size_t cells, bytes;
+    uint64_t overdraft; /* The work that may be done beyond a limit, to finish something. */
+    size_t scratch;     /* Memory for stepping, on top of what the cells leave of `bytes`. */
     /* Seconds to leave the caller before the watch's deadline: once, and for each cell of the map.
      */
     double spare_seconds, spare_seconds_per_cell;
@@ -64,6 +66,9 @@ stop_reason refine_continue(refinement *self, uint64_t work);
 /* All the work so far, a restored run's included. */
 uint64_t refinement_work(const refinement *self);
 
+/* The memory that the abstractions hold. */
+size_t refinement_bytes(const refinement *self);
+
 /* A map leaves a cell alone once it has a verdict, however loose its bounds. This narrows the mean
  * gap of an unrolled map towards `gap`, for at most `work`, and keeps the aim. */
 void refine_polish(refinement *self, double gap, uint64_t work);
@@ -95,7 +100,8 @@ void refine_save(record_writer *writer, const refinement *self);
 smalto_status refine_restore(refinement *self, packet *record, saved_format format,
                              smalto_error *error);
 
-/* Adds the better method's abstraction to `graph`, with its entries in the order of the map. */
-void refine_graph(step_graph *graph, const refinement *self);
+/* Adds the better method's abstraction to `graph`, with its entries in the order of the map.
+ * Returns the work of stepping for that. Once it passes `work`, the graph is full. */
+uint64_t refine_graph(step_graph *graph, const refinement *self, uint64_t work);
 
 #endif

@@ -50,6 +50,8 @@ static bool trace_cell(tracer *self)
                              : 0.0;
     const walk_request request = {.box = self->box,
                                   .steps = self->sets->steps + (size_t)(share / step_cost),
+                                  .most_work =
+                                      1 + (self->work > self->spent ? self->work - self->spent : 0),
                                   .observer = &observer};
     memset(self->omitted, 0, self->sets->steps * sizeof(double));
     if (!walk_cell(&self->walking, &request)) {
@@ -108,17 +110,19 @@ static bool trace_map(tracer *self, const model *loop, const cell_map *map)
 }
 
 smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
-                           const watch *limit, smalto_error *error)
+                           size_t bytes, const watch *limit, smalto_error *error)
 {
     const size_t steps =
         1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
     *sets = (tube){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
                    calloc(steps, sizeof(double))};
+    quota room = QUOTA_UNLIMITED;
+    room.most = bytes;
     tracer self = {.sets = sets,
                    .box = calloc(loop->variable_count, sizeof(interval)),
                    .omitted = calloc(steps, sizeof(double)),
                    .work = work};
-    const bool traced = walker_init(&self.walking, loop, limit, 0) && sets->boxes != NULL &&
+    const bool traced = walker_init(&self.walking, loop, limit, &room) && sets->boxes != NULL &&
                         sets->omitted != NULL && self.box != NULL && self.omitted != NULL &&
                         trace_map(&self, loop, map);
     walker_free(&self.walking);

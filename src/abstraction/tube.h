@@ -18,9 +18,10 @@ typedef struct {
 } tube;
 
 /* Unrolls the map's cells, or fewer and larger ones if they are many, within about `work` nominal
- * nanoseconds. `limit` may be NULL. Free the result with tube_free. */
+ * nanoseconds and `bytes` of scratch memory. `limit` may be NULL. Free the result with tube_free.
+ */
 smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
-                           const watch *limit, smalto_error *error);
+                           size_t bytes, const watch *limit, smalto_error *error);
 void tube_free(tube *sets);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "abstraction/unroll/walk.h"
+#include "base/count.h"
 #include "system/run.h"
 
 enum {
@@ -10,8 +11,8 @@ enum {
     RANDOM_RUNS = 8,
     SUSPECTS = 3,
     ENDLESS_STEPS = 1000,
-    STEPS_PER_POLL = 256,
     /* In nominal nanoseconds. */
+    POLL_WORK = 100000,
     LEAST_RUN_LIMIT = 100000000,
     WALK_TO_RUN = 10
 };
@@ -20,11 +21,12 @@ struct witness {
     const model *loop;
     const watch *limit;
     walker walking;
+    quota room;
     runner *running;
     gsl_rng generator;
     size_t tried; /* Starts that exploring has drawn. */
     double lower;
-    uint64_t work;
+    uint64_t work, last_work;
     double step_cost; /* Of an unrolled step, as measured. */
     double *best, *start, *pick, *state;
     interval *box, *suspects;
@@ -39,6 +41,8 @@ witness *witness_new(const model *loop, const watch *limit)
     }
     self->loop = loop;
     self->limit = limit;
+    self->room = QUOTA_UNLIMITED;
+    self->last_work = UINT64_MAX;
     self->step_cost = 4.0 * (double)run_step_work(loop);
     const size_t sides = loop->state_count;
     self->best = arena_array(&self->memory, 3 * sides + loop->variable_count, sizeof(double));
@@ -46,8 +50,8 @@ witness *witness_new(const model *loop, const watch *limit)
         arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
     self->generator = (gsl_rng){gsl_rng_taus2, arena_take(&self->memory, gsl_rng_taus2->size)};
     self->running = runner_new(loop, limit);
-    if (!walker_init(&self->walking, loop, limit, 0) || self->best == NULL || self->box == NULL ||
-        self->generator.state == NULL || self->running == NULL) {
+    if (!walker_init(&self->walking, loop, limit, &self->room) || self->best == NULL ||
+        self->box == NULL || self->generator.state == NULL || self->running == NULL) {
         witness_free(self);
         return NULL;
     }
@@ -69,6 +73,17 @@ void witness_free(witness *self)
         arena_free(&self->memory);
         free(self);
     }
+}
+
+void witness_allow(witness *self, uint64_t work, size_t bytes)
+{
+    self->last_work = self->work + smaller(work, UINT64_MAX - self->work);
+    self->room.most = bytes;
+}
+
+static uint64_t work_left(const witness *self)
+{
+    return self->last_work > self->work ? self->last_work - self->work : 1;
 }
 
 static double moved_inside(const model_variable *variable, double value)
@@ -102,10 +117,11 @@ static interval walk_start(witness *self, uint64_t work)
 {
     const size_t path = self->loop->endless ? ENDLESS_STEPS : self->loop->horizon;
     const size_t steps = path + (size_t)((double)work / self->step_cost);
-    const walk_request request = {.box = self->box,
-                                  .detail = affordable_detail(self->loop, steps),
-                                  .steps = steps,
-                                  .most_work = work + WALK_TO_RUN * run_limit(self)};
+    const walk_request request = {
+        .box = self->box,
+        .detail = affordable_detail(self->loop, steps),
+        .steps = steps,
+        .most_work = smaller(work + WALK_TO_RUN * run_limit(self), work_left(self))};
     const bool done = walk_cell(&self->walking, &request);
     const uint64_t spent = walker_take_work(&self->walking);
     self->work += spent;
@@ -113,9 +129,11 @@ static interval walk_start(witness *self, uint64_t work)
         self->step_cost = (double)spent / (double)self->walking.steps;
     }
     const interval unknown = {0.0, 1.0};
-    return done ? bounds_meet(unknown, self->walking.sketch.nodes->bounds,
-                              "a start's probability of failure")
-                : unknown;
+    const interval bounds = done ? bounds_meet(unknown, self->walking.sketch.nodes->bounds,
+                                               "a start's probability of failure")
+                                 : unknown;
+    walker_release(&self->walking);
+    return bounds;
 }
 
 static bool has_worst_noise(const model *loop)
@@ -195,13 +213,14 @@ static bool run_fails(witness *self, const double *start, uint64_t work_end)
     const size_t steps = loop->endless ? ENDLESS_STEPS : loop->horizon;
     const run_source source = run_random_source(&self->generator);
     const uint64_t usual = run_step_work(loop);
+    uint64_t poll = self->work + POLL_WORK;
     run_end end = run_begin(self->running, self->state, start);
     self->work += usual;
     for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
-        if (self->work > work_end ||
-            (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && watch_expired(self->limit))) {
+        if (self->work + usual > work_end || (self->work > poll && watch_expired(self->limit))) {
             return false;
         }
+        poll = self->work > poll ? self->work + POLL_WORK : poll;
         end = run_step(self->running, self->state, step, &source);
         const uint64_t counted = run_take_work(self->running);
         self->work += counted > usual ? counted : usual;
@@ -213,10 +232,10 @@ static bool run_fails(witness *self, const double *start, uint64_t work_end)
 static double simulate_start(witness *self, const double *start)
 {
     const size_t runs = is_deterministic(self->loop) ? 1 : RANDOM_RUNS;
-    const uint64_t work_end = self->work + run_limit(self);
+    const uint64_t work_end = self->work + smaller(run_limit(self), work_left(self));
     size_t failures = 0;
     self->work += 100;
-    for (size_t i = 0; i < runs && self->running != NULL; i++) {
+    for (size_t i = 0; i < runs && self->running != NULL && self->work < work_end; i++) {
         failures += run_fails(self, start, work_end);
     }
     return (double)failures / (double)runs;

@@ -11,6 +11,10 @@ typedef struct witness witness;
 witness *witness_new(const model *loop, const watch *limit);
 void witness_free(witness *self);
 
+/* From now on it does at most this much work, and its walks hold at most this much memory. A new
+ * one has no limits. */
+void witness_allow(witness *self, uint64_t work, size_t bytes);
+
 /* Bounds the probability of failure from `start` within about `work` nominal nanoseconds. It has
  * state_count values; one that is not strictly inside its initial range is moved into it. */
 interval witness_bound(witness *self, const double *start, uint64_t work);

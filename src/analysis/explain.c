@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/verify_memory.h"
 #include "base/array.h"
 #include "base/number.h"
+#include "system/flow.h"
 #include "system/load.h"
 
 /* The work of all the parts together, in nominal nanoseconds: a share of the run's, within limits
@@ -15,6 +17,7 @@ static const double MOST_WORK = 4e9;
 
 enum {
     SEED = 1,
+    DRAWING_BYTES = 12 << 20, /* What drawing the map leaves resident. */
     LEAST_RUNS = 100,
     MOST_RUNS = 100000,
     MOST_ACTION_SAMPLES = 1 << 16,
@@ -37,7 +40,16 @@ static double step_work(const model *loop)
     const model_controller *controller = &loop->controller;
     const size_t network =
         controller->network_count > 0 ? policy_cost(controller->networks[0], 0) : 0;
-    return 300 + (double)network + (loop->ode != NULL ? 1e4 : 0);
+    const size_t next = loop->next != NULL ? tape_length(loop->next) : 0;
+    const double flowing =
+        loop->ode != NULL ? fmax(1e4, 200 * (double)tape_length(flow_rates(loop->ode))) : 0;
+    return fmax(300, 6 * (double)(next + loop->fault_count + loop->noise_count)) + (double)network +
+           flowing;
+}
+
+static size_t scratch_of(const inquiry *job)
+{
+    return job->options.scratch + job->options.bytes / 2;
 }
 
 static simulate_options simulation_of(const inquiry *job, double share)
@@ -46,8 +58,12 @@ static simulate_options simulation_of(const inquiry *job, double share)
     const double runs = share * job->work / (steps * step_work(job->loop));
     /* One significant digit reads better. */
     const double unit = pow(10, floor(log10(fmax(runs, 1))));
+    /* So few runs say little, so they may take from the overdraft. */
+    const double least =
+        fmin(LEAST_RUNS, ceil(runs * (1 + (double)job->options.overdraft / job->work)));
     return (simulate_options){
-        .runs = (uint64_t)fmin(fmax(floor(runs / unit) * unit, LEAST_RUNS), MOST_RUNS),
+        .runs = (uint64_t)fmin(
+            fmax(floor(runs / unit) * unit, job->options.work > 0 ? least : LEAST_RUNS), MOST_RUNS),
         .seed = SEED,
         .confidence = 0.95,
         .threads = job->options.settings.threads,
@@ -124,8 +140,8 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
         return SMALTO_OK;
     }
     limit->deadline -= drawing;
-    TRY(tube_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work), limit,
-                     job->error));
+    TRY(tube_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work),
+                     scratch_of(job), limit, job->error));
     while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !watch_expired(limit)) {
         const size_t index = found->sample_count++;
         TRY(simulate_trace(&found->samples[index], loop, SEED, index, limit, job->error));
@@ -135,7 +151,12 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 
 static smalto_status find_gap(explanation *found, const inquiry *job)
 {
-    return explain_gap(&found->gap, job->loop, &job->result->map, (uint64_t)(0.25 * job->work),
+    const uint64_t work = 1 + (uint64_t)(0.25 * job->work);
+    const round_budget budget = {.work = work,
+                                 .left = job->options.work > 0 ? work : 0,
+                                 .overdraft = job->options.overdraft,
+                                 .scratch = scratch_of(job)};
+    return explain_gap(&found->gap, job->loop, &job->result->map, &budget,
                        job->options.settings.limit, job->error);
 }
 
@@ -143,6 +164,8 @@ static smalto_status find_horizons(explanation *found, const inquiry *job)
 {
     refine_options options = job->options;
     options.work = (uint64_t)(0.4 * job->work);
+    options.overdraft =
+        job->options.work > 0 ? options.overdraft / HORIZON_POINTS : (uint64_t)LEAST_WORK / 2;
     const simulate_options simulation = simulation_of(job, 0.03);
     return explain_horizons(&found->horizons, job->loop, &job->result->tally, &options, &simulation,
                             job->error);
@@ -162,15 +185,20 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
      * true, and guards against a model whose steps cost far more than we guess. */
     limit.deadline =
         limit.deadline > 0 ? limit.deadline + 0.02 * seconds : watch_now() + 10 + seconds;
+    const double most =
+        options->work > 0 ? fmin(WORK_SHARE * (double)options->work, MOST_WORK) : MOST_WORK;
     inquiry job = {loop,
                    result,
                    *options,
                    &limit,
-                   fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), MOST_WORK),
+                   fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), most),
                    request->has_failing_run,
                    error};
     job.options.settings.limit = &limit;
     job.options.progress = NULL;
+    verify_divide_memory(&job.options, loop,
+                         cell_map_bytes(&result->map) + cell_map_bytes(&result->invariant) +
+                             DRAWING_BYTES);
     for (size_t i = 0; i < COUNT_OF(parts) && !watch_expired(&limit); i++) {
         TRY(parts[i](found, &job));
     }

@@ -14,9 +14,15 @@ typedef struct {
     const model *loop;
     witness *points;
     double *start;
-    uint64_t work; /* For one start. */
+    uint64_t work;      /* For one start. */
+    uint64_t most_work; /* For all of them. */
     const watch *limit;
 } probing;
+
+static bool must_stop(const probing *job)
+{
+    return witness_work(job->points) >= job->most_work || watch_expired(job->limit);
+}
 
 static double weight_of(const model *loop, const cell_map *map, size_t cell)
 {
@@ -79,7 +85,7 @@ static void probe_cell(gap_account *account, const probing *job, const interval 
         parts[finished ? CAUSE_OPEN : CAUSE_BRANCHING] += fmax(at.hi - at.lo, 0) / gap / CORNERS;
         certain = (interval){fmax(certain.lo, at.lo), fmin(certain.hi, at.hi)};
     }
-    if (watch_expired(job->limit)) {
+    if (must_stop(job)) {
         return;
     }
     const double rest = fmax(1 - parts[CAUSE_OPEN] - parts[CAUSE_BRANCHING], 0);
@@ -97,24 +103,28 @@ static void probe_cells(gap_account *account, const probing *job, const cell_map
     size_t drawn = 0;
     for (size_t cell = 0; cell < map->count; cell++) {
         passed += weight_of(job->loop, map, cell) / account->total * PROBED_CELLS;
-        for (; (double)drawn + 0.5 < passed && !watch_expired(job->limit); drawn++) {
+        for (; (double)drawn + 0.5 < passed && !must_stop(job); drawn++) {
             probe_cell(account, job, &map->boxes[cell * map->sides], map->bounds[cell]);
         }
     }
 }
 
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          uint64_t work, const watch *limit, smalto_error *error)
+                          const round_budget *budget, const watch *limit, smalto_error *error)
 {
     classify(account, loop, map);
     if (account->total <= GAP_NEGLIGIBLE) {
         return SMALTO_OK;
     }
-    const probing job = {loop, witness_new(loop, limit),
+    const probing job = {loop,
+                         witness_new(loop, limit),
                          calloc(loop->state_count + 1, sizeof(double)),
-                         1 + work / ((uint64_t)PROBED_CELLS * CORNERS), limit};
+                         1 + budget->work / ((uint64_t)PROBED_CELLS * CORNERS),
+                         budget_most_work(budget, 0),
+                         limit};
     const bool ready = job.points != NULL && job.start != NULL;
     if (ready) {
+        witness_allow(job.points, job.most_work, budget->scratch);
         probe_cells(account, &job, map);
     }
     witness_free(job.points);

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "abstraction/cells.h"
+#include "abstraction/method.h"
 #include "base/error.h"
 #include "base/watch.h"
 
@@ -40,8 +40,8 @@ typedef struct {
     double causes[CAUSE_COUNT];
 } gap_account;
 
-/* Probes for about `work` nominal nanoseconds, or until the watch expires. */
+/* Probes for about the budget's work, or until the watch expires. */
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          uint64_t work, const watch *limit, smalto_error *error);
+                          const round_budget *budget, const watch *limit, smalto_error *error);
 
 #endif

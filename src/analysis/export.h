@@ -26,7 +26,7 @@ typedef struct {
     layout exported; /* Cell i of the map is its state i. */
 } export_result;
 
-/* The watch ends the refinement; what follows runs to its end unless it is cancelled later. Every
+/* The limits cover refining, building and solving, and leave enough to write the files. Every
  * stop leaves sound bounds. A model with too many transitions is refused as bad input. Free the
  * result with export_result_free; after a failure there is nothing to free. */
 smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,

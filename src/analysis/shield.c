@@ -4,6 +4,7 @@
 
 #include "abstraction/witness.h"
 #include "analysis/counterexample/script.h"
+#include "analysis/verify_memory.h"
 #include "base/array.h"
 #include "system/load.h"
 
@@ -63,7 +64,7 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
         *job->options->stage = stage;
     }
     const double spent = (double)(result->before.found.work + result->best.work) / 1e9;
-    options.work = SHARES[stage] * greater(all->work - spent, all->work / 8);
+    options.work = SHARES[stage] * greater(all->work - spent, all->work / 20);
     const double now = watch_now();
     job->slice = job->whole;
     if (job->whole.deadline > now) {
@@ -72,8 +73,10 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
     }
     /* A tenth is for what the allocator keeps of earlier stages. */
     const size_t held = all->bytes / 10 + map_bytes(&result->before.found.map) +
-                        map_bytes(&result->best.map) + map_bytes(&result->avoidable.map);
+                        map_bytes(&result->best.map) + map_bytes(&result->avoidable.map) +
+                        result->file.size;
     options.bytes = all->bytes > held + VERIFY_LEAST_BYTES ? all->bytes - held : VERIFY_LEAST_BYTES;
+    options.is_stage = true;
     if (options.will_save && stage == SHIELD_AFTER) {
         options.seconds_per_cell = SAVING / 2 * verify_cell_seconds(result->loop);
     }
@@ -121,7 +124,8 @@ static smalto_status find_best(analysis *job, smalto_error *error)
 {
     shield_result *result = job->result;
     const verify_options options = begin_stage(job, SHIELD_BEST);
-    const refine_options plan = verify_plan(&options);
+    refine_options plan = verify_plan(&options);
+    verify_divide_memory(&plan, result->loop, options.held);
     /* A shield could only put a safe policy's proof at risk. */
     const bool is_safe = result->before.found.judged == VERDICT_SAFE;
     /* Making the shield may take half of the time that is meant for verifying it. */
@@ -259,6 +263,7 @@ smalto_status shield_run(shield_result *result, const model *loop, const shield_
     result->options.progress = NULL;
     result->options.context = NULL;
     TRY(shield_check(loop, error));
+    TRY(verify_check_memory(&result->options, loop, error));
     analysis job = {.result = result, .options = options};
     job.whole = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
     const smalto_status status = analyse(&job, error);

@@ -7,6 +7,7 @@
 #include "analysis/tolerance_crew.h"
 #include "analysis/tolerance_range.h"
 #include "analysis/tolerance_search.h"
+#include "analysis/verify_memory.h"
 #include "base/array.h"
 #include "system/load.h"
 
@@ -23,7 +24,8 @@ static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, al
     if (options->verify.team != NULL) {
         return tolerance_crew_sweep(probes, aims, aim_count, given, error);
     }
-    for (size_t left = options->values; left-- > 0 && !watch_expired(options->verify.limit);) {
+    for (size_t left = options->values;
+         left-- > 0 && !watch_expired(options->verify.limit) && probes->work < probes->last_work;) {
         const bool builds = reuses && allowance_end(probes, outset) == STOP_PRECISION;
         TRY(probe_trace(probes, probes->finding->curve[left].value, aims, aim_count,
                         allowance_share(probes, given, probe_share(builds, left)), error));
@@ -128,7 +130,13 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
     if (result->findings == NULL) {
         return FAIL_MEMORY(error);
     }
+    for (size_t i = 1; i < count; i++) {
+        verify->held += model_bytes(loops[i]);
+    }
     smalto_status status = SMALTO_OK;
+    for (size_t i = 0; status == SMALTO_OK && i < count; i++) {
+        status = verify_check_memory(verify, loops[i], error);
+    }
     for (; status == SMALTO_OK && result->count < count; result->count++) {
         status = begin_finding(&result->findings[result->count], loops[result->count],
                                &result->options, error);
@@ -139,7 +147,9 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
     for (size_t i = 0; status == SMALTO_OK && i < count; i++) {
         prober probes = {
             .options = &result->options, .finding = &result->findings[i], .controller = i};
-        status = analyse(&probes, allowance_share(&probes, left, 1 / (double)(count - i)), error);
+        const allowance given = allowance_share(&probes, left, 1 / (double)(count - i));
+        probes.last_work = given.work;
+        status = analyse(&probes, given, error);
         left.work -= probes.work;
         result->work += probes.work;
         result->audit = audit_sum(result->audit, probes.finding->audit);

@@ -166,6 +166,7 @@ static bool prepare_hand(tolerance_hand *hand, const model *loop, const watch *l
     hand->probes.options = &hand->options;
     hand->probes.finding = &hand->finding;
     hand->probes.work = 0;
+    hand->probes.last_work = asked->work;
     return hand->finding.unsafe_state != NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/tolerance_audit.h"
 #include "analysis/tolerance_range.h"
+#include "analysis/verify_memory.h"
 #include "system/load.h"
 
 /* What compiling a model and starting on it costs, in nominal seconds. */
@@ -12,6 +13,9 @@ static const double SETUP_WORK = 2e-4;
 
 /* Roughly what solving a geometry again costs, beside building it. */
 static const double REUSE_COST = 0.3;
+
+/* The share of the limit on work by which that may pass it. */
+static const double OVERDRAFT = 0.03;
 
 allowance allowance_share(const prober *self, allowance whole, double fraction)
 {
@@ -38,6 +42,7 @@ void prober_forget(prober *self)
     self->geometry = NULL;
     self->bound = NULL;
     self->geometry_work = 0;
+    self->rebind_work = 0;
 }
 
 /* Makes `geometry` an abstraction of the model at `values`, reusing the last where it can. */
@@ -55,14 +60,20 @@ static smalto_status prepare(prober *self, interval values, aim target, smalto_e
     model *loop = NULL;
     TRY(tolerance_load(&loop, original, &options->range, values, error));
     self->values = values;
-    if (self->geometry != NULL && self->reusable && reuses) {
+    /* Solving again cannot be cut short, so there must be work for all of it. */
+    const double cost =
+        self->rebind_work > 0 ? self->rebind_work : REUSE_COST * 1e-9 * (double)self->geometry_work;
+    const bool affordable = self->work + cost <= self->last_work + OVERDRAFT * options->verify.work;
+    if (self->geometry != NULL && self->reusable && reuses && affordable) {
         refine_rebind(self->geometry, loop);
+        self->rebind_work = 1e-9 * (double)(refinement_work(self->geometry) - self->geometry_work);
         model_free(self->bound);
         self->bound = loop;
         return SMALTO_OK;
     }
     prober_forget(self);
     refine_options plan = verify_plan(&options->verify);
+    verify_divide_memory(&plan, loop, options->verify.held);
     plan.settings.target = target;
     plan.settings.limit = &self->limit;
     plan.settings.rates_vary = reuses;
@@ -156,7 +167,9 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
     result->stopped = STOP_WORK;
     if (work >= 1) {
         result->stopped = refine_continue(self->geometry, work < 0x1p63 ? (uint64_t)work : 0);
+        const double before = self->work;
         TRY(read_bounds(result, self, error));
+        self->rebind_work += self->rebind_work > 0 ? REUSE_COST * (self->work - before) : 0;
     }
     self->finding->verifications++;
     TRY(tolerance_audit_probe(self, &result->tally, error));

@@ -9,11 +9,13 @@ typedef struct {
     const tolerance_options *options; /* Resolved. */
     tolerance_finding *finding;
     size_t controller;
-    double work; /* All that its probes took, in nominal seconds. */
+    double work;      /* All that its probes took, in nominal seconds. */
+    double last_work; /* The `work` at which its part of the limit is used up. */
     unsigned notes;
     /* The latest abstraction. If the constant sets only rates, it can serve other values. */
     refinement *geometry;
     uint64_t geometry_work;
+    double rebind_work; /* About what solving it again takes; 0 until that has been done. */
     bool reusable, partitioned;
     bool clings;  /* The caller sets this to have the geometry reused even for verdicts. */
     model *bound; /* The model that it stands for, which has the constant in `values`. */

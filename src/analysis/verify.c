@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "analysis/resume.h"
+#include "analysis/verify_memory.h"
 #include "analysis/worker.h"
 
-/* What the program, its libraries and a usual model take before any cell exists. */
-static const size_t RESIDENT_BYTES = (size_t)8 << 20;
+/* The share of the limit on work by which refining may pass it. */
+static const double OVERDRAFT = 0.03;
 static const uint64_t LEAST_EXTRA_WORK = 2000000000;
 static const double POLISHED_GAP = 0.005;
 
@@ -16,7 +17,6 @@ refine_options verify_plan(const verify_options *options)
                                             [METHOD_PARTITION] = &partition_method,
                                             [METHOD_UNROLL] = &unroll_method};
     const verify_options asked = verify_resolve(options);
-    const size_t bytes = asked.bytes > VERIFY_LEAST_BYTES ? asked.bytes : VERIFY_LEAST_BYTES;
     return (refine_options){.only = methods[asked.use],
                             .settings = {.target = asked.target,
                                          .precision = asked.precision,
@@ -24,8 +24,8 @@ refine_options verify_plan(const verify_options *options)
                                          .limit = asked.limit},
                             .work = (uint64_t)ceil(asked.work * 1e9),
                             .cells = asked.cells,
-                            /* An eighth goes to the allocator's overhead and to reading the map. */
-                            .bytes = (bytes - RESIDENT_BYTES) / 8 * 7,
+                            .bytes = asked.bytes,
+                            .overdraft = (uint64_t)(OVERDRAFT * asked.work * 1e9),
                             .spare_seconds_per_cell = asked.seconds_per_cell,
                             .progress = asked.progress,
                             .context = asked.context};
@@ -128,7 +128,11 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
 {
     const double started = watch_now();
     *result = (verify_result){.loop = loop, .options = verify_resolve(options)};
+    if (!options->is_stage) {
+        TRY(verify_check_memory(&result->options, loop, error));
+    }
     refine_options plan = verify_plan(&result->options);
+    verify_divide_memory(&plan, loop, options->held);
     if (options->will_save) {
         plan.spare_seconds = verify_saving_seconds(options->seconds);
         plan.spare_seconds_per_cell = verify_cell_seconds(loop);

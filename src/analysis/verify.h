@@ -32,7 +32,9 @@ typedef struct {
     double work;    /* In nominal seconds of one thread. */
     double seconds; /* The time limit, for the record: it is `limit` that enforces it. */
     size_t cells;
-    size_t bytes; /* For the whole process. */
+    size_t bytes;  /* For the whole process... */
+    size_t held;   /* ...of which the caller holds this much, beside the model. */
+    bool is_stage; /* Of an analysis that has passed verify_check_memory as a whole. */
     int threads;
     const watch *limit;                                       /* May be NULL. */
     void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
@@ -44,6 +46,7 @@ typedef struct {
 } verify_options;
 
 int verify_default_threads(void);
+size_t verify_default_bytes(void);
 
 /* What writing a folder takes on a slow processor: the pictures and the page, within a time limit
  * of `allowed` seconds, and each cell. */
@@ -53,7 +56,8 @@ double verify_cell_seconds(const model *loop);
 /* The options with each default filled in. A limit that is still 0 does not apply. */
 verify_options verify_resolve(const verify_options *options);
 
-/* What refine_run needs to follow the options and their defaults. */
+/* What refine_run needs to follow the options and their defaults. Its `bytes` are the whole
+ * process's, until verify_divide_memory. */
 refine_options verify_plan(const verify_options *options);
 
 typedef struct {

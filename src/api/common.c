@@ -1,5 +1,7 @@
 #include "api/common.h"
 
+#include "analysis/verify_memory.h"
+
 #define QUOTE(x) #x
 #define QUOTE_VALUE(x) QUOTE(x)
 
@@ -85,7 +87,9 @@ model_overrides common_overrides(const option_value given[COMMON_COUNT])
                              .initial_count = given[COMMON_INITIAL].count,
                              .network = given[COMMON_NETWORK].text,
                              .network_dir = given[COMMON_NETWORK_DIR].text,
-                             .shield = given[COMMON_SHIELD].text};
+                             .shield = given[COMMON_SHIELD].text,
+                             .most_bytes =
+                                 verify_loading_bytes((size_t)given[COMMON_MEMORY].whole)};
 }
 
 verify_options common_verify_options(const option_value given[COMMON_COUNT])

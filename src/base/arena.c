@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-    LEAST_BLOCK = 1 << 16
+    LEAST_BLOCK = 1 << 16,
+    /* Blocks this large are mapped apart from the heap, so freeing them gives the pages back. */
+    LEAST_CLAIMED_BLOCK = 1 << 17
 };
 
 struct arena_block {
@@ -13,6 +15,34 @@ struct arena_block {
     size_t size;
     _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
+
+static void free_block(arena *pool, arena_block *block)
+{
+    pool->held -= block->size;
+    if (pool->claim != NULL) {
+        pool->claim->held -= block->size;
+    }
+    free(block);
+}
+
+static arena_block *new_block(arena *pool, size_t needed)
+{
+    const size_t least = pool->claim != NULL && pool->held > 0 ? LEAST_CLAIMED_BLOCK : LEAST_BLOCK;
+    const size_t size = needed > least ? needed : least;
+    if (pool->claim != NULL) {
+        quota_admit(pool->claim, size);
+    }
+    arena_block *block = malloc(sizeof *block + size);
+    if (block == NULL) {
+        return NULL;
+    }
+    block->size = size;
+    pool->held += size;
+    if (pool->claim != NULL) {
+        pool->claim->held += size;
+    }
+    return block;
+}
 
 void *arena_take_from_new_block(arena *pool, size_t size)
 {
@@ -25,23 +55,20 @@ void *arena_take_from_new_block(arena *pool, size_t size)
     if (*link != NULL && (*link)->size < padded) {
         arena_block *spare = *link;
         *link = spare->following;
-        pool->held -= spare->size;
-        free(spare);
+        free_block(pool, spare);
     }
     if (*link == NULL || (*link)->size < padded) {
-        const size_t block_size = padded > LEAST_BLOCK ? padded : LEAST_BLOCK;
-        arena_block *block = malloc(sizeof *block + block_size);
+        arena_block *block = new_block(pool, padded);
         if (block == NULL) {
             return NULL;
         }
         block->following = *link;
-        block->size = block_size;
-        pool->held += block_size;
         *link = block;
     }
     pool->current = *link;
     pool->next = pool->current->bytes + padded;
     pool->room = pool->current->size - padded;
+    pool->used += size;
     return pool->current->bytes;
 }
 
@@ -66,7 +93,7 @@ void arena_free(arena *pool)
     while (pool->first != NULL) {
         arena_block *block = pool->first;
         pool->first = block->following;
-        free(block);
+        free_block(pool, block);
     }
-    *pool = (arena){0};
+    *pool = (arena){.most = pool->most, .claim = pool->claim};
 }

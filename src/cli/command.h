@@ -88,9 +88,6 @@ const watch *invocation_watch(invocation *call);
  * them to verify_run, or to verify_plan to get refine_options. */
 verify_options invocation_verify_options(invocation *call);
 
-/* Gives freed memory back to the system, so that pictures fit within --memory. */
-void invocation_release_memory(void);
-
 /* --threads, or its default. */
 int invocation_threads(const invocation *call);
 

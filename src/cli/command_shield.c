@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/machine.h"
 #include "cli/command.h"
 #include "report/shield.h"
 
@@ -46,7 +47,7 @@ static smalto_status add_files(output *group, const void *context, smalto_error 
 static smalto_status save(const task *job, smalto_error *error)
 {
     terminal_progress("Writing the results");
-    invocation_release_memory();
+    machine_release_memory();
     return invocation_save(&job->folder, &(folder_content){add_files, job, NULL}, error);
 }
 

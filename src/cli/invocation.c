@@ -89,13 +89,6 @@ static void return_large_blocks(void)
 #endif
 }
 
-void invocation_release_memory(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 verify_options invocation_verify_options(invocation *call)
 {
     if (call->common[COMMON_MEMORY].count > 0) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/count.h"
 #include "markov/game_graph.h"
 #include "markov/solve.h"
 
@@ -9,7 +10,10 @@ enum {
     /* The solver may visit each transition this often. A finer game is a better use of more. */
     MOST_SWEEPS = 200,
     LEAST_VISITS = 100000,
-    VISIT_COST = 15 /* Nominal nanoseconds. */
+    /* Nominal nanoseconds: to get ready for one side, and to solve it. */
+    TRANSITION_COST = 100,
+    VISIT_COST = 15,
+    TRANSITION_BYTES = 24 /* In the graph and the chain, without its weights. */
 };
 
 static bool add_node(mdp *chain, const step_graph *graph, graph_id id)
@@ -68,32 +72,64 @@ static void adopt(game_solver *solver, const graph_id *states, const solve_resul
     game_solver_settle(solver);
 }
 
-bool game_solve_forever(game_solver *solver, const watch *limit)
+/* The graph's chain, with the graph beside it or else the solver's arrays. */
+static size_t peak_bytes(const step_graph *graph)
 {
-    /* Upper bounds that an outward sweep leaves alone lie above the least fixed point. */
-    if (solver->settled) {
-        return true;
+    size_t rows = 0;
+    for (size_t id = 0; id < graph->node_count; id++) {
+        rows += graph->nodes[id].kind == GRAPH_NODE_CHANCE ? 1 : graph->nodes[id].count;
     }
-    step_graph graph = {0};
-    mdp chain = {0};
-    graph_id *states = game_to_graph(&graph, solver->rules);
-    bool solved = states != NULL && !graph.full && build_chain(&chain, &graph);
-    graph_free(&graph);
-    const solve_settings settings = {.precision = 1e-9,
-                                     .threads = solver->threads,
-                                     .limit = limit,
-                                     .work = LEAST_VISITS + MOST_SWEEPS * chain.transition_count};
+    const size_t own =
+        graph->node_count * sizeof(graph_node) + graph->weight_count * sizeof(interval);
+    return larger(solve_bytes(graph->node_count, rows, graph->successor_count),
+                  own + TRANSITION_BYTES * graph->successor_count + 9 * rows);
+}
+
+static bool solve_chain(game_solver *solver, const mdp *chain, const graph_id *states,
+                        const forever_limits *limits)
+{
+    const uint64_t fixed = TRANSITION_COST * chain->transition_count;
+    const uint64_t affordable = 1 + (limits->work / 2 - fixed) / VISIT_COST;
+    const solve_settings settings = {
+        .precision = 1e-9,
+        .threads = solver->threads,
+        .limit = limits->limit,
+        .work = smaller(LEAST_VISITS + MOST_SWEEPS * chain->transition_count, affordable)};
     solve_result sides[2] = {{0}};
+    bool solved = true;
     for (size_t i = 0; i < 2 && solved; i++) {
-        solved = solve_side(&sides[i], &chain, i == 1, &settings);
-        solver->work += 100 * chain.transition_count + VISIT_COST * sides[i].work;
+        solved = solve_side(&sides[i], chain, i == 1, &settings);
+        solver->work += fixed + VISIT_COST * sides[i].work;
     }
     if (solved) {
         adopt(solver, states, sides);
     }
     solve_result_free(&sides[0]);
     solve_result_free(&sides[1]);
+    return solved;
+}
+
+forever_end game_solve_forever(game_solver *solver, const forever_limits *limits, size_t *bytes)
+{
+    *bytes = 0;
+    /* Upper bounds that an outward sweep leaves alone lie above the least fixed point. */
+    if (solver->settled) {
+        return FOREVER_SOLVED;
+    }
+    const size_t fit = limits->bytes / solve_bytes(0, 0, 1);
+    const uint64_t affordable = limits->work / 2 / TRANSITION_COST;
+    const size_t most = smaller(fit, affordable);
+    step_graph graph = {.limit = most > GRAPH_END_COUNT ? most - GRAPH_END_COUNT : 1};
+    graph_id *states = game_to_graph(&graph, solver->rules);
+    const bool too_dear = graph.offered + GRAPH_END_COUNT > affordable;
+    *bytes = peak_bytes(&graph);
+    mdp chain = {0};
+    bool solved = states != NULL && !graph.full && !too_dear && *bytes <= limits->bytes &&
+                  build_chain(&chain, &graph);
+    solver->work += solved ? 0 : TRANSITION_COST / 2 * smaller(graph.offered, most);
+    graph_free(&graph);
+    solved = solved && solve_chain(solver, &chain, states, limits);
     mdp_free(&chain);
     free(states);
-    return solved;
+    return solved ? FOREVER_SOLVED : too_dear ? FOREVER_NO_WORK : FOREVER_NO_MEMORY;
 }

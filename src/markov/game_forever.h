@@ -5,9 +5,22 @@
 #include "base/watch.h"
 #include "markov/game_solve.h"
 
+typedef struct {
+    const watch *limit; /* May be NULL. */
+    uint64_t work;
+    size_t bytes;
+} forever_limits;
+
+typedef enum {
+    FOREVER_SOLVED,
+    FOREVER_NO_WORK, /* There is too little even to begin. */
+    FOREVER_NO_MEMORY
+} forever_end;
+
 /* Turns the values of a solver that is done into bounds for an endless horizon, however soon the
- * watch ends it. In the game no state fails with no steps left, every depth is 0, and there is no
- * GAME_BEST. False if memory ran out, and then the solver is as it was. */
-bool game_solve_forever(game_solver *solver, const watch *limit);
+ * watch or the work ends it. In the game no state fails with no steps left, every depth is 0, and
+ * there is no GAME_BEST. Unless it is solved, the values are as they were. *bytes is about the most
+ * memory that it held. */
+forever_end game_solve_forever(game_solver *solver, const forever_limits *limits, size_t *bytes);
 
 #endif

@@ -65,6 +65,13 @@ typedef struct {
     size_t strategy_count;
 } solve_result;
 
+/* About the memory that a model of this size takes together with solving it without a step bound.
+ */
+static inline size_t solve_bytes(size_t states, size_t rows, size_t transitions)
+{
+    return 100 * states + 28 * rows + 32 * transitions;
+}
+
 /* However it ends, the bounds hold. It fails only for lack of memory. */
 smalto_status solve_reach(solve_result *result, const mdp *model, const solve_goal *goal,
                           const solve_settings *settings, smalto_error *error);

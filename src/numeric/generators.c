@@ -128,10 +128,14 @@ static void add_row(double *sum, double factor, const double *row, size_t total)
 }
 
 /* Gram-Schmidt: each side of the box runs along the longest of what the earlier sides leave of the
- * generators. It uses up the rows. */
-static void turn_box(generator_plan *plan, matrix *m)
+ * generators. It uses up the rows. Stopping leaves the rank 0. */
+static void turn_box(generator_plan *plan, matrix *m, zonotope_means means)
 {
     for (; plan->rank < m->count; plan->rank++) {
+        if (zonotope_must_stop(means, m->count * m->total)) {
+            plan->rank = 0;
+            return;
+        }
         measure_squares(m->cost, m);
         size_t longest = 0;
         for (size_t g = 1; g < m->total; g++) {
@@ -165,8 +169,9 @@ static void measure_extents(generator_plan *plan, size_t total)
 }
 
 bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, size_t first,
-                     size_t total, size_t room, arena *pool)
+                     size_t total, size_t room, zonotope_means means)
 {
+    arena *pool = means.scratch;
     matrix m = {.count = count, .total = total};
     bool *dropped = arena_array(pool, 2 * total, sizeof(bool));
     double *sides = arena_array(pool, count * (count + 1) + 1, sizeof(double));
@@ -176,14 +181,14 @@ bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, s
     *plan = (generator_plan){.dropped = dropped, .survivors = room - load(&m, forms, first)};
     price(&m, m.row, count);
     const double cost = drop_cheapest(dropped, m.cost, total, total - plan->survivors);
-    if (cost <= LEAST_LENGTH) {
+    if (cost <= LEAST_LENGTH || means.hurried) {
         return true;
     }
     generator_plan turned = {.dropped = dropped + total,
                              .coordinate = m.row + count,
                              .side = sides + count,
                              .extent = sides};
-    turn_box(&turned, &m);
+    turn_box(&turned, &m, means);
     turned.survivors = room - turned.rank;
     price(&m, turned.coordinate, turned.rank);
     if (turned.rank > 0 &&

@@ -3,8 +3,7 @@
 #ifndef SMALTO_NUMERIC_GENERATORS_H
 #define SMALTO_NUMERIC_GENERATORS_H
 
-#include "base/arena.h"
-#include "numeric/affine.h"
+#include "numeric/zonotope.h"
 
 typedef struct {
     bool *dropped;    /* By generator. */
@@ -19,8 +18,9 @@ typedef struct {
 
 /* Plans to cut the `total` generators of the symbols from `first` on down to `room`, counting the
  * sides of a box, where room >= count. It takes the way that adds least to the set's mean width,
- * with every form scaled to the same radius. The plan lives in `pool`. False without memory. */
+ * with every form scaled to the same radius. The plan lives in the scratch arena. False without
+ * memory. */
 bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, size_t first,
-                     size_t total, size_t room, arena *pool);
+                     size_t total, size_t room, zonotope_means means);
 
 #endif

@@ -100,24 +100,28 @@ static void drop_into_turned_box(affine *form, size_t kept, const generator_plan
 }
 
 size_t zonotope_reduce(affine *const *forms, size_t count, size_t symbols, size_t kept,
-                       size_t limit, arena *scratch)
+                       size_t limit, zonotope_means means)
 {
     if (symbols <= limit) {
         return symbols;
     }
-    const arena_mark mark = arena_here(scratch);
+    const arena_mark mark = arena_here(means.scratch);
     generator_plan plan;
     size_t left;
-    if (!generators_plan(&plan, forms, count, kept, symbols - kept, limit - kept, scratch)) {
+    if (!generators_plan(&plan, forms, count, kept, symbols - kept, limit - kept, means)) {
         left = drop_into_box(forms, count, symbols, kept, NULL, kept);
     } else if (plan.rank == 0) {
         left = drop_into_box(forms, count, symbols, kept, plan.dropped, kept + plan.survivors);
     } else {
         for (size_t i = 0; i < count; i++) {
-            drop_into_turned_box(forms[i], kept, &plan, plan.side + i * count, symbols - kept);
+            if (!zonotope_must_stop(means, count * (symbols - kept))) {
+                drop_into_turned_box(forms[i], kept, &plan, plan.side + i * count, symbols - kept);
+            } else if (forms[i]->count > kept) {
+                add_error(forms[i], compact(forms[i], kept, plan.dropped), symbols);
+            }
         }
         left = kept + plan.survivors + plan.rank;
     }
-    arena_rewind(scratch, mark);
+    arena_rewind(means.scratch, mark);
     return left;
 }

@@ -39,6 +39,13 @@ typedef struct flow_workspace flow_workspace;
 /* NULL if memory ran out. */
 flow_workspace *flow_workspace_new(void);
 void flow_workspace_free(flow_workspace *space);
+/* Where it keeps a period's series. It is empty between periods, and its owner may limit it. */
+arena *flow_workspace_arena(flow_workspace *space);
+
+/* The symbols that a set may gain in a period, and about the least of that arena
+ * with which a set over `symbols` can take it. */
+size_t flow_new_symbols(const flow *plant);
+size_t flow_least_bytes(const flow *plant, size_t symbols);
 
 /* A set of runs at the start of a period. */
 typedef struct {
@@ -48,6 +55,7 @@ typedef struct {
     size_t step;     /* The period starts at the time step * period. */
     bool long_lived; /* Hand back errors as fresh symbols, a few for each variable and control. */
     const watch *limit; /* May be NULL. */
+    uint64_t most_work; /* 0 for no limit. */
 } flow_start;
 
 typedef enum {
@@ -62,7 +70,7 @@ typedef enum {
     FLOW_DIVERGED,        /* The solutions, or only their enclosure, grow without bound. */
     FLOW_STIFF,           /* It would take too many steps. */
     FLOW_TOO_WIDE, /* Some runs may have failed, and the set is too wide to be worth following. */
-    FLOW_INTERRUPTED, /* The watch expired. */
+    FLOW_INTERRUPTED, /* The watch expired, or the work ran out. */
     FLOW_OUT_OF_MEMORY
 } flow_outcome;
 

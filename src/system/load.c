@@ -157,6 +157,7 @@ static smalto_status compile_content(model *loop, file_content *content,
     overrides = overrides == NULL ? &no_overrides : overrides;
     source->owns_networks = true;
     source->overrides.unshielded = overrides->unshielded;
+    source->overrides.most_bytes = overrides->most_bytes;
     file_hash(loop->hash, content->bytes, content->size);
     TRY(file_decode_text(content, source->label, error));
     loop->name = default_name(memory, source->label);
@@ -244,6 +245,15 @@ smalto_status model_reload(model **loaded, const model *original, const model_ov
     const smalto_status status =
         compile_again(&loop, original, overrides == NULL ? &no_overrides : overrides, 0.5, error);
     return deliver(loaded, loop, status, error);
+}
+
+size_t model_bytes(const model *loop)
+{
+    size_t bytes = loop->memory.held;
+    for (size_t i = 0; i < loop->controller.network_count; i++) {
+        bytes += policy_bytes(loop->controller.networks[i]);
+    }
+    return bytes;
 }
 
 const model_constant *model_find_constant(const model *loop, const char *name)

@@ -32,6 +32,7 @@ typedef struct {
     const char *network_dir; /* Where to find each network, by the last part of its path. */
     const char *shield;      /* Stands in for the file's `shield`... */
     bool unshielded;         /* ...or this leaves it unread. */
+    size_t most_bytes; /* A network that takes the model beyond this is refused; 0 for no limit. */
 } model_overrides;
 
 /* Reads, checks and compiles a model, with its networks. `overrides` may be NULL and is not kept.
@@ -57,6 +58,9 @@ smalto_status model_add_shield(model *loop, file_content *content, const char *p
 
 /* `loop` may be NULL. */
 void model_free(model *loop);
+
+/* The memory that it holds, with its networks. */
+size_t model_bytes(const model *loop);
 
 /* The constant of that name, or NULL. */
 const model_constant *model_find_constant(const model *loop, const char *name);

@@ -86,7 +86,21 @@ typedef struct {
      * only lower bounds. */
     int lean;
     const watch *limit;
+    /* May be NULL. Runs that would need more than STEP_SHARE quarters of its `most` are unknown. */
+    quota *room;
 } step_options;
+
+enum {
+    STEP_SHARE = 3
+};
+
+/* About the memory that a stepper needs for this model. */
+typedef struct {
+    size_t lasting; /* For its networks and tapes, apart from any quota. */
+    size_t step;    /* Of its quota, to take one step along one branch. */
+} step_needs;
+
+step_needs step_needs_of(const model *loop, bool long_lived);
 
 /* One thread's means of stepping one model, which must outlive it. */
 typedef struct stepper stepper;
@@ -99,6 +113,17 @@ arena *stepper_arena(stepper *self);
  * the STEP_NOTE bits raised. */
 uint64_t stepper_take_work(stepper *self);
 unsigned stepper_take_notes(stepper *self);
+
+/* Once this much more work is done, all runs that have not ended are unknown. So they are after a
+ * long stage in which the watch expired. A new stepper has no limit. */
+void stepper_allow(stepper *self, uint64_t work);
+bool stepper_is_spent(const stepper *self);
+
+/* Waits until the quota lets the caller hold `beside` bytes as well as the stepper's. If it says
+ * true, the caller must free those once its task is over, and then call stepper_release. */
+bool stepper_admit(stepper *self, size_t beside);
+/* Frees the arena, and lets other threads have the quota. */
+void stepper_release(stepper *self);
 
 /* How step_start lays a side with width along its symbol e: exactly centre + radius * e. */
 typedef struct {

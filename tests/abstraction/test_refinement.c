@@ -229,7 +229,8 @@ TEST(tube, boxes_are_the_reachable_ranges)
 {
     model *loop = load_walker("p=0.1");
     tube sets;
-    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 10000000000, NULL, NULL) == SMALTO_OK);
+    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 10000000000, SIZE_MAX, NULL, NULL) ==
+            SMALTO_OK);
     CHECK(sets.steps == 11, "%zu steps", sets.steps);
     for (size_t step = 0; step < sets.steps; step++) {
         const interval box = sets.boxes[step];
@@ -239,7 +240,7 @@ TEST(tube, boxes_are_the_reachable_ranges)
               "step %zu: [%g, %g], omitting %g", step, box.lo, box.hi, sets.omitted[step]);
     }
     tube_free(&sets);
-    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 1, NULL, NULL) == SMALTO_OK);
+    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 1, SIZE_MAX, NULL, NULL) == SMALTO_OK);
     CHECK(sets.omitted[10] > 0.0, "runs that were not followed went unreported");
     tube_free(&sets);
     model_free(loop);

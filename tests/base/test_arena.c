@@ -31,3 +31,39 @@ TEST(arena, rewinding_reuses_memory)
     CHECK(arena_array(&pool, SIZE_MAX / 2, 4) == NULL, "an impossible size was granted");
     arena_free(&pool);
 }
+
+TEST(arena, a_limit_counts_what_is_in_use_whatever_is_held)
+{
+    arena pool = {0};
+    const arena_mark start = arena_here(&pool);
+    REQUIRE(arena_take(&pool, 1000000) != NULL);
+    arena_rewind(&pool, start);
+    pool.most = 1000;
+    for (size_t round = 0; round < 2; round++) {
+        CHECK(arena_take(&pool, 999) != NULL && arena_take(&pool, 2) == NULL &&
+                  arena_take(&pool, 1) != NULL,
+              "round %zu", round);
+        arena_free(&pool);
+    }
+}
+
+TEST(arena, one_thread_at_a_time_outgrows_its_part_of_a_quota)
+{
+    quota shared = QUOTA_UNLIMITED;
+    quota_set(&shared, 3 << 20, 4);
+    int large = 0;
+    int overlaps = 0;
+#pragma omp parallel for num_threads(4) reduction(+ : overlaps)
+    for (int i = 0; i < 200; i++) {
+        quota_claim claim = {.shared = &shared};
+        arena pool = {.claim = &claim};
+        overlaps += arena_take(&pool, 1000) == NULL || claim.has_turn;
+        overlaps += arena_take(&pool, 1 << 20) == NULL || !claim.has_turn;
+        overlaps += ++large != 1;
+        arena_free(&pool);
+        large--;
+        overlaps += claim.held != 0;
+        quota_yield(&claim);
+    }
+    CHECK(overlaps == 0, "%d", overlaps);
+}

@@ -1,19 +1,14 @@
 /* The limits of docs/limits.md, each met under a cap on memory and processor time. */
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "cli/pieces.h"
 #include "policy/onnx_writer.h"
 #include "support/test.h"
 
-#ifndef __has_feature
-#define __has_feature(name) 0
-#endif
-
 /* Sanitizers reserve terabytes of addresses. The time only turns a hang into a failure. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#if SANITIZED
 #define CAPS "ulimit -t 600"
 #else
 #define CAPS "ulimit -t 60; ulimit -v 600000"
@@ -24,29 +19,6 @@
 
 #define QUESTION "'fail': 'x > 1', 'horizon': 2"
 #define PLANT "'initial': {'x': 0}, 'next': {'x': 'x'}, " QUESTION
-
-/* `count` times the text, with its number in place of each @. */
-typedef struct {
-    const char *text;
-    size_t count;
-} piece;
-
-/* Single quotes stand for double ones. A piece without text ends the list. */
-static const char *write_pieces(const char *name, const piece *pieces)
-{
-    const char *path = test_path(name);
-    FILE *file = fopen(path, "w");
-    REQUIRE(file != NULL);
-    for (; pieces->text != NULL; pieces++) {
-        for (size_t i = 0; i < pieces->count; i++) {
-            for (const char *at = pieces->text; *at != '\0'; at++) {
-                (void)(*at == '@' ? fprintf(file, "%zu", i) : fputc(*at == '\'' ? '"' : *at, file));
-            }
-        }
-    }
-    REQUIRE(fclose(file) == 0);
-    return path;
-}
 
 static void check_refusal(test_outcome run, const char *words)
 {

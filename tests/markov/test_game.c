@@ -231,7 +231,8 @@ static interval solve_last(toy_state *states, size_t count, size_t horizon, bool
     while (!game_solver_done(&solver)) {
         game_solver_sweep(&solver);
     }
-    REQUIRE(!forever || game_solve_forever(&solver, NULL));
+    const forever_limits ample = {NULL, UINT64_MAX, SIZE_MAX};
+    REQUIRE(!forever || game_solve_forever(&solver, &ample, &(size_t){0}) == FOREVER_SOLVED);
     CHECK(solver.sketch_limit <= 8, "%zu sketches", solver.sketch_limit);
     const interval bounds = game_bounds(solver.values[count - 1]);
     *sweeps = solver.steps;

@@ -102,7 +102,7 @@ TEST(partition, an_interrupt_at_any_poll_leaves_sound_cells_and_a_graph_of_them)
         CHECK(rig_run(&test, 1e9, 0.0) == ROUND_EXPIRED, "it went on");
         rig_check(&test, drift_truth);
         step_graph graph = {0};
-        partition_method.graph(test.handle, &graph);
+        partition_method.graph(test.handle, &graph, &test.budget);
         CHECK(graph.entry_count == test.state.tally.count, "%zu entries", graph.entry_count);
         graph_free(&graph);
         rig_close(&test);

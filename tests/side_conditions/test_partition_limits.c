@@ -38,7 +38,8 @@ TEST(side_partition, a_cell_whose_step_is_cut_short_passes_on_no_action)
               "{" PITFALL_ARGMAX(
                   "x < 0.5 ? 1 : -1") "'initial': {'x': [0, 1]},"
                                       " 'next': {'x': 'u'}, 'final': 'x < 0.5', 'horizon': 1}");
-        REQUIRE(planner_step(self.steps, self.start, (plan_limits){0, work}) == PLAN_MADE);
+        REQUIRE(planner_step(self.steps, self.start,
+                             (plan_limits){0, work, UINT64_MAX, SIZE_MAX}) == PLAN_MADE);
         const tree_cell *cell = &self.space.cells[self.start];
         CHECK(cell->action == NO_ACTION, "after work of %d", (int)work);
         cut_short += cell->plan->nodes[cell->plan->node_count - 1].kind == FORK_UNKNOWN;
@@ -104,7 +105,8 @@ TEST(side_partition, a_landing_along_a_cut_and_across_many_cells_is_covered)
         planting self;
         plant(&self, "{'initial': {'x': [0, 1], 'y': [0, 1]}, 'noise': {'w': {'uniform': [0, 1]}},"
                      " 'next': {'x': 'w', 'y': '0.5'}, 'fail': 'x > 2', 'horizon': 1}");
-        REQUIRE(planner_step(self.steps, self.start, (plan_limits){0, 1000000}) == PLAN_MADE);
+        REQUIRE(planner_step(self.steps, self.start,
+                             (plan_limits){0, 1000000, UINT64_MAX, SIZE_MAX}) == PLAN_MADE);
         plan *step = self.space.cells[self.start].plan;
         self.space.cells[self.start].plan = NULL;
         const node_id halves = tree_halve(&self.space, self.start, 0);

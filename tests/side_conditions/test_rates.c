@@ -171,7 +171,7 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
     model *first = pitfall_load(EVEN("0.5"), NULL);
     model *second = pitfall_load(EVEN("0.25"), NULL);
     const method_settings settings = {.target = AIM_GAP, .threads = 1, .rates_vary = true};
-    improve_terms terms = {.loop = first, .settings = &settings, .may_keep = true};
+    improve_terms terms = {.loop = first, .settings = &settings, .most_kept = SIZE_MAX};
     improver thread = {0};
     REQUIRE(walker_init(&thread.walking, first, NULL, 0));
     unroll_cell cells[2] = {improve_first_cell()};

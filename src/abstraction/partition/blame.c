@@ -10,7 +10,10 @@
 
 enum {
     PATHS_AT_ONCE = 64,
-    FEWEST_PATHS = 32
+    FEWEST_PATHS = 32,
+    WAVES = 16,
+    WAVE_STEP = 7, /* It has no factor in common with WAVES. */
+    USUAL_PATH_WORK = 20000
 };
 
 /* Of a pass. */
@@ -114,31 +117,34 @@ static origin origin_at(const origin_list *list, double quantile)
 }
 
 /* The paths cost a fixed part of a pass. */
-static size_t count_paths(const pass_costs *costs)
+static size_t count_paths(const pass_costs *costs, uint64_t most_work)
 {
-    const double paths =
-        costs->path_work > 0.0 ? WORK_SHARE * pass_work(costs) / costs->path_work : 0.0;
+    const double work = lesser(WORK_SHARE * pass_work(costs), 0.5 * (double)most_work);
+    const double paths = costs->path_work > 0.0 ? work / costs->path_work : 0.0;
     return FEWEST_PATHS + (size_t)lesser(paths, 4.0 * costs->units);
 }
 
-static round_end follow_paths(blame *found, partition *self, const origin_list *origins)
+/* Follows every `stride`-th of the `count` paths, from number `first`. */
+static round_end follow_some(blame *found, partition *self, const origin_list *origins,
+                             size_t count, size_t first, size_t stride)
 {
-    const size_t count = count_paths(&self->costs);
+    const size_t some = (count - first + stride - 1) / stride;
     const double offset = fmod(0.5 + 0.6180339887 * (double)self->passes, 1.0);
     bool failed = false;
     bool expired = false;
     uint64_t work = 0;
-#pragma omp parallel num_threads(self->settings->threads) if (count > 4 * (size_t)PATHS_AT_ONCE)    \
+#pragma omp parallel num_threads(self->settings->threads) if (some > 4 * (size_t)PATHS_AT_ONCE)    \
     reduction(|| : failed, expired) reduction(+ : work)
     {
         invariant_check_rounding();
         tracer *follower = tracer_new(self, self->workers[omp_get_thread_num()].planner, found);
         failed = follower == NULL;
 #pragma omp for schedule(dynamic)
-        for (size_t first = 0; first < count; first += PATHS_AT_ONCE) {
+        for (size_t from = 0; from < some; from += PATHS_AT_ONCE) {
             expired = expired || watch_expired(self->settings->limit);
-            for (size_t i = first; i < first + PATHS_AT_ONCE && i < count && !failed && !expired;
-                 i++) {
+            for (size_t k = from; k < from + PATHS_AT_ONCE && k < some && !failed && !expired;
+                 k++) {
+                const size_t i = first + k * stride;
                 const origin start = origin_at(origins, ((double)i + offset) / (double)count);
                 work +=
                     tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
@@ -147,23 +153,42 @@ static round_end follow_paths(blame *found, partition *self, const origin_list *
         tracer_free(follower);
     }
     self->work += work;
-    self->costs.path_work = (double)work / (double)count;
     return expired ? ROUND_EXPIRED : failed ? ROUND_MEMORY : ROUND_DONE;
 }
 
-round_end partition_blame(blame *found, partition *self, double worst_lower)
+/* Paths may be far longer than in the last pass. So near the limit they go in waves, each of which
+ * is spread over all the origins. */
+static round_end follow_paths(blame *found, partition *self, const origin_list *origins,
+                              uint64_t most_work)
+{
+    const size_t count = count_paths(&self->costs, most_work);
+    const double expected = (double)count * greater(self->costs.path_work, USUAL_PATH_WORK);
+    const size_t waves = WAVES * expected > (double)most_work ? WAVES : 1;
+    const uint64_t begun = self->work;
+    round_end end = ROUND_DONE;
+    size_t done = 0;
+    for (; done < waves && end == ROUND_DONE && self->work - begun <= most_work / 2; done++) {
+        end = follow_some(found, self, origins, count, done * WAVE_STEP % waves, waves);
+    }
+    self->costs.path_work = (double)(self->work - begun) * (double)waves / (double)(done * count);
+    return end;
+}
+
+round_end partition_blame(blame *found, partition *self, const round_budget *budget)
 {
     const uint64_t before = self->work;
     origin_list origins = {0};
     *found = (blame){.size = self->space.axes + 1};
     round_end end = ROUND_MEMORY;
-    if (list_origins(&origins, self, greater(worst_lower, self->tally.worst.lo)) &&
+    if (list_origins(&origins, self, greater(budget->worst_lower, self->tally.worst.lo)) &&
         add_doubts(&origins, self)) {
         end = ROUND_STALLED;
     }
     if (end == ROUND_STALLED && origins.count > 0) {
         found->shares = calloc(self->rules.state_count * found->size, sizeof(uint64_t));
-        end = found->shares == NULL ? ROUND_MEMORY : follow_paths(found, self, &origins);
+        end = found->shares == NULL
+                  ? ROUND_MEMORY
+                  : follow_paths(found, self, &origins, budget_most_work(budget, 0));
     }
     if (end != ROUND_DONE) {
         free(found->shares);

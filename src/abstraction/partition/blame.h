@@ -14,7 +14,7 @@ typedef struct {
 
 /* The stage is STAGE_SOLVED. ROUND_STALLED if the aim leaves no gap. Unless the answer is
  * ROUND_DONE there is nothing to free. */
-round_end partition_blame(blame *found, partition *self, double worst_lower);
+round_end partition_blame(blame *found, partition *self, const round_budget *budget);
 
 /* One thread's means of following paths; see path.c. */
 typedef struct tracer tracer;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/count.h"
 #include "base/invariant.h"
 
 enum {
@@ -25,7 +26,10 @@ struct linker {
     uint64_t step_work, step_units, explored_work;
     size_t prepared;    /* How many of the last game's leaves have been stepped and drafted. */
     uint64_t work;      /* Apart from stepping. */
-    uint64_t plan_work; /* The most for one leaf. */
+    uint64_t begun;     /* The partition's work when it was given the budget. */
+    uint64_t plan_work; /* The most for one leaf, however much is left. */
+    plan_limits limits; /* For each of the leaves in hand. */
+    size_t held;        /* The last game's bytes. */
     size_t old_modes;   /* Those of the last game. */
     round_end end;
 };
@@ -87,25 +91,70 @@ static void charge(linker *link)
     }
 }
 
-/* Returns the units stepped. */
-static uint64_t prepare_leaf(linker *link, partition_worker *worker, node_id leaf, bool *failed)
+size_t partition_link_bytes(const partition *self)
 {
-    tree_cell *cell = &link->self->space.cells[leaf];
-    uint64_t units = 0;
-    if (!takes_a_step(link->self, leaf, cell->depth)) {
+    if (self->link == NULL) {
         return 0;
     }
+    size_t bytes =
+        self->link->entry_count * sizeof(link_entry) + self->link->queue_count * sizeof(node_id);
+    for (int i = 0; i < self->settings->threads; i++) {
+        bytes += self->workers[i].drafter.bytes;
+    }
+    return bytes;
+}
+
+/* What it would hold if it made the game now. That is as large as the drafts. */
+static size_t peak_bytes(const linker *link)
+{
+    const partition *self = link->self;
+    return tree_bytes(&self->space) + self->plan_bytes + link->held +
+           2 * partition_link_bytes(self) - link->entry_count * sizeof(link_entry);
+}
+
+static uint64_t work_left(const linker *link)
+{
+    return budget_most_work(link->budget, link->self->work - link->begun + link->explored_work);
+}
+
+/* Sets the limits for stepping `count` leaves, and ends the link if they have no memory. */
+static void share_budget(linker *link, size_t count)
+{
+    partition *self = link->self;
+    const size_t held = peak_bytes(link);
+    succeeded(link, held <= partition_most_bytes(link->budget));
+    quota_set(&self->room, budget_scratch(link->budget, held), self->settings->threads);
+    const uint64_t most = 1 + work_left(link) / count;
+    link->limits = (plan_limits){0, smaller(link->plan_work, most), most, self->room.most / 4};
+}
+
+typedef struct {
+    uint64_t units; /* Those stepped. */
+    uint64_t work, bytes;
+} leaf_cost;
+
+static leaf_cost prepare_leaf(linker *link, partition_worker *worker, node_id leaf, bool *failed)
+{
+    tree_cell *cell = &link->self->space.cells[leaf];
+    leaf_cost cost = {0};
+    if (!takes_a_step(link->self, leaf, cell->depth)) {
+        return cost;
+    }
+    const uint64_t work = planner_work(worker->planner) + worker->drafter.work;
+    const size_t bytes = worker->drafter.bytes;
     /* Threads add no modes. The search does, in an order that is always the same. */
     if (cell->plan == NULL) {
-        *failed |= planner_step(worker->planner, leaf, (plan_limits){0, link->plan_work}) ==
-                   PLAN_NO_MEMORY;
-        units = (uint64_t)cell_units(cell);
+        *failed |= planner_step(worker->planner, leaf, link->limits) == PLAN_NO_MEMORY;
+        cost.units = (uint64_t)cell_units(cell);
     }
     if (cell->plan != NULL) {
         link->entries[leaf].draft = drafter_write(&worker->drafter, cell->plan);
         *failed |= link->entries[leaf].draft == NULL;
+        /* The draft becomes a row of the game as well. */
+        cost.bytes = cell->plan->bytes + 2 * (worker->drafter.bytes - bytes);
     }
-    return units;
+    cost.work = planner_work(worker->planner) + worker->drafter.work - work;
+    return cost;
 }
 
 /* Tests, or else steps and drafts, some queued leaves. Drafts read the tests of other leaves. */
@@ -116,7 +165,10 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
     bool failed = false;
     bool expired = false;
     uint64_t units = 0;
-#pragma omp parallel num_threads(self->settings->threads) if (self->work > SHARED_WORK) reduction(|| : failed, expired) reduction(+ : units)
+    uint64_t leaf_work = 0;
+    uint64_t leaf_bytes = 0;
+#pragma omp parallel num_threads(self->settings->threads) if (self->work > SHARED_WORK) \
+    reduction(|| : failed, expired) reduction(+ : units) reduction(max : leaf_work, leaf_bytes)
     {
         invariant_check_rounding();
 #pragma omp for schedule(dynamic) nowait
@@ -125,7 +177,11 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
             expired = expired || watch_expired(self->settings->limit);
             for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
                 if (!testing) {
-                    units += prepare_leaf(link, worker, link->queue[i], &failed);
+                    const leaf_cost cost = prepare_leaf(link, worker, link->queue[i], &failed);
+                    units += cost.units;
+                    leaf_work = larger(leaf_work, cost.work);
+                    leaf_bytes = larger(leaf_bytes, cost.bytes);
+                    expired = cost.work > SHORT_WORK && watch_expired(self->settings->limit);
                 } else if (!self->space.cells[link->queue[i]].tested) {
                     planner_test(worker->planner, link->queue[i]);
                 }
@@ -133,6 +189,8 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
         }
     }
     link->step_units += units;
+    self->costs.leaf_work = larger(self->costs.leaf_work, leaf_work);
+    self->costs.leaf_bytes = larger(self->costs.leaf_bytes, leaf_bytes);
     link->end = expired ? ROUND_EXPIRED : failed ? ROUND_MEMORY : ROUND_DONE;
     charge(link);
 }
@@ -176,13 +234,14 @@ static bool may_explore(linker *link)
     const partition *self = link->self;
     const uint64_t allowed = link->budget->work + LEAST_EXPLORATION;
     const size_t bytes = tree_bytes(&self->space) + self->plan_bytes;
-    if (link->explored_work > allowed || bytes > link->budget->bytes / 2 ||
-        self->space.mode_count > affordable_modes(link)) {
+    if (link->explored_work > smaller(allowed, work_left(link)) ||
+        bytes > link->budget->bytes / 2 || self->space.mode_count > affordable_modes(link)) {
         return false;
     }
     if (watch_expired(self->settings->limit)) {
         link->end = ROUND_EXPIRED;
     }
+    share_budget(link, 1);
     return link->end == ROUND_DONE;
 }
 
@@ -194,10 +253,12 @@ static void explore(linker *link, node_id leaf)
     const size_t modes = space->mode_count;
     const size_t cells = link->budget->cells;
     const size_t room = cells > space->leaf_count ? cells - space->leaf_count : 0;
-    const size_t most_modes = room < UINT32_MAX ? modes + room : SIZE_MAX;
+    /* A new mode is cut along each side of its core. */
+    const size_t fit = budget_free_bytes(link->budget, peak_bytes(link)) /
+                       ((3 + 4 * space->axes) * tree_node_bytes(space));
+    link->limits.modes = modes + smaller(room, fit);
     planner *first = self->workers[0].planner;
-    if (succeeded(link, planner_step(first, leaf, (plan_limits){most_modes, link->plan_work}) !=
-                            PLAN_NO_MEMORY) &&
+    if (succeeded(link, planner_step(first, leaf, link->limits) != PLAN_NO_MEMORY) &&
         space->cells[leaf].plan != NULL) {
         extend_reach(self, space->cells[leaf].plan);
         self->plan_bytes += space->cells[leaf].plan->bytes;
@@ -229,7 +290,8 @@ static void complete_leaf(linker *link, node_id leaf)
             self->unexplored = true;
         } else if (link->end == ROUND_DONE) {
             link->entries[leaf].draft = drafter_write(&worker->drafter, space->cells[leaf].plan);
-            succeeded(link, link->entries[leaf].draft != NULL);
+            succeeded(link, link->entries[leaf].draft != NULL &&
+                                peak_bytes(link) <= partition_most_bytes(link->budget));
         }
     }
     link->explored_work += planner_take_work(worker->planner) + 200;
@@ -310,6 +372,7 @@ static linker *begin_link(partition *self)
         return NULL;
     }
     link->self = self;
+    link->held = game_bytes(&self->rules) + self->rules.state_count * sizeof(node_id);
     link->old_modes = self->space.mode_count;
     /* A wide cell can fork without end, and its halves will be cheaper. */
     link->plan_work = SHORT_WORK + self->work / 16;
@@ -327,10 +390,7 @@ static void finish_link(linker *link)
     partition *self = link->self;
     const uint64_t before = link->work;
     search(link);
-    size_t bytes = game_bytes(&self->rules) + link->entry_count * sizeof(link_entry);
-    for (int i = 0; i < self->settings->threads; i++) {
-        bytes += self->workers[i].drafter.bytes;
-    }
+    const size_t bytes = link->held + partition_link_bytes(self);
     if (link->end == ROUND_DONE && succeeded(link, partition_assemble(self, link->entries))) {
         self->stage = STAGE_SOLVE;
     }
@@ -345,26 +405,45 @@ static void finish_link(linker *link)
     }
 }
 
+/* So few leaves that they fit the budget even if all are twice as costly as any so far. */
+static size_t safe_slice(const linker *link)
+{
+    const pass_costs *costs = &link->self->costs;
+    const size_t bytes = budget_scratch(link->budget, peak_bytes(link)) / 3;
+    const uint64_t fit =
+        smaller(work_left(link) / (costs->leaf_work + 1), bytes / (costs->leaf_bytes + 1));
+    return costs->leaf_work > 0 ? 1 + fit / 2 : 1;
+}
+
 round_end partition_link(partition *self, const round_budget *budget, uint64_t pause)
 {
+    const uint64_t begun = self->work;
     if (self->link == NULL && (self->link = begin_link(self)) == NULL) {
         return ROUND_MEMORY;
     }
     linker *link = self->link;
     link->budget = budget;
+    link->begun = begun;
     const double pass = self->costs.units * self->costs.step_work + SHORT_WORK;
     const double share = greater(1.0 / SLICES, SHORT_WORK / pass);
     const size_t slice = 1 + (size_t)(share * (double)link->queue_count);
     while (link->prepared < link->queue_count && link->end == ROUND_DONE && self->work < pause) {
         const size_t from = link->prepared;
-        link->prepared = from + slice < link->queue_count ? from + slice : link->queue_count;
-        prepare_leaves(link, from, link->prepared, false);
-        record_new_plans(link, from, link->prepared);
+        const size_t count = smaller(smaller(slice, safe_slice(link)), link->queue_count - from);
+        share_budget(link, count);
+        if (link->end == ROUND_DONE) {
+            link->prepared += count;
+            prepare_leaves(link, from, link->prepared, false);
+            record_new_plans(link, from, link->prepared);
+        }
     }
     if (link->end == ROUND_DONE) {
         if (self->work >= pause) {
             return ROUND_DONE;
         }
+        share_budget(link, 1);
+    }
+    if (link->end == ROUND_DONE) {
         finish_link(link);
     }
     const round_end end = link->end;

@@ -13,6 +13,9 @@ round_end partition_link(partition *self, const round_budget *budget, uint64_t p
 /* Abandons a paused link, if there is one. */
 void partition_drop_link(partition *self);
 
+/* The memory that a paused link holds. */
+size_t partition_link_bytes(const partition *self);
+
 /* What a search from the starts has found, for each node of the tree. */
 typedef struct {
     const uint32_t *draft; /* NULL if the step is unknown, or there is none. */

@@ -56,7 +56,7 @@ static double growth_for_aim(partition *self)
 
 double partition_pace(partition *self, const round_budget *budget)
 {
-    const pass_costs *costs = &self->costs;
+    pass_costs *costs = &self->costs;
     const double room = (double)budget->bytes / (double)(costs->peak_bytes + 1) - 1.0;
     if (room < 0.03) {
         return 0.0;
@@ -65,6 +65,8 @@ double partition_pace(partition *self, const round_budget *budget)
     const double affordable = growth_within(costs, budget->left);
     const double most = affordable == USUAL_GROWTH ? 1.5 * USUAL_GROWTH : affordable;
     const double growth = needed < most ? needed : affordable;
-    return lesser(costs->units * greater(growth, LEAST_GROWTH) + EXTRA_UNITS,
-                  0.8 * room * costs->units);
+    const double units = lesser(costs->units * greater(growth, LEAST_GROWTH) + EXTRA_UNITS,
+                                0.8 * room * costs->units / greater(costs->surprise, 1.0));
+    costs->meant_growth = units / costs->units;
+    return units;
 }

@@ -8,6 +8,7 @@
 #include "abstraction/partition/split.h"
 #include "abstraction/partition/starts.h"
 #include "abstraction/partition/values.h"
+#include "base/count.h"
 
 enum {
     SKETCH_BYTES = 64 << 20, /* A small game keeps more sketches, up to this much. */
@@ -75,7 +76,9 @@ smalto_status partition_create(partition **created, const model *loop,
     }
     self->loop = loop;
     self->settings = settings;
-    self->stepping = (step_options){.free_action = free_action, .limit = settings->limit};
+    self->stepping =
+        (step_options){.free_action = free_action, .limit = settings->limit, .room = &self->room};
+    self->room = QUOTA_UNLIMITED;
     self->box = calloc(loop->variable_count + 1, sizeof(interval));
     if (self->box == NULL || !tree_create(&self->space, loop) || !hire_workers(self)) {
         destroy(self);
@@ -102,7 +105,9 @@ static round_end plant(partition *self, const round_budget *budget)
     if (count > (double)budget->cells) {
         return ROUND_CELLS;
     }
-    if (nodes > UINT32_MAX / 2 || count * START_BYTES + nodes * 100.0 > (double)budget->bytes ||
+    if (nodes > UINT32_MAX / 2 ||
+        count * START_BYTES + nodes * (double)tree_node_bytes(&self->space) >
+            (double)budget->bytes ||
         self->space.mode_count > 0 || !tree_plant(&self->space)) {
         return ROUND_MEMORY;
     }
@@ -136,11 +141,11 @@ static round_end grow(partition *self, const round_budget *budget)
     }
     self->passes++;
     blame found;
-    round_end end = partition_blame(&found, self, budget->worst_lower);
+    round_end end = partition_blame(&found, self, budget);
     if (end != ROUND_DONE) {
         return end;
     }
-    end = partition_split(self, &found, units, budget->cells);
+    end = partition_split(self, &found, units, budget);
     free(found.shares);
     if (end == ROUND_STALLED) {
         end = judge_stall(self, budget);
@@ -162,7 +167,7 @@ static round_end advance(partition *self, const round_budget *budget, uint64_t p
     case STAGE_LINK:
         return partition_link(self, budget, pause);
     case STAGE_SOLVE:
-        return partition_solve(self, pause);
+        return partition_solve(self, budget, pause);
     default:
         return grow(self, budget);
     }
@@ -174,16 +179,24 @@ static round_end refine(void *handle, const round_budget *budget)
     const uint64_t begun = self->work;
     const uint64_t pause = budget->work < UINT64_MAX - begun ? begun + budget->work : UINT64_MAX;
     const size_t nodes = self->space.node_count;
+    self->last_bytes = budget->bytes;
     self->sketch_bytes = budget->bytes / 8 < SKETCH_BYTES ? budget->bytes / 8 : SKETCH_BYTES;
     round_end end = make_planners(self) ? ROUND_DONE : ROUND_MEMORY;
     for (bool going = end == ROUND_DONE; going;) {
         const uint64_t spent = self->work - begun;
         round_budget rest = *budget;
         rest.left = budget->left > spent ? budget->left - spent : budget->left > 0;
+        rest.overdraft =
+            budget_most_work(budget, spent) - smaller(rest.left, budget_most_work(budget, spent));
+        const size_t held = partition_bytes(self) + game_solver_bytes(&self->solver);
+        quota_set(&self->room, budget_scratch(budget, held), self->settings->threads);
         end = advance(self, &rest, pause);
         /* New bounds may meet the aim, so they end a round that could not hold another pass. */
         const double pass = self->stage == STAGE_SOLVED ? 2.0 * pass_work(&self->costs) : 0.0;
         going = end == ROUND_DONE && (double)self->work + pass < (double)pause;
+    }
+    for (int i = 0; i < self->settings->threads && self->workers[i].planner != NULL; i++) {
+        planner_release(self->workers[i].planner);
     }
     if (self->stage != STAGE_SOLVED && self->space.node_count != nodes) {
         partition_count(self);
@@ -206,8 +219,9 @@ static void rebind(void *handle, const model *loop)
     if (self->stage == STAGE_SOLVED) {
         self->stage = STAGE_SOLVE;
     }
+    const round_budget budget = {.bytes = self->last_bytes > 0 ? self->last_bytes : SIZE_MAX};
     /* While a link is due, the older game serves: it covers the newer cells. */
-    if (self->rules.state_count == 0 || partition_solve(self, UINT64_MAX) != ROUND_DONE) {
+    if (self->rules.state_count == 0 || partition_solve(self, &budget, UINT64_MAX) != ROUND_DONE) {
         partition_count(self);
     }
     if (self->stage == STAGE_LINK) {
@@ -221,7 +235,8 @@ static void report_state(const void *handle, method_state *state)
     *state = (method_state){.tally = self->tally,
                             .work = self->work,
                             .cells = self->space.leaf_count > 0 ? self->space.leaf_count : 1,
-                            .bytes = partition_bytes(self) + game_solver_bytes(&self->solver),
+                            .bytes = partition_bytes(self) + game_solver_bytes(&self->solver) +
+                                     partition_link_bytes(self),
                             .notes = self->notes};
 }
 

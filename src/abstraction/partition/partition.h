@@ -31,6 +31,11 @@ typedef struct {
     uint64_t link_work, solve_work, blame_work;
     double path_work; /* For each path of the blame. */
     size_t link_bytes, peak_bytes;
+    size_t forever_bytes; /* What the unbounded solver took. */
+    /* The growth that it was meant to have, as a share, and how many times that its peak grew. */
+    double meant_growth, surprise;
+    /* The most that one leaf has lately taken to step and draft. */
+    uint64_t leaf_work, leaf_bytes;
     /* The aim's measure and the units before the pass. */
     double last_distance, last_units;
 } pass_costs;
@@ -45,6 +50,7 @@ typedef struct {
     const model *loop;
     const method_settings *settings;
     step_options stepping;
+    quota room;                /* The planners' scratch memory. */
     partition_worker *workers; /* One for each thread. A rebind leaves them no planners. */
     partition_stage stage;
     linker *link; /* Not NULL while a link is paused. */
@@ -59,6 +65,7 @@ typedef struct {
     uint64_t work, passes;
     unsigned stalls; /* Passes in a row that found nothing to refine. */
     size_t plan_bytes, sketch_bytes;
+    size_t last_bytes; /* The latest round's budget. */
     unsigned notes;
     bool unexplored; /* The last link had no budget to step all the cells that it reached. */
     pass_costs costs;
@@ -72,6 +79,13 @@ smalto_status partition_create(partition **created, const model *loop,
 static inline double cell_units(const tree_cell *cell)
 {
     return 2.0 + (cell->plan != NULL ? cell->plan->node_count + cell->plan->pieces : 1.0);
+}
+
+/* A pass is planned to fit the budget's memory. One that turns out to need more than this, which
+ * is what the caller keeps back for estimates that miss, is given up. */
+static inline size_t partition_most_bytes(const round_budget *budget)
+{
+    return budget->bytes + (budget->bytes < SIZE_MAX / 2 ? budget->bytes / 16 : 0);
 }
 
 /* The steps that a run may take. */

@@ -10,7 +10,9 @@ enum {
     MOST_NODES = UINT16_MAX,
     MOST_NESTING = 1000,
     GLIDE_DETAIL = 2, /* The levels of detail that gliding stands in for. */
+    POLL_WORK = 1000000,
     TEST_WORK = 10000000,
+    USUAL_ITEMS = 64,
     SEVERAL_ACTIONS = INT32_MAX
 };
 
@@ -35,6 +37,8 @@ struct planner {
     bool testing, sliced, too_large;
     plan_limits limits;
     uint64_t last_work; /* At this `work`, the rest of the plan is unknown. */
+    uint64_t next_poll;
+    const watch *limit;
     uint32_t action;
     unsigned ends; /* MAY bits. */
     plan_outcome outcome;
@@ -83,14 +87,15 @@ planner *planner_new(tree *space, const step_options *options, bool rates_vary)
     const model *loop = space->loop;
     self->space = space;
     self->rates_vary = rates_vary;
+    self->limit = options->limit;
     self->before_glide = noise_before_glide(loop, rates_vary);
     self->plain = !options->free_action && step_choice_is_plain(loop);
     self->ghostly = loop->timed && can_skip_moves(loop);
     self->runner = stepper_new(loop, options);
     self->box = calloc(loop->variable_count + 8, sizeof(interval));
     if (self->runner == NULL || self->box == NULL ||
-        !ARRAY_RESERVE(self->nodes, self->node_capacity, 64) ||
-        !ARRAY_RESERVE(self->intervals, self->interval_capacity, 64) ||
+        !ARRAY_RESERVE(self->nodes, self->node_capacity, USUAL_ITEMS) ||
+        !ARRAY_RESERVE(self->intervals, self->interval_capacity, USUAL_ITEMS) ||
         !slopes_create(&self->slopes, space)) {
         planner_free(self);
         return NULL;
@@ -108,6 +113,34 @@ void planner_free(planner *self)
         slopes_free(&self->slopes);
         free(self);
     }
+}
+
+static size_t plan_size(const planner *self)
+{
+    return self->node_count * sizeof(plan_node) + self->interval_count * sizeof(interval) +
+           self->slopes.count * slope_size(self->space) * sizeof(float);
+}
+
+/* If that fails, the array merely stays large. */
+static void *shrink(void *items, size_t *capacity, size_t item_size)
+{
+    void *fewer = *capacity > USUAL_ITEMS ? realloc(items, USUAL_ITEMS * item_size) : NULL;
+    *capacity = fewer != NULL ? USUAL_ITEMS : *capacity;
+    return fewer != NULL ? fewer : items;
+}
+
+void planner_release(planner *self)
+{
+    self->nodes = shrink(self->nodes, &self->node_capacity, sizeof(plan_node));
+    self->intervals = shrink(self->intervals, &self->interval_capacity, sizeof(interval));
+    self->slopes.rows = shrink(self->slopes.rows, &self->slopes.capacity, sizeof(float));
+    self->node_count = self->interval_count = self->slopes.count = 0;
+    stepper_release(self->runner);
+}
+
+uint64_t planner_work(const planner *self)
+{
+    return self->work + self->region.work;
 }
 
 uint64_t planner_take_work(planner *self)
@@ -347,6 +380,13 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
 
 static plan_node compile(planner *self, frame *runs, ancestry above)
 {
+    const size_t size = plan_size(self);
+    self->too_large = self->too_large || (!self->testing && size > self->limits.bytes);
+    stepper_admit(self->runner, size);
+    if (self->work > self->next_poll) {
+        self->next_poll = self->work + POLL_WORK;
+        self->last_work = watch_expired(self->limit) ? 0 : self->last_work;
+    }
     if (self->outcome != PLAN_MADE || self->too_large || self->work > self->last_work ||
         above.nesting++ > MOST_NESTING) {
         return end_node(self, FORK_UNKNOWN, above);
@@ -387,6 +427,8 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     self->ends = 0;
     self->outcome = PLAN_MADE;
     self->last_work = self->work + (prepare == NULL ? self->limits.work : TEST_WORK);
+    self->next_poll = self->work + POLL_WORK;
+    stepper_allow(self->runner, prepare == NULL ? self->limits.most_work : UINT64_MAX);
     const bool assumes = prepare == NULL && cell->action != NO_ACTION;
     self->action = assumes ? cell->action : NO_ACTION;
 
@@ -407,6 +449,13 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     self->work += 40;
 }
 
+static void rest(planner *self)
+{
+    if (stepper_admit(self->runner, plan_size(self))) {
+        planner_release(self);
+    }
+}
+
 /* Narrows inherited bits. With one bit left they cannot change. */
 static uint8_t retest(planner *self, node_id leaf, uint8_t bits, void (*prepare)(frame *))
 {
@@ -414,6 +463,7 @@ static uint8_t retest(planner *self, node_id leaf, uint8_t bits, void (*prepare)
         return bits;
     }
     compile_leaf(self, leaf, prepare);
+    rest(self);
     return (uint8_t)(bits & self->ends);
 }
 
@@ -436,6 +486,9 @@ void planner_test(planner *self, node_id leaf)
 const float *planner_edge(planner *self, node_id leaf, bool at_horizon, uint64_t choice)
 {
     compile_leaf(self, leaf, at_horizon ? step_test_horizon : step_test_start);
+    if (stepper_admit(self->runner, 0)) {
+        stepper_release(self->runner);
+    }
     if (self->slopes.count == 0) {
         return NULL;
     }
@@ -477,6 +530,7 @@ plan_outcome planner_step(planner *self, node_id leaf, plan_limits limits)
         compile_leaf(self, leaf, NULL);
     }
     if (self->outcome != PLAN_MADE) {
+        rest(self);
         return self->outcome;
     }
     tree_cell *cell = &space->cells[leaf];
@@ -487,5 +541,6 @@ plan_outcome planner_step(planner *self, node_id leaf, plan_limits limits)
     }
     cell->plan = pack(self);
     self->work += 60 + 5 * self->node_count;
+    rest(self);
     return cell->plan != NULL ? PLAN_MADE : PLAN_NO_MEMORY;
 }

@@ -53,8 +53,15 @@ typedef struct planner planner;
 planner *planner_new(tree *space, const step_options *options, bool rates_vary);
 void planner_free(planner *self);
 
+/* Frees what large plans have left behind. Between two calls of the functions below, the planner
+ * does so itself if the quota in its options asks. */
+void planner_release(planner *self);
+
 /* Returns and resets the work done, in nominal nanoseconds. */
 uint64_t planner_take_work(planner *self);
+
+/* That work, without resetting it. */
+uint64_t planner_work(const planner *self);
 
 /* Fills in a bounded leaf's MAY bits and its `over`. It touches no other leaf. */
 void planner_test(planner *self, node_id leaf);
@@ -70,8 +77,10 @@ typedef enum {
 } plan_outcome;
 
 typedef struct {
-    size_t modes;  /* Modes are added while there are fewer than this. */
-    uint64_t work; /* The branches that are left after this much work count as unknown. */
+    size_t modes;       /* Modes are added while there are fewer than this. */
+    uint64_t work;      /* The branches that are left after this much work count as unknown. */
+    uint64_t most_work; /* So does a branch that is under way after this much. */
+    size_t bytes;       /* A larger plan is made with less detail, or else cut short. */
 } plan_limits;
 
 /* Gives a bounded leaf its plan. Unless it adds modes, it touches no other leaf. */

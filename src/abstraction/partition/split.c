@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstraction/partition/values.h"
+
 enum {
     MOST_LEVELS = 4, /* How often one pass may double a cell. */
     MOST_DETAIL = 24,
@@ -87,7 +89,7 @@ static cutoff find_cutoff(const partition *self, const blame *found, double unit
 
 typedef struct {
     partition *self;
-    size_t cells;
+    size_t cells, nodes; /* The most that there is room for. */
     bool changed, full, failed;
 } splitter;
 
@@ -105,6 +107,8 @@ static bool has_room(splitter *work)
 {
     const bool room = work->self->space.leaf_count < work->cells;
     work->full = work->full || !room;
+    const tree *space = &work->self->space;
+    work->failed = work->failed || space->node_count + 4 * space->axes > work->nodes;
     return room && !work->failed;
 }
 
@@ -143,11 +147,14 @@ static void carve(splitter *work, node_id leaf)
     }
 }
 
-round_end partition_split(partition *self, const blame *found, double units, size_t cells)
+round_end partition_split(partition *self, const blame *found, double units,
+                          const round_budget *budget)
 {
     cutoff limit = find_cutoff(self, found, units);
-    splitter work = {.self = self, .cells = cells};
     const size_t nodes = self->space.node_count;
+    const size_t held = partition_bytes(self) + game_solver_bytes(&self->solver);
+    const size_t more = budget_free_bytes(budget, held) / tree_node_bytes(&self->space);
+    splitter work = {.self = self, .cells = budget->cells, .nodes = nodes + more};
     for (size_t state = GAME_ENDS; state < self->rules.state_count && !work.failed; state++) {
         proposal offer;
         propose(&offer, self, found, state);

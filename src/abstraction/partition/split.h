@@ -4,8 +4,9 @@
 
 #include "abstraction/partition/blame.h"
 
-/* Adds at most about `units` to the game, and leaves at most `cells` cells. ROUND_DONE if anything
- * has changed; after ROUND_MEMORY something may have. */
-round_end partition_split(partition *self, const blame *found, double units, size_t cells);
+/* Adds at most about `units` to the game, within the budget's cells and memory. ROUND_DONE if
+ * anything has changed; after ROUND_MEMORY something may have. */
+round_end partition_split(partition *self, const blame *found, double units,
+                          const round_budget *budget);
 
 #endif

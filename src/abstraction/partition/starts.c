@@ -201,8 +201,9 @@ static void add_entry(void *context, node_id leaf)
     graph_add_entry(tour->graph, graph_choice(tour->graph, ways, count > 0 ? count : 1));
 }
 
-void partition_graph(const void *handle, step_graph *graph)
+uint64_t partition_graph(const void *handle, step_graph *graph, const round_budget *budget)
 {
+    (void)budget;
     const partition *self = handle;
     graph_id *states = self->rules.state_count > 0 ? game_to_graph(graph, &self->rules) : NULL;
     if (self->space.start_count == 0) {
@@ -210,4 +211,5 @@ void partition_graph(const void *handle, step_graph *graph)
     }
     partition_visit_starts(self, add_entry, &(entry_tour){self, graph, states});
     free(states);
+    return 0;
 }

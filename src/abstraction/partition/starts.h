@@ -19,7 +19,7 @@ void partition_count(partition *self);
 void partition_cells(const void *handle, cell_visitor visit, void *context);
 interval partition_lookup(const void *handle, const interval *box);
 void partition_invariant(const void *handle, cell_visitor visit, void *context);
-void partition_graph(const void *handle, step_graph *graph);
+uint64_t partition_graph(const void *handle, step_graph *graph, const round_budget *budget);
 
 /* A leaf's place in the invariant set. Saved runs hold these numbers. */
 typedef enum {

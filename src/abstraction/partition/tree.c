@@ -44,9 +44,8 @@ void tree_free(tree *space)
 
 size_t tree_bytes(const tree *space)
 {
-    const size_t node = sizeof(tree_node) + sizeof(tree_cell) + space->axes * sizeof(interval);
     const size_t mode = sizeof(tree_mode) + (space->key_size + 2 * space->axes) * sizeof(interval);
-    return space->node_count * node + space->mode_count * mode +
+    return space->node_count * tree_node_bytes(space) + space->mode_count * mode +
            (space->slot_count + space->start_count) * sizeof(uint32_t);
 }
 

@@ -79,6 +79,11 @@ typedef struct {
 bool tree_create(tree *space, const model *loop);
 void tree_free(tree *space);
 
+static inline size_t tree_node_bytes(const tree *space)
+{
+    return sizeof(tree_node) + sizeof(tree_cell) + space->axes * sizeof(interval);
+}
+
 /* Without the plans. */
 size_t tree_bytes(const tree *space);
 

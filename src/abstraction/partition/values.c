@@ -11,6 +11,8 @@ enum {
     ENDLESS_SWEEPS = 32
 };
 
+static const double MOST_SURPRISE = 3.0;
+
 size_t partition_bytes(const partition *self)
 {
     return tree_bytes(&self->space) + self->plan_bytes + game_bytes(&self->rules) +
@@ -25,27 +27,51 @@ void partition_reset_values(partition *self)
     }
 }
 
-static bool start(partition *self)
+static size_t count_sketches(const partition *self)
 {
     const size_t fit = self->sketch_bytes / (self->rules.state_count * sizeof(game_sketch));
+    return larger(fit, FEWEST_SKETCHES);
+}
+
+static bool start(partition *self)
+{
     const size_t sweeps = ENDLESS_SWEEPS * (self->passes < 32 ? self->passes + 1 : 32);
-    return game_solver_create(
-        &self->solver, &self->rules, self->loop->endless ? sweeps : self->loop->horizon,
-        fit > FEWEST_SKETCHES ? fit : FEWEST_SKETCHES, self->settings->threads);
+    return game_solver_create(&self->solver, &self->rules,
+                              self->loop->endless ? sweeps : self->loop->horizon,
+                              count_sketches(self), self->settings->threads);
 }
 
 static void note_peak(partition *self)
 {
+    pass_costs *costs = &self->costs;
     const size_t blaming = self->rules.state_count * (self->space.axes + 3) * sizeof(uint64_t);
-    /* The unbounded solver's forms of the game, as measured. */
-    const size_t forever = self->loop->endless ? 16 * game_bytes(&self->rules) : 0;
-    const size_t solving = game_solver_bytes(&self->solver) + larger(blaming, forever);
-    self->costs.peak_bytes = partition_bytes(self) + larger(solving, self->costs.link_bytes);
+    const size_t solving = game_solver_bytes(&self->solver) + larger(blaming, costs->forever_bytes);
+    const size_t before = costs->peak_bytes;
+    costs->peak_bytes = partition_bytes(self) + larger(solving, costs->link_bytes);
+    if (before > 0 && costs->meant_growth > 0.0) {
+        const double growth = (double)costs->peak_bytes / (double)before - 1.0;
+        costs->surprise = lesser(growth / costs->meant_growth, MOST_SURPRISE);
+        costs->meant_growth = 0.0;
+    }
 }
 
-round_end partition_solve(partition *self, uint64_t pause)
+static round_end solve_forever(partition *self, const round_budget *budget, uint64_t spent)
 {
     game_solver *solver = &self->solver;
+    const size_t held = partition_bytes(self) + game_solver_bytes(solver);
+    const size_t most = partition_most_bytes(budget);
+    const forever_limits limits = {self->settings->limit, budget_most_work(budget, spent),
+                                   most > held ? most - held : 0};
+    const uint64_t before = solver->work;
+    const forever_end end = game_solve_forever(solver, &limits, &self->costs.forever_bytes);
+    self->work += solver->work - before;
+    return end == FOREVER_SOLVED ? ROUND_DONE : end == FOREVER_NO_WORK ? ROUND_WORK : ROUND_MEMORY;
+}
+
+round_end partition_solve(partition *self, const round_budget *budget, uint64_t pause)
+{
+    game_solver *solver = &self->solver;
+    const uint64_t begun = self->work;
     if (solver->rules == NULL) {
         partition_reset_values(self);
         if (!start(self)) {
@@ -53,7 +79,6 @@ round_end partition_solve(partition *self, uint64_t pause)
             return ROUND_MEMORY;
         }
         self->work += solver->work;
-        note_peak(self);
     }
     for (uint64_t poll = 0; !game_solver_done(solver);) {
         if (self->work >= pause) {
@@ -70,12 +95,12 @@ round_end partition_solve(partition *self, uint64_t pause)
         self->work += solver->work - before;
     }
     if (self->loop->endless) {
-        const uint64_t before = solver->work;
-        if (!game_solve_forever(solver, self->settings->limit)) {
-            return ROUND_MEMORY;
+        const round_end end = solve_forever(self, budget, self->work - begun);
+        if (end != ROUND_DONE) {
+            return end;
         }
-        self->work += solver->work - before;
     }
+    note_peak(self);
     partition_publish(self);
     partition_count(self);
     self->costs.solve_work = solver->work;

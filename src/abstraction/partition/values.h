@@ -6,7 +6,7 @@
 
 /* Solves the game under the model's rates, publishes the bounds, and moves STAGE_SOLVE on to
  * STAGE_SOLVED. If the work reaches `pause` or the watch expires first, the next call goes on. */
-round_end partition_solve(partition *self, uint64_t pause);
+round_end partition_solve(partition *self, const round_budget *budget, uint64_t pause);
 
 /* Gives the game the model's rates, and drops the solver. */
 void partition_reset_values(partition *self);

@@ -4,11 +4,15 @@
 #include <omp.h>
 
 #include "abstraction/unroll/remote.h"
+#include "base/count.h"
 #include "base/invariant.h"
 
 enum {
     /* Work between two looks at the clock, and the least that is worth waking threads for. */
-    GRAIN = 50000
+    GRAIN = 50000,
+    /* A job may take as many times the mean, however many steps it is allowed. */
+    MOST_JOB_SPREAD = 256,
+    LEAST_MEMORY_WAVE = 16
 };
 
 size_t batch_cell_bytes(const model *loop)
@@ -19,7 +23,10 @@ size_t batch_cell_bytes(const model *loop)
 
 size_t batch_bytes(const unrolling *self)
 {
-    return self->tree.cell_count * batch_cell_bytes(self->tree.loop) + self->outline_bytes;
+    const size_t cells = self->tree.cell_count;
+    const size_t queue =
+        smaller(cells, MOST_JOBS) * self->tree.loop->variable_count * sizeof(interval);
+    return cells * batch_cell_bytes(self->tree.loop) + queue + self->outline_bytes;
 }
 
 void batch_add(unrolling *self, tree_place place, const interval *box)
@@ -47,14 +54,15 @@ batch_counts batch_take_counts(unrolling *self)
         }
         counts.walk_work += thread->walk_work;
         counts.steps += thread->steps;
+        counts.largest_draft = larger(counts.largest_draft, thread->largest_draft);
         self->outline_bytes += thread->bytes_kept - thread->bytes_freed;
         thread->walk_work = 0;
-        thread->steps = thread->bytes_kept = thread->bytes_freed = 0;
+        thread->steps = thread->bytes_kept = thread->bytes_freed = thread->largest_draft = 0;
     }
     return counts;
 }
 
-/* Empties the queue, and returns the work that it took. */
+/* Returns the work of the jobs since the last call. */
 static uint64_t gather(unrolling *self)
 {
     const batch_counts counts = batch_take_counts(self);
@@ -62,7 +70,7 @@ static uint64_t gather(unrolling *self)
     self->walk_work += counts.walk_work;
     self->walk_steps += counts.steps;
     self->notes |= counts.notes;
-    self->job_count = 0;
+    self->largest_draft = larger(counts.largest_draft, self->largest_draft / 2);
     return counts.work;
 }
 
@@ -82,6 +90,7 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
 void batch_run(unrolling *self, size_t first, size_t end)
 {
     const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
+    quota_set(&self->room, self->terms.scratch, self->settings->threads);
 #pragma omp parallel num_threads(end - first > grain ? self->settings->threads : 1)
     {
         invariant_check_rounding();
@@ -92,17 +101,36 @@ void batch_run(unrolling *self, size_t first, size_t end)
     }
 }
 
-bool batch_improve(unrolling *self)
+/* Sets the terms for a wave of jobs from `first` on, and returns its end. Each job gets an equal
+ * part of the work and memory that are left, and the wave is so short that this seldom cuts one. */
+static size_t plan_wave(unrolling *self, size_t first, const round_budget *budget, uint64_t spent)
 {
-    const size_t count = self->job_count;
-    if (count == 0 || !cell_tree_reserve(&self->tree, count)) {
-        self->job_count = 0;
-        return count == 0;
+    const size_t held = batch_bytes(self);
+    const size_t keepable = budget_free_bytes(budget, held) / 4;
+    const size_t most_jobs = larger(keepable / (2 * self->largest_draft + 1), LEAST_MEMORY_WAVE);
+    const uint64_t work = budget_most_work(budget, spent);
+    const double step_cost = 2.0 * batch_step_cost(self);
+    double dearest = 0.0;
+    size_t count = 0;
+    for (; first + count < self->job_count && count < most_jobs; count++) {
+        const double steps = improve_most_steps(&self->terms, self->jobs[first + count].cells);
+        dearest = greater(dearest, lesser(steps * step_cost, MOST_JOB_SPREAD * self->job_cost));
+        if (count > 0 && (double)(count + 1) * dearest > (double)work) {
+            break;
+        }
     }
-    if (self->settings->team == NULL || !remote_improve(self, self->settings->team)) {
-        batch_run(self, 0, count);
-    }
-    for (size_t i = 0; i < count; i++) {
+    count = larger(count, 1);
+    self->terms.most_work = 1 + work / count;
+    self->terms.scratch = budget_scratch(budget, held);
+    /* Outlines only save time, so they leave the cells at least half of the memory. */
+    const bool may_keep = self->outline_bytes < budget->bytes / 2 && held < budget->bytes / 10 * 9;
+    self->terms.most_kept = may_keep ? keepable / count : 0;
+    return first + count;
+}
+
+static void merge_jobs(unrolling *self, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
         const batch_job *job = &self->jobs[i];
         if (job->splits && !job->skipped) {
             cell_tree_split(&self->tree, job->place, job->axis, job->cells);
@@ -110,8 +138,29 @@ bool batch_improve(unrolling *self)
             self->tree.cells[job->place.cell] = job->cells[0];
         }
     }
-    self->job_cost = 0.5 * self->job_cost + 0.5 * (double)gather(self) / (double)count + 1.0;
-    return true;
+}
+
+bool batch_improve(unrolling *self, const round_budget *budget, uint64_t begun)
+{
+    const bool reserved = cell_tree_reserve(&self->tree, self->job_count);
+    const crew *team = self->settings->team;
+    uint64_t work = 0;
+    size_t done = 0;
+    while (reserved && done < self->job_count &&
+           (done == 0 || budget->left == 0 || self->work - begun < budget->left)) {
+        const size_t end = plan_wave(self, done, budget, self->work - begun);
+        if (team == NULL || !remote_improve(self, team, done, end)) {
+            batch_run(self, done, end);
+        }
+        merge_jobs(self, done, end);
+        work += gather(self);
+        done = end;
+    }
+    if (done > 0) {
+        self->job_cost = 0.5 * self->job_cost + 0.5 * (double)work / (double)done + 1.0;
+    }
+    self->job_count = 0;
+    return reserved;
 }
 
 void batch_rebind(unrolling *self)
@@ -135,4 +184,5 @@ void batch_rebind(unrolling *self)
         }
     }
     gather(self);
+    self->job_count = 0;
 }

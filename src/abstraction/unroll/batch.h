@@ -18,6 +18,7 @@ typedef struct {
 /* What some jobs took and met. */
 typedef struct {
     uint64_t work, walk_work, steps;
+    size_t largest_draft;
     unsigned notes;
 } batch_counts;
 
@@ -26,6 +27,7 @@ typedef struct {
     improve_terms terms;
     cell_tree tree;
     improver *threads;
+    quota room;      /* The threads' scratch memory. */
     batch_job *jobs; /* MOST_JOBS of them... */
     interval *boxes; /* ...each with variable_count sides. */
     size_t job_count;
@@ -36,6 +38,7 @@ typedef struct {
     double job_cost; /* The recent mean. */
     uint64_t walk_work, walk_steps;
     size_t outline_bytes;
+    size_t largest_draft; /* Among recent ones, in bytes. */
     unsigned notes;
 } unrolling;
 
@@ -52,8 +55,15 @@ void batch_run(unrolling *self, size_t first, size_t end);
 /* Returns and resets the counts of all jobs since the last call. */
 batch_counts batch_take_counts(unrolling *self);
 
-/* Each empties the queue. Improving is false, and changes no cell, if memory ran out. */
-bool batch_improve(unrolling *self);
+/* The mean work of a walk's step so far. */
+static inline double batch_step_cost(const unrolling *self)
+{
+    return ((double)self->walk_work + 1e3) / ((double)self->walk_steps + 1.0);
+}
+
+/* Each empties the queue. Improving leaves out the jobs for which the budget of a round that began
+ * at the work `begun` has nothing left. It is false, and changes no cell, if memory ran out. */
+bool batch_improve(unrolling *self, const round_budget *budget, uint64_t begun);
 void batch_rebind(unrolling *self);
 
 #endif

@@ -24,6 +24,13 @@ void draft_free(draft *sketch)
     free(sketch->rows);
     free(sketch->values);
     free(sketch->rates);
+    *sketch = (draft){.loop = sketch->loop};
+}
+
+static bool is_full(const draft *sketch)
+{
+    return sketch->node_count > MOST_NODES ||
+           (sketch->most_bytes > 0 && draft_size(sketch) > sketch->most_bytes);
 }
 
 bool draft_add_branch(draft *sketch, uint32_t label, interval chance, bool ended)
@@ -228,7 +235,7 @@ void draft_close(draft *sketch, size_t index, const constraints *region, double 
     const bool must_stay = sketch->rates_vary && (found.marks & MARK_RATED) != 0;
     /* Probabilities that depend on the set say nothing new about a smaller one. */
     const bool spent = bounds_are_final(bounds) || driver != NULL;
-    if ((spent && !must_stay) || !bounds_have_runs(bounds) || sketch->node_count > MOST_NODES) {
+    if ((spent && !must_stay) || !bounds_have_runs(bounds) || is_full(sketch)) {
         draft_collapse(sketch, index, bounds, found.marks & MARK_RATED);
         return;
     }

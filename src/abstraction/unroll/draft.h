@@ -55,8 +55,9 @@ typedef struct {
     size_t value_capacity, rate_capacity;
 
     const model *loop;
-    bool rates_vary; /* Keep the forks that depend on rates. */
-    bool can_guide;  /* Its clocks, labels and actions are those of a walk, not of a saved run. */
+    size_t most_bytes; /* Beyond this, finished subtrees are kept only as bounds; 0 for no limit. */
+    bool rates_vary;   /* Keep the forks that depend on rates. */
+    bool can_guide;    /* Its clocks, labels and actions are those of a walk, not of a saved run. */
     blame blamed;
 } draft;
 
@@ -72,7 +73,19 @@ static inline bool bounds_have_runs(interval bounds)
 
 /* Empties the draft and adds its root. False if memory ran out. */
 bool draft_start(draft *sketch, size_t symbols);
+/* Leaves it empty and ready. */
 void draft_free(draft *sketch);
+
+static inline size_t draft_size(const draft *sketch)
+{
+    return sketch->node_count * sizeof(outline_node) + sketch->row_numbers * sizeof(double);
+}
+
+/* The memory that it holds, which is more. */
+static inline size_t draft_bytes(const draft *sketch)
+{
+    return sketch->node_capacity * sizeof(outline_node) + sketch->row_capacity * sizeof(double);
+}
 
 /* Adds a branch with no guards yet, as the last node. False if memory ran out. */
 bool draft_add_branch(draft *sketch, uint32_t label, interval chance, bool ended);

@@ -1,7 +1,8 @@
 #include "abstraction/unroll/export.h"
 
 enum {
-    MOST_DEPTH = 4000
+    MOST_DEPTH = 4000,
+    FORK_COST = 100 /* Nominal nanoseconds. */
 };
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     stepper *system;
     constraints region;
     size_t cells_done;
+    uint64_t work, most_work;
 } exporter;
 
 /* No run takes the branch, so any successor will do for it. */
@@ -85,6 +87,12 @@ static graph_id node_for(exporter *self, frame *runs, size_t depth, size_t safe_
 {
     const step_fork fork =
         depth < MOST_DEPTH ? step_advance(self->system, runs) : (step_fork){.kind = FORK_UNKNOWN};
+    self->work += FORK_COST + stepper_take_work(self->system) + self->region.work;
+    self->region.work = 0;
+    if (self->work >= self->most_work) {
+        self->graph->full = true;
+        stepper_allow(self->system, 0);
+    }
     switch (fork.kind) {
     case FORK_FAILED:
         return GRAPH_FAILED;
@@ -119,18 +127,24 @@ static bool add_cell(void *context, tree_place place, const interval *box)
     return !self->graph->full && !self->graph->exhausted;
 }
 
-void export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit)
+uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit,
+                          const round_budget *budget)
 {
-    exporter self = {.graph = graph, .tree = tree, .limit = limit};
-    self.system = stepper_new(tree->loop, &(step_options){.long_lived = true, .limit = limit});
+    exporter self = {.graph = graph, .tree = tree, .limit = limit, .most_work = budget->work};
+    quota room = QUOTA_UNLIMITED;
+    room.most = budget->scratch;
+    self.system =
+        stepper_new(tree->loop, &(step_options){.long_lived = true, .limit = limit, .room = &room});
     if (self.system == NULL) {
         graph->exhausted = true;
-        return;
+        return 0;
     }
+    stepper_allow(self.system, budget->work);
     cell_tree_tour(tree, NULL, add_cell, &self);
     if (graph->full && self.cells_done > 0) {
         graph->offered =
             (size_t)((double)graph->offered * (double)tree->cell_count / (double)self.cells_done);
     }
     stepper_free(self.system);
+    return self.work;
 }

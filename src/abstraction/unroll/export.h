@@ -2,11 +2,13 @@
 #ifndef SMALTO_ABSTRACTION_UNROLL_EXPORT_H
 #define SMALTO_ABSTRACTION_UNROLL_EXPORT_H
 
+#include "abstraction/method.h"
 #include "abstraction/unroll/tree.h"
 #include "markov/graph.h"
 
 /* Unrolls every cell in full. Once the graph is full it stops, and scales graph->offered by the
  * share of the cells that it got through. After the watch expires, what is left is unknown. */
-void export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit);
+uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit,
+                          const round_budget *budget);
 
 #endif

@@ -1,5 +1,7 @@
 #include "abstraction/unroll/improve.h"
 
+#include "base/count.h"
+
 enum {
     FIRST_EFFORT = 4,
     EFFORT_STEP = 2,
@@ -53,6 +55,14 @@ double improve_priority(const improve_terms *terms, const unroll_cell *cell)
 bool improve_splits(const improve_terms *terms, const unroll_cell *cell)
 {
     return cell->plan == PLAN_SPLIT || !can_afford(terms, cell);
+}
+
+double improve_most_steps(const improve_terms *terms, const unroll_cell *cell)
+{
+    const double steps = (double)improve_allowance(terms->loop, cell->effort);
+    return steps * (improve_splits(terms, cell) ? 2
+                    : cell->plan == PLAN_DEEPEN ? 1 << EFFORT_STEP
+                                                : 1);
 }
 
 /* How far the cell's bounds must still move to satisfy the aim. */
@@ -199,7 +209,11 @@ static void keep_draft(unroll_cell *cell, improver *self, const improve_terms *t
     }
     if (sketch->node_count == 1 || !has_use) {
         set_outline(cell, self, NULL);
-    } else if (terms->may_keep) {
+        return;
+    }
+    const size_t bytes = draft_size(sketch);
+    self->largest_draft = larger(self->largest_draft, bytes);
+    if (bytes <= terms->most_kept) {
         outline *shape = outline_keep(sketch, symbols, terms->epoch);
         self->walking.work += 100 + 10 * sketch->node_count;
         if (shape != NULL) {
@@ -212,6 +226,10 @@ static void keep_draft(unroll_cell *cell, improver *self, const improve_terms *t
 static bool restrict_outline(improver *self, const improve_terms *terms, const unroll_cell *cell,
                              const interval *box)
 {
+    if (cell->shape != NULL && self->walking.system != NULL) {
+        stepper_admit(self->walking.system,
+                      draft_bytes(&self->walking.sketch) + cell->shape->bytes);
+    }
     self->guide.loop = terms->loop;
     self->guide.rates_vary = terms->settings->rates_vary;
     return cell->shape != NULL &&
@@ -219,7 +237,7 @@ static bool restrict_outline(improver *self, const improve_terms *terms, const u
 }
 
 static void walk_again(unroll_cell *cell, improver *self, const improve_terms *terms,
-                       const interval *box, bool guided)
+                       const interval *box, bool guided, uint64_t most_work)
 {
     walker *walking = &self->walking;
     const size_t steps = improve_allowance(terms->loop, cell->effort);
@@ -227,12 +245,13 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .box = box,
         .detail = cell->detail,
         .steps = steps,
-        .most_work = terms->most_work,
+        .most_work = most_work,
         .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
         .guide = guided && self->guide.can_guide ? self->guide.nodes : NULL,
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
+    walking->beside = draft_bytes(&self->guide);
     walking->sketch.rates_vary = terms->settings->rates_vary;
     const uint64_t before = walker_take_work(walking);
     const bool done = walk_cell(walking, &request);
@@ -298,8 +317,23 @@ static void split(unroll_cell cells[2], improver *self, const improve_terms *ter
         box[axis] = cell_tree_half(terms->loop, axis, side, half);
         const bool guided = read_outline(&cells[half], self, terms, box);
         if (cells[half].plan == PLAN_WALK && improve_priority(terms, &cells[half]) > 0.0) {
-            walk_again(&cells[half], self, terms, box, guided);
+            walk_again(&cells[half], self, terms, box, guided,
+                       terms->most_work - terms->most_work / 2);
         }
+    }
+}
+
+void improver_release(improver *self)
+{
+    draft_free(&self->guide);
+    walker_release(&self->walking);
+}
+
+static void rest(improver *self)
+{
+    self->walking.beside = draft_bytes(&self->guide);
+    if (walker_must_release(&self->walking)) {
+        improver_release(self);
     }
 }
 
@@ -308,6 +342,7 @@ void improve_cell(unroll_cell cells[2], improver *self, const improve_terms *ter
     self->walking.work += 150;
     if (improve_splits(terms, cells)) {
         split(cells, self, terms, box);
+        rest(self);
         return;
     }
     if (cells->plan == PLAN_DEEPEN) {
@@ -317,7 +352,9 @@ void improve_cell(unroll_cell cells[2], improver *self, const improve_terms *ter
         cells->detail++;
         set_outline(cells, self, NULL);
     }
-    walk_again(cells, self, terms, box, restrict_outline(self, terms, cells, box));
+    walk_again(cells, self, terms, box, restrict_outline(self, terms, cells, box),
+               terms->most_work);
+    rest(self);
 }
 
 void improve_rebind(unroll_cell *cell, improver *self, const improve_terms *terms,
@@ -327,5 +364,6 @@ void improve_rebind(unroll_cell *cell, improver *self, const improve_terms *term
         cell->bounds = (interval){0.0, 1.0};
         cell->rated = false;
         read_outline(cell, self, terms, box);
+        rest(self);
     }
 }

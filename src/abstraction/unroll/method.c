@@ -13,8 +13,7 @@ enum {
     /* Nominal nanoseconds. */
     RANK_COST = 8,
     TOUR_COST = 25,
-    TALLY_COST = 40,
-    LEAST_WALK_LIMIT = 200000000
+    TALLY_COST = 40
 };
 
 static bool add_to_tally(void *context, tree_place place, const interval *box)
@@ -59,13 +58,14 @@ static smalto_status unroll_create(void **state, const model *loop, const method
     self->settings = settings;
     self->terms = (improve_terms){.loop = loop, .settings = settings};
     self->job_cost = 1e6;
+    self->room = QUOTA_UNLIMITED;
     self->threads = calloc((size_t)settings->threads, sizeof *self->threads);
     self->jobs = calloc(MOST_JOBS, sizeof *self->jobs);
     self->boxes = calloc(MOST_JOBS * loop->variable_count, sizeof *self->boxes);
     bool made = self->threads != NULL && self->jobs != NULL && self->boxes != NULL &&
                 cell_tree_init(&self->tree, loop, improve_first_cell());
     for (int i = 0; made && i < settings->threads; i++) {
-        made = walker_init(&self->threads[i].walking, loop, settings->limit, 0);
+        made = walker_init(&self->threads[i].walking, loop, settings->limit, &self->room);
     }
     if (!made) {
         unroll_destroy(self);
@@ -80,7 +80,7 @@ static smalto_status unroll_create(void **state, const model *loop, const method
 typedef struct {
     unrolling *self;
     const round_budget *budget;
-    uint64_t work_end;
+    uint64_t begun, work_end;
     double least;
     size_t splits; /* Among the queued jobs. */
     round_end end;
@@ -128,10 +128,7 @@ static bool run_queue(pass *sweep)
 {
     unrolling *self = sweep->self;
     const size_t count = self->job_count;
-    /* Outlines only save time, so they leave the cells at least half of the memory. */
-    self->terms.may_keep = self->outline_bytes < sweep->budget->bytes / 2 &&
-                           batch_bytes(self) < sweep->budget->bytes / 10 * 9;
-    if (!batch_improve(self)) {
+    if (!batch_improve(self, sweep->budget, sweep->begun)) {
         sweep->end = ROUND_MEMORY;
         return false;
     }
@@ -179,7 +176,7 @@ static bool queue_cell(void *context, tree_place place, const interval *box)
 /* The effort of a walk that costs about as much as the round. */
 static unsigned affordable_effort(const unrolling *self, uint64_t work)
 {
-    const double step_cost = ((double)self->walk_work + 1e3) / ((double)self->walk_steps + 1.0);
+    const double step_cost = batch_step_cost(self);
     unsigned effort = 0;
     while (effort < MOST_EFFORT + 2 &&
            (double)improve_allowance(self->tree.loop, effort + 1) * step_cost <= (double)work) {
@@ -201,13 +198,20 @@ static bool is_waiting(unrolling *self)
     return false;
 }
 
+/* The other method's rounds need the memory. */
+static void release_threads(unrolling *self)
+{
+    for (int i = 0; i < self->settings->threads; i++) {
+        improver_release(&self->threads[i]);
+    }
+}
+
 static round_end unroll_refine(void *state, const round_budget *budget)
 {
     unrolling *self = state;
     self->terms.worst_lower = greater(self->tally.worst.lo, budget->worst_lower);
-    self->terms.most_work =
-        budget->left == 0 || budget->left > LEAST_WALK_LIMIT ? budget->left : LEAST_WALK_LIMIT;
-    pass sweep = {.self = self, .budget = budget, .work_end = self->work + budget->work};
+    pass sweep = {
+        .self = self, .budget = budget, .begun = self->work, .work_end = self->work + budget->work};
     const bool seeks_verdict = self->settings->target == AIM_VERDICT;
     do {
         self->terms.most_effort = affordable_effort(self, budget->work);
@@ -221,6 +225,7 @@ static round_end unroll_refine(void *state, const round_budget *budget)
         run_queue(&sweep);
     } while (sweep.end == ROUND_DONE && self->work < sweep.work_end &&
              !(seeks_verdict && self->terms.worst_lower > self->tree.loop->threshold.hi));
+    release_threads(self);
     take_tally(self);
     return sweep.end;
 }
@@ -290,20 +295,21 @@ static void unroll_rebind(void *state, const model *loop)
     unrolling *self = state;
     self->tree.loop = self->terms.loop = loop;
     self->terms.epoch++;
-    self->terms.may_keep = false;
+    self->terms.most_kept = 0;
     for (int i = 0; i < self->settings->threads; i++) {
         /* Without memory for a stepper its walks fail, which leaves their cells as they are. */
         walker_rebind(&self->threads[i].walking, loop, 0);
     }
     cell_tree_tour(&self->tree, NULL, queue_rated, self);
     batch_rebind(self);
+    release_threads(self);
     take_tally(self);
 }
 
-static void unroll_graph(const void *state, step_graph *graph)
+static uint64_t unroll_graph(const void *state, step_graph *graph, const round_budget *budget)
 {
     const unrolling *self = state;
-    export_unrolling(graph, &self->tree, self->settings->limit);
+    return export_unrolling(graph, &self->tree, self->settings->limit, budget);
 }
 
 static bool unroll_restore(void *state, packet *record, saved_format format)

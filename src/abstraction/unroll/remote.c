@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/count.h"
+
 enum {
     /* Nominal nanoseconds: the least that is worth a message, and what the leader does between two
      * looks at its messages. */
@@ -107,6 +109,8 @@ static void take_answer(unrolling *self, packet *answer)
     self->elsewhere.work += head.counts.work;
     self->elsewhere.walk_work += head.counts.walk_work;
     self->elsewhere.steps += head.counts.steps;
+    self->elsewhere.largest_draft =
+        larger(self->elsewhere.largest_draft, head.counts.largest_draft);
     self->elsewhere.notes |= head.counts.notes;
 }
 
@@ -116,23 +120,22 @@ static size_t jobs_worth(const unrolling *self, double work, size_t left)
     return jobs < (double)left ? (size_t)jobs : left;
 }
 
-bool remote_improve(unrolling *self, const crew *team)
+bool remote_improve(unrolling *self, const crew *team, size_t first, size_t end)
 {
     uint8_t *in_flight = calloc(team->workers + 1, 1);
     if (in_flight == NULL) {
         return false;
     }
-    const size_t count = self->job_count;
-    const size_t least = jobs_worth(self, LEAST_PARCEL, count);
-    size_t next = 0;
+    const size_t least = jobs_worth(self, LEAST_PARCEL, end - first);
+    size_t next = first;
     size_t open = 0;
-    while (next < count || open > 0) {
+    while (next < end || open > 0) {
         /* Parcels shrink towards the end, so that all finish together. */
         for (size_t depth = 0; depth < MOST_IN_FLIGHT; depth++) {
             for (size_t worker = 1; worker <= team->workers; worker++) {
-                const size_t fair = (count - next) / (6 * (team->workers + 1));
+                const size_t fair = (end - next) / (6 * (team->workers + 1));
                 const size_t size = fair > least ? fair : least;
-                if (in_flight[worker] == depth && count - next > (2 * depth + 1) * size) {
+                if (in_flight[worker] == depth && end - next > (2 * depth + 1) * size) {
                     send_parcel(self, team, worker, next, size);
                     next += size;
                     in_flight[worker]++;
@@ -142,13 +145,13 @@ bool remote_improve(unrolling *self, const crew *team)
         }
         size_t worker = 0;
         packet answer = {0};
-        if (open > 0 && team->receive(team->context, &worker, &answer, next == count)) {
+        if (open > 0 && team->receive(team->context, &worker, &answer, next == end)) {
             take_answer(self, &answer);
             packet_free(&answer);
             in_flight[worker]--;
             open--;
         } else {
-            const size_t size = jobs_worth(self, LOCAL_PARCEL, count - next);
+            const size_t size = jobs_worth(self, LOCAL_PARCEL, end - next);
             batch_run(self, next, next + size);
             next += size;
         }

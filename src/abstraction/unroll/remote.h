@@ -5,9 +5,9 @@
 
 #include "abstraction/unroll/batch.h"
 
-/* Does the queued jobs here and on the crew's workers, which hold the same model, handing each
+/* Does some queued jobs here and on the crew's workers, which hold the same model, handing each
  * more as it finishes. False, with nothing done, if memory ran out. */
-bool remote_improve(unrolling *self, const crew *team);
+bool remote_improve(unrolling *self, const crew *team, size_t first, size_t end);
 
 /* A worker's side: answers an ORDER_CELLS. `abstraction` is an unrolling of the model that is used
  * for nothing else, and `settings` and `limit` are those that it was made with. */

@@ -20,7 +20,7 @@ typedef struct {
     walker *self;
     const model *loop;
     const walk_request *request;
-    bool plain_choice, expired;
+    bool plain_choice;
     uint64_t begun, polled; /* The walker's work then. */
     size_t spent;
 } walk;
@@ -44,16 +44,18 @@ typedef struct {
 bool walker_rebind(walker *self, const model *loop, int lean)
 {
     stepper_free(self->system);
-    self->system =
-        stepper_new(loop, &(step_options){.long_lived = true, .lean = lean, .limit = self->limit});
+    self->system = stepper_new(
+        loop, &(step_options){
+                  .long_lived = true, .lean = lean, .limit = self->limit, .room = self->room});
     self->sketch.loop = loop;
     return self->system != NULL;
 }
 
-bool walker_init(walker *self, const model *loop, const watch *limit, int lean)
+bool walker_init(walker *self, const model *loop, const watch *limit, quota *room)
 {
-    *self = (walker){.limit = limit, .influence = calloc(loop->state_count, sizeof(double))};
-    return self->influence != NULL && walker_rebind(self, loop, lean);
+    *self = (walker){
+        .limit = limit, .room = room, .influence = calloc(loop->state_count, sizeof(double))};
+    return self->influence != NULL && walker_rebind(self, loop, 0);
 }
 
 void walker_free(walker *self)
@@ -61,6 +63,20 @@ void walker_free(walker *self)
     stepper_free(self->system);
     draft_free(&self->sketch);
     free(self->influence);
+}
+
+void walker_release(walker *self)
+{
+    draft_free(&self->sketch);
+    if (self->system != NULL) {
+        stepper_release(self->system);
+    }
+}
+
+bool walker_must_release(walker *self)
+{
+    return self->system != NULL &&
+           stepper_admit(self->system, draft_bytes(&self->sketch) + self->beside);
 }
 
 uint64_t walker_take_work(walker *self)
@@ -75,12 +91,16 @@ static bool has_expired(walk *task)
 {
     walker *self = task->self;
     self->work += stepper_take_work(self->system);
-    if (!task->expired && self->work - task->polled > POLL_WORK) {
+    if (self->work - task->polled > POLL_WORK) {
         task->polled = self->work;
         const uint64_t most = task->request->most_work;
-        task->expired = (most > 0 && self->work - task->begun > most) || watch_expired(self->limit);
+        const uint64_t done = self->work + self->region.work - task->begun;
+        if ((most > 0 && done > most) || watch_expired(self->limit)) {
+            stepper_allow(self->system, 0);
+        }
+        walker_must_release(self);
     }
-    return task->expired;
+    return stepper_is_spent(self->system);
 }
 
 static void learn(path *way, interval bounds, unsigned marks)
@@ -312,7 +332,7 @@ static bool follow(walk *task, path way)
             continue;
         }
         if (fork.kind == FORK_UNKNOWN || (fork.count > 1 && way.depth == MOST_FORKS)) {
-            return give_up(task, &way, 0);
+            return give_up(task, &way, stepper_is_spent(self->system) ? MARK_CUT : 0);
         }
         const bool uncertain = fork.kind == FORK_CASES || fork.kind == FORK_ACTIONS;
         if (uncertain && fork.count > 1) {
@@ -356,6 +376,9 @@ bool walk_cell(walker *self, const walk_request *request)
     if (self->system == NULL || !draft_start(&self->sketch, self->symbols.count)) {
         return false;
     }
+    stepper_allow(self->system, request->most_work > 0 ? request->most_work : UINT64_MAX);
+    /* The stepper leaves a quarter for this draft and its guide, whose arrays have spare room. */
+    self->sketch.most_bytes = self->room != NULL ? 1 + self->room->most / 10 : 0;
     const arena_mark mark = arena_here(stepper_arena(self->system));
     const path way = {
         .runs = step_start(self->system, request->box, 0, request->detail),
@@ -366,7 +389,9 @@ bool walk_cell(walker *self, const walk_request *request)
         .safe_moves = SIZE_MAX / 2,
         .action = NO_ACTION,
     };
-    walk task = {self, loop, request, step_choice_is_plain(loop), false, self->work, self->work, 0};
+    walk task = {
+        self,       loop, request, step_choice_is_plain(loop), self->work + self->region.work,
+        self->work, 0};
     if (way.runs != NULL) {
         step_test_start(way.runs);
     }

@@ -29,6 +29,8 @@ typedef struct {
     constraints region;
     symbol_map symbols;
     const watch *limit;
+    quota *room;
+    size_t beside; /* Bytes of the quota that the walker's owner holds. */
     uint64_t work;
 
     /* Of the latest walk. */
@@ -38,11 +40,15 @@ typedef struct {
     double *influence; /* For each side: how much of the sets' widths it accounts for. */
 } walker;
 
-/* False if memory ran out; walker_free is due either way. */
-bool walker_init(walker *self, const model *loop, const watch *limit, int lean);
+/* The watch and the quota may be NULL. False if memory ran out; walker_free is due either way. */
+bool walker_init(walker *self, const model *loop, const watch *limit, quota *room);
 void walker_free(walker *self);
 /* Changes the model, as `rebind` in method.h does. False if memory ran out. */
 bool walker_rebind(walker *self, const model *loop, int lean);
+/* Frees the memory of the latest walk, its outline included, and lets other threads have it. */
+void walker_release(walker *self);
+/* Whether the quota asks for that before the thread does anything else. */
+bool walker_must_release(walker *self);
 /* Returns and resets the work done. */
 uint64_t walker_take_work(walker *self);
 

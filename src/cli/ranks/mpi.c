@@ -129,6 +129,11 @@ ranks ranks_join(void)
     int rank = 0;
     int size = 1;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    /* At a lower level, a process may not have a second thread even if that makes no MPI call. */
+    if (provided < MPI_THREAD_FUNNELED) {
+        give_up("this MPI library does not support threads (MPI_THREAD_FUNNELED); use one that "
+                "does, or build smalto without MPI=1");
+    }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     post *office = calloc(1, sizeof *office);

@@ -54,6 +54,25 @@ void flow_workspace_free(flow_workspace *space)
     }
 }
 
+arena *flow_workspace_arena(flow_workspace *space)
+{
+    return &space->pool;
+}
+
+size_t flow_new_symbols(const flow *plant)
+{
+    return plant->held_inputs + SPARE_SYMBOLS + (ERROR_SYMBOLS + 1) * plant->count + 1;
+}
+
+size_t flow_least_bytes(const flow *plant, size_t symbols)
+{
+    /* The values, and the terms of one order. Higher orders can do without terms. */
+    const size_t forms = 3 * plant->node_count + 4 * plant->count;
+    const size_t jets = 2 * (plant->node_count + plant->count) * (MAX_ORDER + 3);
+    return forms * affine_size(jet_width(symbols + flow_new_symbols(plant))) + jets * sizeof(jet) +
+           plant->count * sizeof(arc) + plant->slot_count * sizeof(affine *);
+}
+
 static affine **new_forms(arena *pool, size_t count, size_t capacity)
 {
     affine **forms = arena_take(pool, count * sizeof(affine *));
@@ -72,7 +91,7 @@ static bool set_out(integrator *self, const flow_start *start)
     const flow *plant = self->plant;
     const size_t count = plant->count;
     const size_t held_limit = start->symbols + plant->held_inputs + SPARE_SYMBOLS;
-    const size_t capacity = jet_width(held_limit + (ERROR_SYMBOLS + 1) * count + 1);
+    const size_t capacity = jet_width(start->symbols + flow_new_symbols(plant));
     self->state = new_forms(self->pool, count, capacity);
     self->spare = new_forms(self->pool, count, capacity);
     self->phase = arena_take(self->pool, affine_size(capacity));
@@ -100,13 +119,30 @@ static uint64_t work_done(const integrator *self)
     return self->work + self->set.work + self->box.work;
 }
 
+static bool can_afford(const integrator *self, uint64_t work)
+{
+    return self->start->most_work == 0 || work_done(self) + work <= self->start->most_work;
+}
+
+static bool is_interrupted(integrator *self)
+{
+    if (work_done(self) <= self->next_poll) {
+        return false;
+    }
+    self->next_poll = work_done(self) + WORK_BETWEEN_POLLS;
+    return !can_afford(self, 0) || watch_expired(self->start->limit);
+}
+
 /* An error that stayed one would be counted afresh in every coefficient and every variable. */
 static void promote_errors(integrator *self, size_t kept)
 {
     const size_t count = self->plant->count, limit = kept + ERROR_SYMBOLS * count;
     if (self->symbols > limit) {
-        self->work += 300 + count * count * (count + 10) * 3;
-        self->symbols = zonotope_reduce(self->state, count, self->symbols, kept, limit, self->pool);
+        const uint64_t turning = count * count * (count + 10) * 3;
+        const zonotope_means means = {self->pool, !can_afford(self, 2 * turning),
+                                      self->start->limit};
+        self->work += 300 + (means.hurried ? 8 * count * self->symbols : turning);
+        self->symbols = zonotope_reduce(self->state, count, self->symbols, kept, limit, means);
     }
     for (size_t i = 0; i < count; i++) {
         const affine *form = self->state[i];
@@ -186,6 +222,9 @@ static flow_outcome enclose_step(integrator *self, pace *so_far)
     double length = lesser(smooth ? so_far->length : rough, 1.0 - self->elapsed);
     attempt result = ATTEMPT_TOO_LONG;
     while (length > 0.0 && result != ATTEMPT_HOPELESS) {
+        if (is_interrupted(self)) {
+            return FLOW_INTERRUPTED;
+        }
         result = smooth ? taylor_attempt(self, length) : ATTEMPT_ROUGH;
         const bool is_rough = result == ATTEMPT_ROUGH && length <= rough;
         if (is_rough) {
@@ -237,12 +276,11 @@ static void count_step(pace *so_far)
     so_far->length *= is_short || so_far->rough_steps > 0 ? 4.0 : 2.0;
 }
 
-static flow_outcome integrate(integrator *self, const watch *limit)
+static flow_outcome integrate(integrator *self)
 {
     const size_t kept = self->symbols;
     const arena_mark mark = arena_here(self->pool);
     pace so_far = {.length = 1.0, .first_size = largest_size(self)};
-    uint64_t next_poll = WORK_BETWEEN_POLLS;
     while (self->elapsed < 1.0) {
         if (is_stuck(self, &so_far)) {
             return give_up(self, &so_far);
@@ -251,15 +289,13 @@ static flow_outcome integrate(integrator *self, const watch *limit)
             largest_width(self) > 0.5 * largest_size(self)) {
             return FLOW_TOO_WIDE;
         }
-        if (work_done(self) > next_poll) {
-            next_poll = work_done(self) + WORK_BETWEEN_POLLS;
-            if (watch_expired(limit)) {
-                return FLOW_INTERRUPTED;
-            }
+        if (is_interrupted(self)) {
+            return FLOW_INTERRUPTED;
         }
         arena_rewind(self->pool, mark);
         promote_errors(self, kept);
         flow_outcome outcome = enclose_step(self, &so_far);
+        self->work += arena_filling_work(self->pool->used) / 2;
         if (outcome != FLOW_SAFE || (outcome = alarm_search(self, so_far.length)) != FLOW_SAFE) {
             return outcome;
         }
@@ -293,11 +329,15 @@ flow_result flow_run(const affine **ends, const flow *plant, const flow_start *s
                      flow_workspace *space)
 {
     const arena_mark mark = arena_here(&space->pool);
-    integrator self = {
-        .plant = plant, .pool = &space->pool, .tapes = space->tapes, .step = (double)start->step};
+    integrator self = {.plant = plant,
+                       .pool = &space->pool,
+                       .tapes = space->tapes,
+                       .start = start,
+                       .next_poll = WORK_BETWEEN_POLLS,
+                       .step = (double)start->step};
     flow_result result = {FLOW_OUT_OF_MEMORY, start->symbols, 0};
     if (set_out(&self, start)) {
-        result.outcome = integrate(&self, start->limit);
+        result.outcome = integrate(&self);
     }
     if (result.outcome <= FLOW_MAY_FAIL) {
         result.symbols = start->long_lived ? self.symbols : start->symbols;

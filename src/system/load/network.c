@@ -98,6 +98,14 @@ static smalto_status read_outputs(policy_options *options, loader *self)
     return SMALTO_OK;
 }
 
+/* What the limit leaves beside all that is loaded; 0 if there is no limit. */
+static size_t bytes_left(const loader *self)
+{
+    const size_t most = self->source->overrides.most_bytes;
+    const size_t held = model_bytes(self->loop);
+    return most > held ? most - held : most > 0;
+}
+
 static smalto_status load_one(loader *self, const json_value *file)
 {
     model_controller *controller = &self->loop->controller;
@@ -114,6 +122,7 @@ static smalto_status load_one(loader *self, const json_value *file)
     }
     const json_value *scaling = controller_member(self, "scaling");
     policy_options options = {.ignore_scaling = scaling != NULL && scaling->number == 0.0};
+    options.most_bytes = bytes_left(self);
     TRY(read_arithmetic(&options.arithmetic, self));
     TRY(read_outputs(&options, self));
     policy *network = NULL;

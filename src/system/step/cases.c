@@ -78,7 +78,7 @@ bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code,
     size_t count = 0;
     do {
         const tape_outcome outcome = cases_run(self, code, runs->slot, &forks, runs->symbols);
-        if (outcome == TAPE_OUT_OF_MEMORY) {
+        if (outcome == TAPE_OUT_OF_MEMORY || (count > 0 && stepper_is_spent(self))) {
             return fork_end(fork, FORK_UNKNOWN);
         }
         if (outcome == TAPE_DEFINED && forks.count == 0) {
@@ -119,7 +119,7 @@ bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
     size_t going_on[2] = {NO_INDEX, NO_INDEX};
     do {
         const tape_outcome outcome = cases_run(self, code, runs->slot, &forks, runs->symbols);
-        if (outcome == TAPE_OUT_OF_MEMORY) {
+        if (outcome == TAPE_OUT_OF_MEMORY || (count > 0 && stepper_is_spent(self))) {
             return fork_end(fork, FORK_UNKNOWN);
         }
         const interval truth =

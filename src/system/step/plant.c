@@ -1,4 +1,5 @@
 /* The plant's moves on sets, and the conditions that end a run. */
+#include "base/count.h"
 #include "system/step/stage.h"
 
 static const consequence goes_on = {0};
@@ -86,8 +87,11 @@ bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
         [FLOW_INTERRUPTED] = {FORK_UNKNOWN, 0},
         [FLOW_OUT_OF_MEMORY] = {FORK_UNKNOWN, 0},
     };
-    const flow_start start = {runs->slot, runs->symbols, runs->step, self->options.long_lived,
-                              self->options.limit};
+    const flow_start start = {runs->slot,          runs->symbols,
+                              runs->step,          self->options.long_lived,
+                              self->options.limit, larger(stepper_work_left(self), 1)};
+    const size_t most = self->scratch.most;
+    flow_workspace_arena(self->flows)->most = most > 0 ? most + 1 - self->scratch.used : 0;
     const flow_result moved =
         flow_run(runs->slot, self->loop->ode, &start, &self->scratch, self->flows);
     self->work += moved.work;

@@ -37,7 +37,6 @@ struct frame {
     uint32_t moves;    /* The length of the plan. */
     bool ended;
     fork_kind end;
-    const tape *inputs;            /* What the network reads in this step. */
     const affine *const *ahead;    /* A move made ahead of the faults, then its results; or NULL. */
     const affine *const *observed; /* The shield's inputs at the start of the step. */
     const affine *slot[];          /* The model's slots, then those of stepper_slots. */
@@ -86,7 +85,9 @@ struct stepper {
     step_options options;
     arena scratch; /* The caller's to rewind. */
     arena lasting;
+    quota_claim claim; /* Counts `scratch` and the flows' arena. */
     uint64_t work;
+    uint64_t last_work; /* The `work` at which it is spent. */
     unsigned notes;
 
     stage *program;
@@ -110,6 +111,11 @@ struct stepper {
     const affine **results; /* Room for any tape's results. */
     fork_branch cases[MOST_CASES];
 };
+
+static inline uint64_t stepper_work_left(const stepper *self)
+{
+    return self->last_work > self->work ? self->last_work - self->work : 0;
+}
 
 /* frame.c: frames, forms and forks in the scratch arena. Those that allocate give NULL or false if
  * memory ran out. */

@@ -1,9 +1,14 @@
 /* Setting a stepper up, and driving frames through its program. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/count.h"
 #include "markov/bounds.h"
 #include "system/step/stage.h"
+
+enum {
+    POLL_WORK = 1000000
+};
 
 static void plan_slots(stepper *self)
 {
@@ -77,6 +82,48 @@ static bool make_workspaces(stepper *self)
            self->timing != NULL && self->slicings != NULL && self->networks != NULL;
 }
 
+static size_t longest_tape(const model *loop)
+{
+    const tape *const tapes[] = {loop->next,  loop->fail,           loop->reach,
+                                 loop->final, loop->controller.law, loop->controller.inputs};
+    size_t longest = 0;
+    for (size_t i = 0; i < COUNT_OF(tapes) + loop->fault_count; i++) {
+        const tape *code =
+            i < COUNT_OF(tapes) ? tapes[i] : loop->faults[i - COUNT_OF(tapes)].effect;
+        longest = larger(longest, code != NULL ? tape_length(code) : 0);
+    }
+    return longest;
+}
+
+/* The branches of the forks along one way through a step. Each holds a frame. */
+static size_t usual_branches(const model *loop)
+{
+    size_t count = 8 + loop->action_count + loop->fault_count + 2 * loop->group_count;
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        count += larger(loop->noises[i].count, 4);
+    }
+    return count;
+}
+
+step_needs step_needs_of(const model *loop, bool long_lived)
+{
+    stepper plan = {.loop = loop, .options.long_lived = long_lived};
+    plan_slots(&plan);
+    symbols_plan(&plan);
+    const size_t flowing = loop->ode != NULL ? flow_new_symbols(loop->ode) : 0;
+    const size_t form = affine_size(plan.most_symbols + loop->control_count + flowing);
+    step_needs needs = {
+        .lasting = longest_tape(loop) * (form + 3 * sizeof(affine *)),
+        .step = usual_branches(loop) * (frame_size(&plan) + sizeof(fork_branch)) +
+                (4 * loop->variable_count + 2 * loop->control_count) * form +
+                (loop->ode != NULL ? flow_least_bytes(loop->ode, plan.most_symbols) : 0)};
+    needs.step = needs.step / STEP_SHARE * 4;
+    for (size_t i = 0; i < loop->controller.network_count; i++) {
+        needs.lasting += policy_workspace_bytes(loop->controller.networks[i], plan.most_symbols);
+    }
+    return needs;
+}
+
 stepper *stepper_new(const model *loop, const step_options *options)
 {
     stepper *self = calloc(1, sizeof *self);
@@ -85,12 +132,16 @@ stepper *stepper_new(const model *loop, const step_options *options)
     }
     self->loop = loop;
     self->options = *options;
+    self->last_work = UINT64_MAX;
+    self->claim.shared = options->room;
     plan_slots(self);
     symbols_plan(self);
     if (make_workspaces(self) && make_wholes(self) && make_set_controls(self)) {
         noise_plan(self);
         if (program_build(self) && outlook_plan(self)) {
             self->work = 0;
+            arena_free(&self->scratch);
+            self->scratch.claim = flow_workspace_arena(self->flows)->claim = &self->claim;
             return self;
         }
     }
@@ -111,6 +162,7 @@ void stepper_free(stepper *self)
     free(self->program);
     arena_free(&self->scratch);
     arena_free(&self->lasting);
+    quota_yield(&self->claim);
     free(self);
 }
 
@@ -122,8 +174,31 @@ arena *stepper_arena(stepper *self)
 uint64_t stepper_take_work(stepper *self)
 {
     const uint64_t work = self->work;
+    self->last_work = stepper_work_left(self);
     self->work = 0;
     return work;
+}
+
+void stepper_allow(stepper *self, uint64_t work)
+{
+    self->last_work = self->work + smaller(work, UINT64_MAX - self->work);
+}
+
+bool stepper_is_spent(const stepper *self)
+{
+    return self->work >= self->last_work;
+}
+
+bool stepper_admit(stepper *self, size_t beside)
+{
+    return quota_admit(&self->claim, beside);
+}
+
+void stepper_release(stepper *self)
+{
+    arena_free(&self->scratch);
+    arena_free(flow_workspace_arena(self->flows));
+    quota_yield(&self->claim);
 }
 
 unsigned stepper_take_notes(stepper *self)
@@ -158,6 +233,9 @@ static const affine *start_form(stepper *self, frame *runs, variable_kind kind, 
 frame *step_start(stepper *self, const interval *box, size_t step, unsigned detail)
 {
     const model *loop = self->loop;
+    if (self->options.room != NULL) {
+        self->scratch.most = 1 + self->options.room->most / 4 * STEP_SHARE;
+    }
     frame *runs = arena_array(&self->scratch, 1, frame_size(self));
     if (runs == NULL) {
         return NULL;
@@ -220,13 +298,23 @@ static void check_fork(const step_fork *fork, const stepper *self, const frame *
 step_fork step_advance(stepper *self, frame *runs)
 {
     step_fork fork;
+    uint64_t poll = self->work + POLL_WORK;
     while (!runs->ended) {
+        if (self->work > poll) {
+            poll = self->work + POLL_WORK;
+            self->last_work = watch_expired(self->options.limit) ? 0 : self->last_work;
+        }
+        if (stepper_is_spent(self)) {
+            return (step_fork){.kind = FORK_UNKNOWN};
+        }
         /* The test at the horizon is the last thing that happens to a run. */
         const size_t place = runs->position == HORIZON_TEST ? self->stage_count : runs->position;
         runs->clock = (uint64_t)runs->step * (self->stage_count + 1) + place;
         const stage *at = &self->program[runs->position++];
-        self->work += 5;
-        if (at->run(&fork, self, runs, at)) {
+        const size_t used = self->scratch.used;
+        const bool forks = at->run(&fork, self, runs, at);
+        self->work += 5 + arena_filling_work(self->scratch.used - used);
+        if (forks) {
             check_fork(&fork, self, runs);
             return fork;
         }

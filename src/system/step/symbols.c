@@ -52,9 +52,12 @@ bool symbols_renew(step_fork *fork, stepper *self, frame *runs, const stage *at)
     symbols_promote(self, runs, forms, count);
     self->work += 20 + count * runs->symbols;
     if (runs->symbols > self->symbol_limit) {
-        self->work += 4 * count * count * runs->symbols;
+        const uint64_t turning = 4 * count * count * runs->symbols;
+        const zonotope_means means = {&self->scratch, 2 * turning > stepper_work_left(self),
+                                      self->options.limit};
+        self->work += means.hurried ? 8 * count * runs->symbols : turning;
         runs->symbols = (uint32_t)zonotope_reduce(forms, count, runs->symbols, runs->kept,
-                                                  self->symbol_limit, &self->scratch);
+                                                  self->symbol_limit, means);
     }
     return false;
 }

@@ -1,0 +1,30 @@
+/* Bounds hold wherever a limit on memory or work cuts a step short. */
+#include "random_systems/examine.h"
+
+TEST(random_systems, starved_steps_leave_sound_bounds_on_any_threads)
+{
+    uint64_t seed = 0;
+    for (const uint64_t end = trial_seeds(&seed, 40); seed < end; seed++) {
+        trial test;
+        trial_open(&test, seed);
+        refine_result results[TRIAL_WAYS];
+        for (size_t way = 0; way < TRIAL_WAYS; way++) {
+            refine_options options =
+                trial_options(way, (uint64_t)3000 << test_below(&test.random, 12));
+            options.bytes = (size_t)(exp2(test_uniform(&test.random, 11, 19)));
+            options.scratch = test_below(&test.random, 8000);
+            results[way] = trial_run(test.loop, options);
+            options.settings.threads = 3;
+            refine_result again = trial_run(test.loop, options);
+            CHECK(again.work == results[way].work &&
+                      again.tally.mean.lo == results[way].tally.mean.lo &&
+                      again.tally.mean.hi == results[way].tally.mean.hi,
+                  "seed %d, %s", (int)seed, trial_way_name(way));
+            refine_result_free(&again);
+        }
+        trial_close(&test, examine_results(&test, results, TRIAL_WAYS));
+        for (size_t way = 0; way < TRIAL_WAYS; way++) {
+            refine_result_free(&results[way]);
+        }
+    }
+}
