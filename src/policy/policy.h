@@ -117,11 +117,13 @@ size_t policy_choice(const policy *network, const double *scores);
 
 /* Takes a set through the policy. The functions below then describe that set, with forms over the
  * inputs' symbols; each `out` has room for the workspace's symbols. They hold in real arithmetic
- * with the weights as stored. Overflow gives an unbounded form. The inputs are copied. */
+ * with the weights as stored, and in the policy's `arithmetic`. Overflow gives an unbounded form.
+ * The inputs are copied. */
 void policy_bound(policy_workspace *space, const affine *const *given);
 
 void policy_output(affine *out, policy_workspace *space, size_t index);
-/* Score `first` minus score `second`, bounded as one quantity. */
+/* Score `first` minus score `second`, bounded as one quantity. It allows for the ties that a
+ * rounded Softmax or LogSoftmax may make of them. */
 void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second);
 /* With POLICY_PROBABILITIES: the score, and its share of the sum of the scores. */
 interval policy_chance(policy_workspace *space, size_t index);

@@ -6,6 +6,7 @@
 #include "policy/contents.h"
 #include "policy/loading.h"
 #include "policy/network/kernel.h"
+#include "policy/wide_kernels.h"
 #include "support/test.h"
 
 enum {
@@ -74,25 +75,55 @@ static void fill_weights(plain_network *net, test_random *random, double scale)
     }
 }
 
-static void make_random(plain_network *net, test_random *random)
+/* A width on or next to a multiple of some vector's or tile's size. */
+static size_t edge_width(test_random *random)
+{
+    static const size_t edges[] = {2, 4, 8, 16, 24, 32, 40, 64};
+    return edges[test_below(random, COUNT_OF(edges))] + test_below(random, 3) - 1;
+}
+
+/* Zeroes a layer's weights outside a stretch of sources, and those of some rows and columns. */
+static void prune(plain_network *net, test_random *random, size_t layer)
+{
+    const size_t sources = net->widths[layer - 1];
+    const size_t from = test_below(random, 2) == 0 ? 0 : test_below(random, sources);
+    const size_t to = from + test_below(random, sources - from + 1);
+    const uint64_t rows = test_bits(random) & test_bits(random);
+    const uint64_t columns = test_bits(random) & test_bits(random);
+    for (size_t i = 0; i < net->widths[layer]; i++) {
+        for (size_t j = 0; j < sources; j++) {
+            if (j < from || j >= to || (rows >> i % 64 & 1U) != 0 ||
+                (columns >> j % 64 & 1U) != 0) {
+                net->weights[layer][i][j] = 0.0;
+            }
+        }
+    }
+}
+
+static void make_random(plain_network *net, test_random *random, size_t inputs)
 {
     static const double scales[] = {1, 1, 1, 3, 1e-3, 1e4};
     net->depth = 1 + test_below(random, MAX_DEPTH);
-    net->widths[0] = 1 + test_below(random, 12);
+    net->widths[0] = inputs;
     net->divisor = test_uniform(random, 0.3, 3.0);
-    const size_t widest = test_below(random, 4) == 0 ? MAX_WIDTH : 10;
+    const bool edges = test_below(random, 2) == 0;
     const activation_kind usual = (activation_kind)test_below(random, KINDS);
     for (size_t layer = 1; layer <= net->depth; layer++) {
         net->skips[layer] = layer > 1 && test_below(random, 5) == 0;
-        net->widths[layer] =
-            net->skips[layer] ? net->widths[layer - 2] : 1 + test_below(random, widest);
+        const size_t width = edges ? edge_width(random) : 1 + test_below(random, 10);
+        net->widths[layer] = net->skips[layer] ? net->widths[layer - 2] : width;
         net->kinds[layer] =
             test_below(random, 3) == 0 ? (activation_kind)test_below(random, KINDS) : usual;
     }
     fill_weights(net, random, scales[test_below(random, COUNT_OF(scales))]);
+    for (size_t layer = 1; layer <= net->depth; layer++) {
+        if (test_below(random, layer == 1 ? 2 : 4) == 0) {
+            prune(net, random, layer);
+        }
+    }
 }
 
-static test_policy load(const plain_network *net)
+static test_policy load(const plain_network *net, policy_arithmetic arithmetic)
 {
     static const char *const operators[KINDS] = {
         "Identity",           "Relu", "Tanh", "Sigmoid", "LeakyRelu alpha=0.125", "Elu alpha=1.5",
@@ -119,7 +150,7 @@ static test_policy load(const plain_network *net)
         fprintf(stream, "; h%zu = %s s%zu", n, operators[net->kinds[n]], n);
     }
     REQUIRE(fclose(stream) == 0);
-    const test_policy loaded = test_load_onnx(text);
+    const test_policy loaded = test_load_in(test_write_onnx("a.onnx", text), arithmetic);
     free(text);
     return loaded;
 }
@@ -129,16 +160,17 @@ static void make_input(affine *input, test_random *random, size_t symbols, size_
                        double width)
 {
     const bool box = symbols == 0;
+    const size_t own = index % TEST_SYMBOLS;
     *input = (affine){.centre = test_uniform(random, -1, 1),
                       .range = interval_whole(),
-                      .count = box ? index + 1 : 1 + test_below(random, symbols)};
+                      .count = box ? own + 1 : 1 + test_below(random, symbols)};
     for (size_t k = 0; k < TEST_SYMBOLS; k++) {
-        const bool used = box ? k == index : k < input->count;
+        const bool used = box ? k == own : k < input->count;
         input->term[k] = used ? test_uniform(random, -width, width) : 0.0;
     }
     input->error = test_below(random, 3) == 0 ? test_uniform(random, 0, width) : 0.0;
     affine_tighten(input);
-    const size_t kind = test_below(random, 8);
+    const size_t kind = test_below(random, index < 8 ? 8 : 64);
     if (kind == 0) {
         input->range.hi = input->centre + 0.3 * (input->range.hi - input->centre);
     } else if (kind == 1) {
@@ -234,13 +266,18 @@ TEST(network_bounds, contain_the_true_values_under_every_kernel)
     static plain_network net;
     test_random random = {7};
     size_t tried = 0;
-    for (int round = 0; round < 250; round++) {
-        make_random(&net, &random);
-        test_policy loaded = load(&net);
+    size_t kinds = 0;
+    while (kernels_at(kinds) != NULL) {
+        kinds++;
+    }
+    for (size_t round = 0; round < 280; round++) {
+        make_random(&net, &random, 1 + round % 40);
+        test_policy loaded = load(&net, round % 3 == 0 ? ARITHMETIC_DECLARED : ARITHMETIC_REAL);
         network_sweep sweep;
         REQUIRE(sweep_init(&sweep, &loaded.network->graph, TEST_SYMBOLS));
-        for (size_t k = 0; (sweep.kernels = kernels_at(k)) != NULL; k++) {
-            for (int set = 0; set < 6; set++) {
+        for (size_t k = 0; k <= kinds; k++) {
+            sweep.kernels = k < kinds ? kernels_at(k) : &kernels_wide;
+            for (int set = 0; set < 4; set++) {
                 tried += check_set(&loaded, &sweep, &net, &random);
             }
             check_point(&sweep, &net, &random);
@@ -281,7 +318,7 @@ TEST(network_bounds, are_tight_in_deep_networks)
             net.kinds[layer] = (activation_kind)kind;
         }
         fill_weights(&net, &random, 1.0);
-        test_policy loaded = load(&net);
+        test_policy loaded = load(&net, ARITHMETIC_DECLARED);
         double small = 0.0;
         double wide = 0.0;
         for (int i = 0; i < 20; i++) {

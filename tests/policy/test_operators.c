@@ -172,6 +172,23 @@ TEST(onnx, constants_and_shapes)
     check_examples(examples, COUNT_OF(examples));
 }
 
+TEST(onnx, integer_constants)
+{
+    static const example examples[] = {
+        {"input x 1; i64 a 2 7 -7; i64 b 1 2; d = Div a b; c = Cast d to=1; y = Mul x c", "3 -3"},
+        {"input x 1; i64 a 1 7; i64 m - 3; i64 b 1 2; k = Clip a _ m; d = Div k b; c = Cast d "
+         "to=1; y = Mul x c",
+         "1"},
+        {"input x 1; u8 a 1 200; u8 b 1 128; d = Sub a b; c = Cast d to=1; y = Mul x c", "72"},
+        {"input x 1; i32 a 1 3; d = Pow a a; n = Cast d to=3; c = Cast n to=1; y = Mul x c", "27"},
+        {"input x 6; f32 a 1 10; f32 b 1 0.5; m = Mul a b; i = Cast m to=7; y = Gather x i", "-6"},
+        {"input x 6; f32 a 1 6; f32 b 1 3; m = Div a b; i = Cast m to=7; y = Gather x i", "3"},
+        {"input x 6; f32 a 1 10; f32 b 1 0.35; m = Mul a b; i = Cast m to=7; y = Gather x i", "-4"},
+        {"input x 2 i64; f32 c 1 0.5; f = Cast x to=1; y = Mul f c", "0.5 -1"},
+    };
+    check_examples(examples, COUNT_OF(examples));
+}
+
 TEST(onnx, branches)
 {
     static const example examples[] = {

@@ -55,6 +55,60 @@ TEST(onnx_errors, unsupported_graphs)
     check_graphs(cases, COUNT_OF(cases));
 }
 
+TEST(onnx_errors, integers_and_casts_that_cannot_be_followed)
+{
+    static const refusal cases[] = {
+        {"input x 1 i64; i64 l - 0; i64 d 1 2; c = Clip x l; y = Div c d",
+         "computes in int64 on a value that depends on the input"},
+        {"input x 1 i32; y = Relu x", "it computes in int32, which is not supported"},
+        {"input x 1 i64; y = Cast x to=6", "into an integer of the type int32"},
+        {"input x 1 text; y = Cast x to=1", "input \"x\": the element type string"},
+        {"input x 1; u8 a 1 5; u8 b 1 128; d = Sub a b; c = Cast d to=1; y = Mul x c",
+         "overflows the type uint8"},
+        {"input x 1; i32 a 1 65536; d = Mul a a; c = Cast d to=1; y = Mul x c",
+         "overflows the type int32"},
+        {"input x 1; i8 a 1 -128; d = Neg a; c = Cast d to=1; y = Mul x c",
+         "overflows the type int8"},
+        {"input x 1; i64 a 1 2; i64 b 1 -1; d = Pow a b; c = Cast d to=1; y = Mul x c",
+         "not known to be a whole number"},
+        {"input x 1; i64 a 1 4294967297; d = Cast a to=6; c = Cast d to=1; y = Mul x c",
+         "overflows the type int32"},
+        {"input x 8; f32 a 1 10; f32 b 1 0.7; m = Mul a b; i = Cast m to=7; y = Gather x i",
+         "depends on how a runtime rounds"},
+        {"input x 1; f32 a 1 10; f32 b 1 0.7; f32 c 1 7; m = Mul a b; e = Equal m c; y = Where e x "
+         "c",
+         "is not known exactly"},
+        {"input x 2; i64 t 2 1 300; a = ArgMax x; g = Gather t a; y = Cast g to=2",
+         "the label 300 is not a value of the type uint8"},
+        {"input x 3; a = ArgMax x; y = Cast a to=9", "the label 2 is not a value of the type bool"},
+        {"input x 1; f32 c 1 1e6; h = Cast c to=10; w = Cast h to=1; y = Mul x w",
+         "its constants may overflow in float16"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+}
+
+TEST(onnx_errors, attributes_that_are_unknown_or_disputed)
+{
+    static const refusal cases[] = {
+        {"input x 2; y = Relu x alpha=0.1", "its attribute \"alpha\" is not supported"},
+        {"input x 2; y = Softmax x axi=0", "its attribute \"axi\" is not supported"},
+        {"input x 1,1,8; f32 w 1,1,1 1; y = Conv x w auto_pad=SAME_UPPER strides=4",
+         "runtimes differ on where it then starts"},
+        {"input x 1,1,2; f32 w 1,1,1 1; y = Conv x w auto_pad=VALID pads=1,1", "do not fit"},
+        {"input x 1,1,2; f32 w 1,1,1 1; y = Conv x w auto_pad=SAME", "do not fit"},
+        {"input x 1,1,2; f32 w 1,1,1 1; y = Conv x w kernel_shape=2", "do not fit"},
+        {"input x 4; i64 s 1 3; i64 e 1 9223372036854775807; i64 t 1 -1; y = Slice x s e _ t",
+         "steps back to the largest integer"},
+        {"input x 4; a,b = Split x num_outputs=4", "do not fit"},
+        {"input x 1,2,1; f32 w 2,1 1 1; y = Gemm x w transA=1", "do not fit"},
+        {"input x 2; f32 l 2 0 1; y = Clip x l", "do not fit"},
+        {"input x 2,1,2; f32 w 2,2,1 1 2 3 4; y = MatMul x w", "a batch of matrices"},
+        {"opset 6; input x 2; y = Dropout x", "training mode"},
+        {"opset 6; input x 1,2,2; f32 s 2 1 2; y = PRelu x s", "the axis of its slopes"},
+    };
+    check_graphs(cases, COUNT_OF(cases));
+}
+
 TEST(onnx_errors, damaged_graphs)
 {
     static const refusal cases[] = {

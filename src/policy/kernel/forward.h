@@ -237,6 +237,10 @@ INLINE bool activate_as(activation_kind kind, const network_sweep *sweep,
     for (; index < layer->padded; index += LANES) {
         sizes += activate_group(kind, sweep, layer, index, 1, source);
     }
+    /* Nothing reads the padding, so it is not live. */
+    for (size_t i = layer->width; i < layer->padded; i++) {
+        sweep->magnitude[layer->first + i] = 0.0;
+    }
     uint32_t *start = sweep->live_start + layer->first / NETWORK_BLOCK;
     uint32_t *const list = sweep->live;
     const double *magnitudes = sweep->magnitude;

@@ -6,15 +6,15 @@
 #include "policy/network/kernel.h"
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED
+#define ROLLED
 #elif defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED
+#define ROLLED
 #endif
 #endif
 
 /* With a sanitizer's checks in every copy, the unrolled kernels take minutes to compile. */
-#if defined(SANITIZED)
+#if defined(ROLLED)
 #define INLINE TARGET __attribute__((unused)) static inline
 #define UNROLLED
 #else

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/invariant.h"
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
 
@@ -39,6 +40,7 @@ static void substitute_inputs(affine *out, network_sweep *sweep, kernel_sum sum,
     narrow(&range, sweep, out->centre, radius + out->error);
     narrow(&range, sweep, middle, box);
     out->range = range;
+    (void)INVARIANT(out->error >= 0.0 && !isnan(range.lo) && !isnan(range.hi));
 }
 
 /* Bounds the weighted sum of the arguments of one or two distinct outputs' activations. */
@@ -113,12 +115,28 @@ static void apply_line(affine *form, const network_sweep *sweep, activation_line
     affine_tighten(form);
 }
 
+/* Whether the form holds where all symbols are 0. Its error also allows for evaluating there. */
+static bool holds_at_centre(const affine *out, network_sweep *sweep, size_t index)
+{
+    double *centre = sweep->factor;
+    bool inside = sweep->bounded;
+    for (size_t i = 0; inside && i < sweep->graph->input_count; i++) {
+        centre[i] = sweep->rows[i] + sweep->form_centre[i];
+        inside = sweep->lo[i] <= centre[i] && centre[i] <= sweep->hi[i];
+    }
+    return !inside || !(fabs(sweep_point(sweep, centre)[index] - out->centre) >
+                        2.0 * out->error + sweep->rounding * fabs(out->centre));
+}
+
 void sweep_output(affine *out, network_sweep *sweep, size_t index)
 {
     if (network_last(sweep->graph)->kind == ACTIVATION_NONE) {
         bound_arguments(out, sweep, &index, &(double){1.0}, 1);
     } else {
         apply_line(out, sweep, relax_output(out, sweep, index));
+    }
+    if (INVARIANTS_THOROUGH) {
+        (void)INVARIANT(holds_at_centre(out, sweep, index));
     }
 }
 

@@ -14,6 +14,10 @@
 #include "policy/budget.h"
 #include "policy/network/roundoff.h"
 
+enum {
+    BUILDER_MAX_WORK = 1 << 26 /* Terms added, over all sums. */
+};
+
 /* Zero it, and set `graph` to an empty graph, `budget` and `error`. The caller frees the graph. */
 typedef struct {
     network_graph *graph;
@@ -82,5 +86,13 @@ static inline smalto_status builder_not_finite(network_builder *builder)
 /* Whether the values are the first inputs, in order, and rounded at most once, to the builder's
  * format. */
 bool builder_are_inputs(const network_builder *builder, const linear *values, size_t count);
+
+/* For the builder's own files. */
+
+/* Records a runtime's rounding of a neuron that the layer holds already. */
+void builder_round_neuron(network_layer *layer, network_builder *builder, size_t index,
+                          const linear *value);
+/* Gives the graph its strains, or refuses as builder_outputs does. */
+smalto_status builder_keep_strains(network_builder *builder);
 
 #endif

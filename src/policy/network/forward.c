@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/invariant.h"
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
 
@@ -76,6 +77,9 @@ static bool take_inputs(network_sweep *sweep, const affine *const *inputs)
         if (inputs[i]->count > sweep->symbol_count) {
             sweep->symbol_count = inputs[i]->count;
         }
+    }
+    if (!INVARIANT(sweep->symbol_count <= sweep->symbol_stride)) {
+        return false;
     }
     sweep->kernels->take_terms(sweep, inputs);
     sweep->row_count = sweep->dense_rows = 1;

@@ -33,6 +33,17 @@ typedef struct {
     const linear_roundoff *roundoff; /* NULL if every runtime computes it exactly. */
 } linear;
 
+/* A file's constants may be infinite points, which interval_is_bounded does not expect. */
+static inline bool linear_is_finite(interval x)
+{
+    return isfinite(x.lo) && isfinite(x.hi);
+}
+
+static inline bool linear_is_exactly(interval x, double value)
+{
+    return x.lo == value && x.hi == value;
+}
+
 static inline linear linear_constant(interval value)
 {
     return (linear){.constant = value};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/invariant.h"
 #include "policy/network/kernel.h"
 
 static size_t input_row_limit(const network_graph *graph)
@@ -63,10 +64,25 @@ size_t sweep_bytes(const network_graph *graph, size_t symbols)
            sizeof(double);
 }
 
+/* The kernels read whole blocks, and each layer only what comes before it. */
+static void check_layout(const network_graph *graph)
+{
+    size_t next = network_padded(graph->input_count);
+    for (size_t i = 0; i < graph->layer_count; i++) {
+        const network_layer *layer = &graph->layers[i];
+        (void)INVARIANT(layer->first == next && layer->padded == network_padded(layer->width));
+        (void)INVARIANT((layer->source | layer->source_count) % NETWORK_BLOCK == 0);
+        (void)INVARIANT(layer->source_count > 0 && layer->source + layer->source_count <= next);
+        next += layer->padded;
+    }
+    (void)INVARIANT(next <= graph->neuron_count);
+}
+
 bool sweep_init(network_sweep *sweep, const network_graph *graph, size_t symbols)
 {
     const size_t neurons = graph->neuron_count;
     const size_t rows = row_limit(graph);
+    check_layout(graph);
     *sweep = (network_sweep){.graph = graph,
                              .kernels = kernels_best(),
                              .rounding = (double)(neurons + 64) * 0x1p-52,

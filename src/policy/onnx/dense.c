@@ -101,9 +101,12 @@ smalto_status onnx_matmul(const onnx_call *call)
 {
     const tensor_shape *left = &call->operands[0]->shape;
     const tensor_shape *right = &call->operands[1]->shape;
-    if (left->rank == 0 || right->rank == 0 ||
-        (right->rank > 2 && shape_span(right, 0, right->rank - 2) != 1)) {
+    if (left->rank == 0 || right->rank == 0) {
         return call_misfit(call);
+    }
+    if (right->rank > 2 && shape_span(right, 0, right->rank - 2) != 1) {
+        return FAIL_INPUT(call->error, "its second operand is a batch of matrices, which is not "
+                                       "supported. Export one MatMul for each matrix");
     }
     const matrix a = as_matrix(call->operands[0], false);
     const matrix b = as_matrix(call->operands[1], right->rank == 1);

@@ -124,8 +124,9 @@ bool tensor_is_constant(const tensor *x)
 smalto_status tensor_number(double *number, const tensor *x, size_t index, smalto_error *error)
 {
     if (index >= x->count || tensor_has_ending(x) || !linear_is_exact(&x->values[index])) {
-        return FAIL_INPUT(error, "a shape, an index or a limit depends on the input or is not "
-                                 "known exactly. Export the network with it as a constant");
+        return FAIL_INPUT(error,
+                          "a shape, an index, a slope or a condition depends on the input or is "
+                          "not known exactly. Export the network with it as a stored constant");
     }
     *number = x->values[index].constant.lo;
     return SMALTO_OK;

@@ -1,0 +1,2 @@
+# GCC warns of passing vectors that are wider than the processor's. None leaves this file.
+$(BUILD)/tests/policy/wide_kernels.o: SMALTO_CFLAGS += -Wno-psabi
