@@ -350,7 +350,7 @@ TEST(tree_runtimes, loading_keeps_to_its_memory)
     smalto_error error = {0};
     CU_ASSERT(load_within(path, 2 * size, &error) == SMALTO_OK);
     /* Too little for the file, and then for the nodes. */
-    const size_t budgets[] = {size / 2, size + 3 * MAX_STUMPS * 20};
+    const size_t budgets[] = {size / 2, size + 60 * trees.count};
     for (size_t i = 0; i < COUNT_OF(budgets); i++) {
         CHECK(load_within(path, budgets[i], &error) == SMALTO_ERR_INPUT &&
                   strstr(error.message, "MiB of memory") != NULL &&

@@ -23,9 +23,9 @@ import onnxruntime
 from case import Array, Case, Random, chance
 
 KINDS = {"graph": graphs.draw, "ensemble": ensembles.draw, "export": exports.draw}
-USUAL = ["graph:0:2000", "ensemble:0:600", "export:0:150"]
+USUAL = ["graph:0:3000", "ensemble:0:1500", "export:0:200"]
 # The shares of each kind that onnxruntime must run and Smalto must then accept.
-LEAST_COMPARED = {"graph": 0.8, "ensemble": 0.5, "export": 0.95}
+LEAST_COMPARED = {"graph": 0.85, "ensemble": 0.5, "export": 0.95}
 # The share of the points at which the bounds must be narrow, or leave one choice.
 LEAST_NARROW = 0.8
 # Of the boxes about each anchor, relative to its size. On the first only rounding is left to cover.

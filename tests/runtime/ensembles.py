@@ -20,7 +20,15 @@ def grow(random: Random, tree: int, rows: Array, modes: list[str]) -> list[list[
     spacing = pick(random, [1, 2]) if tree >= 5 else 1
 
     def add(depth: int) -> int:
-        node: list[Any] = [tree, len(nodes) * spacing, 0, "LEAF", pick(random, [0.0, 0.0, 0.5]), 0, 0]
+        node: list[Any] = [
+            tree,
+            len(nodes) * spacing,
+            0,
+            "LEAF",
+            pick(random, [0.0, 0.0, 0.5]),
+            0,
+            0,
+        ]
         nodes.append(node)
         if depth > 0 and (chance(random, 0.8) or (tree, len(nodes)) == (0, 1)):
             feature = int(random.integers(rows.shape[1]))
@@ -84,7 +92,9 @@ def draw(random: Random) -> Case:
     settings = draw_lists(random, rows, "class" if classifies else "target", columns, odd)
     usual = ["NONE", "NONE", "SOFTMAX"] if len(columns) > 1 else ["NONE"]
     settings["post_transform"] = pick(random, TRANSFORMS if odd and chance(random, 0.6) else usual)
-    if bases := pick(random, [0, 0, 0, scores, scores, 2 if scores == 2 else 0, 1] if odd else [0, len(columns)]):
+    if bases := pick(
+        random, [0, 0, 0, scores, scores, 2 if scores == 2 else 0, 1] if odd else [0, len(columns)]
+    ):
         settings["base_values"] = (random.integers(-5, 6, size=bases) / 10).tolist()
     labels: list[Any] | None = None
     if classifies:

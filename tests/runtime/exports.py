@@ -74,7 +74,9 @@ def draw(random: Random) -> Case:
     targets = draw_targets(random, rows, classes, text)
     if family != "MLP" and not categorical and chance(random, 0.2):
         rows[:, -1] = 1.7e9 + 1e3 * rows[:, -1]
-    rows = rows.astype(np.float64 if own and classes > 0 and chance(random, 0.2) else np.float32)
+    # onnxruntime cannot load what skl2onnx writes for trees in double precision.
+    double = family == "MLP" and classes == 0 and chance(random, 0.5)
+    rows = rows.astype(np.float64 if double else np.float32)
 
     final = new_estimator(random, family, "Classifier" if classes > 0 else "Regressor")
     scaler = (
@@ -96,6 +98,6 @@ def draw(random: Random) -> Case:
     elif classes > 0:
         case.labels = final.classes_.tolist()
         # Only for these does the file keep what decides the library's own answer.
-        if family in VOTERS and not scaler and rows.dtype == np.float32:
+        if family in VOTERS and not scaler:
             case.peers["scikit-learn"] = fitted.predict
     return case

@@ -498,11 +498,11 @@ static smalto_status read_lists(tree_reader *reader)
     return keep_base(reader, &base);
 }
 
-smalto_status tree_lists_read(tree_summary *summary, const onnx_call *call, const char *prefix)
+smalto_status tree_lists_read(forest *trees, tree_summary *summary, const onnx_call *call,
+                              const char *prefix)
 {
     *summary = (tree_summary){.lowest = SIZE_MAX};
-    tree_reader reader = {
-        .call = call, .prefix = prefix, .trees = &call->in->network->trees, .summary = summary};
+    tree_reader reader = {.call = call, .prefix = prefix, .trees = trees, .summary = summary};
     const smalto_status status = read_lists(&reader);
     free(reader.tree_keys);
     free(reader.node_keys);

@@ -12,10 +12,11 @@ typedef struct {
     bool negative;          /* Whether a weight is. */
 } tree_summary;
 
-/* Fills in the arrays of the policy's forest, and their sizes, for its feature_count and
+/* Fills in the arrays of the forest, and their sizes, for its feature_count and
  * column_count. `prefix` starts the names of the weights' lists. A value for which the file has no
  * weight is NaN. */
-smalto_status tree_lists_read(tree_summary *summary, const onnx_call *call, const char *prefix);
+smalto_status tree_lists_read(forest *trees, tree_summary *summary, const onnx_call *call,
+                              const char *prefix);
 
 static inline smalto_status trees_malformed(const onnx_call *call, const char *what)
 {

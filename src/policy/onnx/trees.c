@@ -47,7 +47,7 @@ static smalto_status read_forest(tree_summary *summary, const onnx_call *call, c
                       .divisor = 1.0,
                       .rounds = rounds,
                       .narrow_features = rounds && x->type != TYPE_FLOAT64};
-    TRY(tree_lists_read(summary, call, prefix));
+    TRY(tree_lists_read(trees, summary, call, prefix));
     if (builder->graph->layer_count > 0 || !builder_are_inputs(builder, x->values, x->count)) {
         TRY(builder_outputs(builder, x->values, x->count));
     }
