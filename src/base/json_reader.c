@@ -328,6 +328,14 @@ const json_value *json_find(const json_value *object, const char *key)
     return NULL;
 }
 
+bool json_get_number(double *number, const json_value *value)
+{
+    *number = value->number;
+    return value->type == JSON_NUMBER ||
+           (value->type == JSON_STRING && value->text[0] != '\0' &&
+            number_parse(number, NULL, value->text) == strlen(value->text) && isfinite(*number));
+}
+
 const char *json_type_name(json_type type)
 {
     static const char *const names[] = {"null", "true or false", "a number",

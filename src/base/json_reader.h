@@ -62,6 +62,9 @@ smalto_status json_parse(const json_value **root, arena *memory, const char *tex
  * no object. */
 const json_value *json_find(const json_value *object, const char *key);
 
+/* Reads a number, which may be in quotes. False for anything else. */
+bool json_get_number(double *number, const json_value *value);
+
 /* "a number", "a list" and so on. */
 const char *json_type_name(json_type type);
 

@@ -113,6 +113,47 @@ size_t number_parse(double *value, bool *exact, const char *text)
     return (size_t)(after - text);
 }
 
+/* Copies a number's digits, without zeros at either end, and returns how many there are. Past
+ * DECIDING_DIGITS, one digit stands for the rest. */
+static size_t significant_digits(char digits[DECIDING_DIGITS + 2], const char *text)
+{
+    size_t count = 0;
+    size_t kept = 0;
+    for (const char *at = text + (*text == '-' || *text == '+'); *at != '\0' && (*at | 0x20) != 'e';
+         at++) {
+        if (!is_digit(*at) || (*at == '0' && (count == 0 || count >= DECIDING_DIGITS))) {
+            continue;
+        }
+        count -= count > DECIDING_DIGITS;
+        digits[count++] = *at;
+        kept = *at != '0' ? count : kept;
+    }
+    digits[kept] = '\0';
+    return kept;
+}
+
+int number_side(const char *text, double nearest)
+{
+    char written[DECIDING_DIGITS + 2];
+    char held[DECIDING_DIGITS + 2];
+    char spelling[DECIDING_DIGITS + NUMBER_TEXT_SIZE];
+    const size_t count = significant_digits(written, text);
+    number_format(spelling, nearest);
+    significant_digits(held, spelling);
+    if (strcmp(written, held) == 0) {
+        return 0;
+    }
+    snprintf(spelling, sizeof spelling, "%.*e", (int)count - 1, nearest);
+    significant_digits(held, spelling);
+    const int order = strcmp(written, held);
+    if (order == 0) {
+        return 0;
+    }
+    /* With 0.99...9 and 1, a power of ten lies between the two. */
+    const bool carried = abs(written[0] - held[0]) == '9' - '1';
+    return ((order > 0) != carried) == (*text != '-') ? 1 : -1;
+}
+
 /* Writes the digits of `whole` so that they stop at `end`, and returns where they start. */
 static char *write_backwards(char *end, uint64_t whole)
 {

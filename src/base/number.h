@@ -14,6 +14,11 @@ enum {
  * are not numbers. Unless it is NULL, *exact is true only if no rounding took place. */
 size_t number_parse(double *value, bool *exact, const char *text);
 
+/* Compares the number that is all of `text` with `nearest`, the finite double that it reads as. The
+ * result is 0 if it is a way to write that double: the shortest, or one rounded correctly to any
+ * number of digits. Otherwise it is -1 if the number is below the double, and 1 if above. */
+int number_side(const char *text, double nearest);
+
 /* Writes the shortest decimal that reads back as the finite `value`, and returns its length. */
 size_t number_format(char text[NUMBER_TEXT_SIZE], double value);
 

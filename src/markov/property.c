@@ -173,8 +173,10 @@ static smalto_status parse_step_bound(parser *self)
     }
     const bool bracketed = take(self, "(");
     double steps;
-    const size_t length = number_parse(&steps, NULL, self->at);
-    if (length == 0 || steps != floor(steps) || steps < !inclusive || steps > MOST_STEPS) {
+    bool exact = false;
+    const size_t length = number_parse(&steps, &exact, self->at);
+    if (length == 0 || !exact || steps != floor(steps) || steps < !inclusive ||
+        steps > MOST_STEPS) {
         return expected(self, inclusive ? "a whole number of steps from 0 to 1e15"
                                         : "a whole number of steps from 1 to 1e15");
     }

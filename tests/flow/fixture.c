@@ -90,11 +90,10 @@ static int derivatives(double time, const double *state, double *rates, void *co
 
 bool ode_simulate(ode *self, double slots[ODE_SLOTS], size_t periods)
 {
-    gsl_set_error_handler_off();
     simulation run = {self, slots[ODE_CONTROL]};
     const gsl_odeiv2_system system = {derivatives, NULL, flow_count(self->plant), &run};
-    gsl_odeiv2_driver *driver =
-        gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rk8pd, 1e-3, 1e-14, 1e-14);
+    gsl_odeiv2_driver *driver = gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rk8pd,
+                                                              1e-3 * self->period, 1e-14, 1e-14);
     REQUIRE(driver != NULL);
     gsl_odeiv2_driver_set_hmax(driver, self->period / 16.0);
     gsl_odeiv2_driver_set_nmax(driver, 5000);

@@ -150,6 +150,7 @@ TEST(check, bad_properties_are_refused_with_place_and_remedy)
         {"R=? [ F \"fail\" ]", "1:1: expected P,"},
         {"Pmax=? [ F>=2 \"fail\" ]", "1:11: expected a step bound"},
         {"Pmax=? [ F<=1.5 \"fail\" ]", "whole number of steps"},
+        {"Pmax=? [ F<=1.99999999999999999999 \"fail\" ]", "whole number of steps"},
         {"P<=1.5 [ F \"fail\" ]", "between 0 and 1"},
         {"Pmax=? [ \"init\" W \"fail\" ]", "expected 'U'"},
         {"Pmax=? [\n F \"fail\"", "2:10: expected ']', but the text ends"},

@@ -173,3 +173,16 @@ TEST(counterexample, replay_refuses_what_the_model_cannot_do)
     }
     model_free(loop);
 }
+
+TEST(counterexample, a_scenario_may_have_quoted_numbers_and_null)
+{
+    model *loop = sketch_load(SLIP("'probability': 0.1"), NULL);
+    const char *path = sketch_save(
+        "run.json", "{'format': '1', 'set': null, 'start': {'x': '1.75'}, 'trace': [{'action': "
+                    "null, 'faults': [{'index': '0', 'kind': 'Replace'}]}]}");
+    replay again;
+    REQUIRE(replay_file(&again, loop, path, NULL, NULL) == SMALTO_OK);
+    CU_ASSERT(again.run.trace.end == RUN_FAILED && again.run.trace.rows[1].state[0] == 2.75);
+    replay_free(&again);
+    model_free(loop);
+}

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "model/sketch.h"
+#include "policy/onnx_writer.h"
 
 typedef struct {
     const char *members;
@@ -180,4 +181,18 @@ TEST(run, trace_records_choice_and_faults)
     CU_ASSERT(trace.samples[4] == 1.5 && trace.samples[5] == 1.0 && trace.samples[7] == 1.5);
     run_trace_free(&trace);
     model_free(loop);
+}
+
+TEST(run, a_tie_goes_as_the_files_argmax_says)
+{
+    static const char *const graphs[] = {"input x 2; y = ArgMax x",
+                                         "input x 2; y = ArgMax x select_last_index=1"};
+    for (size_t last = 0; last < COUNT_OF(graphs); last++) {
+        (void)test_write_onnx("net.onnx", graphs[last]);
+        model *loop = sketch_load("'controller': {'network': 'net.onnx', 'inputs': ['x', 'x'], "
+                                  "'select': 'argmax'}, " SKETCH_TWO_ACTIONS,
+                                  NULL);
+        CU_ASSERT(sketch_run(NULL, loop, 1) == (last ? RUN_FAILED : RUN_SURVIVED));
+        model_free(loop);
+    }
 }

@@ -110,3 +110,29 @@ TEST(shield_file, the_identity_follows_the_shields_bytes)
     model_free(loop);
     packet_free(&message);
 }
+
+TEST(shield_file, an_end_keeps_its_double_or_all_its_digits)
+{
+    const struct {
+        const char *ends;
+        interval held;
+    } cases[] = {
+        {"0.1, 0.3", {0.1, 0.3}},
+        {"0.29999999999999999, 5.6843418860808020", {0.3, 5.684341886080802}},
+        {"5.684341886080802e-14, 0.1000000000000000055511151231257827", {0x1p-44, 0.1}},
+        {"1.00000000000000000001, '1.99999999999999999999'", {step_up(1.0), step_down(2.0)}},
+        {"0.99999999999999999999, 10.0000000000000000001", {1.0, 10.0}},
+        {"-0.99999999999999999999, -1e-400", {step_up(-1.0), -DBL_TRUE_MIN}},
+        {"9007199254740993, 9007199254740995", {0x1p53 + 2.0, 0x1p53 + 2.0}},
+        {"-0.0, 0e5", {0.0, 0.0}}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text,
+                       REGION("'box': {'x': [%s]}, 'steps': null, 'allow': ['up']"), cases[i].ends);
+        model *loop = sketch_load("", &(model_overrides){.shield = sketch_save("s.json", text)});
+        const interval side = loop->shield->boxes[0];
+        CHECK(side.lo == cases[i].held.lo && side.hi == cases[i].held.hi, "%s gave %a and %a",
+              cases[i].ends, side.lo, side.hi);
+        model_free(loop);
+    }
+}

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "analysis/counterexample/script.h"
 #include "base/array.h"
 #include "base/json_reader.h"
-#include "base/number.h"
 #include "base/suggest.h"
 #include "system/load.h"
 
@@ -40,14 +40,20 @@ static smalto_status expect(const reader *in, const json_value *value, json_type
     return SMALTO_OK;
 }
 
+/* A number, which may be in quotes. */
+static smalto_status read_number(double *number, const reader *in, const json_value *value)
+{
+    return json_get_number(number, value) ? SMALTO_OK : expect(in, value, JSON_NUMBER);
+}
+
 static smalto_status require(const json_value **member, const reader *in, const json_value *object,
-                             const char *key, json_type type)
+                             const char *key)
 {
     *member = json_find(object, key);
     if (*member == NULL) {
         return REFUSE(in, object, "\"%s\" is missing" WRONG_MODEL, key);
     }
-    return expect(in, *member, type);
+    return SMALTO_OK;
 }
 
 /* Other keys are passed over, since later releases may add some. But one that resembles a missing
@@ -74,8 +80,9 @@ static smalto_status find_run(const json_value **run, const reader *in, const js
                       "the model unsafe");
     }
     const json_value *format = json_find(*run, "format");
-    TRY(expect(in, format, JSON_NUMBER));
-    if (format != NULL && format->number != COUNTEREXAMPLE_FORMAT) {
+    double number = COUNTEREXAMPLE_FORMAT;
+    TRY(format != NULL ? read_number(&number, in, format) : SMALTO_OK);
+    if (number != COUNTEREXAMPLE_FORMAT) {
         return REFUSE(in, format, "this Smalto reads only runs in format %d; upgrade it",
                       COUNTEREXAMPLE_FORMAT);
     }
@@ -120,14 +127,15 @@ static smalto_status read_start(double *start, const reader *in, const json_valu
 {
     const model *loop = in->draws.loop;
     const json_value *object = NULL;
-    TRY(require(&object, in, run, "start", JSON_OBJECT));
+    TRY(require(&object, in, run, "start"));
+    TRY(expect(in, object, JSON_OBJECT));
     for (size_t i = 0; i < loop->state_count; i++) {
         const json_value *value = NULL;
-        TRY(require(&value, in, object, loop->variables[i].name, JSON_NUMBER));
-        if (loop->variables[i].kind == VARIABLE_INTEGER && value->number != floor(value->number)) {
+        TRY(require(&value, in, object, loop->variables[i].name));
+        TRY(read_number(&start[i], in, value));
+        if (loop->variables[i].kind == VARIABLE_INTEGER && start[i] != floor(start[i])) {
             return REFUSE(in, value, "this variable is an integer; give a whole number");
         }
-        start[i] = value->number;
     }
     if (object->count != loop->state_count) {
         return REFUSE(in, object, "it has variables that the model lacks" WRONG_MODEL);
@@ -155,11 +163,12 @@ static smalto_status read_noise(double *line, const reader *in, const json_value
         while (i < loop->noise_count && strcmp(loop->noises[i].name, value->key) != 0) {
             i++;
         }
-        TRY(expect(in, value, JSON_NUMBER));
-        if (i == loop->noise_count || !can_take(&loop->noises[i], value->number)) {
+        double number = 0.0;
+        TRY(read_number(&number, in, value));
+        if (i == loop->noise_count || !can_take(&loop->noises[i], number)) {
             return REFUSE(in, value, "the model has no such noise with such a value" WRONG_MODEL);
         }
-        line[i] = value->number;
+        line[i] = number;
     }
     return SMALTO_OK;
 }
@@ -187,12 +196,13 @@ static smalto_status read_fault(double *line, const reader *in, const json_value
     const json_value *index = NULL;
     const json_value *kind = json_find(entry, "kind");
     TRY(expect(in, entry, JSON_OBJECT));
-    TRY(require(&index, in, entry, "index", JSON_NUMBER));
+    TRY(require(&index, in, entry, "index"));
     TRY(expect(in, kind, JSON_STRING));
-    const double x = index->number;
+    double x = 0.0;
+    TRY(read_number(&x, in, index));
     if (x < 0.0 || x >= (double)loop->fault_count || x != floor(x) ||
         (kind != NULL &&
-         strcmp(kind->text, model_fault_kind_name(loop->faults[(size_t)x].kind)) != 0)) {
+         strcasecmp(kind->text, model_fault_kind_name(loop->faults[(size_t)x].kind)) != 0)) {
         return REFUSE(in, entry, "the model has no such fault" WRONG_MODEL);
     }
     line[in->draws.struck + (size_t)x] = 1.0;

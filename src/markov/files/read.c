@@ -74,7 +74,10 @@ static smalto_status read_labels_beside(mdp *model, read_notes *notes, const cha
     if (beside == NULL) {
         return FAIL_MEMORY(error);
     }
-    stpcpy(stpncpy(beside, path, stem), strcmp(path + stem, ".TRA") == 0 ? ".LAB" : ".lab");
+    stpcpy(stpncpy(beside, path, stem), ".LAB");
+    if (access(beside, F_OK) != 0 || strcmp(path + stem, ".TRA") != 0) {
+        stpcpy(beside + stem, ".lab");
+    }
     const smalto_status status = read_label_file(model, notes, beside, error);
     free(beside);
     return status;

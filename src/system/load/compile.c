@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/number.h"
 #include "system/load/loader.h"
 
 /* The format comes first, since a later one may have keys that we would call unknown. */
@@ -13,9 +12,8 @@ static smalto_status check_format(loader *self)
     if (format == NULL) {
         return SMALTO_OK;
     }
-    double number = format->type == JSON_NUMBER ? format->number : 0.0;
-    if (format->type == JSON_STRING &&
-        number_parse(&number, NULL, format->text) != strlen(format->text)) {
+    double number = 0.0;
+    if (!json_get_number(&number, format)) {
         number = 0.0;
     }
     if (number > LOAD_FORMAT) {

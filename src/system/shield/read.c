@@ -74,12 +74,22 @@ static smalto_status check_keys(reader *in, const json_value *object, const voca
 /* A number, which may be in quotes. */
 static smalto_status read_number(double *number, reader *in, const json_value *value)
 {
-    if (value->type == JSON_STRING && value->text[0] != '\0' &&
-        number_parse(number, NULL, value->text) == strlen(value->text) && isfinite(*number)) {
+    return json_get_number(number, value) ? SMALTO_OK : expect(in, value, JSON_NUMBER);
+}
+
+/* The table's ends are doubles. Digits that spell no double lie strictly between two, and the end
+ * becomes the inner one: no double changes sides, and an enclosure of a number between the two has
+ * a part on each. `inward` is 1 for a lower end and -1 for an upper one. */
+static smalto_status read_end(double *end, reader *in, const json_value *value, int inward)
+{
+    if (value->type == JSON_NULL) {
         return SMALTO_OK;
     }
-    *number = value->number;
-    return expect(in, value, JSON_NUMBER);
+    TRY(read_number(end, in, value));
+    if (number_side(value->text, *end) == inward && fabs(*end) < DBL_MAX) {
+        *end = inward > 0 ? step_up(*end) : step_down(*end);
+    }
+    return SMALTO_OK;
 }
 
 /* The format comes first, since a later one may have keys that we would call unknown. */
@@ -176,12 +186,8 @@ static smalto_status read_side(interval *side, reader *in, const json_value *end
     if (ends->type != JSON_ARRAY || ends->count != 2) {
         return REFUSE(in, ends, "expected [lo, hi], with null for an open end");
     }
-    if (ends->first->type != JSON_NULL) {
-        TRY(read_number(&side->lo, in, ends->first));
-    }
-    if (ends->first->next->type != JSON_NULL) {
-        TRY(read_number(&side->hi, in, ends->first->next));
-    }
+    TRY(read_end(&side->lo, in, ends->first, 1));
+    TRY(read_end(&side->hi, in, ends->first->next, -1));
     if (side->lo > side->hi) {
         return REFUSE(in, ends, "the range is empty; put its lower end first");
     }
