@@ -1,5 +1,7 @@
 #include "policy/head.h"
 
+#include "numeric/line.h"
+
 void head_add_step(head_rounding *head, const float_format *format, bool underflows)
 {
     if (format != NULL) {
@@ -27,7 +29,7 @@ static void widen(affine *form, double error, double share)
     const double up = error + share * fabs(before.hi);
     affine_shift(form, form, (interval){-greater(down, up), greater(down, up)});
     if (share < 1.0) {
-        form->range = interval_meet(form->range, interval_add(before, (interval){-down, up}));
+        form->range = affine_narrowed(form->range, interval_add(before, (interval){-down, up}));
     }
 }
 
@@ -58,6 +60,6 @@ void head_round_output(affine *output, const head_rounding *head, size_t count, 
         const double lost = 2.0 * head->tiny * factor.hi;
         affine_scale(output, output, factor);
         affine_shift(output, output, (interval){-lost, lost});
-        output->range.lo = greater(output->range.lo, 0.0);
+        output->range = affine_narrowed(output->range, (interval){0.0, INFINITY});
     }
 }

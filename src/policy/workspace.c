@@ -154,7 +154,7 @@ static void round_to_whole(affine *input, interval type)
         affine_constant(input, interval_whole());
     } else if (!interval_is_point(wholes)) {
         affine_shift(input, input, (interval){-1.0, 1.0});
-        input->range = interval_meet(input->range, wholes);
+        input->range = wholes;
     }
 }
 

@@ -288,6 +288,38 @@ TEST(network_bounds, contain_the_true_values_under_every_kernel)
     CU_ASSERT(tried > 10000);
 }
 
+static bool is_proper(const affine *form)
+{
+    return form->range.lo <= form->range.hi && form->error >= 0.0 && isfinite(form->centre);
+}
+
+TEST(network_bounds, are_proper_forms_on_empty_sets)
+{
+    static plain_network net;
+    test_random random = {9};
+    for (size_t round = 0; round < 120; round++) {
+        make_random(&net, &random, 2 + round % 4);
+        test_policy loaded = load(&net, ARITHMETIC_DECLARED);
+        affine *inputs[MAX_WIDTH];
+        /* All inputs follow one symbol, but their ranges are different parts of its span. */
+        for (size_t i = 0; i < net.widths[0]; i++) {
+            const double from = test_uniform(&random, -1.2, 1.0);
+            inputs[i] = test_form(&loaded);
+            affine_symbol(inputs[i], (interval){-1, 1}, 0);
+            inputs[i]->range = (interval){from, from + test_uniform(&random, 0, 0.2)};
+        }
+        affine *form = test_form(&loaded);
+        policy_bound(loaded.space, (const affine *const *)inputs);
+        for (size_t i = 0; i < net.widths[net.depth]; i++) {
+            policy_output(form, loaded.space, i);
+            CU_ASSERT(is_proper(form));
+            policy_difference(form, loaded.space, i, 0);
+            CU_ASSERT(is_proper(form));
+        }
+        test_unload(loaded);
+    }
+}
+
 /* The width of the bounds on a box of two inputs, over the width seen at its corners and middle. */
 static double excess(test_policy *loaded, const plain_network *net, test_random *random,
                      double width)

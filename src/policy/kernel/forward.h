@@ -157,8 +157,11 @@ INLINE void enclose(vector_sum *sums, const network_sweep *sweep, size_t index, 
         const vector centre = load(sweep->coefficients[0] + index + v * LANES);
         sums[v].magnitude = magnitude(centre) + boxes[v] + errors[v];
         const vector rest = multiply_add(splat(sweep->rounding), sums[v].magnitude, errors[v]);
-        sums[v].lo = centre - (smaller(reaches[v] - shifts[v], boxes[v]) + rest);
-        sums[v].hi = centre + (smaller(reaches[v] + shifts[v], boxes[v]) + rest);
+        const vector lo = centre - (smaller(reaches[v] - shifts[v], boxes[v]) + rest);
+        const vector hi = centre + (smaller(reaches[v] + shifts[v], boxes[v]) + rest);
+        /* The ends cross only on an empty set, where any proper interval is right. */
+        sums[v].lo = smaller(hi, lo);
+        sums[v].hi = larger(lo, hi);
     }
 }
 

@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "numeric/line.h"
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
 
-/* The comparisons leave the range alone where overflow has given NaN. */
+/* It leaves the range alone where overflow has given NaN, or the set is empty. */
 static void narrow(interval *range, const network_sweep *sweep, double centre, double radius)
 {
     const double reach = radius + (sweep->rounding * (fabs(centre) + radius) + SWEEP_FLOOR);
-    range->lo = centre - reach > range->lo ? centre - reach : range->lo;
-    range->hi = centre + reach < range->hi ? centre + reach : range->hi;
+    *range = affine_narrowed(*range, (interval){centre - reach, centre + reach});
 }
 
 /* Writes `sum` plus the inputs times their factors as a form over the symbols. */
@@ -40,7 +40,7 @@ static void substitute_inputs(affine *out, network_sweep *sweep, kernel_sum sum,
     narrow(&range, sweep, out->centre, radius + out->error);
     narrow(&range, sweep, middle, box);
     out->range = range;
-    (void)INVARIANT(out->error >= 0.0 && !isnan(range.lo) && !isnan(range.hi));
+    (void)INVARIANT(out->error >= 0.0 && range.lo <= range.hi);
 }
 
 /* Bounds the weighted sum of the arguments of one or two distinct outputs' activations. */
@@ -115,7 +115,8 @@ static void apply_line(affine *form, const network_sweep *sweep, activation_line
     affine_tighten(form);
 }
 
-/* Whether the form holds where all symbols are 0. Its error also allows for evaluating there. */
+/* Whether the form holds where all symbols are 0, if the set has such a state. Its error also
+ * allows for evaluating there. */
 static bool holds_at_centre(const affine *out, network_sweep *sweep, size_t index)
 {
     double *centre = sweep->factor;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "numeric/line.h"
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
 
@@ -28,8 +29,10 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     const double rounding = sweep->rounding + (double)sweep->symbol_count * 0x1p-52;
     const double radius = sweep->form_error[index] + input->error;
     const double charge = rounding * (fabs(input->centre) + radius) + SWEEP_FLOOR;
-    const double lo = greater(input->centre - (radius + charge), input->range.lo);
-    const double hi = lesser(input->centre + (radius + charge), input->range.hi);
+    const interval span = {input->centre - (radius + charge), input->centre + (radius + charge)};
+    const interval box = affine_narrowed(input->range, span);
+    const double lo = box.lo;
+    const double hi = box.hi;
     if (!(fabs(lo) < SWEEP_CEILING && fabs(hi) < SWEEP_CEILING)) {
         return false;
     }
