@@ -48,13 +48,13 @@ static inline interval saving_get_proved(packet *record, saved_format format)
 /* What a cell holds besides its bounds. All of it shares one count. */
 typedef struct {
     unsigned detail; /* Below 128. */
-    unsigned notes;  /* The method's STEP_NOTE bits, below 256. */
+    unsigned notes;  /* The method's STEP_NOTE bits. Only those below 256 are saved. */
     unsigned part;   /* An invariant_part. */
 } saved_marks;
 
 static inline void saving_put_marks(record_writer *writer, saved_marks marks)
 {
-    record_put_count(writer, marks.detail | marks.notes << 7U | marks.part << 15U);
+    record_put_count(writer, marks.detail | (marks.notes & 0xffU) << 7U | marks.part << 15U);
 }
 
 static inline saved_marks saving_get_marks(packet *record, saved_format format)

@@ -56,7 +56,7 @@ static void print_text(const export_result *result, const char *folder)
         terminal_print("  Lower bounds of 0  %zu, written as 1e-300 since %s refuses 0\n", zeros,
                        drn ? "Storm" : "PRISM");
     }
-    summary_write_notes_text(stdout, found->notes | summary_model_notes(loop));
+    summary_write_notes_text(stdout, loop, found->notes | summary_model_notes(loop));
     terminal_print("\n%s, model.props and cells.csv are in %s\n",
                    export_file(result->options.format, 0), folder);
 }

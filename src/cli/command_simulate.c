@@ -57,7 +57,7 @@ static size_t list_notes(phrase notes[MOST_NOTES], const findings *all)
         notes[count++] = phrase_of("The network's outputs were taken without output_error.");
     }
     if (model_ignores_inputs(all->loop)) {
-        notes[count++] = phrase_of("%s", summary_note(NOTE_IGNORES_INPUTS));
+        notes[count++] = summary_note(all->loop, NOTE_IGNORES_INPUTS, NOTE_IGNORES_INPUTS);
     }
     if (ends[RUN_UNDEFINED] > 0) {
         notes[count++] = phrase_of("In %" PRIu64 " of the runs a needed expression had no value, "

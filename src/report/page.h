@@ -57,7 +57,7 @@ void page_assumptions(FILE *stream, const model *loop);
 void page_bindings(FILE *stream, const model *loop);
 
 /* Says what the STEP_NOTE bits mean. */
-void page_notes(FILE *stream, unsigned notes);
+void page_notes(FILE *stream, const model *loop, unsigned notes);
 
 typedef struct {
     const refine_options *options;

@@ -217,11 +217,12 @@ void page_assumptions(FILE *stream, const model *loop)
     page_bindings(stream, loop);
 }
 
-void page_notes(FILE *stream, unsigned notes)
+void page_notes(FILE *stream, const model *loop, unsigned notes)
 {
     for (unsigned bit = 1; bit != 0 && bit <= notes; bit <<= 1) {
-        if ((notes & bit) != 0 && summary_note(bit) != NULL) {
-            page_print(stream, "<p><strong>Note.</strong> %s</p>\n", summary_note(bit));
+        const phrase note = summary_note(loop, notes, bit);
+        if (note.text[0] != '\0') {
+            page_print(stream, "<p><strong>Note.</strong> %s</p>\n", note.text);
         }
     }
 }

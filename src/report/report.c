@@ -59,7 +59,7 @@ static smalto_status write_page(output *group, const report *job, const text_buf
     TRY(page_begin(&stream, group, loop, "verify", error));
     page_findings(stream, loop, result);
     page_assumptions(stream, loop);
-    page_notes(stream, result->notes | summary_model_notes(loop));
+    page_notes(stream, loop, result->notes | summary_model_notes(loop));
     if (job->found.interrupted) {
         page_print(stream, "<p><strong>Interrupted.</strong> The bounds are sound, but this page "
                            "leaves out the parts that take further work.</p>\n");

@@ -37,7 +37,7 @@ static void write_best(json_writer *json, const shield_result *result)
     json_count(json, "cells", best->map.count);
     json_text(json, "stopped", stop_reason_name(best->stopped));
     json_number(json, "work", (double)best->work / 1e9);
-    summary_write_notes(json, best->notes);
+    summary_write_notes(json, result->loop, best->notes);
     json_close(json);
 }
 

@@ -60,7 +60,7 @@ static void write_findings(FILE *stream, const shield_result *result)
                "or the faults of the step to come.</p>\n",
                phrase_horizon(loop).text, phrase_threshold(loop).text);
     page_assumptions(stream, loop);
-    page_notes(stream, shield_notes(result));
+    page_notes(stream, result->loop, shield_notes(result));
 }
 
 static smalto_status write_avoidable(FILE *stream, const folder *job, smalto_error *error)

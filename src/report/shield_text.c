@@ -235,5 +235,5 @@ void shield_write_text(FILE *stream, const shield_result *result)
     if (*advice.text != '\0') {
         write_paragraph(stream, advice);
     }
-    summary_write_notes_text(stream, shield_notes(result));
+    summary_write_notes_text(stream, result->loop, shield_notes(result));
 }

@@ -104,23 +104,22 @@ void summary_write_provenance(json_writer *json, const model *loop, const verify
 
 static const struct {
     unsigned bit;
-    const char *name, *meaning;
+    const char *name, *meaning, *consequence;
 } notes[] = {
-    {STEP_NOTE_UNDEFINED, "undefined",
-     "Some runs need an expression that has no value, such as log(-1) or 1/0. They count as "
-     "failed."},
+    {STEP_NOTE_UNDEFINED, "undefined", "Some runs need an expression that has no value",
+     "They count as failed."},
     {STEP_NOTE_MAYBE_UNDEFINED, "maybe_undefined",
-     "Some runs may need an expression that has no value, such as log(-1) or 1/0. The upper bounds "
-     "count them as failed."},
+     "Some runs may need an expression that has no value",
+     "The upper bounds count them as failed."},
     {STEP_NOTE_DIVERGED, "diverged",
-     "The ODE's solution could not be enclosed for some runs; it may grow without bound. The upper "
-     "bounds count them as failed."},
+     "The ODE's solution could not be enclosed for some runs; it may grow without bound",
+     "The upper bounds count them as failed."},
     {STEP_NOTE_STIFF, "stiff",
-     "The ODE needed too many integration steps for some runs; it may be stiff. The upper bounds "
-     "count them as failed."},
+     "The ODE needed too many integration steps for some runs; it may be stiff",
+     "The upper bounds count them as failed."},
     {NOTE_IGNORES_INPUTS, "ignores_inputs",
-     "The controller's outputs ignore all of its network's inputs. Check that the right network "
-     "and the right output are read."},
+     "The controller's outputs ignore all of its network's inputs",
+     "Check that the right network and the right output are read."},
 };
 
 unsigned summary_model_notes(const model *loop)
@@ -128,24 +127,32 @@ unsigned summary_model_notes(const model *loop)
     return model_ignores_inputs(loop) ? NOTE_IGNORES_INPUTS : 0;
 }
 
-const char *summary_note(unsigned bit)
+phrase summary_note(const model *loop, unsigned bits, unsigned bit)
 {
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
-        if (notes[i].bit == bit) {
-            return notes[i].meaning;
+        if (notes[i].bit != (bits & bit)) {
+            continue;
         }
+        const bool undefined = bit == STEP_NOTE_UNDEFINED || bit == STEP_NOTE_MAYBE_UNDEFINED;
+        /* A saved run keeps no blame, so then any hazard may be the cause. */
+        const listing causes = model_list_hazards(loop, bits >> BLAME_FIRST_BIT != 0 ? bits : ~0U);
+        if (!undefined || causes.count == 0) {
+            return phrase_of("%s. %s", notes[i].meaning, notes[i].consequence);
+        }
+        return phrase_of("%s%s %s. %s", notes[i].meaning, causes.count == 1 ? ":" : ", among",
+                         causes.text, notes[i].consequence);
     }
-    return NULL;
+    return phrase_of("%s", "");
 }
 
-void summary_write_notes(json_writer *json, unsigned bits)
+void summary_write_notes(json_writer *json, const model *loop, unsigned bits)
 {
     json_array(json, "notes");
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if ((bits & notes[i].bit) != 0) {
             json_object(json, NULL);
             json_text(json, "kind", notes[i].name);
-            json_text(json, "message", notes[i].meaning);
+            json_text(json, "message", summary_note(loop, bits, notes[i].bit).text);
             json_close(json);
         }
     }
@@ -185,7 +192,7 @@ static void write_summary(json_writer *json, const verify_result *result, const 
     json_number(json, "work", (double)found->work / 1e9);
     summary_write_audit(json, result->audit);
     json_text(json, "method", found->used->name);
-    summary_write_notes(json, found->notes | summary_model_notes(loop));
+    summary_write_notes(json, loop, found->notes | summary_model_notes(loop));
     if (loop->endless) {
         json_count(json, "invariant_boxes", found->invariant.count);
     }

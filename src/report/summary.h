@@ -10,7 +10,7 @@
 
 /* A bit to go with the STEP_NOTE bits, and clear of them. */
 enum {
-    NOTE_IGNORES_INPUTS = 1 << 30
+    NOTE_IGNORES_INPUTS = 1 << (BLAME_FIRST_BIT - 1)
 };
 
 /* The bits that the model earns by itself. */
@@ -28,7 +28,7 @@ void summary_write_question(json_writer *json, const model *loop);
 /* ...`audit`... */
 void summary_write_audit(json_writer *json, audit_tally audit);
 /* ...`notes`, from STEP_NOTE bits... */
-void summary_write_notes(json_writer *json, unsigned bits);
+void summary_write_notes(json_writer *json, const model *loop, unsigned bits);
 /* ...`inputs`... */
 void summary_write_inputs(json_writer *json, const model *loop);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
@@ -41,9 +41,9 @@ void summary_write_text(FILE *stream, const verify_result *result);
 void summary_write_paragraph(FILE *stream, phrase words);
 
 /* The part of it that explains STEP_NOTE bits. */
-void summary_write_notes_text(FILE *stream, unsigned bits);
+void summary_write_notes_text(FILE *stream, const model *loop, unsigned bits);
 
-/* What one STEP_NOTE bit means for the bounds, in whole sentences; NULL for any other number. */
-const char *summary_note(unsigned bit);
+/* What `bit` means for the bounds, in whole sentences; empty unless it is a note among `bits`. */
+phrase summary_note(const model *loop, unsigned bits, unsigned bit);
 
 #endif

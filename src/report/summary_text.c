@@ -187,17 +187,19 @@ void summary_write_text(FILE *stream, const verify_result *result)
             stream, phrase_of("Note: the saved run has format 1, whose bounds may be wrong. Its "
                               "cells were kept, and the bounds above were proved again."));
     }
-    summary_write_notes_text(stream, found->notes | summary_model_notes(result->loop));
+    summary_write_notes_text(stream, result->loop,
+                             found->notes | summary_model_notes(result->loop));
 }
 
-void summary_write_notes_text(FILE *stream, unsigned bits)
+void summary_write_notes_text(FILE *stream, const model *loop, unsigned bits)
 {
     if ((bits & STEP_NOTE_UNDEFINED) != 0) {
         bits &= ~(unsigned)STEP_NOTE_MAYBE_UNDEFINED;
     }
     for (unsigned bit = 1; bit != 0 && bit <= bits; bit <<= 1) {
-        if ((bits & bit) != 0 && summary_note(bit) != NULL) {
-            summary_write_paragraph(stream, phrase_of("Note: %s", summary_note(bit)));
+        const phrase note = summary_note(loop, bits, bit);
+        if (note.text[0] != '\0') {
+            summary_write_paragraph(stream, phrase_of("Note: %s", note.text));
         }
     }
 }

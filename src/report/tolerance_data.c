@@ -80,7 +80,7 @@ void tolerance_write_json(FILE *stream, const tolerance_result *result)
     json_number(&json, "seconds", round(result->seconds * 1e3) / 1e3);
     json_number(&json, "work", round(result->work * 1e6) / 1e6);
     summary_write_audit(&json, result->audit);
-    summary_write_notes(&json, tolerance_notes(result));
+    summary_write_notes(&json, loop, tolerance_notes(result));
     summary_write_provenance(&json, loop, &options->verify);
     json_end(&json);
 }

@@ -124,7 +124,7 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
     for (size_t i = 1; i < result->count; i++) {
         page_bindings(stream, loops[i]);
     }
-    page_notes(stream, tolerance_notes(result));
+    page_notes(stream, result->findings[0].loop, tolerance_notes(result));
     page_section(stream, "tolerance", "Tolerance");
     page_print(stream, "<p>The bounds are proved at the marked values; the bands only join them. "
                        "The safe range above is proved for every value in it.</p>\n"

@@ -194,5 +194,5 @@ void tolerance_write_text(FILE *stream, const tolerance_result *result)
     if (advice != NULL) {
         fprintf(stream, "\n%s\n", advice);
     }
-    summary_write_notes_text(stream, tolerance_notes(result));
+    summary_write_notes_text(stream, result->findings[0].loop, tolerance_notes(result));
 }

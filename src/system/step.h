@@ -69,7 +69,8 @@ typedef struct {
 /* Cuts a slice of normal or uniform noise into grains, in order. */
 void step_grind_slice(slice_grain grains[SLICE_GRAINS], const model_noise *noise, interval span);
 
-/* Why runs were counted as failed or unknown. */
+/* Why runs were counted as failed or unknown. The first two come with the blame of the hazards
+ * that may be the cause; see model.h. */
 enum {
     STEP_NOTE_UNDEFINED = 1,       /* A needed expression had no value. */
     STEP_NOTE_MAYBE_UNDEFINED = 2, /* It may have had none. */

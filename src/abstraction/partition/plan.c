@@ -479,7 +479,7 @@ void planner_test(planner *self, node_id leaf)
     cell->tested = true;
     /* A cell that is not tested again has the same reason to fail as its parent. */
     const unsigned kept = cell->on_arrival == MAY_FAIL ? cell->notes : 0;
-    cell->notes = (uint8_t)(kept | stepper_take_notes(self->runner));
+    cell->notes = kept | stepper_take_notes(self->runner);
     space->nodes[leaf].over = !self->ghostly && (cell->on_arrival & MAY_GO_ON) == 0;
 }
 
@@ -535,7 +535,7 @@ plan_outcome planner_step(planner *self, node_id leaf, plan_limits limits)
     }
     tree_cell *cell = &space->cells[leaf];
     cell->finest = cell->finest || self->too_large;
-    cell->notes |= (uint8_t)stepper_take_notes(self->runner);
+    cell->notes |= stepper_take_notes(self->runner);
     if (self->plain && self->action != SEVERAL_ACTIONS) {
         cell->action = self->action;
     }

@@ -39,8 +39,8 @@ typedef struct {
     uint32_t state;                 /* In the latest game, or GAME_UNKNOWN. */
     uint32_t depth;                 /* The fewest steps to get here in that game. */
     uint32_t action;                /* The controller's choice all over the cell. */
+    uint32_t notes;                 /* STEP_NOTE bits. */
     uint8_t on_arrival, at_horizon; /* MAY bits. */
-    uint8_t notes;                  /* STEP_NOTE bits. */
     uint8_t detail;                 /* Of its noise. */
     bool finest : 1;                /* A higher detail gives too large a plan. */
     bool tested : 1;                /* The MAY bits are its own. */

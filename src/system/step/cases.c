@@ -59,12 +59,13 @@ static bool store_results(stepper *self, frame *runs, const tape *code, size_t f
 
 /* Adds the branch on which an expression has no value, if there is one. */
 static size_t add_undefined(stepper *self, size_t count, const frame *runs, fork_branch branch,
-                            tape_outcome outcome)
+                            tape_outcome outcome, unsigned blame)
 {
     if (outcome == TAPE_DEFINED) {
         return count;
     }
     self->notes |= outcome == TAPE_UNDEFINED ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
+    self->notes |= blame;
     branch.next = frame_ended(self, runs, FORK_FAILED);
     self->cases[count] = branch;
     return count + 1;
@@ -85,7 +86,7 @@ bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code,
             return !store_results(self, runs, code, first) && fork_end(fork, FORK_UNKNOWN);
         }
         fork_branch branch = guarded_branch(self, &forks);
-        count = add_undefined(self, count, runs, branch, outcome);
+        count = add_undefined(self, count, runs, branch, outcome, tape_latest_blame(self->tapes));
         if (outcome != TAPE_UNDEFINED) {
             branch.next = frame_copy(self, runs);
             if (branch.next == NULL || !store_results(self, branch.next, code, first)) {
@@ -129,7 +130,7 @@ bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
             return false;
         }
         fork_branch branch = guarded_branch(self, &forks);
-        count = add_undefined(self, count, runs, branch, outcome);
+        count = add_undefined(self, count, runs, branch, outcome, tape_latest_blame(self->tapes));
         for (size_t side = 0; side < 2; side++) {
             if (!interval_contains(truth, (double)side)) {
                 continue;
@@ -171,8 +172,11 @@ bool cases_whole(step_fork *fork, stepper *self, frame *runs, size_t slot, bool 
 {
     const interval range = runs->slot[slot]->range;
     const interval values = {ceil(range.lo), floor(range.hi)};
+    const model *loop = self->loop;
+    const unsigned blame =
+        slot < loop->state_count ? loop->variables[slot].blame : loop->controller.action_blame;
     if (values.lo > values.hi) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, blame);
     }
     if (interval_is_point(range)) {
         return false;
@@ -184,7 +188,7 @@ bool cases_whole(step_fork *fork, stepper *self, frame *runs, size_t slot, bool 
     for (; values.lo + (double)count <= values.hi; count++) {
         self->cases[count] = whole_branch(self, runs, slot, values.lo + (double)count);
     }
-    count =
-        add_undefined(self, count, runs, (fork_branch){0}, proved ? TAPE_DEFINED : TAPE_PARTIAL);
+    count = add_undefined(self, count, runs, (fork_branch){0}, proved ? TAPE_DEFINED : TAPE_PARTIAL,
+                          blame);
     return fork_of_cases(fork, self, FORK_CASES, count);
 }

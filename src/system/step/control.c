@@ -132,7 +132,7 @@ bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at
     }
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, self->loop->controller.mode_blame);
     }
     const size_t favourite = policy_favourite(space);
     const affine **leads = control_leads(self, space, favourite);
@@ -203,7 +203,7 @@ bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *a
     const size_t count = self->loop->action_count;
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, self->loop->controller.mode_blame);
     }
     const size_t favourite = policy_favourite(space);
     const affine **leads = control_leads(self, space, favourite);
@@ -236,7 +236,7 @@ bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *a
     const model *loop = self->loop;
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, self->loop->controller.mode_blame);
     }
     const size_t count = policy_output_count(loop->controller.networks[0]);
     for (size_t i = 0; i < count; i++) {
@@ -298,7 +298,7 @@ bool control_plan(step_fork *fork, stepper *self, frame *runs, const stage *at)
     (void)at;
     const double action = runs->slot[self->loop->slots.action]->range.lo;
     if (action < 0.0 || action >= (double)self->loop->action_count) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, self->loop->controller.action_blame);
     }
     runs->moves = 1;
     return control_set_move(fork, self, runs, (size_t)action, 0);

@@ -120,6 +120,8 @@ static bool look(survey *seen, folding *fold)
     }
     if (space == NULL || outcome == TAPE_PARTIAL) {
         self->notes |= space == NULL ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
+        self->notes |= outcome == TAPE_DEFINED ? self->loop->controller.mode_blame
+                                               : tape_latest_blame(self->tapes);
         seen->possible[actions] = true;
         seen->leads = NULL;
     }

@@ -81,9 +81,9 @@ bool fork_end(step_fork *fork, fork_kind end)
     return true;
 }
 
-bool fork_undefined(step_fork *fork, stepper *self)
+bool fork_undefined(step_fork *fork, stepper *self, unsigned blame)
 {
-    self->notes |= STEP_NOTE_UNDEFINED;
+    self->notes |= STEP_NOTE_UNDEFINED | blame;
     return fork_end(fork, FORK_FAILED);
 }
 

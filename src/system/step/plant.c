@@ -97,6 +97,11 @@ bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
     self->work += moved.work;
     if (moved.outcome != FLOW_SAFE && moved.outcome != FLOW_MAY_FAIL) {
         self->notes |= ends[moved.outcome].note;
+        if (moved.outcome == FLOW_UNDEFINED || moved.outcome == FLOW_MAYBE_UNDEFINED) {
+            const tape *fail = self->loop->fail_between;
+            self->notes |=
+                tape_blame(flow_rates(self->loop->ode)) | (fail != NULL ? tape_blame(fail) : 0);
+        }
         return fork_end(fork, ends[moved.outcome].end);
     }
     runs->symbols = (uint32_t)moved.symbols;

@@ -181,7 +181,7 @@ bool shield_override(step_fork *fork, stepper *self, frame *runs, const stage *a
     const shield *table = loop->shield;
     const double chosen = runs->slot[loop->slots.action]->range.lo;
     if (chosen < 0.0 || chosen >= (double)loop->action_count) {
-        return fork_undefined(fork, self);
+        return fork_undefined(fork, self, loop->controller.action_blame);
     }
     const size_t count = table->input_count;
     sorting job = {.table = table, .action = (size_t)chosen};

@@ -131,7 +131,7 @@ affine *form_copy(stepper *self, const affine *form, size_t symbols);
 const affine *form_constant(arena *pool, interval value);
 /* Ends every run, and returns true as a stage that forks does. */
 bool fork_end(step_fork *fork, fork_kind end);
-bool fork_undefined(step_fork *fork, stepper *self);
+bool fork_undefined(step_fork *fork, stepper *self, unsigned blame);
 /* A fork whose branches are unguarded copies of `runs`, labelled from 0. */
 bool fork_open(step_fork *fork, stepper *self, const frame *runs, fork_kind kind, size_t count);
 /* A fork of the first `count` of self->cases. */
