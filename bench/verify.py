@@ -59,14 +59,23 @@ GOALS = {
 }
 
 
+def case_name(target: Target) -> str:
+    return f"`{target.case}`" + (f", {target.horizon} steps" if target.horizon else "")
+
+
+def aim_options(target: Target) -> list[str]:
+    options = ["--aim", target.aim]
+    if target.aim != "verdict":
+        options += ["--precision", str(target.precision)]
+    if target.horizon is not None:
+        options += ["--horizon", str(target.horizon)]
+    return options
+
+
 def verify(program: Path, model: Path, target: Target) -> tuple[dict[str, Any], float]:
     """The summary, and the peak memory in megabytes."""
     command = [str(program), "verify", str(model), "--json", "--threads", "2"]
-    command += ["--aim", target.aim, "--time", str(target.seconds), "--memory", "3800M"]
-    if target.aim != "verdict":
-        command += ["--precision", str(target.precision)]
-    if target.horizon is not None:
-        command += ["--horizon", str(target.horizon)]
+    command += [*aim_options(target), "--time", str(target.seconds), "--memory", "3800M"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout is not None
         summary = json.load(child.stdout)
@@ -92,7 +101,7 @@ def main(build: str, reference: str, wanted: str = "") -> None:
     for target in (target for target in TARGETS if wanted in target.case):
         places = [Path("models"), Path(reference) / "cases"]
         models = [place / f"{target.case}.json" for place in places]
-        case = f"`{target.case}`" + (f", {target.horizon} steps" if target.horizon else "")
+        case = case_name(target)
         row = f"| {case} | {GOALS[target.aim].format(target.precision)} | {target.seconds:g} |"
         model = next((path for path in models if path.exists()), None)
         if model is None:

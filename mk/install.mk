@@ -55,7 +55,7 @@ install: | $(EARLIER_GOALS)
 	$(call put_output,$(DATADIR)/zsh/site-functions/_smalto,$(BUILD)/smalto --completion zsh)
 	$(call put_output,$(DATADIR)/fish/vendor_completions.d/smalto.fish,$(BUILD)/smalto --completion fish)
 	find models $(SCHEMA) -type f -exec install -D -m 644 {} '$(DESTDIR)$(DATADIR)/smalto/{}' ';'
-	find LICENSE $(wildcard README.md) docs examples -type f ! -name '*.pyc' \
+	find LICENSE README.md CHANGELOG.md docs examples -type f ! -name '*.pyc' \
 		-exec install -D -m 644 {} '$(DESTDIR)$(DATADIR)/doc/smalto/{}' ';'
 	$(RM) $(BUILD)/output.tmp
 	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" -eq 0 ]; then ldconfig || true; fi

@@ -2,6 +2,6 @@
 #ifndef SMALTO_VERSION_H
 #define SMALTO_VERSION_H
 
-#define SMALTO_VERSION "0.1.0"
+#define SMALTO_VERSION "0.2.0"
 
 #endif

@@ -56,8 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         memcpy(content.bytes, data, size);
         (void)policy_mistaken_file(&content);
         smalto_error error = {0};
-        const smalto_status status = nnet ? nnet_read(network, content.bytes, path, false, &error)
-                                          : onnx_read(network, &content, path, &error);
+        const smalto_status status =
+            nnet ? nnet_read(network, content.bytes, path, false, &error)
+                 : onnx_read(network, &content, path, &(policy_options){0}, &error);
         arena memory = {0};
         if (status == SMALTO_OK) {
             exercise(network, &memory);
