@@ -16,9 +16,10 @@ TEST(random_systems, verify_raises_no_false_alarm)
 {
     uint64_t first = 0;
     const uint64_t end = trial_seeds(&first, 300);
-    /* Other tests have the first seeds. */
+    uint64_t audited = 0;
     for (uint64_t seed = first; seed < end; seed++) {
         trial self;
+        /* Other tests have the first seeds. */
         (seed % 4 == 3 ? trial_open_wide : trial_open)(&self, seed + 1000000);
         self.seed = seed;
         const verify_options options = any_options(&self);
@@ -28,8 +29,10 @@ TEST(random_systems, verify_raises_no_false_alarm)
         bool passed = CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", seed, error.message);
         if (passed) {
             passed = examine_results(&self, &result.found, 1);
+            audited += result.audit.runs > 0;
             verify_result_free(&result);
         }
         trial_close(&self, passed);
     }
+    CHECK(audited >= (end - first) / 2, "only %" PRIu64 " results were audited", audited);
 }
