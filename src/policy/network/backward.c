@@ -87,31 +87,31 @@ static activation_line relax_output(affine *out, network_sweep *sweep, size_t in
         return (activation_line){.slack = INFINITY,
                                  .range = real ? activation_image(function) : interval_whole()};
     }
-    activation_line line = sweep->kernels->relax(function, out->range);
+    activation_line relaxed = sweep->kernels->relax(function, out->range);
     const double error =
-        last->activation_error + last->activation_share * interval_magnitude(line.range);
-    line.slack += error;
-    line.range = interval_add(line.range, (interval){-error, error});
-    return line;
+        last->activation_error + last->activation_share * interval_magnitude(relaxed.range);
+    relaxed.slack += error;
+    relaxed.range = interval_add(relaxed.range, (interval){-error, error});
+    return relaxed;
 }
 
-/* Replaces `form` by line.slope * form + line.offset, give or take line.slack. */
-static void apply_line(affine *form, const network_sweep *sweep, activation_line line)
+/* Replaces `form` by relaxed.slope * form + relaxed.offset, give or take relaxed.slack. */
+static void apply_line(affine *form, const network_sweep *sweep, activation_line relaxed)
 {
     double size = fabs(form->centre) + form->error;
     for (size_t k = 0; k < form->count; k++) {
         size += fabs(form->term[k]);
-        form->term[k] *= line.slope;
+        form->term[k] *= relaxed.slope;
     }
-    size = fabs(line.slope) * size + fabs(line.offset) + line.slack;
-    if (!isfinite(size) || line.range.lo == line.range.hi) {
-        affine_constant(form, line.range);
+    size = fabs(relaxed.slope) * size + fabs(relaxed.offset) + relaxed.slack;
+    if (!isfinite(size) || relaxed.range.lo == relaxed.range.hi) {
+        affine_constant(form, relaxed.range);
         return;
     }
-    form->centre = line.slope * form->centre + line.offset;
+    form->centre = relaxed.slope * form->centre + relaxed.offset;
     form->error =
-        fabs(line.slope) * form->error + line.slack + (sweep->rounding * size + SWEEP_FLOOR);
-    form->range = line.range;
+        fabs(relaxed.slope) * form->error + relaxed.slack + (sweep->rounding * size + SWEEP_FLOOR);
+    form->range = relaxed.range;
     affine_tighten(form);
 }
 
