@@ -88,12 +88,12 @@ static void prune(plain_network *net, test_random *random, size_t layer)
     const size_t sources = net->widths[layer - 1];
     const size_t from = test_below(random, 2) == 0 ? 0 : test_below(random, sources);
     const size_t to = from + test_below(random, sources - from + 1);
-    const uint64_t rows = test_bits(random) & test_bits(random);
-    const uint64_t columns = test_bits(random) & test_bits(random);
+    const uint64_t rows = test_bits(random);
+    const uint64_t columns = test_bits(random);
     for (size_t i = 0; i < net->widths[layer]; i++) {
         for (size_t j = 0; j < sources; j++) {
-            if (j < from || j >= to || (rows >> i % 64 & 1U) != 0 ||
-                (columns >> j % 64 & 1U) != 0) {
+            if (j < from || j >= to || (rows >> i % 63 & 3U) == 0 ||
+                (columns >> j % 63 & 3U) == 0) {
                 net->weights[layer][i][j] = 0.0;
             }
         }
