@@ -15,7 +15,7 @@ static void add_neuron(neuron_set *set, size_t neuron)
 
 static bool has_neuron(const neuron_set *set, size_t neuron)
 {
-    return (set->bits[neuron / CHAR_BIT] >> neuron % CHAR_BIT & 1U) != 0;
+    return (set->bits[neuron / CHAR_BIT] & 1U << neuron % CHAR_BIT) != 0;
 }
 
 /* Adds the layer's neurons that read one of the set, and says whether there is any. */
