@@ -194,6 +194,33 @@ bool tape_is_gentle(const tape *code)
     return gentle;
 }
 
+const tape *tape_for_events(arena *memory, const tape *code)
+{
+    /* Only in a tape of one block does every operand come before its user. */
+    if (code->instructions[code->length - 1].op != OP_STOP) {
+        return code;
+    }
+    tape *pruned = arena_take(memory, sizeof *pruned);
+    instruction *list = arena_array(memory, code->length, sizeof *list);
+    bool *needed = arena_array(memory, (size_t)code->first + code->length, sizeof *needed);
+    if (pruned == NULL || list == NULL || needed == NULL) {
+        return NULL;
+    }
+    for (uint32_t at = code->length; at-- > 0;) {
+        const instruction *in = &code->instructions[at];
+        const bool kept = needed[code->first + at] || finder_of(code, in) != NULL;
+        /* A run on a set takes a register from itself at no cost. */
+        list[at] = kept || in->op == OP_STOP ? *in : (instruction){.op = EXPR_SUB};
+        if (kept) {
+            needed[in->a] = needed[in->b] = true;
+            needed[in->op == EXPR_SELECT ? in->c : in->a] = true;
+        }
+    }
+    *pruned = *code;
+    pruned->instructions = list;
+    return pruned;
+}
+
 tape_outcome tape_scan(const affine **results, const tape *code, const affine *const *slots,
                        tape_workspace *space)
 {

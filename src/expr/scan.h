@@ -3,6 +3,7 @@
 #ifndef SMALTO_EXPR_SCAN_H
 #define SMALTO_EXPR_SCAN_H
 
+#include "base/arena.h"
 #include "expr/tape.h"
 
 typedef struct {
@@ -12,6 +13,10 @@ typedef struct {
 
 /* Whether the tape has no operation that tape_scan could report, as with polynomials. */
 bool tape_is_gentle(const tape *code);
+
+/* A tape with the same events that is quicker to scan, and whose results mean nothing. It may be
+ * `code` itself, and lasts as long as both that and `memory`. NULL if memory ran out. */
+const tape *tape_for_events(arena *memory, const tape *code);
 
 /* As tape_run_set without forks, on slots that move along the stretch as symbol 0 goes from -1 to
  * 1. It leaves in the workspace what tape_first_event reads. */

@@ -50,8 +50,9 @@ lookout *lookout_new(runner *owner)
     self->owner = owner;
     self->forms = arena_array(memory, loop->slots.count, sizeof(affine *));
     self->results = arena_array(memory, flow_count(loop->ode), sizeof(const affine *));
-    bool made = self->forms != NULL && self->results != NULL &&
-                watch_tape(&self->subjects[LOOK_AT_RATES], memory, flow_rates(loop->ode)) &&
+    const tape *rates = tape_for_events(memory, flow_rates(loop->ode));
+    bool made = rates != NULL && self->forms != NULL && self->results != NULL &&
+                watch_tape(&self->subjects[LOOK_AT_RATES], memory, rates) &&
                 watch_tape(&self->subjects[LOOK_AT_FAIL], memory, loop->fail_between);
     for (size_t i = 0; made && i < loop->slots.count; i++) {
         self->forms[i] = arena_array(memory, 1, affine_size(1));
