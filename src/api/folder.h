@@ -32,9 +32,15 @@ typedef struct {
 /* The folder, inside that of the results, where earlier files of this part are kept. */
 const char *folder_shelf(folder_part part);
 
+typedef enum {
+    TIGHTER_NONE,
+    TIGHTER_PROVED,
+    TIGHTER_CLAIMED /* By a release without the audit, whose bounds may be wrong. */
+} tighter_kind;
+
 /* Whether the shelf for verify will hold a tighter run of the same question, once this one is
  * saved. */
-smalto_status folder_keeps_tighter(bool *kept, const folder_request *request,
+smalto_status folder_keeps_tighter(tighter_kind *kept, const folder_request *request,
                                    const cell_tally *tally, smalto_error *error);
 
 typedef struct {

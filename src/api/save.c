@@ -91,9 +91,8 @@ smalto_status save_verification(save_outcome *outcome, const folder_request *fol
                                 const view_request *view, const watch *limit, smalto_error *error)
 {
     *outcome = (save_outcome){0};
-    bool kept = false;
-    TRY(folder_keeps_tighter(&kept, folder, &result->found.tally, error));
-    outcome->tighter_run = kept ? folder_shelf(PART_VERIFY) : NULL;
+    TRY(folder_keeps_tighter(&outcome->tighter, folder, &result->found.tally, error));
+    outcome->tighter_run = outcome->tighter != TIGHTER_NONE ? folder_shelf(PART_VERIFY) : NULL;
     TRY(summary_to_text(&outcome->summary, result, outcome->tighter_run, error));
     refine_options plan = verify_plan(&result->options);
     plan.settings.limit = limit;

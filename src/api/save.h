@@ -9,7 +9,8 @@
 typedef struct {
     folder_outcome files;
     const char *tighter_run; /* Where in the folder one is kept, or NULL. It is static. */
-    char *summary;           /* The text of summary.json: the caller's to free, even on failure. */
+    tighter_kind tighter;
+    char *summary; /* The text of summary.json: the caller's to free, even on failure. */
 } save_outcome;
 
 /* Writes summary.json and the report's files: all or none. `limit`, which may be NULL, cuts short

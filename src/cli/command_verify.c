@@ -41,9 +41,12 @@ static void print_saved(const invocation *call, const verify_result *result,
     }
     if (saved->tighter_run != NULL && !call->json) {
         const char *slash = folder->path[strlen(folder->path) - 1] == '/' ? "" : "/";
-        terminal_print("An earlier run of this question is tighter, and is kept in %s%s%s\n",
-                       folder->path, slash, saved->tighter_run);
-        terminal_print("To go on from it, give that folder to --resume.\n");
+        const bool proved = saved->tighter == TIGHTER_PROVED;
+        terminal_print("An earlier run of this question %s tighter, and is kept in %s%s%s\n",
+                       proved ? "is" : "claims to be", folder->path, slash, saved->tighter_run);
+        terminal_print("%s\n", proved ? "To go on from it, give that folder to --resume."
+                                      : "An earlier release made it, so its bounds may be wrong; "
+                                        "--resume proves them again.");
         saved->files.moved[PART_VERIFY] = false;
     }
     invocation_tell(folder, &saved->files);

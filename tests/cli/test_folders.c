@@ -283,6 +283,22 @@ TEST(folders, the_tightest_run_of_a_question_is_kept)
     CU_ASSERT(strstr(json, "tighter_run") == NULL);
 }
 
+TEST(folders, a_run_without_an_audit_only_claims_to_be_tighter)
+{
+    verify_with("--work=0.05");
+    char *summary = strdup(text_of("out/summary.json"));
+    char *key = summary != NULL ? strstr(summary, "\"audit\"") : NULL;
+    if (key != NULL) {
+        key[1] = '_';
+        test_write("out/summary.json", summary);
+    }
+    free(summary);
+    REQUIRE(remove(test_path("out/" MANIFEST)) == 0);
+    const char *text = SUCCEED("verify", PENDULUM, "--work=0.002", OUT);
+    CHECK(strstr(text, "claims to be tighter") != NULL && strstr(text, "may be wrong") != NULL,
+          "%s", text);
+}
+
 TEST(folders, without_a_manifest_results_are_known_by_their_looks)
 {
     static const struct {

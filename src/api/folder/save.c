@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *question;
     standing reached;
+    bool audited;
 } saved_run;
 
 const char *folder_shelf(folder_part part)
@@ -54,6 +55,7 @@ static smalto_status read_run(saved_run *run, const site *place, smalto_error *e
         TRY(document_read(&summary, place->memory, place->path, file->name, error));
     }
     run->reached = standing_of_summary(summary);
+    run->audited = json_find(summary, "audit") != NULL;
     return SMALTO_OK;
 }
 
@@ -104,7 +106,7 @@ static fate fate_of(const holding *file, const saving *job)
 
 /* The files of a part share the gentlest of their fates. *tighter says whether the shelf for verify
  * then holds a run that beats the new one. */
-static smalto_status decide(bool *tighter, saving *job, smalto_error *error)
+static smalto_status decide(tighter_kind *tighter, saving *job, smalto_error *error)
 {
     TRY(site_survey(&job->top, error));
     for (folder_part part = 0; part < PART_COUNT; part++) {
@@ -131,7 +133,9 @@ static smalto_status decide(bool *tighter, saving *job, smalto_error *error)
         holdings_named(&job->top.held, "summary.json")->hash != NULL) {
         *run = FATE_GOES;
     }
-    *tighter = beats_new_run(*run == FATE_MOVES ? &top : &shelved, job);
+    const saved_run *kept = *run == FATE_MOVES ? &top : &shelved;
+    const tighter_kind kind = kept->audited ? TIGHTER_PROVED : TIGHTER_CLAIMED;
+    *tighter = beats_new_run(kept, job) ? kind : TIGHTER_NONE;
     return SMALTO_OK;
 }
 
@@ -195,7 +199,7 @@ static smalto_status save(folder_outcome *outcome, saving *job, const folder_con
     TRY(output_settle(job->top.group, error));
     TRY(list_new_files(job, error));
     site_lock(&job->top);
-    bool tighter = false;
+    tighter_kind tighter = TIGHTER_NONE;
     TRY(decide(&tighter, job, error));
     for (folder_part part = 0; part < PART_COUNT; part++) {
         const bool went_along = part == PART_TABLE && outcome->moved[PART_SHIELD];
@@ -243,7 +247,7 @@ smalto_status folder_save(folder_outcome *outcome, const folder_request *request
     return SMALTO_OK;
 }
 
-smalto_status folder_keeps_tighter(bool *kept, const folder_request *request,
+smalto_status folder_keeps_tighter(tighter_kind *kept, const folder_request *request,
                                    const cell_tally *tally, smalto_error *error)
 {
     saving job;
