@@ -1,6 +1,7 @@
 /* Taking a set through a period, step by step. */
 #include <stdlib.h>
 
+#include "base/count.h"
 #include "numeric/zonotope.h"
 #include "system/flow/integrator.h"
 
@@ -104,6 +105,7 @@ static bool set_out(integrator *self, const flow_start *start)
         !series_init(&self->box, plant, 0, self->pool)) {
         return false;
     }
+    self->set.limit = start->limit;
     memcpy(self->slots, start->slots, plant->slot_count * sizeof(affine *));
     for (size_t i = 0; i < count; i++) {
         affine_copy(self->state[i], start->slots[plant->variables[i]]);
@@ -294,8 +296,12 @@ static flow_outcome integrate(integrator *self)
         }
         arena_rewind(self->pool, mark);
         promote_errors(self, kept);
-        flow_outcome outcome = enclose_step(self, &so_far);
         self->work += arena_filling_work(self->pool->used) / 2;
+        self->set.last_work =
+            self->start->most_work > 0
+                ? self->start->most_work - smaller(self->work, self->start->most_work)
+                : UINT64_MAX;
+        flow_outcome outcome = enclose_step(self, &so_far);
         if (outcome != FLOW_SAFE || (outcome = alarm_search(self, so_far.length)) != FLOW_SAFE) {
             return outcome;
         }

@@ -1,6 +1,11 @@
 /* The higher coefficients of a series, by the recurrences of automatic differentiation. */
 #include "system/flow/series.h"
 
+enum {
+    WIDE = 512, /* With this many terms in a jet, an order no longer fits the processor's caches. */
+    NODES_PER_POLL = 64
+};
+
 static const jet ZERO = {0};
 
 static const jet *jets(const series *self, uint32_t node)
@@ -94,6 +99,7 @@ static inline jet finish(series *self, const jet_sum *sum, term_store *store)
     const jet result = jet_sum_finish(sum, store->next, store->width);
     if (result.term != NULL) {
         store->next += store->width;
+        self->work += store->width >= WIDE ? 4 * store->width : 0;
     }
     self->overflowed |= !(result.size < JET_LIMIT);
     self->work += 8 + 3 * sum->parts + sum->lists * (2 + store->width / 6);
@@ -235,6 +241,10 @@ void series_extend(series *self, arena *pool)
     const size_t k = self->order;
     term_store store = store_for(self, 2 * self->needed_count + self->plant->count, pool);
     for (size_t i = 0; i < self->needed_count; i++) {
+        if (store.width >= WIDE && store.next != NULL && i % NODES_PER_POLL == 0 &&
+            (self->work > self->last_work || watch_expired(self->limit))) {
+            store.next = NULL;
+        }
         const uint32_t node = self->needed[i];
         self->of_node[(size_t)node * MAX_ORDER + k] = next_coefficient(self, node, k, &store);
     }
