@@ -263,9 +263,11 @@ static void explore(linker *link, node_id leaf)
         extend_reach(self, space->cells[leaf].plan);
         self->plan_bytes += space->cells[leaf].plan->bytes;
     }
+    const size_t nodes = space->node_count;
     for (size_t mode = modes; mode < space->mode_count; mode++) {
         succeeded(link, tree_carve(space, space->modes[mode].root) != 0);
     }
+    link->explored_work += tree_box_work(space) * (space->node_count - nodes);
     link->step_units += (uint64_t)cell_units(&space->cells[leaf]);
     cover_nodes(link);
 }

@@ -111,7 +111,7 @@ static round_end plant(partition *self, const round_budget *budget)
         self->space.mode_count > 0 || !tree_plant(&self->space)) {
         return ROUND_MEMORY;
     }
-    self->work += 200 * self->space.node_count;
+    self->work += (200 + tree_box_work(&self->space)) * self->space.node_count;
     self->stage = STAGE_LINK;
     return ROUND_DONE;
 }

@@ -8,6 +8,7 @@
 enum {
     MOST_LEVELS = 4, /* How often one pass may double a cell. */
     MOST_DETAIL = 24,
+    POLL_WORK = 1000000,
     RANKS = 1024,
     RANK_SHIFT = 48 /* Sixteen ranks to a factor of two. */
 };
@@ -155,7 +156,16 @@ round_end partition_split(partition *self, const blame *found, double units,
     const size_t held = partition_bytes(self) + game_solver_bytes(&self->solver);
     const size_t more = budget_free_bytes(budget, held) / tree_node_bytes(&self->space);
     splitter work = {.self = self, .cells = budget->cells, .nodes = nodes + more};
+    const uint64_t node_work = 80 + tree_box_work(&self->space);
+    uint64_t poll = POLL_WORK;
     for (size_t state = GAME_ENDS; state < self->rules.state_count && !work.failed; state++) {
+        const uint64_t spent = node_work * (self->space.node_count - nodes);
+        if (spent > poll) {
+            poll = spent + POLL_WORK;
+            if (spent > budget_most_work(budget, 0) / 2 || watch_expired(self->settings->limit)) {
+                break;
+            }
+        }
         proposal offer;
         propose(&offer, self, found, state);
         size_t levels = 0;
@@ -174,7 +184,7 @@ round_end partition_split(partition *self, const blame *found, double units,
             refine_leaf(&work, leaf, offer.axis, levels);
         }
     }
-    self->work += 60 * self->rules.state_count + 80 * (self->space.node_count - nodes);
+    self->work += 60 * self->rules.state_count + node_work * (self->space.node_count - nodes);
     if (work.failed) {
         return ROUND_MEMORY;
     }

@@ -84,6 +84,12 @@ static inline size_t tree_node_bytes(const tree *space)
     return sizeof(tree_node) + sizeof(tree_cell) + space->axes * sizeof(interval);
 }
 
+/* Nominal nanoseconds to fill in a new node's box, where that is more than the rest of its cost. */
+static inline uint64_t tree_box_work(const tree *space)
+{
+    return space->axes > 16 ? space->axes * sizeof(interval) : 0;
+}
+
 /* Without the plans. */
 size_t tree_bytes(const tree *space);
 
