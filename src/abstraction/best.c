@@ -84,6 +84,7 @@ static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
         if (end != ROUND_DONE && end != ROUND_EXPIRED) {
             return end == ROUND_CELLS    ? STOP_CELLS
                    : end == ROUND_MEMORY ? STOP_MEMORY
+                   : end == ROUND_WORK   ? STOP_WORK
                                          : STOP_STALLED;
         }
         if (self->cells->work >= self->work) {

@@ -161,6 +161,12 @@ static round_end grow(partition *self, const round_budget *budget)
 
 static round_end advance(partition *self, const round_budget *budget, uint64_t pause)
 {
+    /* Cutting a cell out of an unbounded one makes four nodes for each axis. */
+    const uint64_t carving = 4 * self->space.axes * tree_box_work(&self->space);
+    if ((self->stage == STAGE_SEED || self->stage == STAGE_SOLVED) &&
+        carving > budget_most_work(budget, 0)) {
+        return ROUND_WORK;
+    }
     switch (self->stage) {
     case STAGE_SEED:
         return plant(self, budget);

@@ -342,7 +342,9 @@ flow_result flow_run(const affine **ends, const flow *plant, const flow_start *s
                        .next_poll = WORK_BETWEEN_POLLS,
                        .step = (double)start->step};
     flow_result result = {FLOW_OUT_OF_MEMORY, start->symbols, 0};
-    if (set_out(&self, start)) {
+    if (!can_afford(&self, arena_filling_work(flow_least_bytes(plant, start->symbols)) / 4)) {
+        result.outcome = FLOW_INTERRUPTED;
+    } else if (set_out(&self, start)) {
         result.outcome = integrate(&self);
     }
     if (result.outcome <= FLOW_MAY_FAIL) {
