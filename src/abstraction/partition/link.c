@@ -124,7 +124,7 @@ static void share_budget(linker *link, size_t count)
     const size_t held = peak_bytes(link);
     succeeded(link, held <= partition_most_bytes(link->budget));
     quota_set(&self->room, budget_scratch(link->budget, held), self->settings->threads);
-    const uint64_t most = 1 + work_left(link) / count;
+    const uint64_t most = 1 + work_left(link) / larger(count, 1);
     link->limits = (plan_limits){0, smaller(link->plan_work, most), most, self->room.most / 4};
 }
 
