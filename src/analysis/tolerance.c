@@ -63,10 +63,29 @@ static smalto_status take_turns(tolerance_search *search, prober *probes, allowa
     return is_unfinished(probes) ? tolerance_search_run(search, probes, given, error) : SMALTO_OK;
 }
 
+void tolerance_take_in_curve(tolerance_finding *finding, const tolerance_options *options)
+{
+    const tolerance_range *range = &options->range;
+    for (size_t i = 0; i < options->values; i++) {
+        const double value = finding->curve[i].value;
+        const bool follows = isnan(finding->safe_up_to)
+                                 ? value == range->from
+                                 : range->whole && value == finding->safe_up_to + 1;
+        if (follows && finding->curve[i].judged == VERDICT_SAFE) {
+            finding->safe_up_to = value;
+        }
+    }
+    if (finding->safe_up_to == range->to || finding->unsafe_at == range->from ||
+        finding->unsafe_at - finding->safe_up_to <= options->resolution) {
+        finding->stopped = STOP_PRECISION;
+    }
+}
+
 static smalto_status analyse(prober *probes, allowance given, smalto_error *error)
 {
     tolerance_search search = {0};
     const smalto_status status = take_turns(&search, probes, given, error);
+    tolerance_take_in_curve(probes->finding, probes->options);
     if (watch_cancelled(probes->options->verify.limit)) {
         probes->finding->stopped = STOP_INTERRUPT;
     }

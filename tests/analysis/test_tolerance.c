@@ -157,6 +157,22 @@ TEST(tolerance, a_horizon_takes_whole_values)
     finish(&done);
 }
 
+TEST(tolerance, the_safe_range_takes_in_only_what_the_curve_proves)
+{
+    tolerance_point curve[] = {{.value = 1, .judged = VERDICT_SAFE},
+                               {.value = 2, .judged = VERDICT_SAFE},
+                               {.value = 3, .judged = VERDICT_UNDECIDED},
+                               {.value = 4, .judged = VERDICT_SAFE}};
+    for (int whole = 0; whole <= 1; whole++) {
+        const tolerance_options options = {.range = {.from = 1, .to = 4, .whole = whole == 1},
+                                           .values = 4};
+        tolerance_finding finding = {
+            .safe_up_to = NAN, .unsafe_at = NAN, .curve = curve, .stopped = STOP_WORK};
+        tolerance_take_in_curve(&finding, &options);
+        CU_ASSERT(finding.safe_up_to == 1 + whole && finding.stopped == STOP_WORK);
+    }
+}
+
 TEST(tolerance, a_pole_between_whole_ends_does_not_make_the_range_whole)
 {
     static const char pole[] = "{\"constants\": {\"c\": 0, \"gain\": \"1 / (c - 0.5)\"},"
