@@ -171,6 +171,18 @@ static smalto_status find_horizons(explanation *found, const inquiry *job)
                             job->error);
 }
 
+/* With the refining and its audit, the parts stay within 110% of the limit on work. */
+static double work_allowed(const refine_result *result, const refine_options *options)
+{
+    const double limit = (double)options->work;
+    if (limit == 0) {
+        return MOST_WORK;
+    }
+    const double spent =
+        (1 + AUDIT_SHARE) * fmin((double)result->work, limit + (double)options->overdraft);
+    return fmin(fmin(WORK_SHARE * limit, 1.095 * limit - spent), MOST_WORK);
+}
+
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
                           const explain_request *request, smalto_error *error)
 {
@@ -185,8 +197,7 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
      * true, and guards against a model whose steps cost far more than we guess. */
     limit.deadline =
         limit.deadline > 0 ? limit.deadline + 0.02 * seconds : watch_now() + 10 + seconds;
-    const double most =
-        options->work > 0 ? fmin(WORK_SHARE * (double)options->work, MOST_WORK) : MOST_WORK;
+    const double most = work_allowed(result, options);
     inquiry job = {loop,
                    result,
                    *options,

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "numeric/affine.h"
@@ -107,6 +108,10 @@ typedef struct policy_workspace policy_workspace;
 /* For sets of up to `symbols` symbols. NULL if memory ran out. */
 policy_workspace *policy_workspace_new(const policy *network, size_t symbols);
 void policy_workspace_free(policy_workspace *space);
+
+/* Returns and resets the nominal nanoseconds that searching trees took. They depend on the set, so
+ * they come on top of policy_cost. */
+uint64_t policy_take_work(policy_workspace *space);
 
 /* In double precision, where overflow can give NaN. They leave the set below as it was. */
 void policy_outputs_at(double *outputs, policy_workspace *space, const double *inputs);

@@ -88,6 +88,13 @@ void policy_workspace_free(policy_workspace *space)
     }
 }
 
+uint64_t policy_take_work(policy_workspace *space)
+{
+    const uint64_t work = space->search.work;
+    space->search.work = 0;
+    return work;
+}
+
 void policy_scores_at(double *scores, policy_workspace *space, const double *inputs)
 {
     const double *values = space->has_layers ? sweep_point(&space->sweep, inputs) : inputs;

@@ -7,6 +7,10 @@ enum {
     MAX_NESTING = 2 * FOREST_MAX_DEPTH
 };
 
+enum {
+    NODE_WORK = 12 /* Nominal nanoseconds. */
+};
+
 static const interval NOTHING = {INFINITY, -INFINITY};
 
 /* A visit to each leaf that the box reaches, with the box narrowed to that leaf. */
@@ -144,6 +148,7 @@ static void walk_from(forest_search *search, walk *self, uint32_t index)
     const forest_node *node = &nodes[index];
     while (node->test != FOREST_LEAF) {
         search->steps++;
+        search->work += NODE_WORK;
         search_side *side = &search->box[node->feature];
         const bool ordered = node->test < FOREST_EQUAL;
         if (ordered && !side->missing && !interval_contains(side->range, node->threshold)) {

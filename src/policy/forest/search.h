@@ -41,6 +41,8 @@ typedef struct {
     double *middle, *slope;
     search_tree *open;
     size_t open_count, steps;
+    uint64_t
+        work; /* Of the walks through trees, in nominal nanoseconds. The caller may reset it. */
     interval residual;     /* Encloses the open trees' sum minus their trend. */
     forest_terms terms[2]; /* What the trees add to each of the two columns. */
     arena pool;

@@ -32,6 +32,8 @@ policy_workspace *control_bound(stepper *self, const frame *runs, const affine *
         return NULL;
     }
     self->work += policy_cost(controller->networks[(size_t)mode], runs->symbols);
+    stepper_charge_policy(self);
+    self->bounding = self->networks[(size_t)mode];
     policy_bound(self->networks[(size_t)mode], inputs);
     return self->networks[(size_t)mode];
 }

@@ -107,6 +107,7 @@ struct stepper {
 
     tape_workspace *tapes;
     policy_workspace **networks;
+    policy_workspace *bounding; /* The one that was used last, or NULL. */
     flow_workspace *flows;
     const affine **results; /* Room for any tape's results. */
     fork_branch cases[MOST_CASES];
@@ -208,5 +209,10 @@ bool outlook_plan(stepper *self);
 
 /* program.c */
 bool program_build(stepper *self);
+
+static inline void stepper_charge_policy(stepper *self)
+{
+    self->work += self->bounding != NULL ? policy_take_work(self->bounding) : 0;
+}
 
 #endif

@@ -315,6 +315,7 @@ step_fork step_advance(stepper *self, frame *runs)
         const bool forks = at->run(&fork, self, runs, at);
         self->work += 5 + arena_filling_work(self->scratch.used - used);
         if (forks) {
+            stepper_charge_policy(self);
             check_fork(&fork, self, runs);
             return fork;
         }
