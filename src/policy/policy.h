@@ -127,6 +127,9 @@ size_t policy_choice(const policy *network, const double *scores);
 void policy_bound(policy_workspace *space, const affine *const *given);
 
 void policy_output(affine *out, policy_workspace *space, size_t index);
+/* Lists the different values that a final ArgMax, or the label that it picks, may have, and returns
+ * their number. That is 0 without an ArgMax, and if there are more than `most`. */
+size_t policy_labels(double *labels, size_t most, policy_workspace *space);
 /* Score `first` minus score `second`, bounded as one quantity. It allows for the ties that a
  * rounded Softmax or LogSoftmax may make of them. */
 void policy_difference(affine *out, policy_workspace *space, size_t first, size_t second);

@@ -266,6 +266,30 @@ static void bound_argmax(affine *out, policy_workspace *space)
     affine_constant(out, labels);
 }
 
+size_t policy_labels(double *labels, size_t most, policy_workspace *space)
+{
+    if (space->network->head != POLICY_HEAD_ARGMAX) {
+        return 0;
+    }
+    const size_t favourite = policy_favourite(space);
+    size_t count = 0;
+    for (size_t i = 0; i < space->score_count; i++) {
+        const double label = label_of(space->network, i);
+        size_t place = 0;
+        while (place < count && labels[place] != label) {
+            place++;
+        }
+        if (place < count || (i != favourite && is_beaten(space, i, favourite))) {
+            continue;
+        }
+        if (count == most) {
+            return 0;
+        }
+        labels[count++] = label;
+    }
+    return count;
+}
+
 /* The probability is 1 / the sum over i of exp(score i - this score). */
 static void bound_softmax(affine *out, policy_workspace *space, size_t index)
 {

@@ -90,6 +90,42 @@ TEST(bindings, named_outputs_are_joined_in_order)
     CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 1);
 }
 
+TEST(bindings, a_label_need_not_be_whole_or_near_the_next)
+{
+    /* The first label is for x < 0 and the second for x > 0. The last never wins. */
+    static const struct {
+        const char *labels, *starts, *fail;
+        double risk;
+    } cases[] = {
+        {"-0.5 0.5 9", "[-1, 1.3]", "abs(z) > 0.25", 1},
+        {"-1.5 0.5 9", "[-1, 1.3]", "z < -1.25", 1},
+        {"-0.5 0.5 9", "[0.1, 1]", "z > 1", 0},
+        {"-5000 5000 9", "[-1, 1.3]", "abs(z) > 6000", 0},
+        {"-2 2 0", "[-1, 1.3]", "step > 0 and abs(z) < 1.5", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char graph[256];
+        char others[256];
+        (void)snprintf(graph, sizeof graph,
+                       "input x 1,1; f32 w 1,3 -1 1 0; f32 b 3 0 0 -1; f32 t 3 %s; s = Gemm x w b;"
+                       "a = ArgMax s axis=1; y = Gather t a",
+                       cases[i].labels);
+        (void)snprintf(others, sizeof others,
+                       "'initial': {'x': %s, 'z': 0}, 'next': {'x': 'x', 'z': 'u'}, "
+                       "'fail': '%s', 'horizon': 1 /* 'actions': */",
+                       cases[i].starts, cases[i].fail);
+        const char *path = model_with(graph, "'inputs': ['x'], 'controls': {'u': 'y0'}", others);
+        model *loop = NULL;
+        smalto_error error = {0};
+        CHECK(model_load(&loop, path, NULL, &error) == SMALTO_OK, "%s", error.message);
+        REQUIRE(loop != NULL);
+        const interval risk = sketch_bounds(loop);
+        CHECK(risk.lo == cases[i].risk && risk.hi == cases[i].risk, "%s, %s: %g to %g",
+              cases[i].labels, cases[i].fail, risk.lo, risk.hi);
+        model_free(loop);
+    }
+}
+
 TEST(bindings, a_controller_that_ignores_its_inputs_is_known)
 {
     static const struct {

@@ -125,7 +125,11 @@ smalto_status onnx_continue_ending(const onnx_call *call)
     if (strcmp(name, "Sub") == 0 && call->operands[1]->ending.log_sum_exp_of == x->values) {
         tensor_shape shape;
         TRY(call_broadcast(&shape, call));
-        return end_with(call, POLICY_HEAD_LOG_SOFTMAX, &shape, x->count);
+        TRY(end_with(call, POLICY_HEAD_LOG_SOFTMAX, &shape, x->count));
+        /* The log-sum-exp may have been taken in a coarser type than this step. */
+        head_rounding *rounding = &call->results->ending.rounding;
+        rounding->unit = greater(rounding->unit, call->operands[1]->ending.rounding.unit);
+        return SMALTO_OK;
     }
     const bool exponential = strcmp(name, "Exp") == 0 && x->ending.head == POLICY_HEAD_LOG_SOFTMAX;
     const bool logarithm = strcmp(name, "Log") == 0 && x->ending.head == POLICY_HEAD_SOFTMAX;

@@ -48,7 +48,10 @@ static smalto_status read_forest(tree_summary *summary, const onnx_call *call, c
                       .rounds = rounds,
                       .narrow_features = rounds && x->type != TYPE_FLOAT64};
     TRY(tree_lists_read(trees, summary, call, prefix));
-    if (builder->graph->layer_count > 0 || !builder_are_inputs(builder, x->values, x->count)) {
+    /* The search itself allows for no coarser rounding of a feature than float32's. */
+    const bool coarse = builder->format != NULL && builder->format->unit > FORMAT_FLOAT32.unit;
+    if (coarse || builder->graph->layer_count > 0 ||
+        !builder_are_inputs(builder, x->values, x->count)) {
         TRY(builder_outputs(builder, x->values, x->count));
     }
     call->in->feature_layers = builder->graph->layer_count;

@@ -3,7 +3,9 @@
 
 enum {
     /* Beyond this many actions, each is compared with the favourite only. */
-    MOST_PAIRED = 6
+    MOST_PAIRED = 6,
+    /* Beyond this many possible labels of an ArgMax, the runs stay together. */
+    MOST_LABELS = 64
 };
 
 bool control_free(step_fork *fork, stepper *self, frame *runs, const stage *at)
@@ -232,6 +234,22 @@ bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *a
     return true;
 }
 
+/* Gives the runs each label as their output. False if there is just one, so that they go on. */
+static bool fork_labels(step_fork *fork, stepper *self, frame *runs, const double *labels,
+                        size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const affine *label = form_constant(&self->scratch, interval_point(labels[i]));
+        frame *next = count > 1 ? frame_copy(self, runs) : runs;
+        if (label == NULL || next == NULL) {
+            return fork_end(fork, FORK_UNKNOWN);
+        }
+        next->slot[self->loop->slots.outputs] = label;
+        self->cases[i] = (fork_branch){.next = next};
+    }
+    return count > 1 && fork_of_cases(fork, self, FORK_CASES, count);
+}
+
 bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *at)
 {
     (void)at;
@@ -239,6 +257,15 @@ bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *a
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
         return fork_undefined(fork, self, self->loop->controller.mode_blame);
+    }
+    /* A network that ends in an ArgMax gives one label, and nothing between two. */
+    if (loop->controller.output_error == 0.0 &&
+        tape_reads(loop->controller.law, loop->slots.outputs)) {
+        double labels[MOST_LABELS];
+        const size_t possible = policy_labels(labels, MOST_LABELS, space);
+        if (possible > 0) {
+            return fork_labels(fork, self, runs, labels, possible);
+        }
     }
     const size_t count = policy_output_count(loop->controller.networks[0]);
     for (size_t i = 0; i < count; i++) {
@@ -254,13 +281,7 @@ bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *a
         symbols_promote(self, runs, &output, 1);
         runs->slot[loop->slots.outputs + i] = output;
     }
-    /* A network that ends in an ArgMax gives one whole number, and nothing between two. */
-    bool whole = loop->controller.output_error == 0.0 &&
-                 tape_reads(loop->controller.law, loop->slots.outputs);
-    for (size_t i = 0; whole && i < loop->controller.network_count; i++) {
-        whole = policy_describe(loop->controller.networks[i]).head == POLICY_HEAD_ARGMAX;
-    }
-    return whole && cases_whole(fork, self, runs, loop->slots.outputs, true);
+    return false;
 }
 
 bool control_law(step_fork *fork, stepper *self, frame *runs, const stage *at)
