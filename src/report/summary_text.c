@@ -124,8 +124,8 @@ static void write_stalled(FILE *stream, const verify_result *result)
               stream);
     } else {
         fputs("No cell closes a gap that comes from\n"
-              "tied scores, output_error, a run exactly on the border of a condition, or a\n"
-              "probability exactly at the threshold.\n",
+              "tied scores, the network's rounding, output_error, a run exactly on the border\n"
+              "of a condition, or a probability exactly at the threshold.\n",
               stream);
     }
 }
