@@ -49,6 +49,21 @@ expr_id expr_range(expr_graph *graph, interval range, double nominal)
     return make_constant(graph, key, EXPR_NUMBER, range, nominal);
 }
 
+/* A decimal number's digits as a whole number; 0 if they do not fit. Any 19 do. */
+static uint64_t significand_of(const char *text, size_t length)
+{
+    uint64_t whole = 0;
+    for (size_t i = 0; i < length && text[i] != 'e' && text[i] != 'E'; i++) {
+        if (text[i] >= '0' && text[i] <= '9') {
+            if (whole >= UINT64_MAX / 10) {
+                return 0;
+            }
+            whole = 10 * whole + (uint64_t)(text[i] - '0');
+        }
+    }
+    return whole;
+}
+
 expr_id store_literal(expr_graph *graph, const char *text, size_t length, double nearest,
                       bool exact)
 {
@@ -59,7 +74,11 @@ expr_id store_literal(expr_graph *graph, const char *text, size_t length, double
     const interval around = {greater(step_down(nearest), 0.0), lesser(step_up(nearest), DBL_MAX)};
     const fraction value = fraction_of_text(text, length);
     if (!fraction_exists(value)) {
-        return expr_range(graph, around, nearest);
+        const node_key key = {.kind = KEY_DECIMAL,
+                              .words = {significand_of(text, length), double_bits(nearest)}};
+        return key.words[0] > 0 && nearest > 0.0
+                   ? make_constant(graph, key, EXPR_NUMBER, around, nearest)
+                   : expr_range(graph, around, nearest);
     }
     return make_constant(graph, fraction_key(value), EXPR_NUMBER,
                          interval_meet(around, fraction_enclosure(value)), nearest);

@@ -12,6 +12,7 @@ typedef enum {
     KEY_SLOT,      /* The slot and the type. */
     KEY_FRACTION,
     KEY_DOUBLE,
+    KEY_DECIMAL, /* Its digits and the nearest double, which fixes their power of ten. */
     KEY_TRUTH,
     KEY_PI,
     KEY_UNIQUE

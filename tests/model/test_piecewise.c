@@ -175,3 +175,53 @@ TEST(regions, an_omitted_axis_is_open_at_both_ends)
         model_free(loop);
     }
 }
+
+/* The start is on the first box's upper end, so it has a law only if no box ends above that. */
+static interval risk_on_the_end(const char *other_end, const model_overrides *overrides)
+{
+    char members[512];
+    (void)snprintf(members, sizeof members,
+                   "'constants': {'k': 1}, 'initial': {'x': 1, 'y': 0}, 'next': {'x': 1, 'y': 0}, "
+                   "/* 'actions': */ 'controller': {'regions': ["
+                   "{'box': {'x': [0, 1], 'y': [-1, 1]}, 'controls': {'u': 0}}, "
+                   "{'box': {'x': [0, %s], 'y': [1, 2]}, 'controls': {'u': 0}}]}",
+                   other_end);
+    model *loop = sketch_load(members, overrides);
+    const interval risk = sketch_bounds(loop);
+    model_free(loop);
+    return risk;
+}
+
+TEST(regions, only_an_end_that_is_proved_the_highest_is_included)
+{
+    CU_ASSERT(risk_on_the_end("'k'", NULL).hi == 0.0);
+    CU_ASSERT(risk_on_the_end("1.5", NULL).lo == 1.0);
+    CU_ASSERT(risk_on_the_end("1.000000000000000000001", NULL).hi == 1.0);
+    CU_ASSERT(risk_on_the_end("0.999999999999999999999", NULL).lo == 0.0);
+    static const interval ranges[] = {{0.25, 1.125}, {0.875, 2.0}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        const model_overrides varied = {.ranges = &(model_range){"k", ranges[i]}, .range_count = 1};
+        const interval risk = risk_on_the_end("'k'", &varied);
+        CHECK(risk.lo == 0.0 && risk.hi == 1.0, "range %zu", i);
+    }
+}
+
+TEST(regions, boxes_that_share_a_long_number_leave_no_gap)
+{
+    model *loop = sketch_load(
+        "'initial': {'x': 0, 'y': 0}, 'next': {'x': 0, 'y': 0}, /* 'actions': */ "
+        "'controller': {'regions': ["
+        "{'box': {'x': [-1, -1.2345678901234567e-05]}, 'controls': {'u': 0}}, "
+        "{'box': {'x': [-1.2345678901234567e-05, 1.234567890123456789e-01]}, 'controls': {'u': 1}},"
+        "{'box': {'x': [1.234567890123456789e-01, 1]}, 'controls': {'u': 2}}, "
+        "{'box': {'x': [1, 1.234567890123456788e+01]}, 'controls': {'u': 3}}, "
+        "{'box': {'x': [1.234567890123456789e+01, 20]}, 'controls': {'u': 4}}]}",
+        NULL);
+    interval range;
+    CU_ASSERT(controls_on(&range, loop, (interval){-0.5, 2.0}, interval_point(0.0)) ==
+              TAPE_DEFINED);
+    CU_ASSERT(range.lo == 0.0 && range.hi == 3.0);
+    CU_ASSERT(controls_on(&range, loop, (interval){2.0, 15.0}, interval_point(0.0)) ==
+              TAPE_PARTIAL);
+    model_free(loop);
+}

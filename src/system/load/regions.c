@@ -31,7 +31,7 @@ typedef struct {
     size_t axis_count;
     const char *names[MAX_AXES];
     expr_id positions[MAX_AXES];
-    double tops[MAX_AXES];  /* The highest end on each axis: the one that belongs to its boxes. */
+    scalar tops[MAX_AXES];  /* The highest end on each axis: the one that belongs to its boxes. */
     side reached[MAX_AXES]; /* What the cuts above the part being built leave of each axis. */
 } table;
 
@@ -57,7 +57,7 @@ static smalto_status list_axes(table *all, const json_value *regions)
                 TRY(resolve_key(&all->positions[axis], all->self, member, SEE_OUTPUTS));
                 all->names[axis] = member->key;
                 all->reached[axis] = WHOLE_AXIS;
-                all->tops[all->axis_count++] = -INFINITY;
+                all->tops[all->axis_count++] = WHOLE_AXIS.low;
             }
         }
     }
@@ -79,6 +79,25 @@ static smalto_status read_side(side *range, loader *self, const json_value *valu
     return SMALTO_OK;
 }
 
+/* Whether `a` is certainly at most `b`, however a varied constant falls. */
+static bool precedes(const scalar *a, const scalar *b)
+{
+    return isfinite(a->nominal) && isfinite(b->nominal) &&
+           (a->id == b->id || a->value.hi <= b->value.lo);
+}
+
+static smalto_status raise_top(scalar *top, loader *self, const scalar *end, const json_value *box)
+{
+    if (top->nominal == INFINITY || precedes(end, top)) {
+        return SMALTO_OK;
+    }
+    if (top->nominal == -INFINITY || end->nominal == INFINITY || precedes(top, end)) {
+        *top = *end;
+        return SMALTO_OK;
+    }
+    return value_of_node(top, self, box, expr_binary(self->graph, EXPR_MAX, top->id, end->id));
+}
+
 static smalto_status read_region(region *box, table *all, const json_value *entry)
 {
     loader *self = all->self;
@@ -93,16 +112,20 @@ static smalto_status read_region(region *box, table *all, const json_value *entr
         }
     }
     for (size_t axis = 0; axis < all->axis_count; axis++) {
-        all->tops[axis] = greater(all->tops[axis], box->sides[axis].high.nominal);
+        TRY(raise_top(&all->tops[axis], self, &box->sides[axis].high, entry));
     }
     return value_controls(box->controls, self, json_find(entry, "controls"), SEE_OUTPUTS, false);
 }
 
-/* Whether `a` is certainly at most `b`, however a varied constant falls. */
-static bool precedes(const scalar *a, const scalar *b)
+/* That `x` is below a box's upper `end`, or on it if that is the axis's `top`. Rounding or a varied
+ * constant may leave open whether it is. */
+static expr_id under_end(expr_graph *graph, expr_id x, const scalar *end, const scalar *top)
 {
-    return isfinite(a->nominal) && isfinite(b->nominal) &&
-           (a->id == b->id || a->value.hi <= b->value.lo);
+    const expr_id is_lower = isfinite(top->nominal)
+                                 ? expr_binary(graph, EXPR_LESS, end->id, top->id)
+                                 : expr_truth(graph, true);
+    return expr_select(graph, is_lower, expr_binary(graph, EXPR_LESS, x, end->id),
+                       expr_unary(graph, EXPR_NOT, expr_binary(graph, EXPR_LESS, end->id, x)));
 }
 
 /* It leaves out what the cuts imply: a set that crosses too many borders to be cut at them all
@@ -119,10 +142,7 @@ static expr_id inside(const table *all, const region *box)
             holds = expr_binary(graph, EXPR_AND, holds, expr_unary(graph, EXPR_NOT, below));
         }
         if (isfinite(range->high.nominal) && !precedes(&all->reached[axis].high, &range->high)) {
-            const expr_id within =
-                range->high.nominal == all->tops[axis]
-                    ? expr_unary(graph, EXPR_NOT, expr_binary(graph, EXPR_LESS, range->high.id, x))
-                    : expr_binary(graph, EXPR_LESS, x, range->high.id);
+            const expr_id within = under_end(graph, x, &range->high, &all->tops[axis]);
             holds = expr_binary(graph, EXPR_AND, holds, within);
         }
     }

@@ -3,7 +3,7 @@
 
 #include "system/load/loader.h"
 
-/* A number with more digits than a fraction holds is a new node each time that it is read. */
+/* A number with over 19 digits may be a new node each time that it is read. */
 static bool same_text(const json_value *a, const json_value *b)
 {
     return a->text != NULL && b->text != NULL && strcmp(a->text, b->text) == 0;
