@@ -24,6 +24,7 @@ struct policy {
     /* For each input of an integer type, that type's values; for the others just 0. NULL if no
      * input is rounded to an integer. */
     interval *wholes;
+    policy_scale scale;
     policy_head head;
     head_rounding head_rounding;
     bool last_wins; /* ArgMax takes the last of tied scores instead of the first. */

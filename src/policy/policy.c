@@ -140,10 +140,7 @@ size_t policy_bytes(const policy *network)
 
 policy_scale policy_scale_of(const policy *network)
 {
-    /* A softmax in the graph says how to draw, whatever it is applied to. */
-    const bool normalised =
-        network->head == POLICY_HEAD_SOFTMAX || network->head == POLICY_HEAD_LOG_SOFTMAX;
-    return normalised ? POLICY_LOGITS : network->trees.scale;
+    return network->scale;
 }
 
 double policy_chance_error(const policy *network)

@@ -217,9 +217,27 @@ void policy_difference(affine *out, policy_workspace *space, size_t first, size_
     }
 }
 
+/* Encloses own / (own + other), where a negative number counts as 0. */
+static interval share_of(double own, double other)
+{
+    const interval part = interval_point(greater(own, 0.0));
+    return interval_div(part, interval_add(part, interval_point(greater(other, 0.0))));
+}
+
 interval policy_chance(policy_workspace *space, size_t index)
 {
-    return search_chance(space->spare, &space->search, index);
+    if (space->has_trees) {
+        return search_chance(space->spare, &space->search, index);
+    }
+    /* A network has two, which rounding may keep from summing to 1. */
+    bound_score(space->spare, space, index);
+    const interval own = space->spare->range;
+    bound_score(space->spare, space, 1 - index);
+    const interval other = space->spare->range;
+    if (!interval_is_bounded(own) || !interval_is_bounded(other)) {
+        return (interval){0.0, 1.0};
+    }
+    return (interval){share_of(own.lo, other.hi).lo, lesser(share_of(own.hi, other.lo).hi, 1.0)};
 }
 
 bool policy_rules_out(policy_workspace *space, size_t index)

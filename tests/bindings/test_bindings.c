@@ -1,4 +1,5 @@
 /* Which output of a graph is read, and what its inputs and labels are bound to. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -122,6 +123,42 @@ TEST(bindings, a_label_need_not_be_whole_or_near_the_next)
         const interval risk = sketch_bounds(loop);
         CHECK(risk.lo == cases[i].risk && risk.hi == cases[i].risk, "%s, %s: %g to %g",
               cases[i].labels, cases[i].fail, risk.lo, risk.hi);
+        model_free(loop);
+    }
+}
+
+TEST(bindings, a_sigmoid_and_its_complement_are_drawn_with_as_they_are)
+{
+#define PAIR "input x 1,1; f32 one - 1; f32 two - 2; p = Sigmoid x; q = Sub one p;"
+#define LEAVES STUMP("classlabels_int64s=0,1,2")
+    const double p = 1 / (1 + exp(-2.0));
+    const double e = exp(1.0);
+    const struct {
+        const char *graph;
+        double second; /* The chance of the second action at x = 2. */
+    } cases[] = {
+        {PAIR "s = Concat q p axis=1", p},
+        {PAIR "s = Concat p q axis=1; y = ArgMax s axis=1", 1 - p},
+        {PAIR "s = Concat q p axis=1; t = Softmax s; y = ArgMax t axis=1",
+         1 / (1 + exp(1 - 2 * p))},
+        {PAIR "r = Sub two p; s = Concat r p axis=1", 1 / (1 + exp(2 - 2 * p))},
+        {PAIR "h = Relu x; r = Sub one h; s = Concat r h axis=1", 1 / (1 + exp(-3.0))},
+        {LEAVES, 0.75},
+        {LEAVES "; t = Softmax p; z = ArgMax t axis=1",
+         pow(e, 0.75) / (1 + pow(e, 0.75) + pow(e, 0.25))},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char others[256];
+        (void)snprintf(others, sizeof others, "'initial': {'x': 2}, 'horizon': 1%s",
+                       strstr(cases[i].graph, "Tree") != NULL ? "" : ", " SKETCH_TWO_ACTIONS);
+        const char *path =
+            model_with(cases[i].graph, "'inputs': ['x'], 'select': 'softmax'", others);
+        model *loop = NULL;
+        REQUIRE(model_load(&loop, path, NULL, NULL) == SMALTO_OK);
+        const interval risk = sketch_bounds(loop);
+        CHECK(interval_contains(risk, cases[i].second) && risk.hi - risk.lo < 1e-4 &&
+                  fabs(sketch_risk(loop, &(double){2}) - cases[i].second) < 1e-9,
+              "%s: %.9g to %.9g", cases[i].graph, risk.lo, risk.hi);
         model_free(loop);
     }
 }

@@ -70,7 +70,8 @@ smalto_status onnx_add_product(const onnx_call *call, const linear *a, const lin
 {
     if (a->count > 0 && b->count > 0) {
         return FAIL_INPUT(call->error, "both factors depend on the input. Smalto multiplies only "
-                                       "by constants: move the product into the model file");
+                                       "by constants: move the product into the model file, or if "
+                                       "it is an activation such as SiLU, train with ReLU or tanh");
     }
     builder_add_product(&call->in->builder, b->count == 0 ? a : b, b->count == 0 ? b : a);
     return SMALTO_OK;

@@ -160,6 +160,41 @@ static smalto_status run_node(runner *run, const onnx_node *node, need needed)
     return SMALTO_OK;
 }
 
+/* Whether `x` is `offset` plus `weight` times one neuron. */
+static bool is_line(const linear *x, double offset, double weight)
+{
+    return x->count == 1 && linear_is_exactly(x->constant, offset) &&
+           linear_is_exactly(x->terms->weight, weight);
+}
+
+/* Whether `chance` is the result of a sigmoid, and `rest` is 1 minus it. */
+static bool are_complements(const network_graph *graph, const linear *chance, const linear *rest)
+{
+    if (!is_line(chance, 0.0, 1.0) || !is_line(rest, 1.0, -1.0) ||
+        chance->terms->neuron != rest->terms->neuron) {
+        return false;
+    }
+    for (size_t i = 0; i < graph->layer_count; i++) {
+        if (chance->terms->neuron - graph->layers[i].first < graph->layers[i].width) {
+            return graph->layers[i].kind == ACTIVATION_SIGMOID;
+        }
+    }
+    return false;
+}
+
+static smalto_status finish_layers(importer *in, const linear *scores, size_t count,
+                                   bool normalised)
+{
+    policy *network = in->network;
+    /* Any trees gave only a shape. */
+    forest_free(&network->trees);
+    const bool chances = !normalised && count == 2 &&
+                         (are_complements(&network->graph, &scores[0], &scores[1]) ||
+                          are_complements(&network->graph, &scores[1], &scores[0]));
+    network->scale = chances ? POLICY_PROBABILITIES : POLICY_LOGITS;
+    return builder_outputs(&in->builder, scores, count);
+}
+
 static smalto_status finish(importer *in, const tensor *output)
 {
     policy *network = in->network;
@@ -177,14 +212,14 @@ static smalto_status finish(importer *in, const tensor *output)
         }
     }
     if (tensor_has_ending(output) && ending->scores == NULL) {
+        /* A softmax in the graph says how to draw, whatever it is applied to. */
+        network->scale = ending->normalised ? POLICY_LOGITS : network->trees.scale;
         network_truncate(&network->graph, in->feature_layers);
         return SMALTO_OK;
     }
-    /* Any trees gave only a shape. */
-    forest_free(&network->trees);
     return tensor_has_ending(output)
-               ? builder_outputs(&in->builder, ending->scores, ending->score_count)
-               : builder_outputs(&in->builder, output->values, output->count);
+               ? finish_layers(in, ending->scores, ending->score_count, ending->normalised)
+               : finish_layers(in, output->values, output->count, false);
 }
 
 static smalto_status fetch_output(const tensor **output, runner *run, const char *name)

@@ -40,6 +40,7 @@ static smalto_status end_with(const onnx_call *call, policy_head head, const ten
     }
     ending.head = head;
     if (head != POLICY_HEAD_ARGMAX) {
+        ending.normalised = true;
         head_add_step(&ending.rounding, call->in->builder.format, head == POLICY_HEAD_SOFTMAX);
     }
     call->results->ending = ending;

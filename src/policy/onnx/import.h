@@ -34,6 +34,7 @@ typedef struct {
     size_t score_count;   /* 0 for an ordinary tensor. */
     policy_head head;
     head_rounding rounding;
+    bool normalised; /* A node has taken the softmax of the scores, or its logarithm. */
     const linear *log_sum_exp_of; /* Those values minus this tensor are a log-softmax. */
     bool last_wins;
     const linear

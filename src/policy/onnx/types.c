@@ -42,10 +42,11 @@ smalto_status type_require(onnx_type type, smalto_error *error)
     if (type_describe(type)->size > 0) {
         return SMALTO_OK;
     }
-    return FAIL_INPUT(error,
-                      "the element type %s, number %lld, is not supported. Export the network in "
-                      "float32",
-                      type_describe(type)->name, (long long)type);
+    return FAIL_INPUT(error, "the element type %s, number %lld, is not supported. %s",
+                      type_describe(type)->name, (long long)type,
+                      type == TYPE_STRING ? "Use numbers, or for a classifier name its "
+                                            "probabilities with the controller's \"output\""
+                                          : "Export the network in float32");
 }
 
 bool type_holds(onnx_type type, interval value)
