@@ -69,6 +69,12 @@ TEST(bindings, a_constant_first_output_is_refused_with_the_others_names)
            "have no names");
 }
 
+TEST(bindings, another_arithmetic_is_not_taken_for_a_slip)
+{
+    expect(driven_by("input x 1; y = Relu x", "'inputs': ['x'], 'arithmetic': 'float16'", "y0"),
+           "To cover another type, export the network in it");
+}
+
 TEST(bindings, named_outputs_are_joined_in_order)
 {
     const char *const names[] = {"value", "version", "move"};

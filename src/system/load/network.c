@@ -73,7 +73,12 @@ static smalto_status read_arithmetic(policy_arithmetic *arithmetic, loader *self
             return SMALTO_OK;
         }
     }
-    return loader_unknown(self, given, "arithmetic", given->text, words, COUNT_OF(words));
+    /* To suggest the nearest word would answer "float16" with "float32", which does not cover it.
+     */
+    return REFUSE(self, given,
+                  "unknown arithmetic \"%.100s\"; write \"declared\", \"real\" or, for a .nnet "
+                  "file, \"float32\". To cover another type, export the network in it",
+                  given->text);
 }
 
 static smalto_status read_outputs(policy_options *options, loader *self)
