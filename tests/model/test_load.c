@@ -264,3 +264,14 @@ TEST(load, works_on_two_threads_at_once)
     }
     CU_ASSERT(right == 40);
 }
+
+TEST(load, rounded_probabilities_are_scaled_while_a_constant_varies)
+{
+    const model_overrides varied = {.ranges = &(model_range){"p", {0.125, 0.25}}, .range_count = 1};
+    model *loop = sketch_load("'constants': {'p': 0}, 'noise': {'w': {'values': [0, 1, 2], "
+                              "'probabilities': ['p', '0.3333333333 - p', 0.6666666666]}}",
+                              &varied);
+    const interval last = loop->noises[0].probabilities[2];
+    CU_ASSERT(last.lo < 2.0 / 3.0 && last.hi > 2.0 / 3.0 && last.hi - last.lo < 1e-8);
+    model_free(loop);
+}

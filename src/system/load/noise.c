@@ -69,11 +69,12 @@ static smalto_status read_probabilities(model_noise *noise, loader *self, const 
                       "the probabilities sum to %s; make that 1 (a third is \"1/3\", in quotes)",
                       text);
     }
-    /* A wide sum comes from a varied constant, and dividing by it would only widen each term. */
-    const bool scale = total.value.hi - total.value.lo < sum_tolerance;
+    /* A varied constant makes the sum's enclosure wide, but no model takes a sum far from 1. */
+    const interval divisor =
+        interval_meet(total.value, (interval){1.0 - 2 * sum_tolerance, 1.0 + 2 * sum_tolerance});
     for (size_t i = 0; i < count; i++) {
-        const interval p = scale ? interval_div(given[i].value, total.value) : given[i].value;
-        probabilities[i] = interval_meet(p, (interval){0.0, 1.0});
+        probabilities[i] =
+            interval_meet(interval_div(given[i].value, divisor), (interval){0.0, 1.0});
     }
     noise->law = NOISE_DISCRETE;
     noise->probabilities = probabilities;
