@@ -71,6 +71,13 @@ TEST(side_policy, bounds_hold_what_a_runtime_may_give)
         {LOST_ONE "y = Add x c", {0}, 1, 0},
         {LOST_ONE "k = Clip c max=5; y = Add x k", {0}, 1, 0},
         {"input x 1; f32 a 3 0x1p24 1 -0x1p24; c = ReduceSum a; y = Add x c", {0}, 1, 0},
+        /* The errors of hidden layers. */
+        {"input x 1; h = Tanh x; y = Relu h", {9}, 0.9999999695400409, 1.0000005},
+        {"input x 1; f32 c 1 1e8; f32 d 1 1006; a = Add x c; b = Sub a c; h = Relu b; "
+         "e = Sub h d; g = Relu e; y = Neg g",
+         {1005},
+         0,
+         -2},
         /* Changes of type. */
         {"input x 1 i32; y = Cast x to=10", {2049}, 2049, 2048},
         {"input x 1 f64; y = ml.Scaler x offset=0.0 scale=1.0", {0x1000001}, 0x1000001, 0x1000000},
