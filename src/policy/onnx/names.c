@@ -58,20 +58,21 @@ static bool keep_labels(policy_names *names, arena *pool, const runner *run)
     const policy *network = run->in->network;
     const size_t scores = policy_score_count(network);
     const onnx_attribute *list = find_labels(run, scores);
-    if (list == NULL && network->labels == NULL) {
+    const double *numbers = network->labels;
+    if (list == NULL && numbers == NULL) {
         return true;
     }
     const char **labels = arena_array(pool, scores, sizeof *labels);
     bool kept = labels != NULL;
     names->labels = labels;
-    names->text_labels = network->labels == NULL && strcmp(list->name, "classlabels_strings") == 0;
+    const bool texts = numbers == NULL && strcmp(list->name, "classlabels_strings") == 0;
+    names->text_labels = texts;
     for (size_t i = 0; kept && i < scores; i++) {
         char number[NUMBER_TEXT_SIZE];
-        if (!names->text_labels) {
-            number_format(number,
-                          network->labels != NULL ? network->labels[i] : (double)list->ints[i]);
+        if (!texts) {
+            number_format(number, numbers != NULL ? numbers[i] : (double)list->ints[i]);
         }
-        labels[i] = arena_text(pool, names->text_labels ? list->strings[i] : number);
+        labels[i] = arena_text(pool, texts ? list->strings[i] : number);
         kept = labels[i] != NULL;
     }
     return kept;

@@ -247,15 +247,16 @@ static void list_operator(listing *list, const runner *run, size_t first)
 static smalto_status check_operators(const runner *run)
 {
     const char *seen[MOST_OPERATORS_LISTED];
+    size_t count = 0;
     listing list = {0};
-    for (size_t i = 0; i < run->graph->n_node && list.count < MOST_OPERATORS_LISTED; i++) {
+    for (size_t i = 0; i < run->graph->n_node && count < MOST_OPERATORS_LISTED; i++) {
         const char *name = run->graph->node[i]->op_type;
         bool listed = false;
-        for (size_t k = 0; k < list.count; k++) {
+        for (size_t k = 0; k < count; k++) {
             listed = listed || strcmp(seen[k], name) == 0;
         }
         if (!listed && is_unsupported(run, i)) {
-            seen[list.count] = name;
+            seen[count++] = name;
             list_operator(&list, run, i);
         }
     }
