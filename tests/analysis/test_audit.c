@@ -72,7 +72,7 @@ TEST(audit, sees_every_way_to_fail)
         "'horizon': 'inf', 'next': {'x': 'x + 0.11'}",
         "'horizon': 1000000000, 'next': {'x': 'x + 0.11'}",
         "'initial': {'n': 0}, 'integers': ['n'], 'next': {'n': 'n + 1'}, 'fail': 'n == 3'",
-        "'fail': 'x > 0.9', 'horizon': 1, " SKETCH_ODE("'x': '3 * cos(3 * t)'"),
+        ("'fail': 'x > 0.9', 'horizon': 1, " SKETCH_ODE("'x': '3 * cos(3 * t)'")),
     };
     for (size_t i = 0; i < COUNT_OF(failing); i++) {
         expect_refuted(failing[i], (interval){0, 0}, "failed");
