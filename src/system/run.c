@@ -36,9 +36,9 @@ static bool make_arrays(runner *self)
     self->chance = arena_array(memory, options, sizeof(double));
     self->most = arena_array(memory, options, sizeof(double));
     self->candidates = arena_array(memory, options, sizeof(size_t));
-    return self->slots != NULL && self->slack != NULL && self->results != NULL && self->plan != NULL &&
-           self->scores != NULL && self->chance != NULL && self->most != NULL &&
-           self->candidates != NULL;
+    return self->slots != NULL && self->slack != NULL && self->results != NULL &&
+           self->plan != NULL && self->scores != NULL && self->chance != NULL &&
+           self->most != NULL && self->candidates != NULL;
 }
 
 static bool make_workspaces(runner *self)
@@ -339,7 +339,8 @@ uint64_t run_step_work(const model *loop)
 {
     const model_controller *controller = &loop->controller;
     const size_t operations = length_of(loop->next) + length_of(controller->inputs) +
-                              length_of(controller->law) + length_of(loop->fail) + length_of(loop->reach);
+                              length_of(controller->law) + length_of(loop->fail) +
+                              length_of(loop->reach);
     return 100 + (controller->network_count > 0 ? policy_cost(controller->networks[0], 0) / 2 : 0) +
            4 * (operations + loop->variable_count) + 20 * (loop->noise_count + loop->fault_count) +
            (loop->ode != NULL ? 3000 * loop->state_count : 0);
