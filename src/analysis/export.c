@@ -6,6 +6,10 @@
 #include "analysis/export_build.h"
 #include "markov/check.h"
 
+enum {
+    AUDITED_PART = 4 /* Refining is about one part in so many of an export's work and time. */
+};
+
 /* Other checkers must find the same bounds to 1e-9. */
 static const double PRECISION = 5e-10;
 
@@ -79,6 +83,14 @@ static smalto_status solve_exported(export_result *result, const export_solving 
     return status == SMALTO_OK ? invariant_status(error) : status;
 }
 
+static smalto_status audit_exported(verify_result *bounds, const watch *limit, smalto_error *error)
+{
+    const audit_options options = {audit_work(bounds->found.work / AUDITED_PART),
+                                   bounds->options.threads, limit};
+    return audit_result(&bounds->audit, bounds->loop, &bounds->found, options,
+                        bounds->options.seconds / AUDITED_PART, error);
+}
+
 smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,
                          const export_options *options, smalto_error *error)
 {
@@ -96,6 +108,9 @@ smalto_status export_run(export_result *result, const model *loop, const verify_
     smalto_status status = export_build(result, &solving, refining, error);
     if (status == SMALTO_OK) {
         status = solve_exported(result, &solving, error);
+    }
+    if (status == SMALTO_OK) {
+        status = audit_exported(&result->bounds, refining->limit, error);
     }
     if (watch_cancelled(refining->limit)) {
         result->bounds.found.stopped = STOP_INTERRUPT;

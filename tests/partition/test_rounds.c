@@ -33,6 +33,26 @@ TEST(partition, threads_change_nothing)
     }
 }
 
+TEST(partition, has_its_rates_in_the_graph_after_any_round)
+{
+    rig test;
+    rig_open(&test, PENDULUM, NULL, 1);
+    size_t weights = 0;
+    for (size_t round = 0; round < 40; round++) {
+        rig_round(&test, 1);
+        step_graph graph = {0};
+        (void)partition_method.graph(test.handle, &graph, &test.budget);
+        for (size_t i = 0; i < graph.weight_count; i++, weights++) {
+            const interval weight = graph.weights[i];
+            CHECK(interval_contains(weight, 0.2) || interval_contains(weight, 0.8), "round %zu: %g",
+                  round, weight.hi);
+        }
+        graph_free(&graph);
+    }
+    CU_ASSERT(weights > 0);
+    rig_close(&test);
+}
+
 TEST(partition, a_round_keeps_to_its_work)
 {
     rig test;

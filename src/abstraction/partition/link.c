@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "abstraction/partition/values.h"
 #include "base/array.h"
 #include "base/count.h"
 #include "base/invariant.h"
@@ -394,6 +395,8 @@ static void finish_link(linker *link)
     search(link);
     const size_t bytes = link->held + partition_link_bytes(self);
     if (link->end == ROUND_DONE && succeeded(link, partition_assemble(self, link->entries))) {
+        /* The game may be exported before it is solved. */
+        partition_reset_values(self);
         self->stage = STAGE_SOLVE;
     }
     link->work += 60 * self->space.node_count + game_bytes(&self->rules);
