@@ -13,6 +13,7 @@ typedef struct {
 
 typedef enum {
     FOREVER_SOLVED,
+    FOREVER_EXPIRED,
     FOREVER_NO_WORK, /* There is too little even to begin. */
     FOREVER_NO_MEMORY
 } forever_end;

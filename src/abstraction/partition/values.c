@@ -65,7 +65,11 @@ static round_end solve_forever(partition *self, const round_budget *budget, uint
     const uint64_t before = solver->work;
     const forever_end end = game_solve_forever(solver, &limits, &self->costs.forever_bytes);
     self->work += solver->work - before;
-    return end == FOREVER_SOLVED ? ROUND_DONE : end == FOREVER_NO_WORK ? ROUND_WORK : ROUND_MEMORY;
+    static const round_end ends[] = {[FOREVER_SOLVED] = ROUND_DONE,
+                                     [FOREVER_EXPIRED] = ROUND_EXPIRED,
+                                     [FOREVER_NO_WORK] = ROUND_WORK,
+                                     [FOREVER_NO_MEMORY] = ROUND_MEMORY};
+    return ends[end];
 }
 
 round_end partition_solve(partition *self, const round_budget *budget, uint64_t pause)
