@@ -191,12 +191,25 @@ static bool improve_choice(improver *self, uint32_t node, bool maximise)
     return self->taken[node] != before;
 }
 
+/* A pass over the nodes in wide arithmetic can take a good part of a second. */
+static bool is_cut_short(const improver *self, uint32_t node)
+{
+    reach_run *run = self->run;
+    if (node % 1024 == 1023 && run->stop == SOLVE_PRECISE && watch_expired(run->settings->limit)) {
+        run->stop = SOLVE_EXPIRED;
+    }
+    return run->stop == SOLVE_EXPIRED;
+}
+
 /* Lets the maximisers or the minimisers switch, and tells whether the chain changed. */
 static bool improve_side(improver *self, bool maximisers)
 {
     const solve_goal *goal = self->run->goal;
     bool changed = false;
     for (uint32_t node = 0; node < self->node_count; node++) {
+        if (is_cut_short(self, node)) {
+            return true; /* The next evaluation fails. */
+        }
         if (goal->nature_max == maximisers) {
             changed |= improve_nature(self, node, false);
         }
@@ -279,6 +292,10 @@ static bool evaluate(improver *self, bool blindly, uint64_t until)
         return false;
     }
     for (uint32_t node = 0; node < self->node_count; node++) {
+        if (is_cut_short(self, node)) {
+            chain_free(system);
+            return false;
+        }
         chain_exit(system, node, self->leak[node], self->side == SIDE_UPPER ? 2 : 0);
         for (size_t o = self->first_option[node]; o < self->first_option[node + 1]; o++) {
             if (blindly || o == self->taken[node]) {
@@ -303,6 +320,9 @@ bool improver_start(improver *self, uint64_t until)
         return false;
     }
     for (uint32_t node = 0; node < self->node_count; node++) {
+        if (is_cut_short(self, node)) {
+            return false;
+        }
         improve_nature(self, node, true);
         improve_choice(self, node, self->run->goal->strategy_max || self->merged[node]);
     }
