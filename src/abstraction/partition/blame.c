@@ -9,6 +9,7 @@
 #include "base/invariant.h"
 
 enum {
+    LONG_PATH_WORK = 100000, /* Nominal nanoseconds. */
     PATHS_AT_ONCE = 64,
     FEWEST_PATHS = 32,
     WAVES = 16,
@@ -146,8 +147,10 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
                  k++) {
                 const size_t i = first + k * stride;
                 const origin start = origin_at(origins, ((double)i + offset) / (double)count);
-                work +=
+                const uint64_t spent =
                     tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
+                work += spent;
+                expired = spent > LONG_PATH_WORK && watch_expired(self->settings->limit);
             }
         }
         tracer_free(follower);

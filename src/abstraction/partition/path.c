@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abstraction/partition/tracer.h"
+#include "base/count.h"
 
 /* The shares of paths that follow the upper bound, and of those that keep the whole horizon. */
 static const double UPPER_FOR_MEANS = 0.7, UPPER_FOR_WORST = 0.85, FULL_HORIZON = 0.2;
@@ -93,7 +94,7 @@ static uint32_t pick_member(tracer *self, const uint32_t *set, const interval *l
         if (gap > 0.0 && value[self->side] >= least) {
             offer(self, &pick, set[i],
                   gap * overlap(self->space, self->owner->node_of[set[i]], landing));
-            self->work += 30;
+            self->work += larger(30, 3 * self->space->axes);
         }
     }
     return pick.chosen;
