@@ -47,10 +47,7 @@ static void worker_free(worker *self)
  * so the seed picks a start and an odd stride, and the blocks walk from there. */
 static void worker_seed(const worker *self, uint64_t seed, uint64_t index)
 {
-    uint64_t bits = seed + 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
-    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
-    bits ^= bits >> 32;
+    const uint64_t bits = run_scramble(seed + 0x9E3779B97F4A7C15U);
     gsl_rng_set(self->generator, (uint32_t)(bits + (bits >> 32 | 1U) * index));
 }
 

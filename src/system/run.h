@@ -59,6 +59,14 @@ typedef struct {
     void *context;
 } run_source;
 
+/* Mixes the bits one to one, so that neighbouring seeds have nothing in common. */
+static inline uint64_t run_scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 32U) * 0xD6E8FEB86659FD93U;
+    bits = (bits ^ bits >> 32U) * 0xD6E8FEB86659FD93U;
+    return bits ^ bits >> 32U;
+}
+
 /* A seeded generator, which the caller ends with free(); NULL if memory ran out. gsl_rng_alloc
  * would then call GSL's error handler, which aborts. */
 gsl_rng *run_generator_new(const gsl_rng_type *type, unsigned long seed);

@@ -14,19 +14,12 @@ enum {
 static const double NUDGE = 0.01;
 static const double NEARBY = 1e-3;
 
-static uint64_t scramble(uint64_t bits)
-{
-    bits = (bits ^ bits >> 32U) * 0xD6E8FEB86659FD93U;
-    bits = (bits ^ bits >> 32U) * 0xD6E8FEB86659FD93U;
-    return bits ^ bits >> 32U;
-}
-
 /* A hashed counter. GSL's generators are slow to seed, or alike for neighbouring seeds, and the
  * audit's test needs independent runs. */
 static unsigned long next_bits(void *state)
 {
     uint64_t *counter = state;
-    return (unsigned long)(scramble(*counter += 0x9E3779B97F4A7C15U) >> 32U);
+    return (unsigned long)(run_scramble(*counter += 0x9E3779B97F4A7C15U) >> 32U);
 }
 
 static double next_share(void *state)
@@ -49,7 +42,7 @@ enum {
 
 static uint64_t stream(uint64_t seed, unsigned purpose)
 {
-    return scramble(4 * seed + purpose);
+    return run_scramble(4 * seed + purpose);
 }
 
 bool sampler_init(sampler *self, const model *loop, const watch *limit)
