@@ -8,10 +8,10 @@
 
 #include "abstraction/cells.h"
 #include "abstraction/saving.h"
-#include "base/crew.h"
 #include "base/error.h"
 #include "base/record.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
+#include "base/worker_pool.h"
 #include "markov/graph.h"
 #include "system/model.h"
 
@@ -26,10 +26,10 @@ typedef struct {
     aim target;
     double precision;
     int threads; /* At least 1. It changes no result. */
-    const watch *limit;
+    const stop_token *limit;
     bool rates_vary; /* Keep what lets `rebind` reuse the geometry. */
     /* May be NULL. Its workers hold the model, which is never rebound. It changes no result. */
-    const crew *team;
+    const worker_pool *pool;
 } method_settings;
 
 static inline bool aim_is_met(const method_settings *settings, const model *loop,
@@ -87,7 +87,7 @@ typedef enum {
     ROUND_CELLS,   /* The limit on cells leaves no room. */
     ROUND_MEMORY,  /* The limit on memory leaves no room, or an allocation failed. */
     ROUND_WORK,    /* What comes next needs more than all the work that is left. */
-    ROUND_EXPIRED  /* The watch ended it. */
+    ROUND_EXPIRED  /* The stop token ended it. */
 } round_end;
 
 typedef struct {
@@ -99,7 +99,7 @@ typedef struct {
 } method_state;
 
 /* After `create`, and after every round however it ends, the cells tile the initial box and their
- * bounds are sound. Only the watch makes the result depend on timing. */
+ * bounds are sound. Only the stop token makes the result depend on timing. */
 typedef struct {
     const char *name;
     /* Quick: it may leave one cell with the bounds [0, 1]. The model and the settings outlive the
@@ -115,7 +115,7 @@ typedef struct {
     /* Bounds that hold at every initial state in `box`, which has state_count sides. */
     interval (*lookup)(const void *self, const interval *box);
     /* Solves the same geometry under `loop`, which differs from the earlier model only in the
-     * faults' rates, and replaces it. Bounds that the watch leaves unsolved become [0, 1]. */
+     * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1]. */
     void (*rebind)(void *self, const model *loop);
     /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`.
      * Returns the work of stepping for that. Once it passes the budget's, the graph is full. */

@@ -72,10 +72,10 @@ void refinement_tighten(cell_tally *tally, const refinement *self)
     }
 }
 
-static void follow_watch(refinement *self)
+static void follow_stop_token(refinement *self)
 {
-    const watch *limit = self->options.settings.limit;
-    self->limit = limit != NULL ? *limit : (watch){0};
+    const stop_token *limit = self->options.settings.limit;
+    self->limit = limit != NULL ? *limit : (stop_token){0};
     const double per_cell = READING_TIME + self->options.spare_seconds_per_cell;
     double spare = self->options.spare_seconds;
     for (size_t i = 0; i < self->player_count; i++) {
@@ -111,7 +111,7 @@ smalto_status refine_open(refinement **self, const model *loop, const refine_opt
     *made = (refinement){
         .loop = loop, .options = *options, .settings = options->settings, .stopped = STOP_WORK};
     made->settings.limit = &made->limit;
-    follow_watch(made);
+    follow_stop_token(made);
     made->search = witness_new(loop, &made->limit);
     smalto_status status = made->search != NULL ? SMALTO_OK : FAIL_MEMORY(error);
     const method *const ways[] = {&unroll_method, &partition_method};
@@ -230,7 +230,7 @@ static stop_reason reason_for_retiring(const refinement *self)
 static stop_reason run_rounds(refinement *self, uint64_t work_end)
 {
     for (bool searched = false, starved = false;;) {
-        follow_watch(self);
+        follow_stop_token(self);
         cell_tally tally = refinement_leader(self)->state.tally;
         refinement_tighten(&tally, self);
         if (invariant_status(NULL) != SMALTO_OK) {
@@ -239,9 +239,10 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         if (self->options.progress != NULL) {
             self->options.progress(self->options.context, &tally);
         }
-        /* A round that the watch cut short depends on timing, and must not pass for a whole one. */
-        if (watch_expired(&self->limit)) {
-            return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        /* A round that the stop token cut short depends on timing, and must not pass for a whole
+         * one. */
+        if (stop_is_due(&self->limit)) {
+            return stop_is_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
         const method_settings wanted = {.target = self->settings.target,
                                         .precision = refine_precision(self)};
@@ -284,7 +285,7 @@ void refine_polish(refinement *self, double gap, uint64_t work)
     /* A partition's cells are each other's successors, so they are never left so coarse. */
     while (player->way == &unroll_method && player->end == ROUND_DONE && player->state.work < end &&
            !aim_is_met(&self->settings, self->loop, &player->state.tally) &&
-           !watch_expired(&self->limit)) {
+           !stop_is_due(&self->limit)) {
         play_round(self, index, end - player->state.work);
     }
     refine_aim(self, before.target, before.precision);
@@ -299,7 +300,7 @@ void refine_aim(refinement *self, aim target, double precision)
 
 void refine_rebind(refinement *self, const model *loop)
 {
-    follow_watch(self);
+    follow_stop_token(self);
     self->loop = loop;
     for (size_t i = 0; i < self->player_count; i++) {
         self->players[i].way->rebind(self->players[i].abstraction, loop);

@@ -24,7 +24,8 @@ typedef struct {
     size_t cells, bytes;
     uint64_t overdraft; /* The work that may be done beyond a limit, to finish something. */
     size_t scratch;     /* Memory for stepping, on top of what the cells leave of `bytes`. */
-    /* Seconds to leave the caller before the watch's deadline: once, and for each cell of the map.
+    /* Seconds to leave the caller before the stop token's deadline: once, and for each cell of the
+     * map.
      */
     double spare_seconds, spare_seconds_per_cell;
     bool thrifty; /* A map may miss the precision by as many times as it has 10,000 cells. */
@@ -53,7 +54,7 @@ void refine_result_free(refine_result *result);
 /* The same in parts, for callers that refine more than once or need the abstraction itself. */
 typedef struct refinement refinement;
 
-/* The model and the options' watch, which may change between calls, outlive the refinement.
+/* The model and the options' stop token, which may change between calls, outlive the refinement.
  * Nothing is refined yet. */
 smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
                           smalto_error *error);

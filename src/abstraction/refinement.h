@@ -9,8 +9,8 @@
 struct refinement {
     const model *loop;
     refine_options options;
-    method_settings settings; /* The options', but with `limit` as the watch. */
-    watch limit;              /* The caller's, brought forward by the time that reading takes. */
+    method_settings settings; /* The options', but with `limit` as the stop token. */
+    stop_token limit;         /* The caller's, brought forward by the time that reading takes. */
     contestant players[2];
     size_t player_count;
     witness *search;

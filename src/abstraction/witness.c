@@ -19,7 +19,7 @@ enum {
 
 struct witness {
     const model *loop;
-    const watch *limit;
+    const stop_token *limit;
     walker walking;
     quota room;
     runner *running;
@@ -33,7 +33,7 @@ struct witness {
     arena memory;
 };
 
-witness *witness_new(const model *loop, const watch *limit)
+witness *witness_new(const model *loop, const stop_token *limit)
 {
     witness *self = calloc(1, sizeof *self);
     if (self == NULL) {
@@ -129,7 +129,7 @@ static interval walk_start(witness *self, uint64_t work)
         self->step_cost = (double)spent / (double)self->walking.steps;
     }
     const interval unknown = {0.0, 1.0};
-    const interval bounds = done ? bounds_meet(unknown, self->walking.sketch.nodes->bounds,
+    const interval bounds = done ? bounds_meet(unknown, self->walking.builder.nodes->bounds,
                                                "a start's probability of failure")
                                  : unknown;
     walker_release(&self->walking);
@@ -217,7 +217,7 @@ static bool run_fails(witness *self, const double *start, uint64_t work_end)
     run_end end = run_begin(self->running, self->state, start);
     self->work += usual;
     for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
-        if (self->work + usual > work_end || (self->work > poll && watch_expired(self->limit))) {
+        if (self->work + usual > work_end || (self->work > poll && stop_is_due(self->limit))) {
             return false;
         }
         poll = self->work > poll ? self->work + POLL_WORK : poll;
@@ -246,7 +246,7 @@ void witness_explore(witness *self, uint64_t work)
     const size_t bytes = self->loop->state_count * sizeof(double);
     const uint64_t end = self->work + work / 2;
     double most = -1.0;
-    while (self->lower < 1.0 && most < 1.0 && self->work < end && !watch_expired(self->limit)) {
+    while (self->lower < 1.0 && most < 1.0 && self->work < end && !stop_is_due(self->limit)) {
         draw_start(self, self->start);
         const double estimate = simulate_start(self, self->start);
         if (estimate > most) {
@@ -299,7 +299,7 @@ void witness_follow(witness *self, const method *way, const void *abstraction, u
     const uint64_t end = self->work + work;
     shortlist list = {.self = self};
     way->cells(abstraction, consider_cell, &list);
-    for (size_t k = 0; k < list.count && self->work < end && !watch_expired(self->limit); k++) {
+    for (size_t k = 0; k < list.count && self->work < end && !stop_is_due(self->limit); k++) {
         const interval *box = self->suspects + k * loop->state_count;
         witness_inside(self->pick, loop, box);
         /* The worst start is often on the border of the initial box. */

@@ -34,7 +34,7 @@ typedef struct {
     audit_targets targets;
     score *scores;
     outcome *round;
-    watch limit; /* The options', once it applies. */
+    stop_token limit; /* The options', once it applies. */
     sampler tools[MOST_THREADS];
     int threads;
     uint64_t runs, work;
@@ -88,7 +88,7 @@ static void survey(auditor *self, uint64_t work)
         if (self->work >= AUDIT_LEAST_WORK && self->options->limit != NULL) {
             self->limit = *self->options->limit;
         }
-        if (watch_expired(&self->limit)) {
+        if (stop_is_due(&self->limit)) {
             return;
         }
         const uint64_t left = work - self->work;
@@ -182,9 +182,9 @@ double audit_seconds(double allowed)
 smalto_status audit_result(audit_tally *tally, const model *loop, const refine_result *found,
                            audit_options options, double allowed, smalto_error *error)
 {
-    watch own = options.limit != NULL ? *options.limit : (watch){0};
+    stop_token own = options.limit != NULL ? *options.limit : (stop_token){0};
     if (own.deadline > 0.0) {
-        own.deadline = watch_now() + audit_seconds(allowed);
+        own.deadline = clock_now() + audit_seconds(allowed);
     }
     options.limit = &own;
     const audit_claims claims = {.loop = loop,

@@ -25,8 +25,8 @@ void audit_tour_map(const void *map, cell_visitor visit, void *context);
 /* Work is in nominal nanoseconds. */
 typedef struct {
     uint64_t work;
-    int threads;        /* They change no result. */
-    const watch *limit; /* May be NULL. It does not prevent the first AUDIT_LEAST_WORK. */
+    int threads;             /* They change no result. */
+    const stop_token *limit; /* May be NULL. It does not prevent the first AUDIT_LEAST_WORK. */
 } audit_options;
 
 typedef struct {
@@ -60,8 +60,8 @@ smalto_status audit_run(audit_tally *tally, const audit_claims *claims,
 /* The seconds to keep back for audit_result, of a limit of `allowed`. */
 double audit_seconds(double allowed);
 
-/* Audits a result and its map. The options' watch is that of a run of `allowed` seconds, and may
- * have just expired. */
+/* Audits a result and its map. The options' stop token is that of a run of `allowed` seconds, and
+ * may have just expired. */
 smalto_status audit_result(audit_tally *tally, const model *loop, const refine_result *found,
                            audit_options options, double allowed, smalto_error *error);
 

@@ -2,7 +2,7 @@
 #ifndef SMALTO_ANALYSIS_AVOIDABLE_H
 #define SMALTO_ANALYSIS_AVOIDABLE_H
 
-#include "abstraction/best.h"
+#include "analysis/shield/best.h"
 
 enum {
     AVOIDABLE_LISTED = 10

@@ -31,7 +31,7 @@ typedef struct {
  * amount of work: usually a tenth of a second. It prefers a run that it can confirm. Finding
  * none is a success. `limit` may be NULL. Free the result with counterexample_free either way. */
 smalto_status counterexample_find(counterexample *result, const model *loop, const double *start,
-                                  const watch *limit, smalto_error *error);
+                                  const stop_token *limit, smalto_error *error);
 
 void counterexample_free(counterexample *result);
 
@@ -50,8 +50,8 @@ typedef struct {
 /* Replays the run saved in `path`: a summary with a member `counterexample`, or that object alone.
  * Steps beyond the saved ones get no fault and the likeliest draws. Free the result with
  * replay_free either way. */
-smalto_status replay_file(replay *result, const model *loop, const char *path, const watch *limit,
-                          smalto_error *error);
+smalto_status replay_file(replay *result, const model *loop, const char *path,
+                          const stop_token *limit, smalto_error *error);
 
 void replay_free(replay *result);
 

@@ -27,8 +27,8 @@ enum {
 typedef struct {
     const model *loop;
     const refine_result *result;
-    refine_options options; /* With our own watch... */
-    watch *limit;           /* ...which is this. */
+    refine_options options; /* With our own stop token... */
+    stop_token *limit;      /* ...which is this. */
     double work;
     bool has_failing_run;
     smalto_error *error;
@@ -129,20 +129,20 @@ static smalto_status find_failing_run(explanation *found, const inquiry *job)
 static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 {
     const model *loop = job->loop;
-    watch *limit = job->limit;
+    stop_token *limit = job->limit;
     if (job->result->used != &unroll_method || loop->endless || loop->horizon == 0 ||
         loop->horizon > LONGEST_SAMPLE_RUN) {
         return SMALTO_OK;
     }
     /* The sets are drawn afterwards, and that must fit in the time too. */
     const double drawing = fmin(0.15 + 0.002 * (double)loop->horizon, 1.0);
-    if (watch_now() + drawing >= limit->deadline) {
+    if (clock_now() + drawing >= limit->deadline) {
         return SMALTO_OK;
     }
     limit->deadline -= drawing;
-    TRY(tube_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work),
-                     scratch_of(job), limit, job->error));
-    while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !watch_expired(limit)) {
+    TRY(flowpipe_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work),
+                         scratch_of(job), limit, job->error));
+    while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !stop_is_due(limit)) {
         const size_t index = found->sample_count++;
         TRY(simulate_trace(&found->samples[index], loop, SEED, index, limit, job->error));
     }
@@ -192,11 +192,11 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     const refine_options *options = request->options;
     const double seconds = request->seconds;
     *found = (explanation){0};
-    watch limit = options->settings.limit != NULL ? *options->settings.limit : (watch){0};
+    stop_token limit = options->settings.limit != NULL ? *options->settings.limit : (stop_token){0};
     /* Work sets the effort, so that a report repeats. The clock only keeps a time limit
      * true, and guards against a model whose steps cost far more than we guess. */
     limit.deadline =
-        limit.deadline > 0 ? limit.deadline + 0.02 * seconds : watch_now() + 10 + seconds;
+        limit.deadline > 0 ? limit.deadline + 0.02 * seconds : clock_now() + 10 + seconds;
     const double most = work_allowed(result, options);
     inquiry job = {loop,
                    result,
@@ -210,10 +210,10 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     verify_divide_memory(&job.options, loop,
                          cell_map_bytes(&result->map) + cell_map_bytes(&result->invariant) +
                              DRAWING_BYTES);
-    for (size_t i = 0; i < COUNT_OF(parts) && !watch_expired(&limit); i++) {
+    for (size_t i = 0; i < COUNT_OF(parts) && !stop_is_due(&limit); i++) {
         TRY(parts[i](found, &job));
     }
-    found->interrupted = watch_cancelled(&limit);
+    found->interrupted = stop_is_cancelled(&limit);
     return SMALTO_OK;
 }
 
@@ -221,7 +221,7 @@ void explanation_free(explanation *found)
 {
     counterexample_free(&found->failing);
     action_grid_free(&found->actions);
-    tube_free(&found->reachable);
+    flowpipe_free(&found->reachable);
     for (size_t i = 0; i < found->sample_count; i++) {
         run_trace_free(&found->samples[i]);
     }

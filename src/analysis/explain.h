@@ -2,7 +2,7 @@
 #ifndef SMALTO_ANALYSIS_EXPLAIN_H
 #define SMALTO_ANALYSIS_EXPLAIN_H
 
-#include "abstraction/tube.h"
+#include "abstraction/flowpipe.h"
 #include "analysis/counterexample.h"
 #include "analysis/explain_actions.h"
 #include "analysis/explain_gap.h"
@@ -22,7 +22,7 @@ typedef struct {
     gap_account gap;
     horizon_curve horizons;
     /* Only if the cells were unrolled: the reachable sets, and runs from uniform starts. */
-    tube reachable;
+    flowpipe reachable;
     size_t sample_count;
     run_trace samples[EXPLAIN_SAMPLE_RUNS];
 } explanation;

@@ -69,13 +69,13 @@ static void place_sample(double *start, const model *loop, const action_grid *gr
 }
 
 static smalto_status sample(action_grid *grid, const model *loop, runner *runs, double *start,
-                            const watch *limit)
+                            const stop_token *limit)
 {
     const run_source source = {pick_likeliest, central_value, NULL};
     run_trace trace = {0};
     run_end end = RUN_GOING;
     for (size_t i = 0; i < grid->count && end != RUN_NO_MEMORY; i++) {
-        if (i % 64 == 0 && watch_expired(limit)) {
+        if (i % 64 == 0 && stop_is_due(limit)) {
             grid->count = 0;
             break;
         }
@@ -90,8 +90,8 @@ static smalto_status sample(action_grid *grid, const model *loop, runner *runs, 
     return end == RUN_NO_MEMORY ? SMALTO_ERR_MEMORY : SMALTO_OK;
 }
 
-smalto_status explain_actions(action_grid *grid, const model *loop, size_t most, const watch *limit,
-                              smalto_error *error)
+smalto_status explain_actions(action_grid *grid, const model *loop, size_t most,
+                              const stop_token *limit, smalto_error *error)
 {
     *grid = (action_grid){0};
     if (loop->action_count == 0 && loop->control_count == 0) {

@@ -3,7 +3,7 @@
 #define SMALTO_ANALYSIS_EXPLAIN_ACTIONS_H
 
 #include "base/error.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "system/model.h"
 
 /* Each side is cut into equal bins, which are sampled in their middles. A zeroed grid is empty. */
@@ -15,10 +15,10 @@ typedef struct {
     double *values;
 } action_grid;
 
-/* Takes at most `most` samples. The grid is empty if the controller sets nothing or the watch
+/* Takes at most `most` samples. The grid is empty if the controller sets nothing or the stop token
  * expires. Free it with action_grid_free. */
-smalto_status explain_actions(action_grid *grid, const model *loop, size_t most, const watch *limit,
-                              smalto_error *error);
+smalto_status explain_actions(action_grid *grid, const model *loop, size_t most,
+                              const stop_token *limit, smalto_error *error);
 void action_grid_free(action_grid *grid);
 
 #endif

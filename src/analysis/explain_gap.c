@@ -16,12 +16,12 @@ typedef struct {
     double *start;
     uint64_t work;      /* For one start. */
     uint64_t most_work; /* For all of them. */
-    const watch *limit;
+    const stop_token *limit;
 } probing;
 
 static bool must_stop(const probing *job)
 {
-    return witness_work(job->points) >= job->most_work || watch_expired(job->limit);
+    return witness_work(job->points) >= job->most_work || stop_is_due(job->limit);
 }
 
 static double weight_of(const model *loop, const cell_map *map, size_t cell)
@@ -110,7 +110,7 @@ static void probe_cells(gap_account *account, const probing *job, const cell_map
 }
 
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const round_budget *budget, const watch *limit, smalto_error *error)
+                          const round_budget *budget, const stop_token *limit, smalto_error *error)
 {
     classify(account, loop, map);
     if (account->total <= GAP_NEGLIGIBLE) {

@@ -6,7 +6,7 @@
 
 #include "abstraction/method.h"
 #include "base/error.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 
 /* Rounding alone leaves about this much. */
 #define GAP_NEGLIGIBLE 1e-12
@@ -40,8 +40,8 @@ typedef struct {
     double causes[CAUSE_COUNT];
 } gap_account;
 
-/* Probes for about the budget's work, or until the watch expires. */
+/* Probes for about the budget's work, or until the stop token expires. */
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const round_budget *budget, const watch *limit, smalto_error *error);
+                          const round_budget *budget, const stop_token *limit, smalto_error *error);
 
 #endif

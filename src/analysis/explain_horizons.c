@@ -50,7 +50,7 @@ smalto_status explain_horizons(horizon_curve *curve, const model *loop, const ce
     brief.settings.precision = fmax(known->mean.hi / 100, GAP_NEGLIGIBLE);
     uint64_t left = options->work;
     curve->count = 0;
-    for (size_t horizon = 0; horizon < last && !watch_expired(options->settings.limit);
+    for (size_t horizon = 0; horizon < last && !stop_is_due(options->settings.limit);
          horizon += stride) {
         char text[NUMBER_TEXT_SIZE];
         number_format(text, (double)horizon);

@@ -22,7 +22,7 @@ typedef struct {
 } horizon_curve;
 
 /* Verifies and simulates the model at shorter horizons, with the `work` of `options` shared among
- * them, until their watch expires. `known` holds the bounds at the model's own horizon. */
+ * them, until their stop token expires. `known` holds the bounds at the model's own horizon. */
 smalto_status explain_horizons(horizon_curve *curve, const model *loop, const cell_tally *known,
                                const refine_options *options, const simulate_options *simulation,
                                smalto_error *error);

@@ -83,7 +83,8 @@ static smalto_status solve_exported(export_result *result, const export_solving 
     return status == SMALTO_OK ? invariant_status(error) : status;
 }
 
-static smalto_status audit_exported(verify_result *bounds, const watch *limit, smalto_error *error)
+static smalto_status audit_exported(verify_result *bounds, const stop_token *limit,
+                                    smalto_error *error)
 {
     const audit_options options = {audit_work(bounds->found.work / AUDITED_PART),
                                    bounds->options.threads, limit};
@@ -94,7 +95,7 @@ static smalto_status audit_exported(verify_result *bounds, const watch *limit, s
 smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,
                          const export_options *options, smalto_error *error)
 {
-    const double started = watch_now();
+    const double started = clock_now();
     *result = (export_result){.bounds = {.loop = loop, .options = verify_resolve(refining)},
                               .options = *options};
     if (options->most_transitions == 0) {
@@ -112,10 +113,10 @@ smalto_status export_run(export_result *result, const model *loop, const verify_
     if (status == SMALTO_OK) {
         status = audit_exported(&result->bounds, refining->limit, error);
     }
-    if (watch_cancelled(refining->limit)) {
+    if (stop_is_cancelled(refining->limit)) {
         result->bounds.found.stopped = STOP_INTERRUPT;
     }
-    result->bounds.seconds = watch_now() - started;
+    result->bounds.seconds = clock_now() - started;
     if (status != SMALTO_OK) {
         export_result_free(result);
     }

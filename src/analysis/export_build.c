@@ -31,7 +31,7 @@ static const double GRACE_SECONDS = 3.0;
 typedef struct {
     export_result *result;
     const verify_options *asked;
-    watch outer;
+    stop_token outer;
     refinement *session;
     size_t bytes;          /* For the session and the exports together. */
     uint64_t work;         /* All but the session's. */
@@ -52,15 +52,15 @@ typedef struct {
 } builder;
 
 /* An interrupt that ends the refinement must not also cut short the export of what it has found, so
- * the library sees the caller's watch through this. */
+ * the library sees the caller's stop token through this. */
 static bool must_stop(const builder *self)
 {
     if (self->grace_end > 0.0) {
-        return watch_now() >= self->grace_end;
+        return clock_now() >= self->grace_end;
     }
     const double deadline = self->outer.deadline;
-    return self->ended != STOP_PRECISION || watch_cancelled(&self->outer) ||
-           (deadline > 0.0 && watch_now() >= deadline - self->finishing * self->slowness);
+    return self->ended != STOP_PRECISION || stop_is_cancelled(&self->outer) ||
+           (deadline > 0.0 && clock_now() >= deadline - self->finishing * self->slowness);
 }
 
 static bool should_stop(void *context)
@@ -116,7 +116,7 @@ static double work_left(const builder *self, stop_reason *limit)
     const uint64_t done = self->work + (self->session != NULL ? refinement_work(self->session) : 0);
     const double counted = work > 0.0 ? work - (double)done : 1e18;
     const double timed =
-        self->outer.deadline > 0.0 ? (self->outer.deadline - watch_now()) / self->slowness : 1e18;
+        self->outer.deadline > 0.0 ? (self->outer.deadline - clock_now()) / self->slowness : 1e18;
     *limit = timed < counted ? STOP_TIME : STOP_WORK;
     return greater(lesser(counted, timed), 0.0);
 }
@@ -178,9 +178,9 @@ static stop_reason judge(const builder *self, const layout *made, const refine_r
 {
     stop_reason limit = STOP_WORK;
     const double left = work_left(self, &limit);
-    if (must_stop(self) && (self->has_export || !watch_cancelled(&self->outer)) &&
+    if (must_stop(self) && (self->has_export || !stop_is_cancelled(&self->outer)) &&
         found->used == &unroll_method) {
-        return watch_cancelled(&self->outer) ? STOP_INTERRUPT : STOP_TIME;
+        return stop_is_cancelled(&self->outer) ? STOP_INTERRUPT : STOP_TIME;
     }
     if (solving_bytes(made) + cell_map_bytes(&found->map) > self->bytes) {
         return STOP_MEMORY;
@@ -214,7 +214,7 @@ static void plan_next(builder *self, double building)
 static stop_reason build(builder *self)
 {
     export_result *result = self->result;
-    const double started = watch_now();
+    const double started = clock_now();
     const uint64_t before = self->work;
     refine_result found;
     self->status = refine_read(&found, self->session, true, &self->failure);
@@ -227,7 +227,7 @@ static stop_reason build(builder *self)
     stop_reason misfit = lay_out(&made, self, self->refused_unrolling);
     const double building = (double)(self->work - before);
     if (building > 1e7) {
-        self->slowness = greater((watch_now() - started) / building, 1e-9);
+        self->slowness = greater((clock_now() - started) / building, 1e-9);
     }
     misfit = misfit == STOP_PRECISION ? judge(self, &made, &found) : misfit;
     if (misfit != STOP_PRECISION) {
@@ -273,12 +273,12 @@ static smalto_status refine(builder *self, const refine_options *plan, smalto_er
     TRY(refine_open(&self->session, self->result->bounds.loop, plan, error));
     /* Half of the work is the most that could leave enough for the export. */
     stop_reason stopped = refine_continue(self->session, plan->work > 0 ? 1 + plan->work / 2 : 0);
-    const bool interrupted = watch_cancelled(&self->outer);
+    const bool interrupted = stop_is_cancelled(&self->outer);
     const bool is_built = refinement_work(self->session) == self->built_at;
     if (stopped == STOP_INTERRUPT && !interrupted) {
         stopped = self->ended != STOP_PRECISION ? self->ended : STOP_TIME;
     }
-    self->grace_end = interrupted ? watch_now() + GRACE_SECONDS : 0.0;
+    self->grace_end = interrupted ? clock_now() + GRACE_SECONDS : 0.0;
     const bool tries = self->ended == STOP_PRECISION || interrupted;
     const stop_reason misfit = tries && !is_built ? build(self) : STOP_PRECISION;
     self->ended = misfit != STOP_PRECISION ? misfit : stopped;
@@ -323,7 +323,7 @@ static void leave_for_solving(export_solving *solving, builder *self)
     *solving = (export_solving){work > 0.0 ? 1 + (uint64_t)(left / 2 / visit_cost(exported)) : 0,
                                 self->outer};
     if (self->grace_end > 0.0) {
-        solving->limit = (watch){.deadline = self->grace_end};
+        solving->limit = (stop_token){.deadline = self->grace_end};
     } else if (solving->limit.deadline > 0.0) {
         solving->limit.deadline = greater(self->outer.deadline - writing * self->slowness, DBL_MIN);
     }
@@ -342,11 +342,11 @@ smalto_status export_build(export_result *result, export_solving *solving,
     verify_divide_memory(&plan, loop, 0);
     builder self = {.result = result,
                     .asked = refining,
-                    .outer = refining->limit != NULL ? *refining->limit : (watch){0},
+                    .outer = refining->limit != NULL ? *refining->limit : (stop_token){0},
                     .bytes = plan.bytes,
                     .slowness = 1.5e-9,
                     .building_bytes = USUAL_BUILDING_BYTES};
-    const watch limit = {.cancelled = should_stop, .context = &self};
+    const stop_token limit = {.cancelled = should_stop, .context = &self};
     plan.settings.limit = &limit;
     plan.progress = between_rounds;
     plan.context = &self;

@@ -8,7 +8,7 @@
 /* What the limits leave for solving the exported model, once its writing is allowed for. */
 typedef struct {
     uint64_t visits; /* Of transitions, for each of the two solutions; 0 for no limit. */
-    watch limit;
+    stop_token limit;
 } export_solving;
 
 /* Fills in the result's `exported` and `bounds.found`, whose work includes that which is still to

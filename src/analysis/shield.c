@@ -23,7 +23,7 @@ enum {
 typedef struct {
     shield_result *result;
     const shield_options *options;
-    watch whole, slice;
+    stop_token whole, slice;
 } analysis;
 
 smalto_status shield_check(const model *loop, smalto_error *error)
@@ -65,7 +65,7 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
     }
     const double spent = (double)(result->before.found.work + result->best.work) / 1e9;
     options.work = SHARES[stage] * greater(all->work - spent, all->work / 20);
-    const double now = watch_now();
+    const double now = clock_now();
     job->slice = job->whole;
     if (job->whole.deadline > now) {
         options.seconds = SHARES[stage] * seconds_left(job, now);
@@ -82,7 +82,7 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
     }
     options.will_save = false;
     options.limit = &job->slice;
-    options.team = NULL;
+    options.pool = NULL;
     return options;
 }
 
@@ -129,7 +129,7 @@ static smalto_status find_best(analysis *job, smalto_error *error)
     /* A shield could only put a safe policy's proof at risk. */
     const bool is_safe = result->before.found.judged == VERDICT_SAFE;
     /* Making the shield may take half of the time that is meant for verifying it. */
-    watch grace = job->slice;
+    stop_token grace = job->slice;
     grace.deadline += grace.deadline < job->whole.deadline ? options.seconds / 2 : 0.0;
     TRY(best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error));
     return audit_best(job, plan.settings.threads, error);
@@ -163,7 +163,7 @@ static smalto_status make_shield(analysis *job, smalto_error *error)
 }
 
 /* An empty script has no faults, and the likeliest of all other draws. */
-static bool find_override(shield_example *example, const model *shielded, const watch *limit)
+static bool find_override(shield_example *example, const model *shielded, const stop_token *limit)
 {
     runner *machine = runner_new(shielded, limit);
     if (machine == NULL) {
@@ -220,7 +220,7 @@ static smalto_status count_overrides(analysis *job, smalto_error *error)
     run_trace trace = {0};
     uint64_t work = 0;
     for (size_t rows = 0;
-         going && rows < SAMPLED_ROWS && work < SAMPLED_WORK && !watch_expired(&job->whole);
+         going && rows < SAMPLED_ROWS && work < SAMPLED_WORK && !stop_is_due(&job->whole);
          rows += trace.row_count) {
         run_random_start(start, loop, &generator);
         going = run_whole(machine, start, steps, &source, &trace) != RUN_NO_MEMORY;
@@ -243,7 +243,7 @@ static smalto_status analyse(analysis *job, smalto_error *error)
     const model *loop = result->loop;
     TRY(verify_stage(&result->before, job, loop, SHIELD_BEFORE, error));
     TRY(find_best(job, error));
-    if (!watch_cancelled(&job->whole)) {
+    if (!stop_is_cancelled(&job->whole)) {
         TRY(make_shield(job, error));
         TRY(count_overrides(job, error));
     }
@@ -257,7 +257,7 @@ static smalto_status analyse(analysis *job, smalto_error *error)
 smalto_status shield_run(shield_result *result, const model *loop, const shield_options *options,
                          smalto_error *error)
 {
-    const double started = watch_now();
+    const double started = clock_now();
     *result = (shield_result){.loop = loop, .options = verify_resolve(&options->verify)};
     result->options.limit = NULL;
     result->options.progress = NULL;
@@ -265,9 +265,9 @@ smalto_status shield_run(shield_result *result, const model *loop, const shield_
     TRY(shield_check(loop, error));
     TRY(verify_check_memory(&result->options, loop, error));
     analysis job = {.result = result, .options = options};
-    job.whole = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    job.whole = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
     const smalto_status status = analyse(&job, error);
-    result->seconds = watch_now() - started;
+    result->seconds = clock_now() - started;
     if (status != SMALTO_OK) {
         shield_result_free(result);
     }

@@ -29,7 +29,7 @@ typedef struct {
     run_end cut; /* What kept it from being finished, or RUN_GOING. */
 } block;
 
-static bool worker_init(worker *self, const model *loop, const watch *limit)
+static bool worker_init(worker *self, const model *loop, const stop_token *limit)
 {
     *self = (worker){loop, runner_new(loop, limit), run_generator_new(gsl_rng_mt19937, 1),
                      calloc(loop->state_count, sizeof(double))};
@@ -64,7 +64,7 @@ static block run_block(const worker *self, const simulate_options *options, uint
     const uint64_t left = options->runs - index * BLOCK_RUNS;
     worker_seed(self, options->seed, index);
     for (; tally.runs < BLOCK_RUNS && tally.runs < left; tally.runs++) {
-        const run_end end = watch_expired(options->limit) ? RUN_CANCELLED : worker_run(self, NULL);
+        const run_end end = stop_is_due(options->limit) ? RUN_CANCELLED : worker_run(self, NULL);
         if (end >= RUN_CANCELLED) {
             tally.cut = end;
             break;
@@ -173,7 +173,7 @@ smalto_status simulate_run(simulate_result *result, const model *loop,
 }
 
 smalto_status simulate_trace(run_trace *trace, const model *loop, uint64_t seed, uint64_t index,
-                             const watch *limit, smalto_error *error)
+                             const stop_token *limit, smalto_error *error)
 {
     if (loop->endless) {
         return refuse_endless(error);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/tolerance_audit.h"
-#include "analysis/tolerance_crew.h"
+#include "analysis/tolerance_pool.h"
 #include "analysis/tolerance_range.h"
 #include "analysis/tolerance_search.h"
 #include "analysis/verify_memory.h"
@@ -21,11 +21,11 @@ static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, al
     const bool reuses = model_find_constant(probes->finding->loop, options->range.name)->only_rates;
     const allowance outset = allowance_share(probes, given, 0.1);
     prober_forget(probes);
-    if (options->verify.team != NULL) {
-        return tolerance_crew_sweep(probes, aims, aim_count, given, error);
+    if (options->verify.pool != NULL) {
+        return tolerance_pool_sweep(probes, aims, aim_count, given, error);
     }
     for (size_t left = options->values;
-         left-- > 0 && !watch_expired(options->verify.limit) && probes->work < probes->last_work;) {
+         left-- > 0 && !stop_is_due(options->verify.limit) && probes->work < probes->last_work;) {
         const bool builds = reuses && allowance_end(probes, outset) == STOP_PRECISION;
         TRY(probe_trace(probes, probes->finding->curve[left].value, aims, aim_count,
                         allowance_share(probes, given, probe_share(builds, left)), error));
@@ -86,7 +86,7 @@ static smalto_status analyse(prober *probes, allowance given, smalto_error *erro
     tolerance_search search = {0};
     const smalto_status status = take_turns(&search, probes, given, error);
     tolerance_take_in_curve(probes->finding, probes->options);
-    if (watch_cancelled(probes->options->verify.limit)) {
+    if (stop_is_cancelled(probes->options->verify.limit)) {
         probes->finding->stopped = STOP_INTERRUPT;
     }
     tolerance_search_free(&search);
@@ -107,14 +107,14 @@ static smalto_status begin_finding(tolerance_finding *finding, const model *loop
     if (finding->unsafe_state == NULL || finding->curve == NULL) {
         return FAIL_MEMORY(error);
     }
-    watch early = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    stop_token early = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
     if (early.deadline > 0) {
-        early.deadline -= 0.9 * fmax(early.deadline - watch_now(), 0);
+        early.deadline -= 0.9 * fmax(early.deadline - clock_now(), 0);
     }
     for (size_t i = 0; i < options->values; i++) {
         const double value = tolerance_value(&options->range, i, options->values);
         finding->curve[i] = probe_unknown(value);
-        if (!watch_expired(&early)) {
+        if (!stop_is_due(&early)) {
             model *loaded = NULL;
             TRY(tolerance_load(&loaded, loop, &options->range, interval_point(value), error));
             model_free(loaded);
@@ -142,7 +142,7 @@ static tolerance_options resolve(const tolerance_options *asked)
 smalto_status tolerance_run(tolerance_result *result, const model *const *loops, size_t count,
                             const tolerance_options *options, smalto_error *error)
 {
-    const double started = watch_now();
+    const double started = clock_now();
     *result = (tolerance_result){.options = resolve(options),
                                  .findings = calloc(count, sizeof(tolerance_finding))};
     verify_options *verify = &result->options.verify;
@@ -175,12 +175,12 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         result->notes |= probes.notes;
     }
     verify->limit = NULL;
-    verify->team = NULL;
+    verify->pool = NULL;
     verify->progress = NULL;
     verify->context = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
-    result->seconds = watch_now() - started;
+    result->seconds = clock_now() - started;
     if (status != SMALTO_OK) {
         tolerance_result_free(result);
     }

@@ -56,7 +56,7 @@ typedef struct {
 } tolerance_finding;
 
 typedef struct {
-    tolerance_options options; /* Resolved, and without the watch and the callbacks. */
+    tolerance_options options; /* Resolved, and without the stop token and the callbacks. */
     size_t count;
     tolerance_finding *findings;
     double seconds, work;

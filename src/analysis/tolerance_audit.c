@@ -37,7 +37,7 @@ smalto_status tolerance_audit_probe(prober *self, const cell_tally *tally, smalt
                                  .worst = tally->worst};
     const uint64_t work = work_left(self, 1.0 - KEPT);
     const bool pays = work >= AUDIT_LEAST_WORK + 2 * audit_tour_work(&claims);
-    return pays && self->values.lo == self->values.hi && !watch_expired(self->options->verify.limit)
+    return pays && self->values.lo == self->values.hi && !stop_is_due(self->options->verify.limit)
                ? audit(self, &claims, work, error)
                : SMALTO_OK;
 }

@@ -19,17 +19,17 @@ static const double OVERDRAFT = 0.03;
 
 allowance allowance_share(const prober *self, allowance whole, double fraction)
 {
-    const double now = watch_now();
+    const double now = clock_now();
     return (allowance){self->work + fraction * (whole.work - self->work),
                        now + fraction * (whole.deadline - now)};
 }
 
 stop_reason allowance_end(const prober *self, allowance given)
 {
-    if (watch_cancelled(self->options->verify.limit)) {
+    if (stop_is_cancelled(self->options->verify.limit)) {
         return STOP_INTERRUPT;
     }
-    if (watch_now() >= given.deadline) {
+    if (clock_now() >= given.deadline) {
         return STOP_TIME;
     }
     return self->work >= given.work ? STOP_WORK : STOP_PRECISION;
@@ -149,7 +149,7 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
     if (options->progress != NULL) {
         options->progress(options->context, self->controller, values);
     }
-    self->limit = options->verify.limit != NULL ? *options->verify.limit : (watch){0};
+    self->limit = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
     self->work += SETUP_WORK;
     smalto_error refusal;
     const smalto_status status = prepare(self, values, target, &refusal);

@@ -20,7 +20,7 @@ typedef struct {
     bool clings;  /* The caller sets this to have the geometry reused even for verdicts. */
     model *bound; /* The model that it stands for, which has the constant in `values`. */
     interval values;
-    watch limit;
+    stop_token limit;
 } prober;
 
 /* Frees the latest abstraction, which is all that it holds. */
@@ -29,7 +29,7 @@ void prober_forget(prober *self);
 /* Where a part of the analysis must end. Either may be infinite. */
 typedef struct {
     double work;     /* As prober.work counts it. */
-    double deadline; /* On watch_now's clock. */
+    double deadline; /* On clock_now's clock. */
 } allowance;
 
 /* The given fraction of what is left of `whole`. */

@@ -97,7 +97,7 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
             const uint64_t done = refinement_work(result->session);
             const uint64_t left = plan->work > done ? plan->work - done : 0;
             refine_polish(result->session, POLISHED_GAP, done / 4 < left ? done / 4 : left);
-            stopped = watch_cancelled(plan->settings.limit) ? STOP_INTERRUPT : stopped;
+            stopped = stop_is_cancelled(plan->settings.limit) ? STOP_INTERRUPT : stopped;
         }
     }
     TRY(refine_read(&result->found, result->session, true, error));
@@ -112,10 +112,11 @@ static smalto_status refine(verify_result *result, const verify_options *asked,
                         error);
 }
 
-static smalto_status find_failure(verify_result *result, const watch *limit, smalto_error *error)
+static smalto_status find_failure(verify_result *result, const stop_token *limit,
+                                  smalto_error *error)
 {
     /* The time is often used up by now, so the search may go a twentieth beyond it. */
-    watch grace = limit != NULL ? *limit : (watch){0};
+    stop_token grace = limit != NULL ? *limit : (stop_token){0};
     if (grace.deadline > 0) {
         grace.deadline += result->options.seconds / 20;
     }
@@ -126,7 +127,7 @@ static smalto_status find_failure(verify_result *result, const watch *limit, sma
 smalto_status verify_run(verify_result *result, const model *loop, const verify_options *options,
                          smalto_error *error)
 {
-    const double started = watch_now();
+    const double started = clock_now();
     *result = (verify_result){.loop = loop, .options = verify_resolve(options)};
     if (!options->is_stage) {
         TRY(verify_check_memory(&result->options, loop, error));
@@ -141,11 +142,11 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
     /* In four dimensions a map at the default precision could fill gigabytes. */
     plan.thrifty = !options->has_precision && options->work == 0 && options->seconds == 0 &&
                    options->cells == 0 && options->resume == NULL;
-    if (options->team != NULL) {
-        TRY(worker_brief(options->team, loop, plan.settings.threads, error));
-        plan.settings.team = options->team;
+    if (options->pool != NULL) {
+        TRY(worker_brief(options->pool, loop, plan.settings.threads, error));
+        plan.settings.pool = options->pool;
     }
-    result->options.team = NULL;
+    result->options.pool = NULL;
     result->options.limit = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
@@ -157,7 +158,7 @@ smalto_status verify_run(verify_result *result, const model *loop, const verify_
         verify_result_free(result);
         return status;
     }
-    result->seconds = watch_now() - started;
+    result->seconds = clock_now() - started;
     return SMALTO_OK;
 }
 

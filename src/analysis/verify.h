@@ -36,10 +36,10 @@ typedef struct {
     size_t held;   /* ...of which the caller holds this much, beside the model. */
     bool is_stage; /* Of an analysis that has passed verify_check_memory as a whole. */
     int threads;
-    const watch *limit;                                       /* May be NULL. */
+    const stop_token *limit;                                  /* May be NULL. */
     void (*progress)(void *context, const cell_tally *tally); /* May be NULL. */
     void *context;
-    const crew *team;        /* May be NULL. Only verify_run and tolerance_run use it. */
+    const worker_pool *pool; /* May be NULL. Only verify_run and tolerance_run use it. */
     const char *resume;      /* The folder of a saved run to continue; may be NULL. */
     bool will_save;          /* Leave the refinement in the result, and time to write it all. */
     double seconds_per_cell; /* Without `will_save`: time to leave for the caller's own use. */
@@ -62,7 +62,7 @@ refine_options verify_plan(const verify_options *options);
 
 typedef struct {
     const model *loop;      /* Borrowed. */
-    verify_options options; /* Resolved, and without the watch and the callback. */
+    verify_options options; /* Resolved, and without the stop token and the callback. */
     refine_result found;
     audit_tally audit;
     bool proved_again;      /* It resumed a run whose bounds could not be trusted. */

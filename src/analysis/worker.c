@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "abstraction/unroll/remote.h"
-#include "analysis/tolerance_crew.h"
+#include "analysis/tolerance_pool.h"
 #include "smalto/version.h"
 #include "system/identity.h"
 #include "system/load.h"
@@ -13,7 +13,7 @@ static const char PROGRAM[] = SMALTO_VERSION " " __VERSION__;
 
 typedef struct {
     model *loop;
-    watch limit;
+    stop_token limit;
     method_settings settings;
     void *abstraction;
     tolerance_hand hand;
@@ -36,31 +36,32 @@ smalto_status worker_get_status(packet *answer, size_t worker, smalto_error *err
     return status;
 }
 
-smalto_status worker_brief(const crew *team, const model *loop, int threads, smalto_error *error)
+smalto_status worker_brief(const worker_pool *pool, const model *loop, int threads,
+                           smalto_error *error)
 {
-    for (size_t worker = 1; worker <= team->workers; worker++) {
-        packet order = crew_message(ORDER_MODEL);
+    for (size_t worker = 1; worker <= pool->workers; worker++) {
+        packet order = pool_message(ORDER_MODEL);
         packet_put_text(&order, PROGRAM);
         PACKET_PUT(&order, threads);
         identity_pack(&order, loop);
-        team->send(team->context, worker, &order);
+        pool->send(pool->context, worker, &order);
     }
     smalto_status status = SMALTO_OK;
-    for (size_t heard = 0; heard < team->workers; heard++) {
+    for (size_t heard = 0; heard < pool->workers; heard++) {
         size_t worker = 0;
         packet answer = {0};
-        team->receive(team->context, &worker, &answer, true);
+        pool->receive(pool->context, &worker, &answer, true);
         status = status == SMALTO_OK ? worker_get_status(&answer, worker, error) : status;
         packet_free(&answer);
     }
     return status;
 }
 
-void worker_dismiss(const crew *team)
+void worker_dismiss(const worker_pool *pool)
 {
-    for (size_t worker = 1; worker <= team->workers; worker++) {
-        packet order = crew_message(ORDER_LEAVE);
-        team->send(team->context, worker, &order);
+    for (size_t worker = 1; worker <= pool->workers; worker++) {
+        packet order = pool_message(ORDER_LEAVE);
+        pool->send(pool->context, worker, &order);
     }
 }
 
@@ -87,14 +88,14 @@ static smalto_status take_model(workplace *place, packet *order, smalto_error *e
     return unroll_method.create(&place->abstraction, place->loop, &place->settings, error);
 }
 
-void worker_serve(const crew *team, const watch *limit)
+void worker_serve(const worker_pool *pool, const stop_token *limit)
 {
     workplace place = {.limit = *limit};
-    for (crew_order kind = ORDER_MODEL; kind != ORDER_LEAVE;) {
+    for (pool_order kind = ORDER_MODEL; kind != ORDER_LEAVE;) {
         size_t leader = 0;
         packet order = {0};
         packet answer = {0};
-        team->receive(team->context, &leader, &order, true);
+        pool->receive(pool->context, &leader, &order, true);
         PACKET_GET(kind, &order);
         if (kind == ORDER_MODEL) {
             smalto_error error;
@@ -102,10 +103,10 @@ void worker_serve(const crew *team, const watch *limit)
         } else if (kind == ORDER_CELLS) {
             remote_serve(&answer, place.abstraction, &place.settings, &place.limit, &order);
         } else if (kind == ORDER_VALUE) {
-            tolerance_crew_serve(&answer, &place.hand, place.loop, limit, &order);
+            tolerance_pool_serve(&answer, &place.hand, place.loop, limit, &order);
         }
         if (kind != ORDER_LEAVE) {
-            team->send(team->context, leader, &answer);
+            pool->send(pool->context, leader, &answer);
         }
         packet_free(&order);
     }

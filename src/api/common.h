@@ -44,7 +44,8 @@ extern const option common_options[COMMON_COUNT];
      TAKES(COMMON_TIME) | TAKES(COMMON_MEMORY) | TAKES(COMMON_MAX_CELLS) | TAKES(COMMON_THREADS))
 #define TAKES_EXPORT (TAKES(COMMON_FORMAT) | TAKES(COMMON_FLAT) | TAKES(COMMON_MAX_TRANSITIONS))
 
-/* Both borrow from `given`. The second leaves the watch and the progress callback to the caller. */
+/* Both borrow from `given`. The second leaves the stop token and the progress callback to the
+ * caller. */
 model_overrides common_overrides(const option_value given[COMMON_COUNT]);
 verify_options common_verify_options(const option_value given[COMMON_COUNT]);
 

@@ -35,8 +35,8 @@ struct smalto_result {
 /* The options themselves, or the defaults for NULL. */
 const smalto_options *api_options_or_defaults(const smalto_options *options);
 
-/* A watch for the options' time limit, from now, and for their cancel callback. */
-watch api_watch(const smalto_options *options);
+/* A stop token for the options' time limit, from now, and for their cancel callback. */
+stop_token api_stop_token(const smalto_options *options);
 
 /* One analysis in progress. It points into itself, so it must stay where it is. */
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     model *variant; /* For the caller to free. */
     verify_options settings;
     const smalto_options *options;
-    watch limit;
+    stop_token limit;
     double started;
 } api_run;
 

@@ -86,17 +86,17 @@ const smalto_options *api_options_or_defaults(const smalto_options *options)
     return options != NULL ? options : &defaults;
 }
 
-watch api_watch(const smalto_options *options)
+stop_token api_stop_token(const smalto_options *options)
 {
     const double seconds = options->values[COMMON_TIME].number;
-    return (watch){seconds > 0 ? watch_now() + seconds : 0, options->cancelled,
-                   options->cancel_context};
+    return (stop_token){seconds > 0 ? clock_now() + seconds : 0, options->cancelled,
+                        options->cancel_context};
 }
 
 static void report_progress(void *context, const cell_tally *tally)
 {
     const api_run *run = context;
-    const smalto_progress progress = {watch_now() - run->started, tally->count,
+    const smalto_progress progress = {clock_now() - run->started, tally->count,
                                       api_bounds(tally->worst), api_bounds(tally->mean),
                                       tally->volume[VERDICT_UNDECIDED]};
     run->options->report(run->options->report_context, &progress);
@@ -113,8 +113,8 @@ smalto_status api_run_begin(api_run *run, const smalto_model *loaded, const smal
     options = api_options_or_defaults(options);
     *run = (api_run){.settings = common_verify_options(options->values),
                      .options = options,
-                     .limit = api_watch(options),
-                     .started = watch_now()};
+                     .limit = api_stop_token(options),
+                     .started = clock_now()};
     run->settings.limit = &run->limit;
     run->settings.progress = options->report != NULL ? report_progress : NULL;
     run->settings.context = run;

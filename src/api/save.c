@@ -88,7 +88,8 @@ static smalto_status add_files(output *group, const void *context, smalto_error 
 
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
                                 const verify_result *result, refinement **session,
-                                const view_request *view, const watch *limit, smalto_error *error)
+                                const view_request *view, const stop_token *limit,
+                                smalto_error *error)
 {
     *outcome = (save_outcome){0};
     TRY(folder_keeps_tighter(&outcome->tighter, folder, &result->found.tally, error));

@@ -18,7 +18,8 @@ typedef struct {
  * to is saved for --resume, closed and set to NULL. */
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
                                 const verify_result *result, refinement **session,
-                                const view_request *view, const watch *limit, smalto_error *error);
+                                const view_request *view, const stop_token *limit,
+                                smalto_error *error);
 
 /* `outcome` may be NULL. */
 smalto_status save_export(folder_outcome *outcome, const folder_request *folder,

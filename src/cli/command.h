@@ -19,7 +19,7 @@
 #include "api/common.h"
 #include "api/folder.h"
 #include "base/arena.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "cli/terminal.h"
 
 typedef enum {
@@ -36,14 +36,14 @@ typedef enum {
 typedef struct {
     const char *operand;
     option_value common[COMMON_COUNT];
-    option_value *own;  /* In the order of the command's table. */
-    bool json;          /* Print one JSON object, and nothing if you fail. */
-    double started;     /* On watch_now's clock. */
-    exit_status status; /* Set it if a requested check was violated or stayed undecided. */
-    watch limit;        /* Use invocation_watch. */
-    const crew *team;   /* The other MPI ranks; NULL if there are none. */
-    input_list inputs;  /* The files read so far. */
-    arena memory;       /* Freed when the command returns. */
+    option_value *own;       /* In the order of the command's table. */
+    bool json;               /* Print one JSON object, and nothing if you fail. */
+    double started;          /* On clock_now's clock. */
+    exit_status status;      /* Set it if a requested check was violated or stayed undecided. */
+    stop_token limit;        /* Use invocation_stop_token. */
+    const worker_pool *pool; /* The other MPI ranks; NULL if there are none. */
+    input_list inputs;       /* The files read so far. */
+    arena memory;            /* Freed when the command returns. */
 } invocation;
 
 typedef struct {
@@ -80,12 +80,13 @@ void invocation_tell(const folder_request *folder, const folder_outcome *outcome
 smalto_status invocation_save(const folder_request *folder, const folder_content *content,
                               smalto_error *error);
 
-/* A watch for --time, counted from the program's start, and for SIGINT and SIGTERM. Until this is
- * called those signals end the program at once, so call it just before the work that polls it. */
-const watch *invocation_watch(invocation *call);
+/* A stop token for --time, counted from the program's start, and for SIGINT and SIGTERM. Until this
+ * is called those signals end the program at once, so call it just before the work that polls it.
+ */
+const stop_token *invocation_stop_token(invocation *call);
 
-/* The TAKES_REFINEMENT options and --require-safe, with invocation_watch and a progress line. Pass
- * them to verify_run, or to verify_plan to get refine_options. */
+/* The TAKES_REFINEMENT options and --require-safe, with invocation_stop_token and a progress line.
+ * Pass them to verify_run, or to verify_plan to get refine_options. */
 verify_options invocation_verify_options(invocation *call);
 
 /* --threads, or its default. */

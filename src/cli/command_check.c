@@ -88,10 +88,10 @@ static smalto_status probe_outputs(invocation *call, smalto_error *error)
 static smalto_status load(check_job *job, smalto_error *error)
 {
     const char *path = job->call->operand;
-    const double start = watch_now();
+    const double start = clock_now();
     read_notes notes;
     TRY(read_mdp(&job->process, &notes, path, error));
-    job->load_seconds = watch_now() - start;
+    job->load_seconds = clock_now() - start;
     if (notes.unlabelled) {
         terminal_warn("%s has no .lab file beside it, so state 0 is initial and no other label is "
                       "known",
@@ -129,7 +129,7 @@ static smalto_status save_tables(const check_job *job, const solve_result *resul
     return output_commit(group, error);
 }
 
-static smalto_status check_one(check_job *job, size_t index, const watch *limit,
+static smalto_status check_one(check_job *job, size_t index, const stop_token *limit,
                                smalto_error *error)
 {
     const invocation *call = job->call;
@@ -140,13 +140,13 @@ static smalto_status check_one(check_job *job, size_t index, const watch *limit,
         .limit = limit,
         .work = timed ? 0 : check_default_work(&job->process, &job->properties.items[index]),
         .wants_strategy = index == 0 && call->own[OWN_STRATEGY].count > 0};
-    const double start = watch_now();
+    const double start = clock_now();
     check_result result;
     TRY(check_property(&result, &job->process, &job->properties, index, &settings, error));
-    const bool interrupted = result.states.ended == SOLVE_EXPIRED && watch_cancelled(limit);
+    const bool interrupted = result.states.ended == SOLVE_EXPIRED && stop_is_cancelled(limit);
     job->outcomes[index] = (outcome){
         result.initial, result.answer,
-        interrupted ? "interrupt" : solve_end_name(result.states.ended), watch_now() - start};
+        interrupted ? "interrupt" : solve_end_name(result.states.ended), clock_now() - start};
     if (result.states.ended != SOLVE_PRECISE && !interrupted) {
         terminal_warn("%.200s: some bounds are wider than asked, but all hold; %s",
                       job->properties.items[index].text,
@@ -188,7 +188,7 @@ static void print_json(const check_job *job)
     json_count(&json, "transitions", job->process.transition_count);
     json_count(&json, "initial_states", mdp_labelled(&job->process, "init")->count);
     json_number(&json, "load_seconds", job->load_seconds);
-    json_number(&json, "seconds", watch_now() - job->call->started);
+    json_number(&json, "seconds", clock_now() - job->call->started);
     json_end(&json);
 }
 
@@ -261,7 +261,7 @@ static smalto_status check_all(check_job *job, smalto_error *error)
     if (job->outcomes == NULL) {
         return FAIL_MEMORY(error);
     }
-    const watch *limit = invocation_watch(job->call);
+    const stop_token *limit = invocation_stop_token(job->call);
     for (size_t i = 0; i < job->properties.count; i++) {
         TRY(check_one(job, i, limit, error));
     }

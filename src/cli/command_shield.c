@@ -34,7 +34,7 @@ static void show_progress(void *context, const cell_tally *tally)
 {
     static const char *const names[] = {"policy", "best controller", "shielded loop"};
     const task *job = context;
-    terminal_progress("%.1f s: %s, %zu cells, mean %s", watch_now() - job->call->started,
+    terminal_progress("%.1f s: %s, %zu cells, mean %s", clock_now() - job->call->started,
                       names[job->stage], tally->count, phrase_bounds(tally->mean).text);
 }
 

@@ -50,7 +50,7 @@ static void show_progress(void *context, size_t controller, interval values)
     if (job->count > 1) {
         phrase_append(&where, ", network %zu of %zu", controller + 1, job->count);
     }
-    terminal_progress("%.1f s: verifying %s", watch_now() - job->call->started, where.text);
+    terminal_progress("%.1f s: verifying %s", clock_now() - job->call->started, where.text);
 }
 
 static smalto_status load_all(comparison *job, smalto_error *error)
@@ -129,7 +129,7 @@ static smalto_status compare(comparison *job, smalto_error *error)
     if (call->own[OWN_AIM].count > 0) {
         asked.verify.target = (aim)call->own[OWN_AIM].whole;
     }
-    asked.verify.team = call->team;
+    asked.verify.pool = call->pool;
     tolerance_result result;
     TRY(tolerance_run(&result, (const model *const *)job->loops, job->count, &asked, error));
     const smalto_status status = publish(call, &result, &folder, error);

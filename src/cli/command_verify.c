@@ -101,7 +101,7 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
                                  "to verify a slice alone, use --initial NAME=VALUE");
     }
     verify_options settings = invocation_verify_options(call);
-    settings.team = call->team;
+    settings.pool = call->pool;
     settings.resume = call->own[OWN_RESUME].text;
     settings.will_save = folder.path != NULL;
     verify_result result;

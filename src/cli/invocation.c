@@ -63,11 +63,11 @@ static bool is_cancelled(void *context)
     return interrupt_received();
 }
 
-const watch *invocation_watch(invocation *call)
+const stop_token *invocation_stop_token(invocation *call)
 {
     interrupt_catch();
     const double seconds = call->common[COMMON_TIME].number;
-    call->limit = (watch){seconds > 0 ? call->started + seconds : 0, is_cancelled, NULL};
+    call->limit = (stop_token){seconds > 0 ? call->started + seconds : 0, is_cancelled, NULL};
     return &call->limit;
 }
 
@@ -75,7 +75,7 @@ static void show_progress(void *context, const cell_tally *tally)
 {
     const invocation *call = context;
     terminal_progress(
-        "%.1f s: %zu cells, mean gap %s, undecided %s, worst %s", watch_now() - call->started,
+        "%.1f s: %zu cells, mean gap %s, undecided %s, worst %s", clock_now() - call->started,
         tally->count, phrase_rounded(tally->mean.hi - tally->mean.lo, 3, ROUND_UP).text,
         phrase_volume(tally, VERDICT_UNDECIDED).text, phrase_bounds(tally->worst).text);
 }
@@ -96,7 +96,7 @@ verify_options invocation_verify_options(invocation *call)
     }
     verify_options options = common_verify_options(call->common);
     options.threads = invocation_threads(call);
-    options.limit = invocation_watch(call);
+    options.limit = invocation_stop_token(call);
     options.progress = show_progress;
     options.context = call;
     return options;

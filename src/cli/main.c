@@ -113,15 +113,15 @@ int main(int argc, char **argv)
     char *const *words = argv + (argc > 0);
     program.json = arguments_mention(words, "--json");
     atexit(catch_early_exit);
-    invocation call = {.started = watch_now()};
+    invocation call = {.started = clock_now()};
     ranks world = ranks_join();
     if (world.is_worker) {
-        worker_serve(&world.team, invocation_watch(&call));
+        worker_serve(&world.pool, invocation_stop_token(&call));
         program.finished = true;
         ranks_leave(&world);
         return STATUS_RAN;
     }
-    call.team = world.team.workers > 0 ? &world.team : NULL;
+    call.pool = world.pool.workers > 0 ? &world.pool : NULL;
     smalto_error error = {0};
     const smalto_status status = dispatch(&call, words, &error);
     program.finished = true;
@@ -136,7 +136,7 @@ int main(int argc, char **argv)
         outcome = STATUS_INTERRUPTED;
     }
     const bool arrived = results_arrived();
-    worker_dismiss(&world.team);
+    worker_dismiss(&world.pool);
     ranks_leave(&world);
     return arrived ? (int)outcome : STATUS_MACHINE;
 }

@@ -2,11 +2,11 @@
 #ifndef SMALTO_CLI_RANKS_H
 #define SMALTO_CLI_RANKS_H
 
-#include "base/crew.h"
+#include "base/worker_pool.h"
 
 typedef struct {
-    crew team;      /* It has no workers if this process is alone. */
-    bool is_worker; /* False for rank 0, which reads the options and writes the results. */
+    worker_pool pool; /* It has no workers if this process is alone. */
+    bool is_worker;   /* False for rank 0, which reads the options and writes the results. */
 } ranks;
 
 ranks ranks_join(void);

@@ -7,8 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/stop_token.h"
 #include "base/utf8.h"
-#include "base/watch.h"
 
 static struct {
     bool quiet;
@@ -93,7 +93,7 @@ static bool can_redraw(void)
 
 void terminal_progress(const char *format, ...)
 {
-    const double now = watch_now();
+    const double now = clock_now();
     if (screen.quiet || now < screen.shown_at + 0.1 || !can_redraw()) {
         return;
     }

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "markov/mdp.h"
 
 /* What a state is to the question. */
@@ -28,10 +28,10 @@ typedef struct {
 } solve_goal;
 
 typedef struct {
-    double precision;   /* The width to reach at every state. */
-    int threads;        /* At least 1. It changes no result. */
-    const watch *limit; /* May be NULL. */
-    uint64_t work;      /* Give up after visiting about this many transitions; 0 for no limit. */
+    double precision;        /* The width to reach at every state. */
+    int threads;             /* At least 1. It changes no result. */
+    const stop_token *limit; /* May be NULL. */
+    uint64_t work; /* Give up after visiting about this many transitions; 0 for no limit. */
     bool wants_strategy;
     /* With a step bound: round each step outward rather than bounding the error of all at once.
      * It is many times slower, and keeps the leading digits of the smallest probabilities. */
@@ -42,7 +42,7 @@ typedef enum {
     SOLVE_PRECISE,
     SOLVE_STALLED, /* Rounding allows no narrower bounds. */
     SOLVE_WORK,
-    SOLVE_EXPIRED /* The watch ended it. */
+    SOLVE_EXPIRED /* The stop token ended it. */
 } solve_end;
 
 /* From `step` steps on, until its next entry, `state` takes its row number `choice`. */

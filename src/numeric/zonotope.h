@@ -3,7 +3,7 @@
 #define SMALTO_NUMERIC_ZONOTOPE_H
 
 #include "base/arena.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "numeric/affine.h"
 
 /* Each form with a finite error other than 0 gets it as a fresh symbol, numbered from `symbols`.
@@ -13,15 +13,15 @@ size_t zonotope_promote(affine *const *forms, size_t count, size_t symbols);
 
 /* What a reduction may spend. With less, its result is only wider. */
 typedef struct {
-    arena *scratch;    /* It is left as it was found. */
-    bool hurried;      /* Try no turned box, which costs as many times more as there are forms. */
-    const watch *stop; /* May be NULL. */
+    arena *scratch; /* It is left as it was found. */
+    bool hurried;   /* Try no turned box, which costs as many times more as there are forms. */
+    const stop_token *stop; /* May be NULL. */
 } zonotope_means;
 
 /* Whether a turned box over this many terms must be given up. Small ones read no clock. */
 static inline bool zonotope_must_stop(zonotope_means means, size_t terms)
 {
-    return terms > 10000 && watch_expired(means.stop);
+    return terms > 10000 && stop_is_due(means.stop);
 }
 
 /* Rewrites the forms over at most `limit` symbols, where limit >= kept + count, and returns their

@@ -9,7 +9,7 @@
 
 typedef struct {
     view_request view;             /* Check it with view_check before the analysis. */
-    const refine_options *options; /* Those of the run: its aim, limits, threads and watch. */
+    const refine_options *options; /* Those of the run: its aim, limits, threads and stop token. */
     const char *version;           /* Smalto's. */
     const char *summary;           /* The text of summary.json, for the page's record, or NULL. */
     const counterexample *failure; /* A failing run from the worst start, if one was sought. */

@@ -87,7 +87,7 @@ bool runs_chart_trace(chart *plot, arena *pool, const model *loop, const run_tra
 }
 
 /* Steps that share a box get the hull of their sets. */
-static void add_sets(series *whole, series *partial, const tube *sets, size_t variable)
+static void add_sets(series *whole, series *partial, const flowpipe *sets, size_t variable)
 {
     const size_t stride = stride_for(sets->steps);
     const double half = sets->steps <= 40 ? 0.3 : 0.5;
@@ -126,7 +126,7 @@ bool runs_chart_reachable(chart *plot, arena *pool, const model *loop, const exp
     return true;
 }
 
-phrase runs_describe_reachable(const tube *sets)
+phrase runs_describe_reachable(const flowpipe *sets)
 {
     double omitted = 0;
     for (size_t step = 0; step < sets->steps; step++) {

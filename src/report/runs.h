@@ -25,7 +25,7 @@ bool runs_chart_reachable(chart *plot, arena *pool, const model *loop, const exp
                           size_t variable);
 
 /* What the reachable sets hold, in a sentence. */
-phrase runs_describe_reachable(const tube *sets);
+phrase runs_describe_reachable(const flowpipe *sets);
 
 bool runs_fault_struck(const model *loop, const run_row *row);
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "expr/graph.h"
 
 /* Never changes once compiled, so threads may share it. */
@@ -54,8 +54,8 @@ typedef struct {
     size_t symbols;  /* In use, in these slots or elsewhere. They keep their meaning. */
     size_t step;     /* The period starts at the time step * period. */
     bool long_lived; /* Hand back errors as fresh symbols, a few for each variable and control. */
-    const watch *limit; /* May be NULL. */
-    uint64_t most_work; /* 0 for no limit. */
+    const stop_token *limit; /* May be NULL. */
+    uint64_t most_work;      /* 0 for no limit. */
 } flow_start;
 
 typedef enum {
@@ -70,7 +70,7 @@ typedef enum {
     FLOW_DIVERGED,        /* The solutions, or only their enclosure, grow without bound. */
     FLOW_STIFF,           /* It would take too many steps. */
     FLOW_TOO_WIDE, /* Some runs may have failed, and the set is too wide to be worth following. */
-    FLOW_INTERRUPTED, /* The watch expired, or the work ran out. */
+    FLOW_INTERRUPTED, /* The stop token expired, or the work ran out. */
     FLOW_OUT_OF_MEMORY
 } flow_outcome;
 

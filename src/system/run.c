@@ -60,7 +60,7 @@ static bool make_workspaces(runner *self)
     return made;
 }
 
-runner *runner_new(const model *loop, const watch *limit)
+runner *runner_new(const model *loop, const stop_token *limit)
 {
     runner *self = malloc(sizeof *self);
     if (self == NULL) {
@@ -274,7 +274,7 @@ static run_end run_to_end(runner *self, const double *start, size_t horizon)
         return RUN_NO_MEMORY;
     }
     for (size_t step = 0; end == RUN_GOING && step < horizon; step++) {
-        if (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && watch_expired(self->limit)) {
+        if (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && stop_is_due(self->limit)) {
             return RUN_CANCELLED;
         }
         end = take_step(self, step);

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "system/model.h"
 
 typedef enum {
@@ -23,7 +23,7 @@ typedef enum {
     RUN_UNDEFINED, /* A needed expression had no value, or an index or an integer a wrong one. */
     /* Neither. */
     RUN_UNSOLVED,  /* The ODE was too stiff to integrate, or the numbers overflowed. */
-    RUN_CANCELLED, /* The watch expired. */
+    RUN_CANCELLED, /* The stop token expired. */
     RUN_NO_MEMORY
 } run_end;
 
@@ -131,7 +131,7 @@ smalto_status run_trace_error(const run_trace *trace, smalto_error *error);
 typedef struct runner runner;
 
 /* NULL if memory ran out. `limit` may be NULL. */
-runner *runner_new(const model *loop, const watch *limit);
+runner *runner_new(const model *loop, const stop_token *limit);
 void runner_free(runner *self);
 
 /* Whether later runs integrate an ODE in much finer steps, for up to 128 times the work. A run that

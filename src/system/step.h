@@ -7,19 +7,19 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 #include "system/model.h"
 
-/* A set of runs at some stage of a step. Frames, their forms and forks live in the stepper's
+/* A set of runs at some stage of a step. State sets, their forms and forks live in the stepper's
  * arena, which the caller rewinds. */
-typedef struct frame frame;
+typedef struct state_set state_set;
 
 typedef enum {
     /* Ends, without branches. */
     FORK_FAILED,  /* Every run has failed. */
     FORK_SAFE,    /* Every run has ended safely. */
     FORK_UNKNOWN, /* Nothing can be said: the set is too wide, or time or memory ran out. */
-    FORK_LANDED,  /* The step is over, and the runs go on from frame_state. */
+    FORK_LANDED,  /* The step is over, and the runs go on from state_set_forms. */
     /* Our uncertainty: each run takes a branch whose guards hold for it. */
     FORK_CASES,
     FORK_ACTIONS, /* The same for the controller's choice; a branch's label is its action. */
@@ -33,7 +33,7 @@ typedef enum {
 } fork_kind;
 
 typedef struct {
-    frame *next;
+    state_set *next;
     uint32_t label; /* The action, the noise's slice or value, or 1 + the fault's index. */
     uint32_t guard_count;
     const affine *const *guards; /* Each is at least 0 for the runs that take this branch. */
@@ -79,14 +79,14 @@ enum {
 };
 
 typedef struct {
-    /* Landed frames are advanced again, so errors are kept as symbols where it pays. If not, each
-     * slice of noise gets a symbol, and a frame may take only one step. */
+    /* Landed state sets are advanced again, so errors are kept as symbols where it pays. If not,
+     * each slice of noise gets a symbol, and a state set may take only one step. */
     bool long_lived;
     bool free_action; /* Replace the controller by FORK_BEST. */
     /* Unless 0, worst-case noise always takes its lowest (-1) or highest (1) value, which proves
      * only lower bounds. */
     int lean;
-    const watch *limit;
+    const stop_token *limit;
     /* May be NULL. Runs that would need more than STEP_SHARE quarters of its `most` are unknown. */
     quota *room;
 } step_options;
@@ -116,7 +116,7 @@ uint64_t stepper_take_work(stepper *self);
 unsigned stepper_take_notes(stepper *self);
 
 /* Once this much more work is done, all runs that have not ended are unknown. So they are after a
- * long stage in which the watch expired. A new stepper has no limit. */
+ * long stage in which the stop token expired. A new stepper has no limit. */
 void stepper_allow(stepper *self, uint64_t work);
 bool stepper_is_spent(const stepper *self);
 
@@ -141,55 +141,57 @@ static inline spread spread_of(interval side)
  * sides. Symbol i spreads over the i-th side that has width and belongs to a VARIABLE_REAL or
  * VARIABLE_INTEGER, as spread_of says; later symbols are the stepper's.
  * Noise is cut more finely as `detail` rises from 0. NULL if memory ran out. */
-frame *step_start(stepper *self, const interval *box, size_t step, unsigned detail);
+state_set *step_start(stepper *self, const interval *box, size_t step, unsigned detail);
 
 /* Takes the runs to their next fork. It uses `runs` up, unless the answer is FORK_LANDED: then
  * `runs` has moved to the start of the next step, where it may be advanced again. On landing, the
  * conditions `fail` and `reach` have been tested, integers are points, and the horizon has not
  * been looked at. */
-step_fork step_advance(stepper *self, frame *runs);
+step_fork step_advance(stepper *self, state_set *runs);
 
-/* Makes the next step_advance of a fresh or landed frame test `fail` and `reach` as on an initial
- * state, and land without taking a step. */
-void step_test_start(frame *runs);
+/* Makes the next step_advance of a fresh or landed state set test `fail` and `reach` as on an
+ * initial state, and land without taking a step. */
+void step_test_start(state_set *runs);
 
 /* Makes it judge the runs as at the horizon instead, so that every branch ends. */
-void step_test_horizon(frame *runs);
+void step_test_horizon(state_set *runs);
 
 /* Promises that in this step the controller's argmax is `action` for all of a fresh or landed
- * frame's runs, which spares bounding the network. Only a model with step_choice_is_plain may. */
-void step_assume_action(frame *runs, uint32_t action);
+ * state set's runs, which spares bounding the network. Only a model with step_choice_is_plain may.
+ */
+void step_assume_action(state_set *runs, uint32_t action);
 
 /* Cuts the noise that these runs have yet to draw more coarsely, by that many levels of detail. */
-void step_lower_detail(frame *runs, unsigned by);
+void step_lower_detail(state_set *runs, unsigned by);
 
 /* Whether the controller is an argmax that depends on the state and step alone: not on noise or
  * sensor faults. */
 bool step_choice_is_plain(const model *loop);
 
-/* The variable_count forms of a fresh or landed frame. */
-const affine *const *frame_state(const frame *runs);
+/* The variable_count forms of a fresh or landed state set. */
+const affine *const *state_set_forms(const state_set *runs);
 
-/* The network's outputs behind a landed frame's latest continuous controls; *count is 0 for other
- * controllers. An output that nothing has read is NULL. */
-const affine *const *frame_outputs(const frame *runs, const model *loop, size_t *count);
+/* The network's outputs behind a landed state set's latest continuous controls; *count is 0 for
+ * other controllers. An output that nothing has read is NULL. */
+const affine *const *state_set_outputs(const state_set *runs, const model *loop, size_t *count);
 
 /* The steps that the runs have completed. */
-size_t frame_step(const frame *runs);
+size_t state_set_step(const state_set *runs);
 
 /* The stages that the runs have been through. One run reaches a fork at the same clock whichever
- * set it is part of, and the clock only rises; the frames of a fork's branches all have the fork's
- * clock. */
-uint64_t frame_clock(const frame *runs);
+ * set it is part of, and the clock only rises; the state sets of a fork's branches all have the
+ * fork's clock. */
+uint64_t state_set_clock(const state_set *runs);
 
 /* Whether the next step_advance will only say how the runs ended. */
-bool frame_has_ended(const frame *runs);
+bool state_set_has_ended(const state_set *runs);
 
-/* Bounds on the probability of failing in the next `steps` steps from a landed frame, whatever the
- * controller does; [0, 1] where this cheap test cannot tell or does not apply. *moves is a guess at
- * how many moves of the plant are certainly safe, which it updates. It does not try unless the
- * guess promises an upper bound of at most `enough`. */
-interval step_outlook(stepper *self, const frame *runs, size_t steps, double enough, size_t *moves);
+/* Bounds on the probability of failing in the next `steps` steps from a landed state set, whatever
+ * the controller does; [0, 1] where this cheap test cannot tell or does not apply. *moves is a
+ * guess at how many moves of the plant are certainly safe, which it updates. It does not try unless
+ * the guess promises an upper bound of at most `enough`. */
+interval step_lookahead(stepper *self, const state_set *runs, size_t steps, double enough,
+                        size_t *moves);
 
 /* The rate with this identity. Identities are below 2 * fault_count, and are the same in models
  * that differ only in their constants. */

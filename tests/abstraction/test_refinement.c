@@ -1,7 +1,7 @@
 /* Refinement, its limits, the search for the worst start and the reachable sets, on a walker whose
  * probability of failure is a binomial tail. */
+#include "abstraction/flowpipe.h"
 #include "abstraction/refine.h"
-#include "abstraction/tube.h"
 #include "abstraction/witness.h"
 #include "support/test.h"
 #include "system/load.h"
@@ -86,8 +86,8 @@ static bool always(void *context)
 TEST(refinement, each_limit_is_named_and_leaves_sound_bounds)
 {
     model *loop = load_walker("p=0.1");
-    const watch past = {.deadline = watch_now()};
-    const watch cancelled = {.cancelled = always};
+    const stop_token past = {.deadline = clock_now()};
+    const stop_token cancelled = {.cancelled = always};
     const struct {
         refine_options options;
         stop_reason reason;
@@ -225,11 +225,11 @@ TEST(witness, one_start_is_bounded_exactly_and_the_worst_is_found)
     model_free(loop);
 }
 
-TEST(tube, boxes_are_the_reachable_ranges)
+TEST(flowpipe, boxes_are_the_reachable_ranges)
 {
     model *loop = load_walker("p=0.1");
-    tube sets;
-    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 10000000000, SIZE_MAX, NULL, NULL) ==
+    flowpipe sets;
+    REQUIRE(flowpipe_compute(&sets, loop, &(cell_map){0}, 10000000000, SIZE_MAX, NULL, NULL) ==
             SMALTO_OK);
     CHECK(sets.steps == 11, "%zu steps", sets.steps);
     for (size_t step = 0; step < sets.steps; step++) {
@@ -239,9 +239,9 @@ TEST(tube, boxes_are_the_reachable_ranges)
                   sets.omitted[step] == 0.0,
               "step %zu: [%g, %g], omitting %g", step, box.lo, box.hi, sets.omitted[step]);
     }
-    tube_free(&sets);
-    REQUIRE(tube_compute(&sets, loop, &(cell_map){0}, 1, SIZE_MAX, NULL, NULL) == SMALTO_OK);
+    flowpipe_free(&sets);
+    REQUIRE(flowpipe_compute(&sets, loop, &(cell_map){0}, 1, SIZE_MAX, NULL, NULL) == SMALTO_OK);
     CHECK(sets.omitted[10] > 0.0, "runs that were not followed went unreported");
-    tube_free(&sets);
+    flowpipe_free(&sets);
     model_free(loop);
 }

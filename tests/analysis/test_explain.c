@@ -115,7 +115,7 @@ static bool always(void *context)
 TEST(explain, an_interrupt_skips_everything)
 {
     explained done;
-    explain_text(&done, climber, (verify_options){.limit = &(const watch){0, always, NULL}});
+    explain_text(&done, climber, (verify_options){.limit = &(const stop_token){0, always, NULL}});
     CHECK(done.found.interrupted && done.found.horizons.count == 0 &&
               done.found.overall.runs == 0 && done.found.actions.count == 0,
           "work went on");

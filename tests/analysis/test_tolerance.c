@@ -195,7 +195,7 @@ TEST(tolerance, every_stop_leaves_sound_results)
 {
     for (size_t patience = 1; patience < 3000; patience *= 3) {
         size_t polls = patience;
-        const watch limit = {0, cancels_after, &polls};
+        const stop_token limit = {0, cancels_after, &polls};
         analysis done = analyse_model(load(walker), "p=0:1",
                                       (tolerance_options){.values = 5, .verify.limit = &limit});
         check_walker(&done, 1);

@@ -89,7 +89,7 @@ static bool always(void *context)
 
 TEST(flow, stops_when_asked)
 {
-    const watch limit = {.cancelled = always};
+    const stop_token limit = {.cancelled = always};
     ode system;
     ode_open(&system, &(ode_text){{"y", "-x"}, "5000", NULL, {{1, 1}}});
     system.start.limit = &limit;

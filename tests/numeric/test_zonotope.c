@@ -173,7 +173,7 @@ TEST(zonotope, a_reduction_that_is_stopped_at_any_time_keeps_every_state)
                 along[g] += direction[i] * forms[i]->term[g];
             }
         }
-        const watch stop = {0, stops_at_zero, &(int){polls}};
+        const stop_token stop = {0, stops_at_zero, &(int){polls}};
         const size_t left =
             zonotope_reduce(forms, COUNT, SYMBOLS, 0, 100, (zonotope_means){&pool, false, &stop});
         double before = 0, after = 0;

@@ -113,7 +113,7 @@ TEST(partition, an_interrupt_at_any_poll_leaves_sound_cells_and_a_graph_of_them)
     for (int first = 0; first < 120; first += 3) {
         rig test;
         int polls = first;
-        const watch limit = {.cancelled = counts_down, .context = &polls};
+        const stop_token limit = {.cancelled = counts_down, .context = &polls};
         rig_open(&test,
                  "{'initial': {'x': [0, 1], 'v': [0, 1]}, 'next': {'x': 'x + v', 'v': 'v'},"
                  "'fail': 'x > 2', 'horizon': 3}",

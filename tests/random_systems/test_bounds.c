@@ -21,7 +21,7 @@ static bool count_down(void *context)
 static void run_to_each_stop(refine_result *results, trial *self, size_t way)
 {
     int polls_left = (int)test_below(&self->random, 60);
-    const watch interrupt = {.cancelled = count_down, .context = &polls_left};
+    const stop_token interrupt = {.cancelled = count_down, .context = &polls_left};
     refine_options few = trial_options(way, 1000000);
     const size_t limit = test_below(&self->random, 3);
     few.cells = limit == 0 ? 1 + test_below(&self->random, 40) : 0;

@@ -332,7 +332,7 @@ TEST(shield_analysis, an_early_interrupt_leaves_bounds_and_no_shield)
 {
     model *loop = sketch_load(plants[0].members, NULL);
     shield_stage stage = SHIELD_BEFORE;
-    const watch limit = {.cancelled = in_second_stage, .context = &stage};
+    const stop_token limit = {.cancelled = in_second_stage, .context = &stage};
     const shield_options options = {{.threads = 1, .limit = &limit}, "shield.json", &stage};
     shield_result result;
     REQUIRE(shield_run(&result, loop, &options, NULL) == SMALTO_OK);

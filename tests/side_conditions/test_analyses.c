@@ -112,7 +112,7 @@ TEST(side_shield, no_first_action_is_proved_by_values_of_too_few_steps)
         NULL);
     const refine_options options = trial_options(0, 20000000);
     for (int hurried = 0; hurried < 2; hurried++) {
-        const watch grace = {.cancelled = hurried ? always : NULL};
+        const stop_token grace = {.cancelled = hurried ? always : NULL};
         best_result best;
         REQUIRE(best_run(&best, loop, &options, &grace, NULL) == SMALTO_OK && best.map.count == 1);
         const unsigned action = best.starts[0].action;

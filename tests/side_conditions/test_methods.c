@@ -19,7 +19,7 @@ static double fading_fails(const double *start)
     return sin(40.0 * start[0]) * pow(0.999, 39) >= 0.5;
 }
 
-TEST(side_unroll, an_outline_speaks_only_of_its_own_step_and_symbols)
+TEST(side_unroll, a_residual_speaks_only_of_its_own_step_and_symbols)
 {
     check_pitfall_cells(
         "{" PITFALL_ARGMAX(

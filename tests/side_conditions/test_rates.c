@@ -106,14 +106,14 @@ TEST(side_unroll, nothing_that_rests_on_the_old_rates_is_kept)
                                 "0")) ", 1]}}, 'horizon': 1,"                                      \
                                       " 'faults': [{'kind': 'twice', 'probability': " p "}]}"
 
-TEST(side_unroll, a_bound_from_the_outlook_is_marked_as_resting_on_the_rates)
+TEST(side_unroll, a_bound_from_the_lookahead_is_marked_as_resting_on_the_rates)
 {
     /* The noise takes all of the allowance, so no branch gets as far as the fault. */
     model *loop = pitfall_load(BUSHY("0.125"), NULL);
     walker walking;
     REQUIRE(walker_init(&walking, loop, NULL, 0));
     REQUIRE(walk_cell(&walking, &(walk_request){.box = &(interval){0.0, 0.0}, .steps = 1}));
-    const outline_node *root = walking.sketch.nodes;
+    const residual_node *root = walking.builder.nodes;
     CHECK(root->bounds.lo == 0.0 && root->bounds.hi == 0.125 && (root->marks & MARK_RATED) != 0,
           "[%g, %g] with the marks %u", root->bounds.lo, root->bounds.hi, root->marks);
     walker_free(&walking);
@@ -147,7 +147,7 @@ TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
     improve_rebind(cells, &thread, &terms, &box);
     CHECK(interval_contains(cells->bounds, 0.25), "[%g, %g]", cells->bounds.lo, cells->bounds.hi);
     walker_free(&thread.walking);
-    draft_free(&thread.guide);
+    builder_free(&thread.guide);
     model_free(first);
     model_free(second);
 }
@@ -184,15 +184,15 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
     for (int i = 0; i <= 20; i++) {
         const double x = 0.4 + i / 200.0;
         unroll_cell part = *cells;
-        outline_share(part.shape);
+        residual_share(part.shape);
         improve_rebind(&part, &thread, &terms, &(interval){x, x});
         CHECK(interval_contains(part.bounds, uneven_fails(&x)) && part.bounds.hi < 1.0,
               "[%g, %g] at %g", part.bounds.lo, part.bounds.hi, x);
-        outline_release(part.shape);
+        residual_release(part.shape);
     }
-    outline_release(cells->shape);
+    residual_release(cells->shape);
     walker_free(&thread.walking);
-    draft_free(&thread.guide);
+    builder_free(&thread.guide);
     model_free(first);
     model_free(second);
 }

@@ -58,7 +58,7 @@ static step_window next_window(const game_solver *solver, bool hurried)
 }
 
 static bool visit_windows(partition *best, game_solver *solver, const values_visitor *visit,
-                          uint64_t work, const watch *limit)
+                          uint64_t work, const stop_token *limit)
 {
     const size_t count = solver->rules->state_count;
     for (bool hurried = false; solver->steps < solver->horizon;) {
@@ -80,7 +80,7 @@ static bool visit_windows(partition *best, game_solver *solver, const values_vis
         }
         while (solver->horizon - solver->steps > steps.first && !solver->settled && !hurried) {
             game_solver_sweep(solver);
-            hurried = solver->work > work || watch_expired(limit);
+            hurried = solver->work > work || stop_is_due(limit);
         }
         if (solver->settled) {
             solver->steps = solver->horizon - steps.first;
@@ -90,7 +90,7 @@ static bool visit_windows(partition *best, game_solver *solver, const values_vis
 }
 
 bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
-                         const watch *limit)
+                         const stop_token *limit)
 {
     partition_reset_values(best);
     game_solver solver;

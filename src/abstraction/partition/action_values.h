@@ -33,9 +33,9 @@ typedef struct {
 } values_visitor;
 
 /* Goes from the horizon back to step 0. The partition has a game, and its own solver is dropped.
- * Once the watch expires or the solver has done `work`, the values so far stand for all earlier
- * steps. False if memory ran out. */
+ * Once the stop token expires or the solver has done `work`, the values so far stand for all
+ * earlier steps. False if memory ran out. */
 bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
-                         const watch *limit);
+                         const stop_token *limit);
 
 #endif

@@ -4,7 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "abstraction/partition/doubts.h"
+#include "analysis/shield/doubts.h"
 #include "base/array.h"
 #include "base/invariant.h"
 
@@ -142,7 +142,7 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
         failed = follower == NULL;
 #pragma omp for schedule(dynamic)
         for (size_t from = 0; from < some; from += PATHS_AT_ONCE) {
-            expired = expired || watch_expired(self->settings->limit);
+            expired = expired || stop_is_due(self->settings->limit);
             for (size_t k = from; k < from + PATHS_AT_ONCE && k < some && !failed && !expired;
                  k++) {
                 const size_t i = first + k * stride;
@@ -150,7 +150,7 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
                 const uint64_t spent =
                     tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
                 work += spent;
-                expired = spent > LONG_PATH_WORK && watch_expired(self->settings->limit);
+                expired = spent > LONG_PATH_WORK && stop_is_due(self->settings->limit);
             }
         }
         tracer_free(follower);

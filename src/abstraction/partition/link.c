@@ -175,14 +175,14 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
 #pragma omp for schedule(dynamic) nowait
         for (size_t first = from; first < to; first += batch) {
             partition_worker *worker = &self->workers[omp_get_thread_num()];
-            expired = expired || watch_expired(self->settings->limit);
+            expired = expired || stop_is_due(self->settings->limit);
             for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
                 if (!testing) {
                     const leaf_cost cost = prepare_leaf(link, worker, link->queue[i], &failed);
                     units += cost.units;
                     leaf_work = larger(leaf_work, cost.work);
                     leaf_bytes = larger(leaf_bytes, cost.bytes);
-                    expired = cost.work > SHORT_WORK && watch_expired(self->settings->limit);
+                    expired = cost.work > SHORT_WORK && stop_is_due(self->settings->limit);
                 } else if (!self->space.cells[link->queue[i]].tested) {
                     planner_test(worker->planner, link->queue[i]);
                 }
@@ -239,7 +239,7 @@ static bool may_explore(linker *link)
         bytes > link->budget->bytes / 2 || self->space.mode_count > affordable_modes(link)) {
         return false;
     }
-    if (watch_expired(self->settings->limit)) {
+    if (stop_is_due(self->settings->limit)) {
         link->end = ROUND_EXPIRED;
     }
     share_budget(link, 1);
@@ -350,7 +350,7 @@ static void search(linker *link)
             link->work += 40 + 2 * entry->draft[0];
             reach_successors(link, entry->draft + 1, entry->depth + 1);
         }
-        if (i % 4096 == 4095 && watch_expired(self->settings->limit)) {
+        if (i % 4096 == 4095 && stop_is_due(self->settings->limit)) {
             link->end = ROUND_EXPIRED;
         }
     }

@@ -38,7 +38,7 @@ struct planner {
     plan_limits limits;
     uint64_t last_work; /* At this `work`, the rest of the plan is unknown. */
     uint64_t next_poll;
-    const watch *limit;
+    const stop_token *limit;
     uint32_t action;
     unsigned ends; /* MAY bits. */
     plan_outcome outcome;
@@ -223,10 +223,10 @@ static const affine *const *add_glide(planner *self, const affine *const *state,
     return within;
 }
 
-static plan_node compile_landing(planner *self, const frame *runs, ancestry above)
+static plan_node compile_landing(planner *self, const state_set *runs, ancestry above)
 {
     const tree *space = self->space;
-    const affine *const *state = frame_state(runs);
+    const affine *const *state = state_set_forms(runs);
     if (!succeeded(self, ARRAY_RESERVE(self->intervals, self->interval_capacity,
                                        self->interval_count + space->axes +
                                            glide_intervals(space->axes)))) {
@@ -243,7 +243,7 @@ static plan_node compile_landing(planner *self, const frame *runs, ancestry abov
         self->box[space->variables[i]] = state[space->variables[i]]->range;
     }
     plan_node node = end_node(self, FORK_LANDED, above);
-    node.first = find_root(self, frame_step(runs));
+    node.first = find_root(self, state_set_step(runs));
     node.data = (uint32_t)self->interval_count;
     self->interval_count += space->axes;
     const affine *const *within = above.slices != NULL ? add_glide(self, state, above) : NULL;
@@ -253,7 +253,7 @@ static plan_node compile_landing(planner *self, const frame *runs, ancestry abov
     return node;
 }
 
-static plan_node compile(planner *self, frame *runs, ancestry above);
+static plan_node compile(planner *self, state_set *runs, ancestry above);
 
 static bool has_guards(fork_kind kind)
 {
@@ -378,14 +378,14 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
                        .slope = driver};
 }
 
-static plan_node compile(planner *self, frame *runs, ancestry above)
+static plan_node compile(planner *self, state_set *runs, ancestry above)
 {
     const size_t size = plan_size(self);
     self->too_large = self->too_large || (!self->testing && size > self->limits.bytes);
     stepper_admit(self->runner, size);
     if (self->work > self->next_poll) {
         self->next_poll = self->work + POLL_WORK;
-        self->last_work = watch_expired(self->limit) ? 0 : self->last_work;
+        self->last_work = stop_is_due(self->limit) ? 0 : self->last_work;
     }
     if (self->outcome != PLAN_MADE || self->too_large || self->work > self->last_work ||
         above.nesting++ > MOST_NESTING) {
@@ -412,7 +412,7 @@ static plan_node compile(planner *self, frame *runs, ancestry above)
 }
 
 /* Compiles a step, or else the test that `prepare` asks for, into the planner's arrays. */
-static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
+static void compile_leaf(planner *self, node_id leaf, void (*prepare)(state_set *))
 {
     const tree *space = self->space;
     const tree_cell *cell = &space->cells[leaf];
@@ -432,7 +432,8 @@ static void compile_leaf(planner *self, node_id leaf, void (*prepare)(frame *))
     const bool assumes = prepare == NULL && cell->action != NO_ACTION;
     self->action = assumes ? cell->action : NO_ACTION;
 
-    frame *runs = step_start(self->runner, self->box, space->modes[cell->mode].step, cell->detail);
+    state_set *runs =
+        step_start(self->runner, self->box, space->modes[cell->mode].step, cell->detail);
     if (succeeded(self, runs != NULL)) {
         if (prepare != NULL) {
             prepare(runs);
@@ -457,7 +458,7 @@ static void rest(planner *self)
 }
 
 /* Narrows inherited bits. With one bit left they cannot change. */
-static uint8_t retest(planner *self, node_id leaf, uint8_t bits, void (*prepare)(frame *))
+static uint8_t retest(planner *self, node_id leaf, uint8_t bits, void (*prepare)(state_set *))
 {
     if ((bits & (bits - 1)) == 0) {
         return bits;

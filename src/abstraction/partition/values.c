@@ -89,7 +89,7 @@ round_end partition_solve(partition *self, const round_budget *budget, uint64_t 
             return ROUND_DONE;
         }
         if (self->work >= poll) {
-            if (watch_expired(self->settings->limit)) {
+            if (stop_is_due(self->settings->limit)) {
                 return ROUND_EXPIRED;
             }
             poll = self->work + POLL_WORK;

@@ -26,7 +26,7 @@ size_t batch_bytes(const unrolling *self)
     const size_t cells = self->tree.cell_count;
     const size_t queue =
         smaller(cells, MOST_JOBS) * self->tree.loop->variable_count * sizeof(interval);
-    return cells * batch_cell_bytes(self->tree.loop) + queue + self->outline_bytes;
+    return cells * batch_cell_bytes(self->tree.loop) + queue + self->residual_bytes;
 }
 
 void batch_add(unrolling *self, tree_place place, const interval *box)
@@ -54,10 +54,10 @@ batch_counts batch_take_counts(unrolling *self)
         }
         counts.walk_work += thread->walk_work;
         counts.steps += thread->steps;
-        counts.largest_draft = larger(counts.largest_draft, thread->largest_draft);
-        self->outline_bytes += thread->bytes_kept - thread->bytes_freed;
+        counts.largest_residual = larger(counts.largest_residual, thread->largest_residual);
+        self->residual_bytes += thread->bytes_kept - thread->bytes_freed;
         thread->walk_work = 0;
-        thread->steps = thread->bytes_kept = thread->bytes_freed = thread->largest_draft = 0;
+        thread->steps = thread->bytes_kept = thread->bytes_freed = thread->largest_residual = 0;
     }
     return counts;
 }
@@ -70,14 +70,14 @@ static uint64_t gather(unrolling *self)
     self->walk_work += counts.walk_work;
     self->walk_steps += counts.steps;
     self->notes |= counts.notes;
-    self->largest_draft = larger(counts.largest_draft, self->largest_draft / 2);
+    self->largest_residual = larger(counts.largest_residual, self->largest_residual / 2);
     return counts.work;
 }
 
 static void improve_jobs(unrolling *self, size_t first, size_t end)
 {
     const size_t sides = self->tree.loop->variable_count;
-    const bool expired = watch_expired(self->settings->limit);
+    const bool expired = stop_is_due(self->settings->limit);
     for (size_t i = first; i < end; i++) {
         self->jobs[i].skipped = expired;
         if (!expired) {
@@ -107,7 +107,7 @@ static size_t plan_wave(unrolling *self, size_t first, const round_budget *budge
 {
     const size_t held = batch_bytes(self);
     const size_t keepable = budget_free_bytes(budget, held) / 4;
-    const size_t most_jobs = larger(keepable / (2 * self->largest_draft + 1), LEAST_MEMORY_WAVE);
+    const size_t most_jobs = larger(keepable / (2 * self->largest_residual + 1), LEAST_MEMORY_WAVE);
     const uint64_t work = budget_most_work(budget, spent);
     const double step_cost = 2.0 * batch_step_cost(self);
     double dearest = 0.0;
@@ -122,8 +122,8 @@ static size_t plan_wave(unrolling *self, size_t first, const round_budget *budge
     count = larger(count, 1);
     self->terms.most_work = 1 + work / count;
     self->terms.scratch = budget_scratch(budget, held);
-    /* Outlines only save time, so they leave the cells at least half of the memory. */
-    const bool may_keep = self->outline_bytes < budget->bytes / 2 && held < budget->bytes / 10 * 9;
+    /* Residual trees only save time, so they leave the cells at least half of the memory. */
+    const bool may_keep = self->residual_bytes < budget->bytes / 2 && held < budget->bytes / 10 * 9;
     self->terms.most_kept = may_keep ? keepable / count : 0;
     return first + count;
 }
@@ -143,13 +143,13 @@ static void merge_jobs(unrolling *self, size_t first, size_t end)
 bool batch_improve(unrolling *self, const round_budget *budget, uint64_t begun)
 {
     const bool reserved = cell_tree_reserve(&self->tree, self->job_count);
-    const crew *team = self->settings->team;
+    const worker_pool *pool = self->settings->pool;
     uint64_t work = 0;
     size_t done = 0;
     while (reserved && done < self->job_count &&
            (done == 0 || budget->left == 0 || self->work - begun < budget->left)) {
         const size_t end = plan_wave(self, done, budget, self->work - begun);
-        if (team == NULL || !remote_improve(self, team, done, end)) {
+        if (pool == NULL || !remote_improve(self, pool, done, end)) {
             batch_run(self, done, end);
         }
         merge_jobs(self, done, end);
@@ -167,7 +167,7 @@ void batch_rebind(unrolling *self)
 {
     const size_t sides = self->tree.loop->variable_count;
     const size_t count = self->job_count;
-    const bool expired = watch_expired(self->settings->limit);
+    const bool expired = stop_is_due(self->settings->limit);
 #pragma omp parallel num_threads(self->settings->threads) if (count > 64)
     {
         invariant_check_rounding();

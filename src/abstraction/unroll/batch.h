@@ -18,7 +18,7 @@ typedef struct {
 /* What some jobs took and met. */
 typedef struct {
     uint64_t work, walk_work, steps;
-    size_t largest_draft;
+    size_t largest_residual;
     unsigned notes;
 } batch_counts;
 
@@ -37,8 +37,8 @@ typedef struct {
     uint64_t work;
     double job_cost; /* The recent mean. */
     uint64_t walk_work, walk_steps;
-    size_t outline_bytes;
-    size_t largest_draft; /* Among recent ones, in bytes. */
+    size_t residual_bytes;
+    size_t largest_residual; /* Among recent ones, in bytes. */
     unsigned notes;
 } unrolling;
 

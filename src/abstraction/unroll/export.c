@@ -8,7 +8,7 @@ enum {
 typedef struct {
     step_graph *graph;
     const cell_tree *tree;
-    const watch *limit;
+    const stop_token *limit;
     stepper *system;
     constraints region;
     size_t cells_done;
@@ -18,7 +18,7 @@ typedef struct {
 /* No run takes the branch, so any successor will do for it. */
 #define NO_NODE UINT32_MAX
 
-static graph_id node_for(exporter *self, frame *runs, size_t depth, size_t safe_moves);
+static graph_id node_for(exporter *self, state_set *runs, size_t depth, size_t safe_moves);
 
 static graph_id join(step_graph *graph, const step_fork *fork, const graph_id *nodes, size_t count)
 {
@@ -59,10 +59,10 @@ static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t dept
     return join(self->graph, fork, nodes, count);
 }
 
-static graph_id node_for_landing(exporter *self, frame *runs, size_t depth, size_t safe_moves)
+static graph_id node_for_landing(exporter *self, state_set *runs, size_t depth, size_t safe_moves)
 {
     const model *loop = self->tree->loop;
-    const size_t left = loop->horizon - frame_step(runs);
+    const size_t left = loop->horizon - state_set_step(runs);
     if (left == 0) {
         step_test_horizon(runs);
         const graph_id end = node_for(self, runs, depth + 1, safe_moves);
@@ -70,10 +70,10 @@ static graph_id node_for_landing(exporter *self, frame *runs, size_t depth, size
                    ? end
                    : graph_border(self->graph, end < GRAPH_END_COUNT ? end : GRAPH_UNKNOWN);
     }
-    if (step_outlook(self->system, runs, left, 0.0, &safe_moves).hi == 0.0) {
+    if (step_lookahead(self->system, runs, left, 0.0, &safe_moves).hi == 0.0) {
         return GRAPH_SAFE;
     }
-    const bool stops = self->graph->full || self->graph->exhausted || watch_expired(self->limit);
+    const bool stops = self->graph->full || self->graph->exhausted || stop_is_due(self->limit);
     const graph_id step = stops ? GRAPH_UNKNOWN : node_for(self, runs, depth + 1, safe_moves);
     if (step == NO_NODE || step == GRAPH_SAFE) {
         return step;
@@ -83,7 +83,7 @@ static graph_id node_for_landing(exporter *self, frame *runs, size_t depth, size
     return border;
 }
 
-static graph_id node_for(exporter *self, frame *runs, size_t depth, size_t safe_moves)
+static graph_id node_for(exporter *self, state_set *runs, size_t depth, size_t safe_moves)
 {
     const step_fork fork =
         depth < MOST_DEPTH ? step_advance(self->system, runs) : (step_fork){.kind = FORK_UNKNOWN};
@@ -114,7 +114,7 @@ static bool add_cell(void *context, tree_place place, const interval *box)
     symbol_map symbols;
     symbol_map_of(&symbols, self->tree->loop, box);
     constraints_start(&self->region, symbols.count);
-    frame *runs = step_start(self->system, box, 0, self->tree->cells[place.cell].detail);
+    state_set *runs = step_start(self->system, box, 0, self->tree->cells[place.cell].detail);
     if (runs == NULL) {
         self->graph->exhausted = true;
         return false;
@@ -127,7 +127,7 @@ static bool add_cell(void *context, tree_place place, const interval *box)
     return !self->graph->full && !self->graph->exhausted;
 }
 
-uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const watch *limit,
+uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const stop_token *limit,
                           const round_budget *budget)
 {
     exporter self = {.graph = graph, .tree = tree, .limit = limit, .most_work = budget->work};

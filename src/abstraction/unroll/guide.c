@@ -1,10 +1,10 @@
 #include "abstraction/unroll/guide.h"
 
-const outline_node *guide_past(const outline_node *guide, uint64_t clock)
+const residual_node *guide_past(const residual_node *guide, uint64_t clock)
 {
     while (guide != NULL && guide->size > 1 && guide->kind == FORK_CASES && guide->clock <= clock) {
-        const outline_node *survivors = NULL;
-        for (const outline_node *branch = guide + 1; branch < guide + guide->size;
+        const residual_node *survivors = NULL;
+        for (const residual_node *branch = guide + 1; branch < guide + guide->size;
              branch += branch->size) {
             if (!branch->ended && survivors != NULL) {
                 return NULL;
@@ -16,8 +16,8 @@ const outline_node *guide_past(const outline_node *guide, uint64_t clock)
     return guide;
 }
 
-const outline_node *guide_branch(const outline_node *guide, const step_fork *fork, uint64_t clock,
-                                 uint32_t label, size_t *passed)
+const residual_node *guide_branch(const residual_node *guide, const step_fork *fork, uint64_t clock,
+                                  uint32_t label, size_t *passed)
 {
     const fork_kind kind = fork->kind;
     if (guide == NULL || guide->size == 1 || guide->clock > clock) {
@@ -27,7 +27,7 @@ const outline_node *guide_branch(const outline_node *guide, const step_fork *for
     if (guide->kind != kind || guide->clock != clock) {
         return NULL;
     }
-    const outline_node *branches = guide + 1;
+    const residual_node *branches = guide + 1;
     while (*passed + 1 < guide->size && branches[*passed].label < label) {
         *passed += branches[*passed].size;
     }
@@ -35,18 +35,18 @@ const outline_node *guide_branch(const outline_node *guide, const step_fork *for
                                                                          : NULL;
 }
 
-bool guide_copy(draft *sketch, const outline_node *guide)
+bool guide_copy(residual_builder *builder, const residual_node *guide)
 {
-    const size_t index = sketch->node_count - 1;
-    const outline_node branch = sketch->nodes[index];
+    const size_t index = builder->node_count - 1;
+    const residual_node branch = builder->nodes[index];
     for (size_t i = 1; i < guide->size; i++) {
-        if (!draft_add_branch(sketch, 0, guide[i].chance, false)) {
+        if (!builder_add_branch(builder, 0, guide[i].chance, false)) {
             return false;
         }
-        sketch->nodes[index + i] = guide[i];
-        sketch->nodes[index + i].first_row = (uint32_t)sketch->row_numbers;
+        builder->nodes[index + i] = guide[i];
+        builder->nodes[index + i].first_row = (uint32_t)builder->row_numbers;
     }
-    outline_node *node = &sketch->nodes[index];
+    residual_node *node = &builder->nodes[index];
     *node = *guide;
     node->chance = branch.chance;
     node->label = branch.label;

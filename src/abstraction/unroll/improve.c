@@ -5,7 +5,7 @@
 enum {
     FIRST_EFFORT = 4,
     EFFORT_STEP = 2,
-    /* A smaller outline is not worth replacing by its restriction. */
+    /* A smaller residual tree is not worth replacing by its restriction. */
     LEAST_REPLACED = 24,
     /* Noise is sliced only while all paths together number below 2 to this power. */
     MOST_SLICE_BITS = 24,
@@ -105,8 +105,9 @@ static double relative_width(const model *loop, const interval *box, size_t side
 
 /* Integers go first, since a walk takes their values one by one. Otherwise the side with the most
  * blame; what no guard explains is shared by the sides' influence, or else by their widths. */
-static uint16_t choose_axis(const improve_terms *terms, const interval *box, const blame *blamed,
-                            const symbol_map *symbols, const double *influence)
+static uint16_t choose_axis(const improve_terms *terms, const interval *box,
+                            const split_scores *scores, const symbol_map *symbols,
+                            const double *influence)
 {
     const model *loop = terms->loop;
     double total = 0.0;
@@ -120,7 +121,7 @@ static uint16_t choose_axis(const improve_terms *terms, const interval *box, con
     size_t symbol = 0;
     for (size_t i = 0; i < loop->state_count; i++) {
         const bool has_symbol = symbol < symbols->count && symbols->side[symbol] == i;
-        double score = has_symbol ? blamed->symbol[symbol++] : 0.0;
+        double score = has_symbol ? scores->symbol[symbol++] : 0.0;
         const double width = relative_width(loop, box, i);
         if (width == 0.0) {
             continue;
@@ -128,10 +129,10 @@ static uint16_t choose_axis(const improve_terms *terms, const interval *box, con
         if (loop->variables[i].kind == VARIABLE_INTEGER) {
             return (uint16_t)i;
         }
-        score += blamed->unexplained * (influence != NULL && total > 0.0 && has_symbol
+        score += scores->unexplained * (influence != NULL && total > 0.0 && has_symbol
                                             ? influence[i] / total
                                             : width / (double)loop->state_count);
-        score += 1e-6 * blamed->total * width;
+        score += 1e-6 * scores->total * width;
         /* A guard's blame stays however thin the cells along its border get. That shrinks their
          * volume but not their upper bound, so there the other sides must get their turn. */
         score *= seeks_worst(terms) ? sqrt(lesser(THIN_ASPECT * width / widest, 1.0)) : 1.0;
@@ -164,18 +165,18 @@ static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *
         return PLAN_NOTHING;
     }
     const model *loop = terms->loop;
-    const blame *blamed = &walked->sketch.blamed;
+    const split_scores *scores = &walked->builder.scores;
     const bool may_split = cell->axis != NO_AXIS;
-    const bool may_deepen = blamed->cut > 0.0 && cell->effort < MOST_EFFORT;
+    const bool may_deepen = scores->cut > 0.0 && cell->effort < MOST_EFFORT;
     const bool ran_out = 2 * walked->steps > improve_allowance(loop, cell->effort);
     if (may_deepen &&
-        blamed->cut > 0.3 * lesser(blamed->total, 2.0 * shortfall(terms, cell->bounds)) &&
+        scores->cut > 0.3 * lesser(scores->total, 2.0 * shortfall(terms, cell->bounds)) &&
         !(may_split && ran_out && is_too_wide(loop, walked))) {
         return PLAN_DEEPEN;
     }
     /* Noise is sliced in step with the cell's sides. */
     if (may_slice(loop, cell, walked) &&
-        (!may_split || (blamed->slack > 0.5 * blamed->total &&
+        (!may_split || (scores->slack > 0.5 * scores->total &&
                         cell->depth >= cell->detail * walked->symbols.count / 2))) {
         return PLAN_SLICE;
     }
@@ -185,55 +186,55 @@ static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *
     return may_deepen ? PLAN_DEEPEN : PLAN_NOTHING;
 }
 
-static void take_bounds(unroll_cell *cell, const outline_node *root)
+static void take_bounds(unroll_cell *cell, const residual_node *root)
 {
     cell->bounds = bounds_meet(cell->bounds, root->bounds, CELL_PROBABILITY);
     cell->rated = cell->rated || (root->marks & MARK_RATED) != 0;
 }
 
-static void set_outline(unroll_cell *cell, improver *self, outline *shape)
+static void set_residual(unroll_cell *cell, improver *self, residual_tree *shape)
 {
-    self->bytes_freed += outline_release(cell->shape);
+    self->bytes_freed += residual_release(cell->shape);
     self->bytes_kept += shape != NULL ? shape->bytes : 0;
     cell->shape = shape;
 }
 
-static void keep_draft(unroll_cell *cell, improver *self, const improve_terms *terms,
-                       const draft *sketch, const symbol_map *symbols)
+static void keep_residual(unroll_cell *cell, improver *self, const improve_terms *terms,
+                          const residual_builder *builder, const symbol_map *symbols)
 {
     const bool has_use = terms->settings->rates_vary || !bounds_are_final(cell->bounds);
-    if ((sketch->nodes->marks & (MARK_RATED | MARK_OPEN)) == 0 &&
-        bounds_have_runs(sketch->nodes->bounds)) {
-        cell->bounds = sketch->nodes->bounds;
+    if ((builder->nodes->marks & (MARK_RATED | MARK_OPEN)) == 0 &&
+        bounds_have_runs(builder->nodes->bounds)) {
+        cell->bounds = builder->nodes->bounds;
         cell->rated = false;
     }
-    if (sketch->node_count == 1 || !has_use) {
-        set_outline(cell, self, NULL);
+    if (builder->node_count == 1 || !has_use) {
+        set_residual(cell, self, NULL);
         return;
     }
-    const size_t bytes = draft_size(sketch);
-    self->largest_draft = larger(self->largest_draft, bytes);
+    const size_t bytes = builder_size(builder);
+    self->largest_residual = larger(self->largest_residual, bytes);
     if (bytes <= terms->most_kept) {
-        outline *shape = outline_keep(sketch, symbols, terms->epoch);
-        self->walking.work += 100 + 10 * sketch->node_count;
+        residual_tree *shape = residual_keep(builder, symbols, terms->epoch);
+        self->walking.work += 100 + 10 * builder->node_count;
         if (shape != NULL) {
-            set_outline(cell, self, shape);
+            set_residual(cell, self, shape);
         }
     }
 }
 
-/* Leaves in self->guide what the cell's outline says of `box`. */
-static bool restrict_outline(improver *self, const improve_terms *terms, const unroll_cell *cell,
-                             const interval *box)
+/* Leaves in self->guide what the cell's residual tree says of `box`. */
+static bool restrict_residual(improver *self, const improve_terms *terms, const unroll_cell *cell,
+                              const interval *box)
 {
     if (cell->shape != NULL && self->walking.system != NULL) {
         stepper_admit(self->walking.system,
-                      draft_bytes(&self->walking.sketch) + cell->shape->bytes);
+                      builder_bytes(&self->walking.builder) + cell->shape->bytes);
     }
     self->guide.loop = terms->loop;
     self->guide.rates_vary = terms->settings->rates_vary;
     return cell->shape != NULL &&
-           outline_restrict(&self->guide, &self->walking.region, cell->shape, box, terms->epoch);
+           residual_restrict(&self->guide, &self->walking.region, cell->shape, box, terms->epoch);
 }
 
 static void walk_again(unroll_cell *cell, improver *self, const improve_terms *terms,
@@ -251,8 +252,8 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
-    walking->beside = draft_bytes(&self->guide);
-    walking->sketch.rates_vary = terms->settings->rates_vary;
+    walking->beside = builder_bytes(&self->guide);
+    walking->builder.rates_vary = terms->settings->rates_vary;
     const uint64_t before = walker_take_work(walking);
     const bool done = walk_cell(walking, &request);
     const uint64_t work = walker_take_work(walking);
@@ -263,45 +264,46 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         cell->plan = PLAN_NOTHING;
         return;
     }
-    take_bounds(cell, walking->sketch.nodes);
-    keep_draft(cell, self, terms, &walking->sketch, &walking->symbols);
-    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms, box, &walking->sketch.blamed,
+    take_bounds(cell, walking->builder.nodes);
+    keep_residual(cell, self, terms, &walking->builder, &walking->symbols);
+    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms, box, &walking->builder.scores,
                                                         &walking->symbols, walking->influence)
                                           : NO_AXIS;
     cell->plan = (uint8_t)plan_after_walk(terms, cell, walking);
 }
 
-/* Whether splitting the cell again would gain more than walking it. An outline sorts the volume
- * well, but the largest bound in it hangs on slack, however little, that only a walk removes. */
-static bool has_more_to_say(const improve_terms *terms, const blame *blamed)
+/* Whether splitting the cell again would gain more than walking it. A residual tree sorts the
+ * volume well, but the largest bound in it hangs on slack, however little, that only a walk
+ * removes. */
+static bool has_more_to_say(const improve_terms *terms, const split_scores *scores)
 {
-    return !seeks_worst(terms) && blamed->slack + blamed->cut < 0.25 * blamed->total;
+    return !seeks_worst(terms) && scores->slack + scores->cut < 0.25 * scores->total;
 }
 
-/* Bounds the cell from its outline alone, and plans a walk if the outline has little left to say.
- * Returns whether self->guide holds the restriction. */
-static bool read_outline(unroll_cell *cell, improver *self, const improve_terms *terms,
-                         const interval *box)
+/* Bounds the cell from its residual tree alone, and plans a walk if the residual tree has little
+ * left to say. Returns whether self->guide holds the restriction. */
+static bool read_residual(unroll_cell *cell, improver *self, const improve_terms *terms,
+                          const interval *box)
 {
     cell->plan = bounds_are_final(cell->bounds) ? PLAN_NOTHING : PLAN_WALK;
-    if (!restrict_outline(self, terms, cell, box)) {
+    if (!restrict_residual(self, terms, cell, box)) {
         return false;
     }
-    const blame *blamed = &self->guide.blamed;
+    const split_scores *scores = &self->guide.scores;
     take_bounds(cell, self->guide.nodes);
     symbol_map symbols;
-    outline_map(&symbols, cell->shape);
+    residual_map(&symbols, cell->shape);
     const size_t before = cell->shape->node_count;
     const size_t after = self->guide.node_count;
     if (bounds_are_final(cell->bounds)) {
         cell->plan = PLAN_NOTHING;
-    } else if (has_more_to_say(terms, blamed) && cell->depth < MOST_DEPTH) {
-        cell->axis = choose_axis(terms, box, blamed, &symbols, NULL);
+    } else if (has_more_to_say(terms, scores) && cell->depth < MOST_DEPTH) {
+        cell->axis = choose_axis(terms, box, scores, &symbols, NULL);
         cell->plan = cell->axis != NO_AXIS ? PLAN_SPLIT : PLAN_WALK;
     }
     if (after == 1 ||
         (cell->plan != PLAN_WALK && before >= LEAST_REPLACED && 3 * after <= before)) {
-        keep_draft(cell, self, terms, &self->guide, &symbols);
+        keep_residual(cell, self, terms, &self->guide, &symbols);
     }
     return true;
 }
@@ -312,10 +314,10 @@ static void split(unroll_cell cells[2], improver *self, const improve_terms *ter
     const interval side = box[axis];
     cells[0].depth++;
     cells[1] = cells[0];
-    outline_share(cells[1].shape);
+    residual_share(cells[1].shape);
     for (size_t half = 0; half < 2; half++) {
         box[axis] = cell_tree_half(terms->loop, axis, side, half);
-        const bool guided = read_outline(&cells[half], self, terms, box);
+        const bool guided = read_residual(&cells[half], self, terms, box);
         if (cells[half].plan == PLAN_WALK && improve_priority(terms, &cells[half]) > 0.0) {
             walk_again(&cells[half], self, terms, box, guided,
                        terms->most_work - terms->most_work / 2);
@@ -325,13 +327,13 @@ static void split(unroll_cell cells[2], improver *self, const improve_terms *ter
 
 void improver_release(improver *self)
 {
-    draft_free(&self->guide);
+    builder_free(&self->guide);
     walker_release(&self->walking);
 }
 
 static void rest(improver *self)
 {
-    self->walking.beside = draft_bytes(&self->guide);
+    self->walking.beside = builder_bytes(&self->guide);
     if (walker_must_release(&self->walking)) {
         improver_release(self);
     }
@@ -348,11 +350,11 @@ void improve_cell(unroll_cell cells[2], improver *self, const improve_terms *ter
     if (cells->plan == PLAN_DEEPEN) {
         cells->effort = (uint8_t)(cells->effort + EFFORT_STEP);
     } else if (cells->plan == PLAN_SLICE) {
-        /* The old slices are other branches, so the outline cannot guide. */
+        /* The old slices are other branches, so the residual tree cannot guide. */
         cells->detail++;
-        set_outline(cells, self, NULL);
+        set_residual(cells, self, NULL);
     }
-    walk_again(cells, self, terms, box, restrict_outline(self, terms, cells, box),
+    walk_again(cells, self, terms, box, restrict_residual(self, terms, cells, box),
                terms->most_work);
     rest(self);
 }
@@ -363,7 +365,7 @@ void improve_rebind(unroll_cell *cell, improver *self, const improve_terms *term
     if (cell->rated) {
         cell->bounds = (interval){0.0, 1.0};
         cell->rated = false;
-        read_outline(cell, self, terms, box);
+        read_residual(cell, self, terms, box);
         rest(self);
     }
 }

@@ -13,7 +13,7 @@ typedef struct {
     double worst_lower;
     unsigned most_effort; /* What the round can afford. */
     uint64_t most_work;   /* Of one job; 0 for no limit. */
-    size_t most_kept;     /* The bytes of the largest outline for which there is memory. */
+    size_t most_kept;     /* The bytes of the largest residual tree for which there is memory. */
     size_t scratch;       /* The bytes that the threads share. */
     uint32_t epoch;
 } improve_terms;
@@ -21,9 +21,9 @@ typedef struct {
 /* One thread's means. The counts are the caller's to take. */
 typedef struct {
     walker walking;
-    draft guide;
+    residual_builder guide;
     size_t steps, bytes_kept, bytes_freed;
-    size_t largest_draft; /* In bytes, of those that were worth keeping. */
+    size_t largest_residual; /* In bytes, of those that were worth keeping. */
     uint64_t walk_work;
     char apart[64]; /* Keeps threads off each other's cache lines. */
 } improver;

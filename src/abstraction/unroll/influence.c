@@ -24,9 +24,9 @@ static double add_form(double *influence, const symbol_map *symbols, const affin
 }
 
 bool influence_add(double *influence, const symbol_map *symbols, const model *loop,
-                   const frame *runs, double weight)
+                   const state_set *runs, double weight)
 {
-    const affine *const *state = frame_state(runs);
+    const affine *const *state = state_set_forms(runs);
     double explained = 0.0;
     bool large = false;
     for (size_t i = 0; i < loop->state_count; i++) {
@@ -37,7 +37,7 @@ bool influence_add(double *influence, const symbol_map *symbols, const model *lo
     }
     /* Most error comes from relaxing the network, so the sides that it reads count most. */
     size_t count = 0;
-    const affine *const *outputs = frame_outputs(runs, loop, &count);
+    const affine *const *outputs = state_set_outputs(runs, loop, &count);
     for (size_t i = 0; i < count; i++) {
         add_form(influence, symbols, outputs[i],
                  2.0 * weight * (double)loop->state_count / (double)count);

@@ -39,7 +39,7 @@ static void unroll_destroy(void *state)
     }
     for (int i = 0; self->threads != NULL && i < self->settings->threads; i++) {
         walker_free(&self->threads[i].walking);
-        draft_free(&self->threads[i].guide);
+        builder_free(&self->threads[i].guide);
     }
     cell_tree_free(&self->tree);
     free(self->threads);
@@ -138,7 +138,7 @@ static bool run_queue(pass *sweep)
         const double lower = greater(job->cells[0].bounds.lo, job->cells[1].bounds.lo);
         self->terms.worst_lower = greater(self->terms.worst_lower, lower);
     }
-    if (watch_expired(self->settings->limit)) {
+    if (stop_is_due(self->settings->limit)) {
         sweep->end = ROUND_EXPIRED;
     }
     return sweep->end != ROUND_EXPIRED && self->work < sweep->work_end;

@@ -5,13 +5,13 @@
 
 #include "abstraction/unroll/batch.h"
 
-/* Does some queued jobs here and on the crew's workers, which hold the same model, handing each
+/* Does some queued jobs here and on the pool's workers, which hold the same model, handing each
  * more as it finishes. False, with nothing done, if memory ran out. */
-bool remote_improve(unrolling *self, const crew *team, size_t first, size_t end);
+bool remote_improve(unrolling *self, const worker_pool *pool, size_t first, size_t end);
 
 /* A worker's side: answers an ORDER_CELLS. `abstraction` is an unrolling of the model that is used
  * for nothing else, and `settings` and `limit` are those that it was made with. */
-void remote_serve(packet *answer, void *abstraction, method_settings *settings, watch *limit,
+void remote_serve(packet *answer, void *abstraction, method_settings *settings, stop_token *limit,
                   packet *order);
 
 #endif

@@ -20,7 +20,7 @@ enum {
 };
 static const fork_kind forks[] = {FORK_CASES, FORK_WORST, FORK_RANDOM, FORK_FAULTS};
 
-static void save_node(record_writer *writer, const outline *shape, const outline_node *node)
+static void save_node(record_writer *writer, const residual_tree *shape, const residual_node *node)
 {
     const size_t stride = shape->symbols + 2;
     record_put_count(writer, node->row_count);
@@ -41,13 +41,13 @@ static void save_node(record_writer *writer, const outline *shape, const outline
         kind--;
     }
     size_t count = 0;
-    for (const outline_node *branch = node + 1; branch < node + node->size;
+    for (const residual_node *branch = node + 1; branch < node + node->size;
          branch += branch->size) {
         count++;
     }
     record_put_count(writer, FIRST_FORK + kind);
     record_put_count(writer, count);
-    for (const outline_node *branch = node + 1; branch < node + node->size;
+    for (const residual_node *branch = node + 1; branch < node + node->size;
          branch += branch->size) {
         if (node->kind == FORK_RANDOM) {
             saving_put_interval(writer, branch->chance);
@@ -58,7 +58,7 @@ static void save_node(record_writer *writer, const outline *shape, const outline
     }
 }
 
-static void save_outline(record_writer *writer, const outline *shape)
+static void save_residual(record_writer *writer, const residual_tree *shape)
 {
     record_put_count(writer, shape->symbols);
     for (size_t i = 0; i < shape->symbols; i++) {
@@ -69,9 +69,9 @@ static void save_outline(record_writer *writer, const outline *shape)
     save_node(writer, shape, shape->nodes);
 }
 
-/* The cells of one outline are mostly neighbours, so `latest` spares most repeats. */
+/* The cells of one residual tree are mostly neighbours, so `latest` spares most repeats. */
 static void save_tree(record_writer *writer, const unrolling *self, uint32_t link,
-                      const outline **latest)
+                      const residual_tree **latest)
 {
     const cell_tree *tree = &self->tree;
     for (; (link & LINK_CELL) == 0; link = tree->splits[link].half[1]) {
@@ -84,12 +84,12 @@ static void save_tree(record_writer *writer, const unrolling *self, uint32_t lin
     record_put_count(writer, cell->effort);
     saving_put_marks(writer, (saved_marks){.detail = cell->detail, .notes = self->notes});
     record_put_count(writer, cell->plan == PLAN_SPLIT ? 1 + (uint64_t)cell->axis : 0);
-    const outline *shape = cell->plan == PLAN_SPLIT ? cell->shape : NULL;
+    const residual_tree *shape = cell->plan == PLAN_SPLIT ? cell->shape : NULL;
     record_put_count(writer, shape == NULL      ? SHAPE_NONE
                              : shape == *latest ? SHAPE_REPEATED
                                                 : SHAPE_NEW);
     if (shape != NULL && shape != *latest) {
-        save_outline(writer, shape);
+        save_residual(writer, shape);
         *latest = shape;
     }
 }
@@ -97,7 +97,7 @@ static void save_tree(record_writer *writer, const unrolling *self, uint32_t lin
 void unrolling_save(const void *state, record_writer *writer)
 {
     const unrolling *self = state;
-    const outline *latest = NULL;
+    const residual_tree *latest = NULL;
     record_put_count(writer, self->work);
     save_tree(writer, self, self->tree.root, &latest);
 }
@@ -106,20 +106,20 @@ typedef struct {
     unrolling *self;
     packet *record;
     saved_format format;
-    draft *sketch;
+    residual_builder *builder;
     constraints *region;
-    outline *latest;
+    residual_tree *latest;
 } restorer;
 
 static void restore_rows(const restorer *task)
 {
-    const size_t symbols = task->sketch->symbols;
+    const size_t symbols = task->builder->symbols;
     for (uint64_t count = record_get_count(task->record, UINT8_MAX); count > 0; count--) {
         double row[2 + CONSTRAINT_SYMBOLS] = {0};
         for (size_t i = 0; i < symbols + 2; i++) {
             row[i] = record_get_number(task->record);
         }
-        draft_add_row(task->sketch, row, row[symbols + 1]);
+        builder_add_row(task->builder, row, row[symbols + 1]);
     }
 }
 
@@ -127,56 +127,56 @@ static void restore_rows(const restorer *task)
 static bool restore_node(const restorer *task, size_t depth)
 {
     packet *record = task->record;
-    draft *sketch = task->sketch;
-    const size_t index = sketch->node_count - 1;
+    residual_builder *builder = task->builder;
+    const size_t index = builder->node_count - 1;
     restore_rows(task);
     const uint64_t kind =
         record_get_count(record, depth < MOST_NESTING ? FIRST_FORK + 3 : LEAF_NO_RUNS);
     if (kind < FIRST_FORK) {
         const interval bounds =
             kind == LEAF_NO_RUNS ? NO_RUNS : saving_get_proved(record, task->format);
-        draft_collapse(sketch, index, bounds, MARK_RATED | (kind == LEAF_CUT ? MARK_CUT : 0));
+        builder_collapse(builder, index, bounds, MARK_RATED | (kind == LEAF_CUT ? MARK_CUT : 0));
         return true;
     }
     const fork_kind fork = forks[kind - FIRST_FORK];
     const uint64_t count = record_get_count(record, record->size);
-    const size_t rates = 2 * sketch->loop->fault_count;
+    const size_t rates = 2 * builder->loop->fault_count;
     record->broken = record->broken || count == 0 || (fork == FORK_FAULTS && rates == 0);
-    sketch->nodes[index].kind = (uint8_t)fork;
+    builder->nodes[index].kind = (uint8_t)fork;
     for (uint64_t i = 0; i < count && !record->broken; i++) {
         const interval chance =
             fork == FORK_RANDOM ? saving_get_bounds(record) : interval_point(1.0);
         const uint64_t label =
             fork == FORK_FAULTS && i > 0 ? 1 + record_get_count(record, rates - 1) : 0;
-        if (!draft_add_branch(sketch, (uint32_t)label, chance, false) ||
+        if (!builder_add_branch(builder, (uint32_t)label, chance, false) ||
             !restore_node(task, depth + 1)) {
             return false;
         }
     }
     if (!record->broken) {
-        draft_close(sketch, index, task->region, 0.0, NULL);
+        builder_close(builder, index, task->region, 0.0, NULL);
     }
     return true;
 }
 
-static bool restore_outline(restorer *task)
+static bool restore_residual(restorer *task)
 {
     packet *record = task->record;
     symbol_map map = {.count = (size_t)record_get_count(record, CONSTRAINT_SYMBOLS)};
     for (size_t i = 0; i < map.count; i++) {
-        map.side[i] = (uint16_t)record_get_count(record, task->sketch->loop->state_count - 1);
+        map.side[i] = (uint16_t)record_get_count(record, task->builder->loop->state_count - 1);
         map.along[i].centre = record_get_number(record);
         map.along[i].radius = record_get_number(record);
     }
     constraints_start(task->region, map.count);
-    if (!draft_start(task->sketch, map.count) || !restore_node(task, 0)) {
+    if (!builder_start(task->builder, map.count) || !restore_node(task, 0)) {
         return false;
     }
-    task->sketch->can_guide = false;
-    task->self->outline_bytes -= outline_release(task->latest);
+    task->builder->can_guide = false;
+    task->self->residual_bytes -= residual_release(task->latest);
     task->latest =
-        record->broken ? NULL : outline_keep(task->sketch, &map, task->self->terms.epoch);
-    task->self->outline_bytes += task->latest != NULL ? task->latest->bytes : 0;
+        record->broken ? NULL : residual_keep(task->builder, &map, task->self->terms.epoch);
+    task->self->residual_bytes += task->latest != NULL ? task->latest->bytes : 0;
     return task->latest != NULL || record->broken;
 }
 
@@ -203,14 +203,14 @@ static bool restore_cell(restorer *task, unroll_cell *cell)
     cell->axis = axis > 0 ? (uint16_t)(axis - 1) : NO_AXIS;
     cell->plan = axis > 0 ? PLAN_SPLIT : bounds_are_final(cell->bounds) ? PLAN_NOTHING : PLAN_WALK;
     const uint64_t shape = record_get_count(task->record, SHAPE_NEW);
-    if (shape == SHAPE_NEW && !restore_outline(task)) {
+    if (shape == SHAPE_NEW && !restore_residual(task)) {
         return false;
     }
     if (task->format == SAVED_UNTRUSTED) {
         cell->plan = PLAN_WALK;
         return true;
     }
-    cell->shape = shape != SHAPE_NONE ? outline_share(task->latest) : NULL;
+    cell->shape = shape != SHAPE_NONE ? residual_share(task->latest) : NULL;
     return true;
 }
 
@@ -244,9 +244,9 @@ static bool restore_tree(restorer *task, tree_place place)
 bool unrolling_restore(unrolling *self, packet *record, saved_format format)
 {
     walker *tools = &self->threads[0].walking;
-    restorer task = {self, record, format, &tools->sketch, &tools->region, NULL};
+    restorer task = {self, record, format, &tools->builder, &tools->region, NULL};
     self->work = record_get_count(record, UINT64_MAX / 4);
     const bool restored = restore_tree(&task, (tree_place){0, 0});
-    self->outline_bytes -= outline_release(task.latest);
+    self->residual_bytes -= residual_release(task.latest);
     return restored;
 }

@@ -20,7 +20,7 @@ bool cell_tree_init(cell_tree *tree, const model *loop, unroll_cell first)
 void cell_tree_free(cell_tree *tree)
 {
     for (size_t i = 0; i < tree->cell_count; i++) {
-        outline_release(tree->cells[i].shape);
+        residual_release(tree->cells[i].shape);
     }
     free(tree->cells);
     free(tree->splits);

@@ -2,12 +2,12 @@
 #ifndef SMALTO_ABSTRACTION_UNROLL_TREE_H
 #define SMALTO_ABSTRACTION_UNROLL_TREE_H
 
-#include "abstraction/unroll/outline.h"
+#include "abstraction/unroll/residual.h"
 
 /* What to do next with a cell. */
 typedef enum {
     PLAN_NOTHING,
-    PLAN_WALK,   /* Step the system on it, as its outline is an ancestor's or it has none. */
+    PLAN_WALK,   /* Step the system on it, as its residual tree is an ancestor's or it has none. */
     PLAN_DEEPEN, /* Walk it with more effort. */
     PLAN_SLICE,  /* Walk it with finer noise. */
     PLAN_SPLIT
@@ -15,10 +15,10 @@ typedef enum {
 
 typedef struct {
     interval bounds;
-    outline *shape; /* May be NULL. */
-    uint16_t axis;  /* The side to split, or NO_AXIS. */
-    uint16_t depth; /* The splits that made it. */
-    uint8_t plan;   /* A cell_plan. */
+    residual_tree *shape; /* May be NULL. */
+    uint16_t axis;        /* The side to split, or NO_AXIS. */
+    uint16_t depth;       /* The splits that made it. */
+    uint8_t plan;         /* A cell_plan. */
     uint8_t effort, detail;
     bool rated; /* The bounds depend on the faults' rates. */
 } unroll_cell;

@@ -27,11 +27,11 @@ typedef struct {
 
 /* Some runs on their way down the tree. */
 typedef struct {
-    frame *runs;
-    const outline_node *guide; /* Its bounds hold for these runs. May be NULL. */
-    double weight;             /* Their probability, with each uncertain fork's shared out... */
-    double most;               /* ...and without. */
-    size_t allowance;          /* The walk's `spent` at which they are given up. */
+    state_set *runs;
+    const residual_node *guide; /* Its bounds hold for these runs. May be NULL. */
+    double weight;              /* Their probability, with each uncertain fork's shared out... */
+    double most;                /* ...and without. */
+    size_t allowance;           /* The walk's `spent` at which they are given up. */
     size_t depth, bytes, safe_moves;
     uint32_t action_step;
     uint16_t action; /* What they all chose in `action_step`, or NO_ACTION. */
@@ -47,11 +47,11 @@ bool walker_rebind(walker *self, const model *loop, int lean)
     self->system = stepper_new(
         loop, &(step_options){
                   .long_lived = true, .lean = lean, .limit = self->limit, .room = self->room});
-    self->sketch.loop = loop;
+    self->builder.loop = loop;
     return self->system != NULL;
 }
 
-bool walker_init(walker *self, const model *loop, const watch *limit, quota *room)
+bool walker_init(walker *self, const model *loop, const stop_token *limit, quota *room)
 {
     *self = (walker){
         .limit = limit, .room = room, .influence = calloc(loop->state_count, sizeof(double))};
@@ -61,13 +61,13 @@ bool walker_init(walker *self, const model *loop, const watch *limit, quota *roo
 void walker_free(walker *self)
 {
     stepper_free(self->system);
-    draft_free(&self->sketch);
+    builder_free(&self->builder);
     free(self->influence);
 }
 
 void walker_release(walker *self)
 {
-    draft_free(&self->sketch);
+    builder_free(&self->builder);
     if (self->system != NULL) {
         stepper_release(self->system);
     }
@@ -76,7 +76,7 @@ void walker_release(walker *self)
 bool walker_must_release(walker *self)
 {
     return self->system != NULL &&
-           stepper_admit(self->system, draft_bytes(&self->sketch) + self->beside);
+           stepper_admit(self->system, builder_bytes(&self->builder) + self->beside);
 }
 
 uint64_t walker_take_work(walker *self)
@@ -95,7 +95,7 @@ static bool has_expired(walk *task)
         task->polled = self->work;
         const uint64_t most = task->request->most_work;
         const uint64_t done = self->work + self->region.work - task->begun;
-        if ((most > 0 && done > most) || watch_expired(self->limit)) {
+        if ((most > 0 && done > most) || stop_is_due(self->limit)) {
             stepper_allow(self->system, 0);
         }
         walker_must_release(self);
@@ -116,7 +116,7 @@ static bool begin_step(walk *task, path *way)
 {
     const model *loop = task->loop;
     const walk_observer *observer = task->request->observer;
-    const size_t step = frame_step(way->runs);
+    const size_t step = state_set_step(way->runs);
     if (observer != NULL) {
         observer->landed(observer->context, way->runs);
     }
@@ -128,16 +128,16 @@ static bool begin_step(walk *task, path *way)
     if (observer == NULL && !loop->endless) {
         const size_t left = loop->horizon - step;
         /* A bound from the rates would be lost when they change. */
-        const bool uses_rates = !task->self->sketch.rates_vary;
+        const bool uses_rates = !task->self->builder.rates_vary;
         const double enough = uses_rates && way->most > cutoff ? cutoff / way->most : 0.0;
-        const interval outlook =
-            step_outlook(task->self->system, way->runs, left, enough, &way->safe_moves);
-        const bool is_certain = outlook.lo == 1.0 || way->safe_moves >= left * loop->most_moves;
+        const interval lookahead =
+            step_lookahead(task->self->system, way->runs, left, enough, &way->safe_moves);
+        const bool is_certain = lookahead.lo == 1.0 || way->safe_moves >= left * loop->most_moves;
         if (is_certain || uses_rates) {
-            learn(way, outlook, is_certain ? 0 : MARK_RATED);
+            learn(way, lookahead, is_certain ? 0 : MARK_RATED);
         }
     }
-    way->bytes += 6 * loop->variable_count * affine_size(frame_state(way->runs)[0]->count + 8);
+    way->bytes += 6 * loop->variable_count * affine_size(state_set_forms(way->runs)[0]->count + 8);
     if (bounds_are_final(way->known) || way->most * (way->known.hi - way->known.lo) <= cutoff ||
         task->spent >= way->allowance || way->bytes > MOST_PATH_BYTES || has_expired(task)) {
         return false;
@@ -151,9 +151,9 @@ static bool begin_step(walk *task, path *way)
     if (way->lost) {
         return false;
     }
-    const outline_node *guide = way->guide;
+    const residual_node *guide = way->guide;
     if (task->plain_choice && guide != NULL && guide->size > 1 && guide->step == step &&
-        guide->action != NO_ACTION && guide->clock > frame_clock(way->runs)) {
+        guide->action != NO_ACTION && guide->clock > state_set_clock(way->runs)) {
         step_assume_action(way->runs, guide->action);
     }
     return true;
@@ -200,14 +200,14 @@ static bool open_branch(walk *task, const step_fork *fork, size_t i, uint32_t la
     walker *self = task->self;
     const fork_branch *branch = &fork->branches[i];
     const interval chance = fork->kind == FORK_RANDOM ? fork->probability[i] : interval_point(1.0);
-    if (!draft_add_branch(&self->sketch, label, chance, frame_has_ended(branch->next))) {
+    if (!builder_add_branch(&self->builder, label, chance, state_set_has_ended(branch->next))) {
         return false;
     }
     for (size_t g = 0; g < branch->guard_count; g++) {
         double row[1 + CONSTRAINT_SYMBOLS];
         const double slack = constraints_row(row, &self->region, branch->guards[g]);
         constraints_assume(&self->region, row);
-        draft_add_row(&self->sketch, row, slack);
+        builder_add_row(&self->builder, row, slack);
     }
     return true;
 }
@@ -217,12 +217,12 @@ static bool open_branch(walk *task, const step_fork *fork, size_t i, uint32_t la
 static bool follow_branches(walk *task, const path *way, const step_fork *fork)
 {
     walker *self = task->self;
-    const uint64_t clock = frame_clock(fork->branches[0].next);
+    const uint64_t clock = state_set_clock(fork->branches[0].next);
     double total = 0.0;
     double claims = 0.0;
     size_t going_on = 0;
     for (size_t i = 0; i < fork->count; i++) {
-        const bool goes_on = !frame_has_ended(fork->branches[i].next);
+        const bool goes_on = !state_set_has_ended(fork->branches[i].next);
         total += share_of(fork, i);
         claims += goes_on ? sqrt(share_of(fork, i)) : 0.0;
         going_on += goes_on;
@@ -235,7 +235,7 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
     const arena_mark mark = arena_here(stepper_arena(self->system));
     for (size_t i = 0; i < fork->count; i++) {
         const fork_branch *branch = &fork->branches[i];
-        const bool ended = frame_has_ended(branch->next);
+        const bool ended = state_set_has_ended(branch->next);
         const uint32_t label =
             fork->kind == FORK_FAULTS && i > 0 ? 1 + fork->rate_ids[i - 1] : branch->label;
         const double share = share_of(fork, i);
@@ -253,7 +253,7 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
         claims -= claim;
         if (fork->kind == FORK_ACTIONS && label < NO_ACTION) {
             next.action = (uint16_t)label;
-            next.action_step = (uint32_t)frame_step(branch->next);
+            next.action_step = (uint32_t)state_set_step(branch->next);
         }
         if (!open_branch(task, fork, i, label) || !follow(task, next)) {
             return false;
@@ -267,11 +267,11 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork)
 static bool follow_fork(walk *task, const path *way, const step_fork *fork)
 {
     walker *self = task->self;
-    const size_t index = self->sketch.node_count - 1;
-    outline_node *node = &self->sketch.nodes[index];
+    const size_t index = self->builder.node_count - 1;
+    residual_node *node = &self->builder.nodes[index];
     node->kind = (uint8_t)fork->kind;
-    node->clock = frame_clock(fork->branches[0].next);
-    node->step = (uint32_t)frame_step(fork->branches[0].next);
+    node->clock = state_set_clock(fork->branches[0].next);
+    node->step = (uint32_t)state_set_step(fork->branches[0].next);
     node->action = way->action_step == node->step ? way->action : NO_ACTION;
     self->sliced = self->sliced || fork->sliced;
     self->work += 60 * fork->count;
@@ -283,14 +283,15 @@ static bool follow_fork(walk *task, const path *way, const step_fork *fork)
     if (fork->reads_set) {
         constraints_row(driver, &self->region, fork->driver);
     }
-    draft_close(&self->sketch, index, &self->region, way->weight, fork->reads_set ? driver : NULL);
-    /* If what was known is better, the new outline would lose it. */
-    node = &self->sketch.nodes[index];
+    builder_close(&self->builder, index, &self->region, way->weight,
+                  fork->reads_set ? driver : NULL);
+    /* If what was known is better, the new residual tree would lose it. */
+    node = &self->builder.nodes[index];
     const interval both = interval_meet(node->bounds, way->known);
     const double gap = node->bounds.hi - node->bounds.lo;
     if (node->size == 1 ? both.hi - both.lo < gap : both.hi - both.lo < 0.5 * gap) {
-        draft_collapse(&self->sketch, index, bounds_have_runs(both) ? both : NO_RUNS,
-                       node->marks | way->known_marks);
+        builder_collapse(&self->builder, index, bounds_have_runs(both) ? both : NO_RUNS,
+                         node->marks | way->known_marks);
     }
     return true;
 }
@@ -299,11 +300,12 @@ static bool give_up(walk *task, const path *way, unsigned marks)
 {
     const walk_observer *observer = task->request->observer;
     if (observer != NULL && bounds_have_runs(way->known)) {
-        observer->omitted(observer->context, frame_step(way->runs), way->most);
+        observer->omitted(observer->context, state_set_step(way->runs), way->most);
     }
-    draft *sketch = &task->self->sketch;
-    draft_leaf(sketch, sketch->node_count - 1, bounds_have_runs(way->known) ? way->known : NO_RUNS,
-               marks | way->known_marks, way->weight);
+    residual_builder *builder = &task->self->builder;
+    builder_leaf(builder, builder->node_count - 1,
+                 bounds_have_runs(way->known) ? way->known : NO_RUNS, marks | way->known_marks,
+                 way->weight);
     return true;
 }
 
@@ -314,18 +316,18 @@ static bool follow(walk *task, path way)
     way.known = (interval){0.0, 1.0};
     way.known_marks = 0;
     for (;;) {
-        way.guide = guide_past(way.guide, frame_clock(way.runs));
+        way.guide = guide_past(way.guide, state_set_clock(way.runs));
         if (way.guide != NULL && (way.guide->marks & MARK_OPEN) == 0) {
-            return guide_copy(&self->sketch, way.guide);
+            return guide_copy(&self->builder, way.guide);
         }
         /* Runs that were left at a bound from the rates would be unknown once the rates change. */
-        const unsigned passing = self->sketch.rates_vary ? MARK_RATED : 0;
+        const unsigned passing = self->builder.rates_vary ? MARK_RATED : 0;
         if (way.guide != NULL && (way.guide->marks & passing) == 0) {
             learn(&way, way.guide->bounds, way.guide->marks);
         }
         step_fork fork = step_advance(self->system, way.runs);
         if (fork.kind == FORK_LANDED) {
-            way.guide = guide_past(way.guide, frame_clock(way.runs));
+            way.guide = guide_past(way.guide, state_set_clock(way.runs));
             if (!begin_step(task, &way)) {
                 return give_up(task, &way, way.lost ? 0 : MARK_CUT);
             }
@@ -340,10 +342,10 @@ static bool follow(walk *task, path way)
         }
         if (fork.count == 0) {
             const interval end = uncertain ? NO_RUNS : interval_point(fork.kind == FORK_FAILED);
-            draft_collapse(&self->sketch, self->sketch.node_count - 1, end, 0);
+            builder_collapse(&self->builder, self->builder.node_count - 1, end, 0);
             return true;
         }
-        const uint64_t clock = frame_clock(fork.branches[0].next);
+        const uint64_t clock = state_set_clock(fork.branches[0].next);
         way.guide = guide_past(way.guide, fork.kind == FORK_CASES ? clock : clock - 1);
         if (fork.count > 1 || fork.kind == FORK_FAULTS) {
             /* A step that has begun may overdraw a little, but not by a tree of forks. */
@@ -354,31 +356,31 @@ static bool follow(walk *task, path way)
         }
         const fork_branch *only = fork.branches;
         way.runs = only->next;
-        way.guide = frame_has_ended(only->next)
+        way.guide = state_set_has_ended(only->next)
                         ? NULL
                         : guide_branch(way.guide, &fork, clock, only->label, &(size_t){0});
         self->sliced = self->sliced || fork.sliced;
         if (fork.kind == FORK_ACTIONS && only->label < NO_ACTION) {
             way.action = (uint16_t)only->label;
-            way.action_step = (uint32_t)frame_step(only->next);
+            way.action_step = (uint32_t)state_set_step(only->next);
         }
     }
 }
 
 bool walk_cell(walker *self, const walk_request *request)
 {
-    const model *loop = self->sketch.loop;
+    const model *loop = self->builder.loop;
     self->steps = self->landings = self->extra_branches = 0;
     self->sliced = false;
     memset(self->influence, 0, loop->state_count * sizeof(double));
     symbol_map_of(&self->symbols, loop, request->box);
     constraints_start(&self->region, self->symbols.count);
-    if (self->system == NULL || !draft_start(&self->sketch, self->symbols.count)) {
+    if (self->system == NULL || !builder_start(&self->builder, self->symbols.count)) {
         return false;
     }
     stepper_allow(self->system, request->most_work > 0 ? request->most_work : UINT64_MAX);
     /* The stepper leaves a quarter for this draft and its guide, whose arrays have spare room. */
-    self->sketch.most_bytes = self->room != NULL ? 1 + self->room->most / 10 : 0;
+    self->builder.most_bytes = self->room != NULL ? 1 + self->room->most / 10 : 0;
     const arena_mark mark = arena_here(stepper_arena(self->system));
     const path way = {
         .runs = step_start(self->system, request->box, 0, request->detail),

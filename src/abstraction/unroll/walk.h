@@ -2,11 +2,11 @@
 #ifndef SMALTO_ABSTRACTION_UNROLL_WALK_H
 #define SMALTO_ABSTRACTION_UNROLL_WALK_H
 
-#include "abstraction/unroll/outline.h"
+#include "abstraction/unroll/residual.h"
 
 /* Is told of each set that lands, and of runs that are left unexplored after `step` steps. */
 typedef struct {
-    void (*landed)(void *context, const frame *runs);
+    void (*landed)(void *context, const state_set *runs);
     void (*omitted)(void *context, size_t step, double probability);
     void *context;
 } walk_observer;
@@ -17,18 +17,18 @@ typedef struct {
     size_t steps;       /* About the most steps to take, over all paths; forks count too. */
     uint64_t most_work; /* It gives up after this much, however costly its steps; 0 for no limit. */
     double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
-    const outline_node *guide;     /* An outline that holds on the box, or NULL. */
+    const residual_node *guide;    /* A residual tree that holds on the box, or NULL. */
     const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
     bool impatient;                /* Give up on a set that has become nearly all error. */
 } walk_request;
 
-/* One thread's means of walking. After a walk, `sketch` holds the outline. */
+/* One thread's means of walking. After a walk, `builder` holds the residual tree. */
 typedef struct {
     stepper *system;
-    draft sketch;
+    residual_builder builder;
     constraints region;
     symbol_map symbols;
-    const watch *limit;
+    const stop_token *limit;
     quota *room;
     size_t beside; /* Bytes of the quota that the walker's owner holds. */
     uint64_t work;
@@ -40,12 +40,14 @@ typedef struct {
     double *influence; /* For each side: how much of the sets' widths it accounts for. */
 } walker;
 
-/* The watch and the quota may be NULL. False if memory ran out; walker_free is due either way. */
-bool walker_init(walker *self, const model *loop, const watch *limit, quota *room);
+/* The stop token and the quota may be NULL. False if memory ran out; walker_free is due either way.
+ */
+bool walker_init(walker *self, const model *loop, const stop_token *limit, quota *room);
 void walker_free(walker *self);
 /* Changes the model, as `rebind` in method.h does. False if memory ran out. */
 bool walker_rebind(walker *self, const model *loop, int lean);
-/* Frees the memory of the latest walk, its outline included, and lets other threads have it. */
+/* Frees the memory of the latest walk, its residual tree included, and lets other threads have it.
+ */
 void walker_release(walker *self);
 /* Whether the quota asks for that before the thread does anything else. */
 bool walker_must_release(walker *self);

@@ -13,7 +13,7 @@ typedef enum {
 /* One thread's equipment. */
 typedef struct {
     const model *loop;
-    const watch *limit;
+    const stop_token *limit;
     runner *machine;
     double *start, *state, *ended;
     size_t steps;  /* Of the latest run. */
@@ -21,7 +21,7 @@ typedef struct {
 } sampler;
 
 /* False if memory ran out; sampler_free is due either way. `limit` may be NULL. */
-bool sampler_init(sampler *self, const model *loop, const watch *limit);
+bool sampler_init(sampler *self, const model *loop, const stop_token *limit);
 void sampler_free(sampler *self);
 
 /* Sets `start` to the point of the box that goes with the seed. */

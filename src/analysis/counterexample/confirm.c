@@ -13,7 +13,7 @@ enum {
 typedef struct {
     const model *loop;
     const run_trace *trace;
-    const watch *limit;
+    const stop_token *limit;
     /* Steps a private copy of the model in which each noise has one value: its entry here. */
     stepper *steps;
     interval *pinned;
@@ -135,7 +135,7 @@ static bool follow_all(follower *self, way at, const step_fork *fork, size_t ste
 /* Whether every run on this way fails. */
 static bool follow(follower *self, way at)
 {
-    while (self->work < MOST_WORK && !watch_expired(self->limit) &&
+    while (self->work < MOST_WORK && !stop_is_due(self->limit) &&
            stepper_arena(self->steps)->held < MOST_BYTES) {
         const size_t step = frame_step(at.runs);
         const run_row *row = &self->trace->rows[step];
@@ -181,7 +181,7 @@ static bool follow_from_start(follower *self, interval *box)
     return follow(self, (way){runs, 1.0, 0});
 }
 
-smalto_status confirm_run(counterexample *run, const model *loop, const watch *limit,
+smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *limit,
                           smalto_error *error)
 {
     arena memory = {0};

@@ -250,7 +250,7 @@ static bool went_as_saved(const script *draws, const run_trace *trace, const jso
 }
 
 static smalto_status replay_text(replay *result, reader *in, const model *loop, const char *text,
-                                 const watch *limit)
+                                 const stop_token *limit)
 {
     const json_value *run = NULL;
     TRY(json_parse(&run, &in->memory, text, in->path, in->error));
@@ -270,8 +270,8 @@ static smalto_status replay_text(replay *result, reader *in, const model *loop, 
     return SMALTO_OK;
 }
 
-smalto_status replay_file(replay *result, const model *loop, const char *path, const watch *limit,
-                          smalto_error *error)
+smalto_status replay_file(replay *result, const model *loop, const char *path,
+                          const stop_token *limit, smalto_error *error)
 {
     *result = (replay){0};
     file_content content = {0};

@@ -105,7 +105,7 @@ void counterexample_free(counterexample *result)
 }
 
 smalto_status script_perform(counterexample *result, script *draws, const double *start,
-                             const watch *limit, smalto_error *error)
+                             const stop_token *limit, smalto_error *error)
 {
     const model *loop = draws->loop;
     counterexample_free(result);

@@ -74,7 +74,7 @@ bool search_goes_on(const search *self)
 {
     return self->steps_left > 0 && self->offers < MOST_OFFERS &&
            self->confirming < CONFIRMING_WORK && self->integrating < INTEGRATING_WORK &&
-           !watch_expired(self->limit);
+           !stop_is_due(self->limit);
 }
 
 double search_cutoff(const search *self)
@@ -144,7 +144,7 @@ static smalto_status run_searches(search *self)
 }
 
 smalto_status counterexample_find(counterexample *result, const model *loop, const double *start,
-                                  const watch *limit, smalto_error *error)
+                                  const stop_token *limit, smalto_error *error)
 {
     *result = (counterexample){0};
     const bool whole = !loop->endless && loop->horizon <= COUNTEREXAMPLE_MOST_STEPS;

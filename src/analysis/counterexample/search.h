@@ -8,7 +8,7 @@
 typedef struct {
     const model *loop;
     const double *start;
-    const watch *limit;
+    const stop_token *limit;
     smalto_error *error;
     runner *machine;
     size_t horizon;    /* The most steps in a run. */

@@ -145,7 +145,7 @@ ranks ranks_join(void)
 
 void ranks_leave(const ranks *world)
 {
-    post *office = world->team.context;
+    post *office = world->pool.context;
     while (office->sending.count > 0) {
         free_sent(office);
     }

@@ -61,7 +61,7 @@ static bool after_step(bounded_run *run, bool changed, uint64_t work)
         run->result->ended = SOLVE_WORK;
     } else if (run->work - run->polled >= POLL_TRANSITIONS) {
         run->polled = run->work;
-        run->result->ended = watch_expired(run->settings->limit) ? SOLVE_EXPIRED : SOLVE_PRECISE;
+        run->result->ended = stop_is_due(run->settings->limit) ? SOLVE_EXPIRED : SOLVE_PRECISE;
     }
     return run->result->ended == SOLVE_PRECISE;
 }

@@ -21,9 +21,10 @@ static bool stays_extreme(const mdp *model, const solve_goal *goal, size_t state
     return !any_row;
 }
 
-/* The set of states whose value is `extreme`, in one half of `room`; NULL if the watch expired. */
+/* The set of states whose value is `extreme`, in one half of `room`; NULL if the stop token
+ * expired. */
 static const uint32_t *find_extreme(uint32_t *room, const mdp *model, const solve_goal *goal,
-                                    bool extreme, const watch *limit)
+                                    bool extreme, const stop_token *limit)
 {
     uint32_t *set = room;
     uint32_t *next = room + model->state_count;
@@ -32,7 +33,7 @@ static const uint32_t *find_extreme(uint32_t *room, const mdp *model, const solv
     }
     bool changed = true;
     for (uint64_t step = 0; changed && step < goal->steps; step++) {
-        if (step % 16 == 15 && watch_expired(limit)) {
+        if (step % 16 == 15 && stop_is_due(limit)) {
             return NULL;
         }
         changed = false;
@@ -62,7 +63,7 @@ static bool may_be_extreme(const solve_result *result, size_t state_count, bool 
 }
 
 bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *goal,
-                     const watch *limit)
+                     const stop_token *limit)
 {
     result->graph_searched = true;
     for (int extreme = 0; extreme <= 1; extreme++) {

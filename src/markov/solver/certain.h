@@ -4,8 +4,9 @@
 
 #include "markov/solve.h"
 
-/* Makes those states' bounds exact, unless the watch expires first. False if memory ran out. */
+/* Makes those states' bounds exact, unless the stop token expires first. False if memory ran out.
+ */
 bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *goal,
-                     const watch *limit);
+                     const stop_token *limit);
 
 #endif

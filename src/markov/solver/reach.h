@@ -44,7 +44,7 @@ static inline bool reach_spend(reach_run *run, uint64_t work)
         run->polled = run->work;
         if (run->settings->work > 0 && run->work > run->settings->work) {
             run->stop = SOLVE_WORK;
-        } else if (watch_expired(run->settings->limit)) {
+        } else if (stop_is_due(run->settings->limit)) {
             run->stop = SOLVE_EXPIRED;
         }
     }

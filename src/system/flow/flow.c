@@ -132,7 +132,7 @@ static bool is_interrupted(integrator *self)
         return false;
     }
     self->next_poll = work_done(self) + WORK_BETWEEN_POLLS;
-    return !can_afford(self, 0) || watch_expired(self->start->limit);
+    return !can_afford(self, 0) || stop_is_due(self->start->limit);
 }
 
 /* An error that stayed one would be counted afresh in every coefficient and every variable. */

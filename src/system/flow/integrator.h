@@ -11,7 +11,7 @@ typedef struct {
     tape_workspace *tapes;
     uint64_t work; /* Beside that of the two series. */
     const flow_start *start;
-    uint64_t next_poll; /* Of the watch, in work. */
+    uint64_t next_poll; /* Of the stop token, in work. */
 
     double step;    /* The phase at the start of the period. */
     double elapsed; /* The share of the period that is done, exactly. */

@@ -10,9 +10,9 @@ typedef struct {
     size_t capacity; /* The symbols that each value has room for. */
     size_t width;    /* The terms of each jet. */
     uint64_t work;
-    /* Wide coefficients get no terms once `work` has passed this, or the watch has expired. */
+    /* Wide coefficients get no terms once `work` has passed this, or the stop token has expired. */
     uint64_t last_work;
-    const watch *limit; /* May be NULL. */
+    const stop_token *limit; /* May be NULL. */
 
     affine **value; /* By node. */
     definedness *defined;

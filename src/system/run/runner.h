@@ -18,7 +18,7 @@ typedef struct integrator integrator;
 
 struct runner {
     const model *loop;
-    const watch *limit;
+    const stop_token *limit;
     arena memory;
     tape_workspace *tapes;
     policy_workspace **networks;

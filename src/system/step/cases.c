@@ -1,4 +1,4 @@
-/* Running tapes on a frame, with a branch for each way through their discontinuities. */
+/* Running tapes on a state set, with a branch for each way through their discontinuities. */
 #include "system/step/stage.h"
 
 enum {
@@ -42,7 +42,7 @@ static fork_branch guarded_branch(stepper *self, const tape_forks *forks)
     return branch;
 }
 
-static bool store_results(stepper *self, frame *runs, const tape *code, size_t first)
+static bool store_results(stepper *self, state_set *runs, const tape *code, size_t first)
 {
     const size_t count = tape_result_count(code);
     /* A result may be one of the slots that are about to be overwritten, but never changes. */
@@ -58,7 +58,7 @@ static bool store_results(stepper *self, frame *runs, const tape *code, size_t f
 }
 
 /* Adds the branch on which an expression has no value, if there is one. */
-static size_t add_undefined(stepper *self, size_t count, const frame *runs, fork_branch branch,
+static size_t add_undefined(stepper *self, size_t count, const state_set *runs, fork_branch branch,
                             tape_outcome outcome, unsigned blame)
 {
     if (outcome == TAPE_DEFINED) {
@@ -66,12 +66,12 @@ static size_t add_undefined(stepper *self, size_t count, const frame *runs, fork
     }
     self->notes |= outcome == TAPE_UNDEFINED ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
     self->notes |= blame;
-    branch.next = frame_ended(self, runs, FORK_FAILED);
+    branch.next = state_set_ended(self, runs, FORK_FAILED);
     self->cases[count] = branch;
     return count + 1;
 }
 
-bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code, size_t first)
+bool cases_assign(step_fork *fork, stepper *self, state_set *runs, const tape *code, size_t first)
 {
     tape_forks forks;
     forks.limit = FORK_LIMIT;
@@ -88,7 +88,7 @@ bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code,
         fork_branch branch = guarded_branch(self, &forks);
         count = add_undefined(self, count, runs, branch, outcome, tape_latest_blame(self->tapes));
         if (outcome != TAPE_UNDEFINED) {
-            branch.next = frame_copy(self, runs);
+            branch.next = state_set_copy(self, runs);
             if (branch.next == NULL || !store_results(self, branch.next, code, first)) {
                 return fork_end(fork, FORK_UNKNOWN);
             }
@@ -98,8 +98,9 @@ bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code,
     return fork_of_cases(fork, self, FORK_CASES, count);
 }
 
-/* Applies a side's consequence to a frame of its own. */
-static frame *take_side(const stepper *self, frame *runs, consequence side, bool truth, size_t slot)
+/* Applies a side's consequence to a state set of its own. */
+static state_set *take_side(const stepper *self, state_set *runs, consequence side, bool truth,
+                            size_t slot)
 {
     if (runs != NULL && side.ends) {
         runs->ended = true;
@@ -110,7 +111,7 @@ static frame *take_side(const stepper *self, frame *runs, consequence side, bool
     return runs;
 }
 
-bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
+bool cases_test(step_fork *fork, stepper *self, state_set *runs, const tape *code,
                 const consequence sides[2], size_t slot)
 {
     tape_forks forks;
@@ -141,7 +142,7 @@ bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
                 continue;
             }
             going_on[side] = sides[side].ends ? NO_INDEX : count;
-            branch.next = take_side(self, frame_copy(self, runs), sides[side], side == 1, slot);
+            branch.next = take_side(self, state_set_copy(self, runs), sides[side], side == 1, slot);
             self->cases[count++] = branch;
         }
     } while (tape_forks_advance(&forks));
@@ -149,14 +150,14 @@ bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
 }
 
 /* The branch on which the slot is `value`. */
-static fork_branch whole_branch(stepper *self, const frame *runs, size_t slot, double value)
+static fork_branch whole_branch(stepper *self, const state_set *runs, size_t slot, double value)
 {
     const affine *form = runs->slot[slot];
     const affine **guards = arena_take(&self->scratch, 2 * sizeof(const affine *));
     affine *above = form_new(self, form->count);
     affine *below = form_new(self, form->count);
     const affine *whole = form_constant(&self->scratch, interval_point(value));
-    frame *next = frame_copy(self, runs);
+    state_set *next = state_set_copy(self, runs);
     if (guards == NULL || above == NULL || below == NULL || whole == NULL || next == NULL) {
         return (fork_branch){0};
     }
@@ -168,7 +169,7 @@ static fork_branch whole_branch(stepper *self, const frame *runs, size_t slot, d
     return (fork_branch){.next = next, .guards = guards, .guard_count = 2};
 }
 
-bool cases_whole(step_fork *fork, stepper *self, frame *runs, size_t slot, bool proved)
+bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, bool proved)
 {
     const interval range = runs->slot[slot]->range;
     const interval values = {ceil(range.lo), floor(range.hi)};

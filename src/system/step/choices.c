@@ -6,14 +6,14 @@ enum {
     MOST_FORKS = 4096
 };
 
-static action_set chosen(const stepper *self, const frame *runs)
+static action_set chosen(const stepper *self, const state_set *runs)
 {
     const double action = runs->slot[self->loop->slots.action]->range.lo;
     return action >= 0.0 && action < (double)self->loop->action_count ? action_bit((size_t)action)
                                                                       : 0;
 }
 
-static action_set follow(stepper *self, frame *runs, size_t *forks)
+static action_set follow(stepper *self, state_set *runs, size_t *forks)
 {
     const action_set all = action_set_all(self->loop);
     step_fork fork = {.kind = FORK_UNKNOWN};
@@ -40,7 +40,7 @@ static action_set follow(stepper *self, frame *runs, size_t *forks)
 action_set step_choices(stepper *self, const interval *box, size_t step)
 {
     const arena_mark mark = arena_here(&self->scratch);
-    frame *runs = step_start(self, box, step, 0);
+    state_set *runs = step_start(self, box, step, 0);
     size_t forks = 0;
     const action_set found = runs != NULL ? follow(self, runs, &forks) : action_set_all(self->loop);
     arena_rewind(&self->scratch, mark);

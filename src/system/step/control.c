@@ -8,7 +8,7 @@ enum {
     MOST_LABELS = 64
 };
 
-bool control_free(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_free(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     if (!fork_open(fork, self, runs, FORK_BEST, self->loop->action_count)) {
@@ -20,13 +20,13 @@ bool control_free(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return true;
 }
 
-bool control_inputs(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_inputs(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     return cases_assign(fork, self, runs, self->loop->controller.inputs, self->slots.inputs);
 }
 
-policy_workspace *control_bound(stepper *self, const frame *runs, const affine *const *inputs)
+policy_workspace *control_bound(stepper *self, const state_set *runs, const affine *const *inputs)
 {
     const model_controller *controller = &self->loop->controller;
     const double mode = controller->by_mode ? runs->slot[controller->mode]->range.lo : 0.0;
@@ -124,7 +124,7 @@ static bool guard_action(fork_branch *branch, stepper *self, policy_workspace *s
     return true;
 }
 
-bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_argmax(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const size_t action_count = self->loop->action_count;
@@ -151,7 +151,7 @@ bool control_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at
             !guard_action(&branch, self, space, leads, favourite)) {
             continue;
         }
-        branch.next = frame_copy(self, runs);
+        branch.next = state_set_copy(self, runs);
         if (branch.next == NULL) {
             return fork_end(fork, FORK_UNKNOWN);
         }
@@ -201,7 +201,7 @@ static void chances_of_probabilities(interval *probability, const stepper *self,
     }
 }
 
-bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_softmax(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const size_t count = self->loop->action_count;
@@ -235,12 +235,12 @@ bool control_softmax(step_fork *fork, stepper *self, frame *runs, const stage *a
 }
 
 /* Gives the runs each label as their output. False if there is just one, so that they go on. */
-static bool fork_labels(step_fork *fork, stepper *self, frame *runs, const double *labels,
+static bool fork_labels(step_fork *fork, stepper *self, state_set *runs, const double *labels,
                         size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const affine *label = form_constant(&self->scratch, interval_point(labels[i]));
-        frame *next = count > 1 ? frame_copy(self, runs) : runs;
+        state_set *next = count > 1 ? state_set_copy(self, runs) : runs;
         if (label == NULL || next == NULL) {
             return fork_end(fork, FORK_UNKNOWN);
         }
@@ -250,7 +250,7 @@ static bool fork_labels(step_fork *fork, stepper *self, frame *runs, const doubl
     return count > 1 && fork_of_cases(fork, self, FORK_CASES, count);
 }
 
-bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_outputs(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const model *loop = self->loop;
@@ -284,7 +284,7 @@ bool control_outputs(step_fork *fork, stepper *self, frame *runs, const stage *a
     return false;
 }
 
-bool control_law(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_law(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const model *loop = self->loop;
@@ -296,13 +296,13 @@ bool control_law(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return cases_assign(fork, self, runs, loop->controller.law, self->slots.plan + 1);
 }
 
-bool control_whole(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_whole(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     return cases_whole(fork, self, runs, self->loop->slots.action, false);
 }
 
-bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action, size_t move)
+bool control_set_move(step_fork *fork, stepper *self, state_set *runs, size_t action, size_t move)
 {
     const size_t first = self->slots.plan + move * self->move_size;
     runs->slot[first] = self->wholes[action];
@@ -316,7 +316,7 @@ bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action
     return false;
 }
 
-bool control_plan(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool control_plan(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const double action = runs->slot[self->loop->slots.action]->range.lo;

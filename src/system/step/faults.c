@@ -13,7 +13,7 @@ bool step_rate_is_range(const model *loop, uint32_t id)
     return id % 2 == 0 ? fault->probability_is_range : fault->persist_is_range;
 }
 
-bool fault_when(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fault_when(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     static const consequence sides[2] = {{0}, {0}};
     if (runs->moves > 0) {
@@ -23,21 +23,21 @@ bool fault_when(step_fork *fork, stepper *self, frame *runs, const stage *at)
                       self->slots.eligible + at->index);
 }
 
-static bool is_eligible(const stepper *self, const frame *runs, size_t fault)
+static bool is_eligible(const stepper *self, const state_set *runs, size_t fault)
 {
     return self->loop->faults[fault].when == NULL ||
            runs->slot[self->slots.eligible + fault]->range.lo != 0.0;
 }
 
 /* The group's fault that struck in the previous step and may persist, or NO_INDEX. */
-static size_t lingering(const frame *runs, const model_group *group)
+static size_t lingering(const state_set *runs, const model_group *group)
 {
     const double remembered = group->remembers ? runs->slot[group->memory]->range.lo : 0.0;
     return remembered >= 1.0 ? (size_t)remembered - 1 : NO_INDEX;
 }
 
 /* A fork among no fault and those whose rates have these identities. */
-static bool fork_faults(step_fork *fork, stepper *self, const frame *runs, const uint32_t *ids,
+static bool fork_faults(step_fork *fork, stepper *self, const state_set *runs, const uint32_t *ids,
                         size_t count)
 {
     rate *rates = arena_take(&self->scratch, count * sizeof *rates);
@@ -54,7 +54,7 @@ static bool fork_faults(step_fork *fork, stepper *self, const frame *runs, const
     return true;
 }
 
-bool fault_persist(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fault_persist(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     runs->striking = NO_INDEX;
     const size_t fault = lingering(runs, &self->loop->groups[at->index]);
@@ -69,7 +69,7 @@ bool fault_persist(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return fork_faults(fork, self, runs, id, 1);
 }
 
-bool fault_draw(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fault_draw(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model_group *group = &self->loop->groups[at->index];
     if (!group->remembers) {
@@ -91,7 +91,7 @@ bool fault_draw(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return count > 0 && fork_faults(fork, self, runs, ids, count);
 }
 
-static bool strike_twice(step_fork *fork, stepper *self, frame *runs, const model_fault *fault)
+static bool strike_twice(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault)
 {
     (void)fork;
     (void)fault;
@@ -103,7 +103,8 @@ static bool strike_twice(step_fork *fork, stepper *self, frame *runs, const mode
     return false;
 }
 
-static bool strike_replace(step_fork *fork, stepper *self, frame *runs, const model_fault *fault)
+static bool strike_replace(step_fork *fork, stepper *self, state_set *runs,
+                           const model_fault *fault)
 {
     runs->moves = fault->random ? 1 : (uint32_t)fault->with_count;
     if (!fault->random) {
@@ -122,23 +123,23 @@ static bool strike_replace(step_fork *fork, stepper *self, frame *runs, const mo
     return true;
 }
 
-static bool rewrite_replace(step_fork *fork, stepper *self, frame *runs, const model_fault *fault,
-                            size_t move)
+static bool rewrite_replace(step_fork *fork, stepper *self, state_set *runs,
+                            const model_fault *fault, size_t move)
 {
     const size_t action =
         fault->random ? (size_t)runs->slot[self->slots.plan]->range.lo : fault->with[move];
     return control_set_move(fork, self, runs, action, move);
 }
 
-static bool rewrite_distort(step_fork *fork, stepper *self, frame *runs, const model_fault *fault,
-                            size_t move)
+static bool rewrite_distort(step_fork *fork, stepper *self, state_set *runs,
+                            const model_fault *fault, size_t move)
 {
     plant_show_move(self, runs, move);
     return cases_assign(fork, self, runs, fault->effect,
                         self->slots.plan + move * self->move_size + 1);
 }
 
-static bool strike_hold(step_fork *fork, stepper *self, frame *runs, const model_fault *fault)
+static bool strike_hold(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault)
 {
     const affine *const *held = runs->slot + self->loop->held;
     runs->moves = 1;
@@ -153,8 +154,8 @@ static bool strike_hold(step_fork *fork, stepper *self, frame *runs, const model
 
 /* `strike` shapes the plan, then `rewrite` fills in each of its moves. Either may be NULL. */
 static const struct {
-    bool (*strike)(step_fork *fork, stepper *self, frame *runs, const model_fault *fault);
-    bool (*rewrite)(step_fork *fork, stepper *self, frame *runs, const model_fault *fault,
+    bool (*strike)(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault);
+    bool (*rewrite)(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault,
                     size_t move);
 } kinds[] = {
     [FAULT_TWICE] = {strike_twice, NULL},
@@ -164,7 +165,7 @@ static const struct {
     [FAULT_SENSOR] = {NULL, NULL},
 };
 
-bool fault_strike(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fault_strike(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model_group *group = &self->loop->groups[at->index];
     const model_fault *fault =
@@ -192,7 +193,7 @@ bool fault_group_rewrites(const model *loop, const model_group *group)
     return rewrites;
 }
 
-bool fault_rewrite(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fault_rewrite(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     if (runs->striking == NO_INDEX || at->move >= runs->moves) {
         return false;

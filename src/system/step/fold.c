@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     stepper *self;
-    frame *runs;
+    state_set *runs;
     size_t symbols; /* The runs' own. One for each stretch follows. */
     size_t count;
     stretch *stretches;
@@ -398,13 +398,13 @@ static void open_stretches(folding *fold)
     fold->runs->symbols += (uint32_t)fold->count;
 }
 
-bool fold_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool fold_argmax(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const size_t actions = self->loop->action_count;
     folding fold = {
         .self = self,
-        .runs = frame_copy(self, runs),
+        .runs = state_set_copy(self, runs),
         .symbols = runs->symbols,
         .stretches = arena_array(&self->scratch, self->loop->noise_count, sizeof(stretch)),
         .probability = arena_array(&self->scratch, actions + 2, sizeof(interval)),
@@ -422,7 +422,7 @@ bool fold_argmax(step_fork *fork, stepper *self, frame *runs, const stage *at)
         if (fold.probability[i].hi == 0.0) {
             continue;
         }
-        frame *next = fork->branches[i].next;
+        state_set *next = fork->branches[i].next;
         if (i < actions) {
             next->slot[self->loop->slots.action] = self->wholes[i];
         } else {

@@ -195,7 +195,7 @@ interval noise_support(const model_noise *noise)
     return support;
 }
 
-static bool set_noise(stepper *self, frame *runs, size_t index, interval value)
+static bool set_noise(stepper *self, state_set *runs, size_t index, interval value)
 {
     affine *form = form_new(self, runs->symbols + 1);
     if (form == NULL) {
@@ -212,7 +212,7 @@ static bool set_noise(stepper *self, frame *runs, size_t index, interval value)
     return true;
 }
 
-static bool draw_values(step_fork *fork, stepper *self, const frame *runs, size_t index)
+static bool draw_values(step_fork *fork, stepper *self, const state_set *runs, size_t index)
 {
     const model_noise *noise = &self->loop->noises[index];
     const bool worst = laws[noise->law].worst;
@@ -226,7 +226,7 @@ static bool draw_values(step_fork *fork, stepper *self, const frame *runs, size_
 
 /* A slice's lower bound holds for each value in it, so the worst case may take it. The worst value
  * is often an end of the range, so the two ends follow the slices as branches of their own. */
-static bool draw_slices(step_fork *fork, stepper *self, const frame *runs, size_t index)
+static bool draw_slices(step_fork *fork, stepper *self, const state_set *runs, size_t index)
 {
     const model_noise *noise = &self->loop->noises[index];
     const slicing *cut = noise_slicing(self, index, runs->detail);
@@ -238,7 +238,7 @@ static bool draw_slices(step_fork *fork, stepper *self, const frame *runs, size_
     const size_t count = cut->count + (ends ? 2 : 0) + (cut->has_tails ? 1 : 0);
     bool made = fork_open(fork, self, runs, worst ? FORK_WORST : FORK_RANDOM, count);
     for (size_t i = 0; made && i < count; i++) {
-        frame *next = fork->branches[i].next;
+        state_set *next = fork->branches[i].next;
         if (i < cut->count) {
             const interval span = {cut->edges[i].lo, cut->edges[i + 1].hi};
             made = set_noise(self, next, index, noise_values(noise, span));
@@ -271,7 +271,7 @@ static interval leaning_value(const model_noise *noise, int lean)
     return value;
 }
 
-bool noise_draw(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool noise_draw(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model_noise *noise = &self->loop->noises[at->index];
     const bool leans = laws[noise->law].worst && self->options.lean != 0;

@@ -6,7 +6,7 @@ static const consequence goes_on = {0};
 static const consequence fails = {true, FORK_FAILED};
 static const consequence is_safe = {true, FORK_SAFE};
 
-void plant_show_move(const stepper *self, frame *runs, size_t move)
+void plant_show_move(const stepper *self, state_set *runs, size_t move)
 {
     for (size_t i = 0; i < self->move_size; i++) {
         runs->slot[self->loop->slots.action + i] =
@@ -15,7 +15,7 @@ void plant_show_move(const stepper *self, frame *runs, size_t move)
 }
 
 /* A repeated action shares its first move with the fault-free branch, so that is made only once. */
-bool plant_ahead(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_ahead(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)fork;
     (void)at;
@@ -44,7 +44,7 @@ bool plant_ahead(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return false;
 }
 
-bool plant_move(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_move(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)fork;
     if (at->move < runs->moves) {
@@ -55,7 +55,7 @@ bool plant_move(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return false;
 }
 
-bool plant_next(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_next(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const tape *next = self->loop->next;
     bool is_made = at->move == 0 && runs->ahead != NULL;
@@ -71,7 +71,7 @@ bool plant_next(step_fork *fork, stepper *self, frame *runs, const stage *at)
     return false;
 }
 
-bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_flow(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     static const struct {
@@ -108,12 +108,12 @@ bool plant_flow(step_fork *fork, stepper *self, frame *runs, const stage *at)
     if (moved.outcome == FLOW_SAFE) {
         return false;
     }
-    self->cases[0] = (fork_branch){.next = frame_ended(self, runs, FORK_FAILED)};
+    self->cases[0] = (fork_branch){.next = state_set_ended(self, runs, FORK_FAILED)};
     self->cases[1] = (fork_branch){.next = runs};
     return fork_of_cases(fork, self, FORK_CASES, 2);
 }
 
-bool plant_commit(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_commit(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model *loop = self->loop;
     const size_t count = loop->next != NULL ? tape_result_count(loop->next) : 0;
@@ -124,30 +124,31 @@ bool plant_commit(step_fork *fork, stepper *self, frame *runs, const stage *at)
         runs->slot[loop->held + i] = runs->slot[loop->slots.action + i];
     }
     const bool is_last = at->move + 1 == runs->moves;
-    return is_last && !frame_show_step(self, runs, runs->step + 1) && fork_end(fork, FORK_UNKNOWN);
+    return is_last && !state_set_show_step(self, runs, runs->step + 1) &&
+           fork_end(fork, FORK_UNKNOWN);
 }
 
-bool plant_whole(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_whole(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     /* Before any move, an integer's range is one of whole values. */
     return cases_whole(fork, self, runs, at->index, at->move == NO_INDEX);
 }
 
-bool plant_fail(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_fail(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const consequence sides[2] = {goes_on, fails};
     return cases_test(fork, self, runs, self->loop->fail, sides, NO_INDEX);
 }
 
-bool plant_reach(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_reach(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const consequence sides[2] = {goes_on, is_safe};
     return cases_test(fork, self, runs, self->loop->reach, sides, NO_INDEX);
 }
 
-bool plant_final(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool plant_final(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const model *loop = self->loop;

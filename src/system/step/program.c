@@ -17,7 +17,7 @@ static void add(builder *build, stage_function *run, size_t index, size_t move)
     self->program[self->stage_count++] = (stage){run, index, move};
 }
 
-static bool begin_step(step_fork *fork, stepper *self, frame *runs, const stage *at)
+static bool begin_step(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)fork;
     (void)at;
@@ -31,13 +31,13 @@ static bool begin_step(step_fork *fork, stepper *self, frame *runs, const stage 
 }
 
 /* `index` is the number of steps just taken. */
-static bool land(step_fork *fork, stepper *self, frame *runs, const stage *at)
+static bool land(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     runs->step += at->index;
     runs->position = self->step_entry;
     runs->assumed = NO_INDEX;
     /* A step without a move has not shown the new step yet. */
-    if (at->index > 0 && runs->moves == 0 && !frame_show_step(self, runs, runs->step)) {
+    if (at->index > 0 && runs->moves == 0 && !state_set_show_step(self, runs, runs->step)) {
         return fork_end(fork, FORK_UNKNOWN);
     }
     return fork_end(fork, FORK_LANDED);

@@ -102,7 +102,7 @@ static void sort_piece(sorting *job, const piece *part, size_t from)
 }
 
 /* Keeps the inputs as they are now, since sensor faults change their memory. */
-bool shield_observe(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool shield_observe(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const shield *table = self->loop->shield;
@@ -132,13 +132,13 @@ static const affine *beyond(stepper *self, const affine *input, double border, b
 }
 
 /* The runs whose inputs lie in `hull` take `action`. Without memory a guard is dropped. */
-static fork_branch result_branch(stepper *self, const frame *runs, const interval *hull,
+static fork_branch result_branch(stepper *self, const state_set *runs, const interval *hull,
                                  size_t action)
 {
     const size_t count = self->loop->shield->input_count;
     const affine **guards = arena_take(&self->scratch, (2 * count + 1) * sizeof(const affine *));
     fork_branch branch = {
-        .next = frame_copy(self, runs), .label = (uint32_t)action, .guards = guards};
+        .next = state_set_copy(self, runs), .label = (uint32_t)action, .guards = guards};
     for (size_t i = 0; guards != NULL && i < count; i++) {
         const affine *input = runs->observed[i];
         if (hull[i].lo > input->range.lo) {
@@ -156,7 +156,7 @@ static fork_branch result_branch(stepper *self, const frame *runs, const interva
     return branch;
 }
 
-static bool fork_results(step_fork *fork, stepper *self, const frame *runs, const sorting *job)
+static bool fork_results(step_fork *fork, stepper *self, const state_set *runs, const sorting *job)
 {
     fork_branch *branches = arena_take(&self->scratch, self->loop->action_count * sizeof *branches);
     if (branches == NULL) {
@@ -174,7 +174,7 @@ static bool fork_results(step_fork *fork, stepper *self, const frame *runs, cons
     return true;
 }
 
-bool shield_override(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool shield_override(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const model *loop = self->loop;

@@ -1,5 +1,5 @@
-/* The inside of the stepper. A model is compiled to a program of stages, and a frame goes through
- * them in order until one forks. */
+/* The inside of the stepper. A model is compiled to a program of stages, and a state set goes
+ * through them in order until one forks. */
 #ifndef SMALTO_SYSTEM_STEP_STAGE_H
 #define SMALTO_SYSTEM_STEP_STAGE_H
 
@@ -17,7 +17,7 @@ enum {
 typedef struct stage stage;
 
 /* Either changes `runs` in place and returns false, or fills in `fork` and returns true. */
-typedef bool stage_function(step_fork *fork, stepper *self, frame *runs, const stage *at);
+typedef bool stage_function(step_fork *fork, stepper *self, state_set *runs, const stage *at);
 
 struct stage {
     stage_function *run;
@@ -25,7 +25,7 @@ struct stage {
     size_t move;  /* The place in the plan that it is about. */
 };
 
-struct frame {
+struct state_set {
     size_t step;
     uint64_t clock;
     uint32_t position; /* The next stage. */
@@ -42,7 +42,7 @@ struct frame {
     const affine *slot[];          /* The model's slots, then those of stepper_slots. */
 };
 
-/* Where the stepper keeps its own quantities in a frame. */
+/* Where the stepper keeps its own quantities in a state set. */
 typedef struct {
     size_t plan;     /* most_moves moves. */
     size_t inputs;   /* The network's. */
@@ -55,7 +55,7 @@ enum {
     FORK_LIMIT = 8,
     MOST_CASES = 2 << FORK_LIMIT,
     MOST_DETAIL = 12,
-    OUTLOOK_MOVES = 64
+    LOOKAHEAD_MOVES = 64
 };
 
 /* A continuous noise cut into slices. A normal law's tails are in none. */
@@ -72,13 +72,13 @@ typedef enum {
     NOISE_LATE    /* The controller cannot tell it, so it is drawn after. */
 } noise_timing;
 
-/* What step_outlook needs. */
+/* What step_lookahead needs. */
 typedef struct {
     const affine **slots; /* Any action, noise and fault. */
     bool always_moves;
     /* tail[n][k] is at least the probability that k or more of n steps have extra moves. */
-    double tail[OUTLOOK_MOVES + 1][OUTLOOK_MOVES + 2];
-} outlook;
+    double tail[LOOKAHEAD_MOVES + 1][LOOKAHEAD_MOVES + 2];
+} lookahead;
 
 struct stepper {
     const model *loop;
@@ -103,7 +103,7 @@ struct stepper {
     const affine *const **set_controls; /* An action's controls if they are constants, or NULL. */
     noise_timing *timing;
     slicing (*slicings)[MOST_DETAIL + 1]; /* For each noise; made on first use. */
-    outlook *prospect;                    /* NULL if the test does not apply. */
+    lookahead *prospect;                  /* NULL if the test does not apply. */
 
     tape_workspace *tapes;
     policy_workspace **networks;
@@ -118,15 +118,15 @@ static inline uint64_t stepper_work_left(const stepper *self)
     return self->last_work > self->work ? self->last_work - self->work : 0;
 }
 
-/* frame.c: frames, forms and forks in the scratch arena. Those that allocate give NULL or false if
- * memory ran out. */
+/* frame.c: state sets, forms and forks in the scratch arena. Those that allocate give NULL or false
+ * if memory ran out. */
 
-size_t frame_size(const stepper *self);
-frame *frame_copy(stepper *self, const frame *runs);
+size_t state_set_size(const stepper *self);
+state_set *state_set_copy(stepper *self, const state_set *runs);
 /* A copy of `runs` that has ended. */
-frame *frame_ended(stepper *self, const frame *runs, fork_kind end);
+state_set *state_set_ended(stepper *self, const state_set *runs, fork_kind end);
 /* Sets what the tapes see as `step` and `t`. */
-bool frame_show_step(stepper *self, frame *runs, size_t step);
+bool state_set_show_step(stepper *self, state_set *runs, size_t step);
 affine *form_new(stepper *self, size_t symbols);
 affine *form_copy(stepper *self, const affine *form, size_t symbols);
 const affine *form_constant(arena *pool, interval value);
@@ -134,7 +134,7 @@ const affine *form_constant(arena *pool, interval value);
 bool fork_end(step_fork *fork, fork_kind end);
 bool fork_undefined(step_fork *fork, stepper *self, unsigned blame);
 /* A fork whose branches are unguarded copies of `runs`, labelled from 0. */
-bool fork_open(step_fork *fork, stepper *self, const frame *runs, fork_kind kind, size_t count);
+bool fork_open(step_fork *fork, stepper *self, const state_set *runs, fork_kind kind, size_t count);
 /* A fork of the first `count` of self->cases. */
 bool fork_of_cases(step_fork *fork, stepper *self, fork_kind kind, size_t count);
 
@@ -147,7 +147,7 @@ tape_outcome cases_run(stepper *self, const tape *code, const affine *const *slo
 /* Whether the tape reads no slot and has values; if so they are in self->results. */
 bool cases_is_constant(stepper *self, const tape *code);
 /* Puts the tape's results in the slots from `first`. */
-bool cases_assign(step_fork *fork, stepper *self, frame *runs, const tape *code, size_t first);
+bool cases_assign(step_fork *fork, stepper *self, state_set *runs, const tape *code, size_t first);
 
 /* What becomes of runs on one side of a condition: they end, or `slot` gets the truth value. */
 typedef struct {
@@ -155,16 +155,16 @@ typedef struct {
     fork_kind end;
 } consequence;
 
-bool cases_test(step_fork *fork, stepper *self, frame *runs, const tape *code,
+bool cases_test(step_fork *fork, stepper *self, state_set *runs, const tape *code,
                 const consequence sides[2], size_t slot);
 /* Makes the slot a whole number in each branch. Unless `proved`, any other value is a failure. */
-bool cases_whole(step_fork *fork, stepper *self, frame *runs, size_t slot, bool proved);
+bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, bool proved);
 
 /* symbols.c */
 void symbols_plan(stepper *self);
 stage_function symbols_renew;
 /* Gives the errors of the forms symbols of their own, if errors are kept. */
-void symbols_promote(const stepper *self, frame *runs, affine *const *forms, size_t count);
+void symbols_promote(const stepper *self, state_set *runs, affine *const *forms, size_t count);
 
 /* noise.c */
 void noise_plan(stepper *self);
@@ -180,12 +180,12 @@ stage_function noise_draw;
 stage_function control_free, control_inputs, control_argmax, control_softmax, control_outputs,
     control_law, control_whole, control_plan;
 /* Bounds the network that the mode picks on these inputs; NULL if it picks none. */
-policy_workspace *control_bound(stepper *self, const frame *runs, const affine *const *inputs);
+policy_workspace *control_bound(stepper *self, const state_set *runs, const affine *const *inputs);
 /* How far each score is below the favourite's, with the model's output error; the favourite's own
  * entry is 0. NULL if memory ran out. */
 const affine **control_leads(stepper *self, policy_workspace *space, size_t favourite);
 /* Puts the action and its controls at `move` in the plan. */
-bool control_set_move(step_fork *fork, stepper *self, frame *runs, size_t action, size_t move);
+bool control_set_move(step_fork *fork, stepper *self, state_set *runs, size_t action, size_t move);
 
 /* shield.c */
 stage_function shield_observe, shield_override;
@@ -200,12 +200,12 @@ bool fault_group_rewrites(const model *loop, const model_group *group);
 
 /* plant.c */
 /* Shows `move` of the plan to the tapes. */
-void plant_show_move(const stepper *self, frame *runs, size_t move);
+void plant_show_move(const stepper *self, state_set *runs, size_t move);
 stage_function plant_ahead, plant_next, plant_flow, plant_commit, plant_whole, plant_fail,
     plant_reach, plant_final, plant_move;
 
 /* outlook.c */
-bool outlook_plan(stepper *self);
+bool lookahead_plan(stepper *self);
 
 /* program.c */
 bool program_build(stepper *self);

@@ -1,4 +1,4 @@
-/* Setting a stepper up, and driving frames through its program. */
+/* Setting a stepper up, and driving state sets through its program. */
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -95,7 +95,7 @@ static size_t longest_tape(const model *loop)
     return longest;
 }
 
-/* The branches of the forks along one way through a step. Each holds a frame. */
+/* The branches of the forks along one way through a step. Each holds a state set. */
 static size_t usual_branches(const model *loop)
 {
     size_t count = 8 + loop->action_count + loop->fault_count + 2 * loop->group_count;
@@ -114,7 +114,7 @@ step_needs step_needs_of(const model *loop, bool long_lived)
     const size_t form = affine_size(plan.most_symbols + loop->control_count + flowing);
     step_needs needs = {
         .lasting = longest_tape(loop) * (form + 3 * sizeof(affine *)),
-        .step = usual_branches(loop) * (frame_size(&plan) + sizeof(fork_branch)) +
+        .step = usual_branches(loop) * (state_set_size(&plan) + sizeof(fork_branch)) +
                 (4 * loop->variable_count + 2 * loop->control_count) * form +
                 (loop->ode != NULL ? flow_least_bytes(loop->ode, plan.most_symbols) : 0)};
     needs.step = needs.step / STEP_SHARE * 4;
@@ -138,7 +138,7 @@ stepper *stepper_new(const model *loop, const step_options *options)
     symbols_plan(self);
     if (make_workspaces(self) && make_wholes(self) && make_set_controls(self)) {
         noise_plan(self);
-        if (program_build(self) && outlook_plan(self)) {
+        if (program_build(self) && lookahead_plan(self)) {
             self->work = 0;
             arena_free(&self->scratch);
             self->scratch.claim = flow_workspace_arena(self->flows)->claim = &self->claim;
@@ -208,7 +208,7 @@ unsigned stepper_take_notes(stepper *self)
     return notes;
 }
 
-static const affine *start_form(stepper *self, frame *runs, variable_kind kind, interval side)
+static const affine *start_form(stepper *self, state_set *runs, variable_kind kind, interval side)
 {
     affine *form = form_new(self, runs->symbols + 1);
     if (form == NULL) {
@@ -230,13 +230,13 @@ static const affine *start_form(stepper *self, frame *runs, variable_kind kind, 
     return form;
 }
 
-frame *step_start(stepper *self, const interval *box, size_t step, unsigned detail)
+state_set *step_start(stepper *self, const interval *box, size_t step, unsigned detail)
 {
     const model *loop = self->loop;
     if (self->options.room != NULL) {
         self->scratch.most = 1 + self->options.room->most / 4 * STEP_SHARE;
     }
-    frame *runs = arena_array(&self->scratch, 1, frame_size(self));
+    state_set *runs = arena_array(&self->scratch, 1, state_set_size(self));
     if (runs == NULL) {
         return NULL;
     }
@@ -252,7 +252,7 @@ frame *step_start(stepper *self, const interval *box, size_t step, unsigned deta
     }
     runs->kept = runs->symbols;
     self->work += 20 + 15 * loop->variable_count;
-    return frame_show_step(self, runs, step) ? runs : NULL;
+    return state_set_show_step(self, runs, step) ? runs : NULL;
 }
 
 /* Some distribution lies within the intervals. */
@@ -274,7 +274,7 @@ static bool is_set(const affine *form)
 }
 
 /* What both methods' inductions take for granted of a fork. */
-static void check_fork(const step_fork *fork, const stepper *self, const frame *runs)
+static void check_fork(const step_fork *fork, const stepper *self, const state_set *runs)
 {
     if (fork->kind == FORK_LANDED) {
         for (size_t i = 0; i < self->loop->variable_count; i++) {
@@ -295,14 +295,14 @@ static void check_fork(const step_fork *fork, const stepper *self, const frame *
     }
 }
 
-step_fork step_advance(stepper *self, frame *runs)
+step_fork step_advance(stepper *self, state_set *runs)
 {
     step_fork fork;
     uint64_t poll = self->work + POLL_WORK;
     while (!runs->ended) {
         if (self->work > poll) {
             poll = self->work + POLL_WORK;
-            self->last_work = watch_expired(self->options.limit) ? 0 : self->last_work;
+            self->last_work = stop_is_due(self->options.limit) ? 0 : self->last_work;
         }
         if (stepper_is_spent(self)) {
             return (step_fork){.kind = FORK_UNKNOWN};
@@ -323,22 +323,22 @@ step_fork step_advance(stepper *self, frame *runs)
     return (step_fork){.kind = runs->end};
 }
 
-void step_test_start(frame *runs)
+void step_test_start(state_set *runs)
 {
     runs->position = START_TEST;
 }
 
-void step_test_horizon(frame *runs)
+void step_test_horizon(state_set *runs)
 {
     runs->position = HORIZON_TEST;
 }
 
-void step_assume_action(frame *runs, uint32_t action)
+void step_assume_action(state_set *runs, uint32_t action)
 {
     runs->assumed = action;
 }
 
-void step_lower_detail(frame *runs, unsigned by)
+void step_lower_detail(state_set *runs, unsigned by)
 {
     runs->detail -= by < runs->detail ? by : runs->detail;
 }

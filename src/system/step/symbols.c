@@ -24,14 +24,14 @@ void symbols_plan(stepper *self)
     self->most_symbols = (self->symbol_limit > 0 ? self->symbol_limit : sides) + loop->noise_count;
 }
 
-void symbols_promote(const stepper *self, frame *runs, affine *const *forms, size_t count)
+void symbols_promote(const stepper *self, state_set *runs, affine *const *forms, size_t count)
 {
     if (self->symbol_limit > 0) {
         runs->symbols = (uint32_t)zonotope_promote(forms, count, runs->symbols);
     }
 }
 
-bool symbols_renew(step_fork *fork, stepper *self, frame *runs, const stage *at)
+bool symbols_renew(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const model *loop = self->loop;

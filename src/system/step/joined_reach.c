@@ -1,4 +1,4 @@
-#include "system/step/blur.h"
+#include "system/step/joined_reach.h"
 
 #include "system/step/stage.h"
 
@@ -9,11 +9,11 @@ enum {
 };
 
 typedef struct {
-    frame *sets[MOST_SETS];
+    state_set *sets[MOST_SETS];
     size_t count, forks;
 } frontier;
 
-bool blur_applies(const stepper *self)
+bool joined_reach_applies(const stepper *self)
 {
     const model *loop = self->loop;
     /* Sets that are a whole move apart have too wide a hull. */
@@ -21,7 +21,7 @@ bool blur_applies(const stepper *self)
            loop->fault_count > 0 && loop->most_moves == 1;
 }
 
-static bool may_join(const model *loop, const frame *a, const frame *b)
+static bool may_join(const model *loop, const state_set *a, const state_set *b)
 {
     for (size_t i = 0; i < loop->variable_count; i++) {
         const interval first = a->slot[i]->range, second = b->slot[i]->range;
@@ -35,7 +35,7 @@ static bool may_join(const model *loop, const frame *a, const frame *b)
 
 /* The two may have given one symbol different meanings. That does no harm: a hull holds for each
  * run at the symbols that it had in its own set. */
-static bool join(stepper *self, frame *into, const frame *other)
+static bool join(stepper *self, state_set *into, const state_set *other)
 {
     into->symbols = into->symbols > other->symbols ? into->symbols : other->symbols;
     for (size_t i = 0; i < self->loop->variable_count; i++) {
@@ -52,7 +52,7 @@ static bool join(stepper *self, frame *into, const frame *other)
     return true;
 }
 
-static bool land(stepper *self, frontier *next, frame *runs)
+static bool land(stepper *self, frontier *next, state_set *runs)
 {
     for (size_t i = 0; i < next->count; i++) {
         if (may_join(self->loop, next->sets[i], runs)) {
@@ -67,7 +67,7 @@ static bool land(stepper *self, frontier *next, frame *runs)
 }
 
 /* Whether every branch ends safely or lands. */
-static bool spread_out(stepper *self, frontier *next, frame *runs)
+static bool spread_out(stepper *self, frontier *next, state_set *runs)
 {
     if (++next->forks > MOST_FORKS) {
         return false;
@@ -83,7 +83,7 @@ static bool spread_out(stepper *self, frontier *next, frame *runs)
     return safe;
 }
 
-static bool follow(stepper *self, frame *runs, size_t steps, size_t *survived)
+static bool follow(stepper *self, state_set *runs, size_t steps, size_t *survived)
 {
     frontier now = {.sets = {runs}, .count = 1};
     for (size_t step = 0; now.count > 0; step++) {
@@ -92,7 +92,7 @@ static bool follow(stepper *self, frame *runs, size_t steps, size_t *survived)
             if (step == steps) {
                 step_test_horizon(now.sets[i]);
             }
-            if (!spread_out(self, &next, now.sets[i]) || watch_expired(self->options.limit)) {
+            if (!spread_out(self, &next, now.sets[i]) || stop_is_due(self->options.limit)) {
                 /* A doubt about the horizon says nothing of when to try again. */
                 *survived = step < steps ? step : 0;
                 return false;
@@ -103,11 +103,11 @@ static bool follow(stepper *self, frame *runs, size_t steps, size_t *survived)
     return true;
 }
 
-bool blur_is_safe(stepper *self, const frame *runs, size_t steps, size_t *survived)
+bool joined_reach_is_safe(stepper *self, const state_set *runs, size_t steps, size_t *survived)
 {
     const arena_mark mark = arena_here(&self->scratch);
     const unsigned notes = self->notes; /* What the hull meets, no run need meet. */
-    frame *copy = frame_copy(self, runs);
+    state_set *copy = state_set_copy(self, runs);
     *survived = 0;
     const bool safe = copy != NULL && steps <= MOST_STEPS && follow(self, copy, steps, survived);
     self->notes = notes;

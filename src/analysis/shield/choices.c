@@ -1,4 +1,4 @@
-#include "abstraction/partition/choices.h"
+#include "analysis/shield/choices.h"
 
 #include "system/choices.h"
 
@@ -16,7 +16,7 @@ static bool is_open(action_set choices)
 static action_set narrow(survey *self, node_id at, action_set choices)
 {
     partition *best = self->best;
-    if (watch_expired(self->limit)) {
+    if (stop_is_due(self->limit)) {
         return choices;
     }
     const size_t step = best->space.modes[best->space.cells[at].mode].step;

@@ -1,11 +1,11 @@
 /* What the best controller's action values say about the policy, and the shield that follows.
  *
  * Nothing here is a proof. The shielded loop is verified like any other. */
-#ifndef SMALTO_ABSTRACTION_PARTITION_ADVICE_H
-#define SMALTO_ABSTRACTION_PARTITION_ADVICE_H
+#ifndef SMALTO_ANALYSIS_SHIELD_ADVICE_H
+#define SMALTO_ANALYSIS_SHIELD_ADVICE_H
 
 #include "abstraction/partition/partition.h"
-#include "abstraction/partition/regions.h"
+#include "analysis/shield/regions.h"
 
 /* For one state of the game. */
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
 /* Solves the game of a partition with `free_action` again, at whatever stage that is. The model has
  * a finite horizon and passes shield_check_model. `work` and `limit` are as for
  * action_values_visit. False if memory ran out. Free the advice either way. */
-bool advice_make(advice *found, partition *best, uint64_t work, const watch *limit);
+bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *limit);
 void advice_free(advice *found);
 
 #endif

@@ -1,6 +1,6 @@
 /* A cheap test that looks past the controller: move one box under every action at once, and count
  * the moves for which nothing in it fails. Only faults that add moves can take a run further. */
-#include "system/step/blur.h"
+#include "system/step/joined_reach.h"
 #include "system/step/stage.h"
 
 /* The hull of a control over the actions and over what a hold fault starts with. */
@@ -45,7 +45,7 @@ static bool applies(const stepper *self)
     return possible;
 }
 
-static void fill_tails(outlook *prospect, const model *loop)
+static void fill_tails(lookahead *prospect, const model *loop)
 {
     double extra = 0.0;
     prospect->always_moves = true;
@@ -58,7 +58,7 @@ static void fill_tails(outlook *prospect, const model *loop)
         }
         prospect->always_moves = prospect->always_moves && !(lists && fault->with_count == 0);
     }
-    for (size_t n = 0; n <= OUTLOOK_MOVES; n++) {
+    for (size_t n = 0; n <= LOOKAHEAD_MOVES; n++) {
         prospect->tail[n][0] = 1.0;
         for (size_t k = 1; k <= n; k++) {
             const double with = mul_up(extra, prospect->tail[n - 1][k - 1]);
@@ -68,7 +68,7 @@ static void fill_tails(outlook *prospect, const model *loop)
     }
 }
 
-bool outlook_plan(stepper *self)
+bool lookahead_plan(stepper *self)
 {
     const model *loop = self->loop;
     if (!applies(self)) {
@@ -76,7 +76,7 @@ bool outlook_plan(stepper *self)
     }
     interval *ranges = arena_array(&self->lasting, loop->slots.count, sizeof *ranges);
     const affine **slots = arena_array(&self->lasting, loop->slots.count, sizeof(const affine *));
-    outlook *prospect = arena_array(&self->lasting, 1, sizeof *prospect);
+    lookahead *prospect = arena_array(&self->lasting, 1, sizeof *prospect);
     if (ranges == NULL || slots == NULL || prospect == NULL) {
         return false;
     }
@@ -108,7 +108,7 @@ bool outlook_plan(stepper *self)
 static double chance_of_more(const stepper *self, size_t steps, size_t moves)
 {
     const size_t most = self->loop->most_moves;
-    if (moves < steps || steps > OUTLOOK_MOVES) {
+    if (moves < steps || steps > LOOKAHEAD_MOVES) {
         return 1.0;
     }
     return moves >= steps * most ? 0.0
@@ -143,11 +143,12 @@ static interval move_box(stepper *self, affine *const *box)
     return is_defined(self, loop->fail) ? self->results[0]->range : open;
 }
 
-interval step_outlook(stepper *self, const frame *runs, size_t steps, double enough, size_t *moves)
+interval step_lookahead(stepper *self, const state_set *runs, size_t steps, double enough,
+                        size_t *moves)
 {
     const interval open = {0.0, 1.0};
-    if (blur_applies(self)) {
-        const bool safe = ++*moves >= steps && blur_is_safe(self, runs, steps, moves);
+    if (joined_reach_applies(self)) {
+        const bool safe = ++*moves >= steps && joined_reach_is_safe(self, runs, steps, moves);
         *moves = safe ? steps * self->loop->most_moves : *moves;
         return safe ? interval_point(0.0) : open;
     }

@@ -1,10 +1,10 @@
-#include "abstraction/best.h"
+#include "analysis/shield/best.h"
 
 #include <stdlib.h>
 
-#include "abstraction/partition/advice.h"
-#include "abstraction/partition/doubts.h"
 #include "abstraction/partition/starts.h"
+#include "analysis/shield/advice.h"
+#include "analysis/shield/doubts.h"
 #include "base/array.h"
 #include "base/count.h"
 
@@ -25,7 +25,7 @@ static const double DEFAULT_PRECISION = 1e-3;
 typedef struct {
     const refine_options *options;
     method_settings settings;
-    watch limit;
+    stop_token limit;
     uint64_t work; /* The most for refining. */
     double started;
     partition *cells;
@@ -36,7 +36,7 @@ typedef struct {
 static uint64_t work_left(const search *self)
 {
     const uint64_t done = self->cells->work;
-    const double now = watch_now();
+    const double now = clock_now();
     if (self->limit.deadline == 0.0 || done < LEAST_ADVICE) {
         return self->work - done;
     }
@@ -74,8 +74,8 @@ static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
         if (self->options->progress != NULL) {
             self->options->progress(self->options->context, &self->cells->tally);
         }
-        if (watch_expired(&self->limit)) {
-            return watch_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        if (stop_is_due(&self->limit)) {
+            return stop_is_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
         }
         if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally) &&
             (!settles_doubts || doubts_settled(&self->doubted))) {
@@ -154,7 +154,7 @@ static bool read_map(best_result *result, const partition *cells, const advice *
 }
 
 smalto_status best_run(best_result *result, const model *loop, const refine_options *options,
-                       const watch *grace, smalto_error *error)
+                       const stop_token *grace, smalto_error *error)
 {
     *result = (best_result){0};
     search self = {.options = options,
@@ -162,8 +162,8 @@ smalto_status best_run(best_result *result, const model *loop, const refine_opti
                    .work = options->work > 0
                                ? 1 + (uint64_t)(REFINING_SHARE * (double)options->work)
                                : UINT64_MAX,
-                   .started = watch_now()};
-    self.limit = options->settings.limit != NULL ? *options->settings.limit : (watch){0};
+                   .started = clock_now()};
+    self.limit = options->settings.limit != NULL ? *options->settings.limit : (stop_token){0};
     if (self.limit.deadline > self.started) {
         self.limit.deadline = self.started + REFINING_SHARE * (self.limit.deadline - self.started);
     }

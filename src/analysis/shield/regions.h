@@ -1,6 +1,6 @@
 /* The regions of a shield in the making. */
-#ifndef SMALTO_ABSTRACTION_PARTITION_REGIONS_H
-#define SMALTO_ABSTRACTION_PARTITION_REGIONS_H
+#ifndef SMALTO_ANALYSIS_SHIELD_REGIONS_H
+#define SMALTO_ANALYSIS_SHIELD_REGIONS_H
 
 #include "system/shield.h"
 

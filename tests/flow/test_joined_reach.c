@@ -1,4 +1,4 @@
-/* The outlook for continuous controls, against the worst run of a plant that is simple to follow.
+/* The lookahead for continuous controls, against the worst run of a plant that is simple to follow.
  */
 #include <stdio.h>
 
@@ -8,7 +8,7 @@
 #include "system/step.h"
 
 /* From x in [0.9, 1], each of 60 steps adds u / 10, where u = -x unless the fault strikes. */
-static double outlook_at_start(const char *fault, const char *condition)
+static double lookahead_at_start(const char *fault, const char *condition)
 {
     char text[512];
     (void)snprintf(
@@ -25,10 +25,10 @@ static double outlook_at_start(const char *fault, const char *condition)
     for (size_t i = 0; i < loop->variable_count; i++) {
         box[i] = interval_hull(loop->variables[i].low, loop->variables[i].high);
     }
-    const frame *runs = step_start(system, box, 0, 0);
+    const state_set *runs = step_start(system, box, 0, 0);
     REQUIRE(runs != NULL);
     size_t moves = SIZE_MAX / 2;
-    const double upper = step_outlook(system, runs, loop->horizon, 0.0, &moves).hi;
+    const double upper = step_lookahead(system, runs, loop->horizon, 0.0, &moves).hi;
     stepper_free(system);
     model_free(loop);
     return upper;
@@ -51,7 +51,7 @@ TEST(blur, covers_every_sequence_of_faults_and_little_more)
         {held, "\"fail\": \"x < -4.99\"", 1.0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        CHECK(outlook_at_start(cases[i].fault, cases[i].condition) == cases[i].upper, "case %zu",
+        CHECK(lookahead_at_start(cases[i].fault, cases[i].condition) == cases[i].upper, "case %zu",
               i);
     }
 }

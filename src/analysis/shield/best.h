@@ -2,11 +2,11 @@
  *
  * It picks an action from the true state, the step and the faults' memory, before the step's noise
  * and faults are drawn. */
-#ifndef SMALTO_ABSTRACTION_BEST_H
-#define SMALTO_ABSTRACTION_BEST_H
+#ifndef SMALTO_ANALYSIS_SHIELD_BEST_H
+#define SMALTO_ANALYSIS_SHIELD_BEST_H
 
-#include "abstraction/partition/regions.h"
 #include "abstraction/refine.h"
+#include "analysis/shield/regions.h"
 
 #define BEST_NO_ACTION UINT8_MAX
 
@@ -33,7 +33,7 @@ typedef struct {
  * The model has a finite horizon, passes shield_check_model and has no shield. Free the result
  * either way. */
 smalto_status best_run(best_result *result, const model *loop, const refine_options *options,
-                       const watch *grace, smalto_error *error);
+                       const stop_token *grace, smalto_error *error);
 void best_result_free(best_result *result);
 
 #endif

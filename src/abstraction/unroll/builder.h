@@ -1,6 +1,7 @@
-/* Building an outline (see outline.h): backing bounds up a tree of forks, and blaming its gap. */
-#ifndef SMALTO_ABSTRACTION_UNROLL_DRAFT_H
-#define SMALTO_ABSTRACTION_UNROLL_DRAFT_H
+/* Building a residual tree (see outline.h): backing bounds up a tree of forks, and blaming its gap.
+ */
+#ifndef SMALTO_ABSTRACTION_UNROLL_BUILDER_H
+#define SMALTO_ABSTRACTION_UNROLL_BUILDER_H
 
 #include "abstraction/constraints.h"
 #include "system/step.h"
@@ -32,7 +33,7 @@ typedef struct {
     uint32_t step;
     uint16_t action; /* What all the runs chose earlier in `step`, or NO_ACTION. */
     interval bounds; /* For the runs that take the branch. */
-} outline_node;
+} residual_node;
 
 /* Where a cell's gap comes from, in units of probability. */
 typedef struct {
@@ -41,12 +42,12 @@ typedef struct {
     double slack;                      /* What only stepping a smaller set can remove. */
     double unexplained;                /* Slack that points to no symbol. */
     double cut;                        /* What was not explored. */
-} blame;
+} split_scores;
 
-/* An outline being built; zero it before its first use. Each guard is a row of `symbols` + 2
+/* A residual tree being built; zero it before its first use. Each guard is a row of `symbols` + 2
  * numbers: a row of constraints.h, then its slack. */
 typedef struct {
-    outline_node *nodes;
+    residual_node *nodes;
     double *rows;
     size_t node_count, node_capacity, row_numbers, row_capacity;
     size_t symbols;
@@ -58,8 +59,8 @@ typedef struct {
     size_t most_bytes; /* Beyond this, finished subtrees are kept only as bounds; 0 for no limit. */
     bool rates_vary;   /* Keep the forks that depend on rates. */
     bool can_guide;    /* Its clocks, labels and actions are those of a walk, not of a saved run. */
-    blame blamed;
-} draft;
+    split_scores scores;
+} residual_builder;
 
 static inline bool bounds_are_final(interval bounds)
 {
@@ -72,35 +73,36 @@ static inline bool bounds_have_runs(interval bounds)
 }
 
 /* Empties the draft and adds its root. False if memory ran out. */
-bool draft_start(draft *sketch, size_t symbols);
+bool builder_start(residual_builder *builder, size_t symbols);
 /* Leaves it empty and ready. */
-void draft_free(draft *sketch);
+void builder_free(residual_builder *builder);
 
-static inline size_t draft_size(const draft *sketch)
+static inline size_t builder_size(const residual_builder *builder)
 {
-    return sketch->node_count * sizeof(outline_node) + sketch->row_numbers * sizeof(double);
+    return builder->node_count * sizeof(residual_node) + builder->row_numbers * sizeof(double);
 }
 
 /* The memory that it holds, which is more. */
-static inline size_t draft_bytes(const draft *sketch)
+static inline size_t builder_bytes(const residual_builder *builder)
 {
-    return sketch->node_capacity * sizeof(outline_node) + sketch->row_capacity * sizeof(double);
+    return builder->node_capacity * sizeof(residual_node) + builder->row_capacity * sizeof(double);
 }
 
 /* Adds a branch with no guards yet, as the last node. False if memory ran out. */
-bool draft_add_branch(draft *sketch, uint32_t label, interval chance, bool ended);
+bool builder_add_branch(residual_builder *builder, uint32_t label, interval chance, bool ended);
 /* Gives the last node a guard. Without memory it is dropped, which is sound. */
-void draft_add_row(draft *sketch, const double *row, double slack);
+void builder_add_row(residual_builder *builder, const double *row, double slack);
 
 /* Makes `index` a leaf, dropping the nodes after it. It blames nothing. */
-void draft_collapse(draft *sketch, size_t index, interval bounds, unsigned marks);
+void builder_collapse(residual_builder *builder, size_t index, interval bounds, unsigned marks);
 /* The same, and blames the leaf's gap on runs that have the probability `weight`. */
-void draft_leaf(draft *sketch, size_t index, interval bounds, unsigned marks, double weight);
+void builder_leaf(residual_builder *builder, size_t index, interval bounds, unsigned marks,
+                  double weight);
 
 /* Bounds the fork at `index` from the nodes after it, which are its branches, blames the gap that
  * it adds, and collapses it if it is settled. `driver` is a row for what its probabilities depend
  * on, or NULL if they are fixed. */
-void draft_close(draft *sketch, size_t index, const constraints *region, double weight,
-                 const double *driver);
+void builder_close(residual_builder *builder, size_t index, const constraints *region,
+                   double weight, const double *driver);
 
 #endif

@@ -3,8 +3,8 @@
  * Its bounds need only the best action's value, so left alone it never refines the others, and a
  * shield would override actions that are merely unproved. Sampled decisions of the policy show
  * where that would happen. They only guide refinement. */
-#ifndef SMALTO_ABSTRACTION_PARTITION_DOUBTS_H
-#define SMALTO_ABSTRACTION_PARTITION_DOUBTS_H
+#ifndef SMALTO_ANALYSIS_SHIELD_DOUBTS_H
+#define SMALTO_ANALYSIS_SHIELD_DOUBTS_H
 
 #include "abstraction/partition/partition.h"
 

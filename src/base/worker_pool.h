@@ -1,6 +1,6 @@
 /* Other processes that take on work. Process 0 leads, and the workers are numbered from 1. */
-#ifndef SMALTO_BASE_CREW_H
-#define SMALTO_BASE_CREW_H
+#ifndef SMALTO_BASE_WORKER_POOL_H
+#define SMALTO_BASE_WORKER_POOL_H
 
 #include "base/packet.h"
 
@@ -10,7 +10,7 @@ typedef enum {
     ORDER_CELLS,
     ORDER_VALUE,
     ORDER_LEAVE
-} crew_order;
+} pool_order;
 
 /* Only the thread that started the analysis calls these. They do not fail: whoever provides them
  * ends all the processes if a message is broken or cannot be passed. */
@@ -22,10 +22,10 @@ typedef struct {
      * come in order. */
     bool (*receive)(void *context, size_t *process, packet *message, bool wait);
     void *context;
-} crew;
+} worker_pool;
 
 /* A message that starts with the order. */
-static inline packet crew_message(crew_order order)
+static inline packet pool_message(pool_order order)
 {
     packet message = {0};
     PACKET_PUT(&message, order);

@@ -1,11 +1,11 @@
 /* Where runs can be after each step: the reachable sets, for drawing. */
-#ifndef SMALTO_ABSTRACTION_TUBE_H
-#define SMALTO_ABSTRACTION_TUBE_H
+#ifndef SMALTO_ABSTRACTION_FLOWPIPE_H
+#define SMALTO_ABSTRACTION_FLOWPIPE_H
 
 #include <stdint.h>
 
 #include "abstraction/cells.h"
-#include "base/watch.h"
+#include "base/stop_token.h"
 
 typedef struct {
     /* boxes[step * sides + i] holds variable i of every run that has not ended after `step` steps,
@@ -15,13 +15,15 @@ typedef struct {
     /* For each step: at least the probability, from any start, of the runs that its box leaves out
      * because they were not followed. It is 0 where the box holds them all. */
     double *omitted;
-} tube;
+} flowpipe;
 
 /* Unrolls the map's cells, or fewer and larger ones if they are many, within about `work` nominal
- * nanoseconds and `bytes` of scratch memory. `limit` may be NULL. Free the result with tube_free.
+ * nanoseconds and `bytes` of scratch memory. `limit` may be NULL. Free the result with
+ * flowpipe_free.
  */
-smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
-                           size_t bytes, const watch *limit, smalto_error *error);
-void tube_free(tube *sets);
+smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map *map,
+                               uint64_t work, size_t bytes, const stop_token *limit,
+                               smalto_error *error);
+void flowpipe_free(flowpipe *sets);
 
 #endif

@@ -1,4 +1,4 @@
-#include "analysis/tolerance_crew.h"
+#include "analysis/tolerance_pool.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     prober *probes;
-    const crew *team;
+    const worker_pool *pool;
     const aim *aims;
     size_t aim_count;
     allowance given;
@@ -41,7 +41,7 @@ typedef struct {
 static allowance next_allowance(dealer *deal)
 {
     const tolerance_options *options = deal->probes->options;
-    const size_t processes = deal->team->workers + 1;
+    const size_t processes = deal->pool->workers + 1;
     const bool reuses =
         model_find_constant(deal->probes->finding->loop, options->range.name)->only_rates;
     deal->left--;
@@ -59,14 +59,14 @@ static void hand_out(dealer *deal, size_t worker)
     value_order head = {.options = *probes->options,
                         .value = probes->finding->curve[deal->left].value,
                         .work = own.work - probes->work,
-                        .seconds = own.deadline - watch_now(),
+                        .seconds = own.deadline - clock_now(),
                         .aim_count = deal->aim_count};
     memcpy(head.aims, deal->aims, deal->aim_count * sizeof(aim));
     deal->given.work -= isfinite(head.work) ? head.work : 0;
-    packet order = crew_message(ORDER_VALUE);
+    packet order = pool_message(ORDER_VALUE);
     PACKET_PUT(&order, head);
     packet_put_text(&order, probes->options->range.name);
-    deal->team->send(deal->team->context, worker, &order);
+    deal->pool->send(deal->pool->context, worker, &order);
     deal->held[worker]++;
     deal->open++;
 }
@@ -100,31 +100,31 @@ static smalto_status take_answer(dealer *deal, packet *answer, size_t worker, sm
 static void hand_round(dealer *deal)
 {
     for (size_t depth = 0; depth < 2; depth++) {
-        for (size_t worker = 1; worker <= deal->team->workers; worker++) {
-            if (deal->held[worker] == depth && deal->left > 1 + depth * 2 * deal->team->workers) {
+        for (size_t worker = 1; worker <= deal->pool->workers; worker++) {
+            if (deal->held[worker] == depth && deal->left > 1 + depth * 2 * deal->pool->workers) {
                 hand_out(deal, worker);
             }
         }
     }
 }
 
-smalto_status tolerance_crew_sweep(prober *probes, const aim *aims, size_t aim_count,
+smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_count,
                                    allowance given, smalto_error *error)
 {
     const tolerance_options *options = probes->options;
-    const crew *team = options->verify.team;
-    TRY(worker_brief(team, probes->finding->loop, options->verify.threads, error));
+    const worker_pool *pool = options->verify.pool;
+    TRY(worker_brief(pool, probes->finding->loop, options->verify.threads, error));
     dealer deal = {
-        probes, team, aims, aim_count, given, options->values, 0, calloc(team->workers + 1, 1)};
+        probes, pool, aims, aim_count, given, options->values, 0, calloc(pool->workers + 1, 1)};
     smalto_status status = deal.held != NULL ? SMALTO_OK : FAIL_MEMORY(error);
     while (deal.open > 0 || (deal.left > 0 && status == SMALTO_OK)) {
-        if (status != SMALTO_OK || watch_expired(options->verify.limit)) {
+        if (status != SMALTO_OK || stop_is_due(options->verify.limit)) {
             deal.left = 0;
         }
         hand_round(&deal);
         size_t worker = 0;
         packet answer = {0};
-        if (deal.open > 0 && team->receive(team->context, &worker, &answer, deal.left == 0)) {
+        if (deal.open > 0 && pool->receive(pool->context, &worker, &answer, deal.left == 0)) {
             const smalto_status taken = take_answer(&deal, &answer, worker, error);
             status = taken != SMALTO_OK ? taken : status;
             packet_free(&answer);
@@ -146,7 +146,7 @@ void tolerance_hand_free(tolerance_hand *hand)
 }
 
 /* Makes the hand an analysis whose curve is the order's one value. */
-static bool prepare_hand(tolerance_hand *hand, const model *loop, const watch *limit,
+static bool prepare_hand(tolerance_hand *hand, const model *loop, const stop_token *limit,
                          const value_order *asked, const char *name)
 {
     double *state = hand->finding.unsafe_state;
@@ -156,7 +156,7 @@ static bool prepare_hand(tolerance_hand *hand, const model *loop, const watch *l
     hand->options.progress = NULL;
     hand->options.verify.limit = limit;
     hand->options.verify.progress = NULL;
-    hand->options.verify.team = NULL;
+    hand->options.verify.pool = NULL;
     hand->point = probe_unknown(asked->value);
     hand->finding = (tolerance_finding){
         .loop = loop,
@@ -170,12 +170,12 @@ static bool prepare_hand(tolerance_hand *hand, const model *loop, const watch *l
     return hand->finding.unsafe_state != NULL;
 }
 
-void tolerance_crew_serve(packet *answer, tolerance_hand *hand, const model *loop,
-                          const watch *limit, packet *order)
+void tolerance_pool_serve(packet *answer, tolerance_hand *hand, const model *loop,
+                          const stop_token *limit, packet *order)
 {
     value_order asked;
     PACKET_GET(asked, order);
-    const allowance given = {asked.work, watch_now() + asked.seconds};
+    const allowance given = {asked.work, clock_now() + asked.seconds};
     smalto_error error;
     const smalto_status status =
         prepare_hand(hand, loop, limit, &asked, packet_get_text(order))

@@ -1,4 +1,4 @@
-#include "abstraction/partition/doubts.h"
+#include "analysis/shield/doubts.h"
 
 #include <stdlib.h>
 
@@ -49,7 +49,7 @@ bool doubts_sample(doubts *sample, partition *best, uint64_t work)
         gsl_rng_set(&generator, 1);
     }
     for (size_t runs = 0; ready && runs < (size_t)2 * DECISIONS && sample->count < DECISIONS &&
-                          best->work < work && !watch_expired(best->settings->limit);
+                          best->work < work && !stop_is_due(best->settings->limit);
          runs++) {
         sample_run(sample, best, machine, &generator, start, work);
     }

@@ -1,11 +1,11 @@
 /* Handing the values of a tolerance curve to whichever process is free. */
-#ifndef SMALTO_ANALYSIS_TOLERANCE_CREW_H
-#define SMALTO_ANALYSIS_TOLERANCE_CREW_H
+#ifndef SMALTO_ANALYSIS_TOLERANCE_POOL_H
+#define SMALTO_ANALYSIS_TOLERANCE_POOL_H
 
 #include "analysis/tolerance_probe.h"
 
-/* Pursues the aims at every value, here and on the workers of the options' crew. */
-smalto_status tolerance_crew_sweep(prober *probes, const aim *aims, size_t aim_count,
+/* Pursues the aims at every value, here and on the workers of the options' pool. */
+smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_count,
                                    allowance given, smalto_error *error);
 
 /* What a worker keeps from one value to the next. Zero it first, and free it before its model. */
@@ -19,7 +19,7 @@ typedef struct {
 void tolerance_hand_free(tolerance_hand *hand);
 
 /* A worker's side: answers an ORDER_VALUE. */
-void tolerance_crew_serve(packet *answer, tolerance_hand *hand, const model *loop,
-                          const watch *limit, packet *order);
+void tolerance_pool_serve(packet *answer, tolerance_hand *hand, const model *loop,
+                          const stop_token *limit, packet *order);
 
 #endif

@@ -1,25 +1,25 @@
-/* Frames, forms and forks in the stepper's arena. */
+/* State sets, forms and forks in the stepper's arena. */
 #include "system/step/stage.h"
 
 enum {
     KIBIBYTE_COST = 80 /* Nominal nanoseconds to copy one. */
 };
 
-size_t frame_size(const stepper *self)
+size_t state_set_size(const stepper *self)
 {
-    return sizeof(frame) + self->slots.count * sizeof(const affine *);
+    return sizeof(state_set) + self->slots.count * sizeof(const affine *);
 }
 
-frame *frame_copy(stepper *self, const frame *runs)
+state_set *state_set_copy(stepper *self, const state_set *runs)
 {
-    frame *copy = arena_take(&self->scratch, frame_size(self));
-    self->work += 10 + frame_size(self) / 1024 * KIBIBYTE_COST;
-    return copy != NULL ? memcpy(copy, runs, frame_size(self)) : NULL;
+    state_set *copy = arena_take(&self->scratch, state_set_size(self));
+    self->work += 10 + state_set_size(self) / 1024 * KIBIBYTE_COST;
+    return copy != NULL ? memcpy(copy, runs, state_set_size(self)) : NULL;
 }
 
-frame *frame_ended(stepper *self, const frame *runs, fork_kind end)
+state_set *state_set_ended(stepper *self, const state_set *runs, fork_kind end)
 {
-    frame *copy = frame_copy(self, runs);
+    state_set *copy = state_set_copy(self, runs);
     if (copy != NULL) {
         copy->ended = true;
         copy->end = end;
@@ -27,12 +27,12 @@ frame *frame_ended(stepper *self, const frame *runs, fork_kind end)
     return copy;
 }
 
-const affine *const *frame_state(const frame *runs)
+const affine *const *state_set_forms(const state_set *runs)
 {
     return runs->slot;
 }
 
-const affine *const *frame_outputs(const frame *runs, const model *loop, size_t *count)
+const affine *const *state_set_outputs(const state_set *runs, const model *loop, size_t *count)
 {
     const model_controller *controller = &loop->controller;
     const bool has_some = controller->select == SELECT_CONTROLS && controller->network_count > 0;
@@ -40,17 +40,17 @@ const affine *const *frame_outputs(const frame *runs, const model *loop, size_t 
     return runs->slot + loop->slots.outputs;
 }
 
-size_t frame_step(const frame *runs)
+size_t state_set_step(const state_set *runs)
 {
     return runs->step;
 }
 
-uint64_t frame_clock(const frame *runs)
+uint64_t state_set_clock(const state_set *runs)
 {
     return runs->clock;
 }
 
-bool frame_has_ended(const frame *runs)
+bool state_set_has_ended(const state_set *runs)
 {
     return runs->ended;
 }
@@ -87,14 +87,14 @@ bool fork_undefined(step_fork *fork, stepper *self, unsigned blame)
     return fork_end(fork, FORK_FAILED);
 }
 
-bool fork_open(step_fork *fork, stepper *self, const frame *runs, fork_kind kind, size_t count)
+bool fork_open(step_fork *fork, stepper *self, const state_set *runs, fork_kind kind, size_t count)
 {
     fork_branch *branches = arena_take(&self->scratch, count * sizeof *branches);
     if (branches == NULL) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        branches[i] = (fork_branch){.next = frame_copy(self, runs), .label = (uint32_t)i};
+        branches[i] = (fork_branch){.next = state_set_copy(self, runs), .label = (uint32_t)i};
         if (branches[i].next == NULL) {
             return false;
         }
@@ -119,7 +119,7 @@ bool fork_of_cases(step_fork *fork, stepper *self, fork_kind kind, size_t count)
     return true;
 }
 
-bool frame_show_step(stepper *self, frame *runs, size_t step)
+bool state_set_show_step(stepper *self, state_set *runs, size_t step)
 {
     const model *loop = self->loop;
     if (!loop->timed && loop->ode == NULL) {

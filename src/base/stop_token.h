@@ -1,24 +1,24 @@
 /* The clock and the caller's wish to stop, which long computations poll. */
-#ifndef SMALTO_BASE_WATCH_H
-#define SMALTO_BASE_WATCH_H
+#ifndef SMALTO_BASE_STOP_TOKEN_H
+#define SMALTO_BASE_STOP_TOKEN_H
 
 #include <stdbool.h>
 
 /* Seconds on a monotonic clock. */
-double watch_now(void);
+double clock_now(void);
 
-/* A zeroed watch never expires. */
+/* A zeroed stop token never expires. */
 typedef struct {
-    double deadline;                  /* On watch_now's clock; 0 for none. */
+    double deadline;                  /* On clock_now's clock; 0 for none. */
     bool (*cancelled)(void *context); /* May be NULL. Called from any thread. */
     void *context;
-} watch;
+} stop_token;
 
 /* Whether the caller asked to stop. `limit` may be NULL. */
-bool watch_cancelled(const watch *limit);
+bool stop_is_cancelled(const stop_token *limit);
 
 /* Whether the caller asked to stop or the deadline has passed. It reads the clock, so poll it
  * about once in 100 microseconds of work. `limit` may be NULL. */
-bool watch_expired(const watch *limit);
+bool stop_is_due(const stop_token *limit);
 
 #endif

@@ -1,9 +1,9 @@
-#include "abstraction/partition/advice.h"
+#include "analysis/shield/advice.h"
 
 #include <stdlib.h>
 
 #include "abstraction/partition/action_values.h"
-#include "abstraction/partition/choices.h"
+#include "analysis/shield/choices.h"
 
 /* The shield reads the step if one that does not would lose more than this share of the gain. */
 static const double MOST_LOSS = 0.1;
@@ -26,7 +26,7 @@ typedef struct {
     double margin;    /* A gain below this is not worth an override. */
     interval steps;   /* Of the regions being made. */
     uint64_t work;
-    const watch *limit;
+    const stop_token *limit;
     bool exhausted;
 } adviser;
 
@@ -242,7 +242,7 @@ static bool make_regions(adviser *self)
     if (!action_values_visit(self->best, &visit, self->work, self->limit)) {
         return false;
     }
-    const bool stepwise = !self->loop->timed && step_matters(self) && !watch_expired(self->limit);
+    const bool stepwise = !self->loop->timed && step_matters(self) && !stop_is_due(self->limit);
     if (!add_regions(self, (step_window){.last = self->loop->horizon})) {
         return false;
     }
@@ -324,7 +324,7 @@ static bool fit_regions(adviser *self)
     return false;
 }
 
-bool advice_make(advice *found, partition *best, uint64_t work, const watch *limit)
+bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *limit)
 {
     const model *loop = best->loop;
     const size_t states = best->rules.state_count;

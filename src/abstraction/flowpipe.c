@@ -1,4 +1,4 @@
-#include "abstraction/tube.h"
+#include "abstraction/flowpipe.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    tube *sets;
+    flowpipe *sets;
     walker walking;
     interval *box;
     double *omitted; /* For the current cell, by the first step that they miss. */
@@ -22,12 +22,12 @@ typedef struct {
     uint64_t work, spent;
 } tracer;
 
-static void add_landing(void *context, const frame *runs)
+static void add_landing(void *context, const state_set *runs)
 {
     tracer *self = context;
-    const size_t step = frame_step(runs);
+    const size_t step = state_set_step(runs);
     for (size_t i = 0; step < self->sets->steps && i < self->sets->sides; i++) {
-        const interval range = constraints_range(&self->walking.region, frame_state(runs)[i]);
+        const interval range = constraints_range(&self->walking.region, state_set_forms(runs)[i]);
         interval *side = &self->sets->boxes[step * self->sets->sides + i];
         *side = range.lo <= range.hi ? interval_hull(*side, range) : *side;
     }
@@ -71,7 +71,7 @@ static bool trace_cell(tracer *self)
 /* Halves the current box `splits` more times, along the sides in turn from `axis`. */
 static bool trace_halves(tracer *self, size_t splits, size_t axis)
 {
-    const model *loop = self->walking.sketch.loop;
+    const model *loop = self->walking.builder.loop;
     for (size_t tried = 0; splits > 0 && tried < loop->state_count; tried++) {
         const size_t i = (axis + tried) % loop->state_count;
         const interval side = self->box[i];
@@ -109,12 +109,14 @@ static bool trace_map(tracer *self, const model *loop, const cell_map *map)
     return true;
 }
 
-smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, uint64_t work,
-                           size_t bytes, const watch *limit, smalto_error *error)
+smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map *map,
+                               uint64_t work, size_t bytes, const stop_token *limit,
+                               smalto_error *error)
 {
     const size_t steps =
         1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
-    *sets = (tube){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
+    *sets =
+        (flowpipe){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
                    calloc(steps, sizeof(double))};
     quota room = QUOTA_UNLIMITED;
     room.most = bytes;
@@ -129,15 +131,15 @@ smalto_status tube_compute(tube *sets, const model *loop, const cell_map *map, u
     free(self.box);
     free(self.omitted);
     if (!traced) {
-        tube_free(sets);
+        flowpipe_free(sets);
         return FAIL_MEMORY(error);
     }
     return SMALTO_OK;
 }
 
-void tube_free(tube *sets)
+void flowpipe_free(flowpipe *sets)
 {
     free(sets->boxes);
     free(sets->omitted);
-    *sets = (tube){0};
+    *sets = (flowpipe){0};
 }

@@ -13,7 +13,7 @@
 #define ONE_STEP(next, rest) "'next': {'x': '" next "'}, 'fail': 'x > 1.5', 'horizon': 1" rest
 #define FAULT(keys) ", 'faults': [{" keys "}]"
 
-TEST(side_outlook, the_box_holds_every_move)
+TEST(side_lookahead, the_box_holds_every_move)
 {
     static const pitfall cases[] = {
         {"{" PITFALL_CONTROLLER(
@@ -38,7 +38,7 @@ TEST(side_outlook, the_box_holds_every_move)
     check_pitfalls(cases, COUNT_OF(cases));
 }
 
-TEST(side_outlook, a_run_can_fail_without_meeting_fail)
+TEST(side_lookahead, a_run_can_fail_without_meeting_fail)
 {
     static const pitfall cases[] = {
         {PUSHED(ONE_STEP("x", ", 'final': 'x > 1'")), 1, 0},
@@ -68,7 +68,7 @@ TEST(side_outlook, a_run_can_fail_without_meeting_fail)
            "', 'horizon': " horizon)
 #define THRICE "{'kind': 'replace', 'with': ['a', 'a', 'a'], 'probability': 0.25}"
 
-TEST(side_outlook, moves_are_counted_with_every_fault)
+TEST(side_lookahead, moves_are_counted_with_every_fault)
 {
     static const pitfall cases[] = {
         /* No move may be skipped in three steps. */
@@ -98,7 +98,7 @@ TEST(side_outlook, moves_are_counted_with_every_fault)
 #define DIE "{'values': [0, 1, 2, 3], 'probabilities': [0.25, 0.25, 0.25, 0.25]}"
 #define DICE "'noise': {'a': " DIE ", 'b': " DIE ", 'c': " DIE "}, 'horizon': 1, "
 
-TEST(side_blur, no_outcome_is_dropped)
+TEST(side_joined_reach, no_outcome_is_dropped)
 {
     const pitfall cases[] = {
         {BLURRED("1", "'initial': {'n': 0}, 'integers': ['n'], 'next': {'n': 'hit ? 1 : n'},"
@@ -125,7 +125,7 @@ static double two_pushes(const double *start)
     return 2.0 * sin(9.0 * start[1]) > 1.7 ? 0.25 : 0.0;
 }
 
-TEST(side_blur, a_joined_set_keeps_the_symbols_of_both)
+TEST(side_joined_reach, a_joined_set_keeps_the_symbols_of_both)
 {
     check_pitfall_cells(
         BLURRED("sin(9 * z)",

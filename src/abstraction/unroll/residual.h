@@ -1,11 +1,11 @@
 /* What is left of a cell's unrolling once every settled subtree is a single value. It holds for any
  * part of the cell, so smaller cells are bounded from it without stepping the system again. */
-#ifndef SMALTO_ABSTRACTION_UNROLL_OUTLINE_H
-#define SMALTO_ABSTRACTION_UNROLL_OUTLINE_H
+#ifndef SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
+#define SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
 
 #include <stdatomic.h>
 
-#include "abstraction/unroll/draft.h"
+#include "abstraction/unroll/builder.h"
 #include "base/packet.h"
 
 /* The sides of a cell that its first symbols spread over, and how. */
@@ -26,22 +26,23 @@ typedef struct {
     double *rows;
     spread *along;
     uint16_t *side;
-    outline_node nodes[];
-} outline;
+    residual_node nodes[];
+} residual_tree;
 
 /* A copy of the draft with one user; NULL if memory ran out. */
-outline *outline_keep(const draft *sketch, const symbol_map *map, uint32_t epoch);
-void outline_map(symbol_map *map, const outline *shape);
+residual_tree *residual_keep(const residual_builder *builder, const symbol_map *map,
+                             uint32_t epoch);
+void residual_map(symbol_map *map, const residual_tree *shape);
 /* For another process. Unpacking gives NULL, and still reads past it, if memory ran out. */
-void outline_pack(packet *message, const outline *shape);
-outline *outline_unpack(packet *message);
+void residual_pack(packet *message, const residual_tree *shape);
+residual_tree *residual_unpack(packet *message);
 /* Both accept NULL. Releasing returns the bytes freed. */
-outline *outline_share(outline *shape);
-size_t outline_release(outline *shape);
+residual_tree *residual_share(residual_tree *shape);
+size_t residual_release(residual_tree *shape);
 
 /* Drafts what is left of `shape` on `box`, a part of its cell, under the draft's model, whose rates
- * are those of `epoch`. The draft keeps the outline's symbols. False if memory ran out. */
-bool outline_restrict(draft *sketch, constraints *region, const outline *shape, const interval *box,
-                      uint32_t epoch);
+ * are those of `epoch`. The draft keeps the residual tree's symbols. False if memory ran out. */
+bool residual_restrict(residual_builder *builder, constraints *region, const residual_tree *shape,
+                       const interval *box, uint32_t epoch);
 
 #endif

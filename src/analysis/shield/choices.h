@@ -1,14 +1,14 @@
 /* What the policy may choose in each cell of a partition with `free_action`. */
-#ifndef SMALTO_ABSTRACTION_PARTITION_CHOICES_H
-#define SMALTO_ABSTRACTION_PARTITION_CHOICES_H
+#ifndef SMALTO_ANALYSIS_SHIELD_CHOICES_H
+#define SMALTO_ANALYSIS_SHIELD_CHOICES_H
 
-#include "abstraction/partition/advice.h"
+#include "analysis/shield/advice.h"
 
 typedef struct {
     cell_advice *states;
     partition *best;
     stepper *policy; /* Without `free_action`. */
-    const watch *limit;
+    const stop_token *limit;
     uint64_t work; /* What is left for looking at parts of cells. */
 } survey;
 

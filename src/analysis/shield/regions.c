@@ -1,4 +1,4 @@
-#include "abstraction/partition/regions.h"
+#include "analysis/shield/regions.h"
 
 #include <stdlib.h>
 #include <string.h>
