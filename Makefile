@@ -26,8 +26,8 @@ endif
 SMALTO_LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm $(LDLIBS)
 
 CLI_SOURCES := $(wildcard src/cli/*.c) src/cli/ranks/$(if $(filter 1,$(MPI)),mpi,alone).c
-LIBRARY_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c))
-TEST_SOURCES := $(wildcard tests/*/*.c)
+LIBRARY_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c))
+TEST_SOURCES := $(filter-out tests/steering/%,$(wildcard tests/*/*.c))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/%.o)
@@ -42,24 +42,33 @@ all: $(BUILD)/smalto
 
 include $(wildcard mk/*.mk)
 
-$(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a
+$(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a $(BUILD)/link-flags
 	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SMALTO_LIBS) $(PROGRAM_LIBS)
 
 $(BUILD)/libsmalto-internal.a: $(LIBRARY_OBJECTS)
 	@$(RM) $@
 	$(call brief,archive) $(AR) qcs $@ $^
 
-$(BUILD)/tests/run: $(TEST_OBJECTS) $(BUILD)/libsmalto-internal.a
-	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $^ \
+$(BUILD)/tests/run: $(TEST_OBJECTS) $(BUILD)/libsmalto-internal.a $(BUILD)/link-flags
+	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
 		$(shell pkg-config --libs $(TEST_PACKAGES)) $(SMALTO_LIBS)
 
-$(TEST_OBJECTS): SMALTO_CPPFLAGS += -Itests
+$(BUILD)/tests/%.o: private SMALTO_CPPFLAGS += -Itests
 
-$(BUILD)/%.o: %.c | $(GENERATED)
+$(BUILD)/%.o: %.c $(BUILD)/compile-flags $(MAKEFILE_LIST) | $(GENERATED)
 	@mkdir -p $(@D)
 	$(call brief,compile) $(CC) $(SMALTO_CPPFLAGS) $(SMALTO_CFLAGS) -MMD -MP -c -o $@ $<
+
+# Each of these is rewritten only when the flags change, which builds again what they went into.
+.PHONY: always
+$(BUILD)/compile-flags: export FLAGS = $(CC) $(SMALTO_CPPFLAGS) $(SMALTO_CFLAGS)
+$(BUILD)/link-flags: export FLAGS = $(LDFLAGS) $(SMALTO_LIBS) $(PROGRAM_LIBS) MPI=$(MPI)
+$(BUILD)/compile-flags $(BUILD)/link-flags $(BUILD)/mpi-flags: always
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" > $@
 
 clean:
 	$(RM) -r $(BUILD)
 
--include $(wildcard $(patsubst %.o,%.d,$(CLI_OBJECTS) $(LIBRARY_OBJECTS) $(TEST_OBJECTS)))
+-include $(wildcard $(patsubst %.o,%.d,$(CLI_OBJECTS) $(LIBRARY_OBJECTS) $(TEST_OBJECTS) \
+	$(STEERING_OBJECTS)))

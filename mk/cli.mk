@@ -3,7 +3,6 @@ COMMANDS := $(sort $(patsubst src/cli/command_%.c,%,$(wildcard src/cli/command_*
 COMMAND_LIST := $(BUILD)/generated/command_list.h
 GENERATED += $(COMMAND_LIST)
 
-.PHONY: always
 $(COMMAND_LIST): always
 	@mkdir -p $(@D)
 	@for name in $(COMMANDS); do echo "COMMAND($$name)"; done > $@.new

@@ -7,11 +7,7 @@ mpi_flags = $(patsubst -I%,-isystem %,$(MPI_CFLAGS))
 
 ifeq ($(MPI),1)
 PROGRAM_LIBS = $(MPI_LIBS)
-$(BUILD)/src/cli/ranks/mpi.o: SMALTO_CPPFLAGS += $(mpi_flags)
+$(BUILD)/src/cli/ranks/mpi.o: private SMALTO_CPPFLAGS += $(mpi_flags)
+$(BUILD)/src/cli/ranks/mpi.o: $(BUILD)/mpi-flags
+$(BUILD)/mpi-flags: export FLAGS = $(mpi_flags)
 endif
-
-# Changing MPI links the program again.
-$(BUILD)/smalto: $(BUILD)/mpi-choice
-$(BUILD)/mpi-choice: always
-	@mkdir -p $(@D)
-	@echo 'MPI=$(MPI)' | cmp -s - $@ || echo 'MPI=$(MPI)' > $@

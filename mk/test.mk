@@ -5,11 +5,12 @@ TESTS ?=
 COMPARE ?= [!_]*
 
 .PHONY: test test-programs test-reference
-test-programs: all $(BUILD)/tests/run
+test-programs: all $(BUILD)/tests/run $(BUILD)/tests/run-steered
 
 test: | $(EARLIER_GOALS)
 	@$(MAKE) $(IN_PARALLEL) test-programs
 	$(BUILD)/tests/run $(TESTS)
+	$(if $(TESTS),,$(BUILD)/tests/run-steered)
 
 test-reference: | $(EARLIER_GOALS) $(filter test,$(MAKECMDGOALS))
 	@$(MAKE) $(IN_PARALLEL) test-programs

@@ -110,7 +110,7 @@ static bool trace_map(tracer *self, const model *loop, const cell_map *map)
 }
 
 smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map *map,
-                               uint64_t work, size_t bytes, const stop_token *limit,
+                               uint64_t work, size_t bytes, const stop_token *stop,
                                smalto_error *error)
 {
     const size_t steps =
@@ -124,7 +124,7 @@ smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map
                    .box = calloc(loop->variable_count, sizeof(interval)),
                    .omitted = calloc(steps, sizeof(double)),
                    .work = work};
-    const bool traced = walker_init(&self.walking, loop, limit, &room) && sets->boxes != NULL &&
+    const bool traced = walker_init(&self.walking, loop, stop, &room) && sets->boxes != NULL &&
                         sets->omitted != NULL && self.box != NULL && self.omitted != NULL &&
                         trace_map(&self, loop, map);
     walker_free(&self.walking);

@@ -18,11 +18,11 @@ typedef struct {
 } flowpipe;
 
 /* Unrolls the map's cells, or fewer and larger ones if they are many, within about `work` nominal
- * nanoseconds and `bytes` of scratch memory. `limit` may be NULL. Free the result with
+ * nanoseconds and `bytes` of scratch memory. `stop` may be NULL. Free the result with
  * flowpipe_free.
  */
 smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map *map,
-                               uint64_t work, size_t bytes, const stop_token *limit,
+                               uint64_t work, size_t bytes, const stop_token *stop,
                                smalto_error *error);
 void flowpipe_free(flowpipe *sets);
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "abstraction/cells.h"
+#include "abstraction/options.h"
 #include "abstraction/saving.h"
 #include "base/error.h"
 #include "base/record.h"
@@ -15,28 +15,11 @@
 #include "markov/graph.h"
 #include "system/model.h"
 
-typedef enum {
-    AIM_MAP,
-    AIM_GAP,
-    AIM_WORST,
-    AIM_VERDICT
-} aim;
-
-typedef struct {
-    aim target;
-    double precision;
-    int threads; /* At least 1. It changes no result. */
-    const stop_token *limit;
-    bool rates_vary; /* Keep what lets `rebind` reuse the geometry. */
-    /* May be NULL. Its workers hold the model, which is never rebound. It changes no result. */
-    const worker_pool *pool;
-} method_settings;
-
-static inline bool aim_is_met(const method_settings *settings, const model *loop,
+static inline bool aim_is_met(const analysis_options *options, const model *loop,
                               const cell_tally *tally)
 {
-    const double precision = settings->precision;
-    switch (settings->target) {
+    const double precision = options->precision;
+    switch (options->aim) {
     case AIM_MAP:
         return tally->volume[VERDICT_UNDECIDED] <= precision;
     case AIM_GAP:
@@ -48,6 +31,13 @@ static inline bool aim_is_met(const method_settings *settings, const model *loop
     }
 }
 
+/* What the other methods know. */
+typedef struct {
+    /* Their `bound`s, intersected. Threads may call it at once. */
+    interval (*bound)(const void *context, const interval *box, size_t steps_left);
+    const void *context;
+} method_peers;
+
 /* What one round may use. */
 typedef struct {
     uint64_t work;      /* A round ends soon after this much, in nominal nanoseconds. */
@@ -58,6 +48,7 @@ typedef struct {
     uint64_t overdraft; /* With `left`: what the round may take beyond it, to finish something. */
     /* Memory for stepping, on top of what the cells leave of `bytes`. */
     size_t scratch;
+    const method_peers *peers; /* May be NULL. */
 } round_budget;
 
 /* The work that a round which has done `spent` must not pass. */
@@ -98,13 +89,23 @@ typedef struct {
     unsigned notes; /* STEP_NOTE bits. */
 } method_state;
 
+typedef enum {
+    METHOD_SUITS,    /* `auto` gives it a share of the work. */
+    METHOD_IF_NAMED, /* It is sound on the model, but no use unless the user asks for it. */
+    METHOD_REFUSES
+} method_fit;
+
 /* After `create`, and after every round however it ends, the cells tile the initial box and their
  * bounds are sound. Only the stop token makes the result depend on timing. */
-typedef struct {
+struct method {
     const char *name;
-    /* Quick: it may leave one cell with the bounds [0, 1]. The model and the settings outlive the
+    const char *suits; /* For help, as in "long horizons in few dimensions". */
+    /* Unless the answer is METHOD_SUITS, `reason` gets a static clause that says why not. May be
+     * NULL, if it suits every model. */
+    method_fit (*fit)(const model *loop, const char **reason);
+    /* Quick: it may leave one cell with the bounds [0, 1]. The model and the options outlive the
      * abstraction, and the aim and the precision may change between rounds. */
-    smalto_status (*create)(void **self, const model *loop, const method_settings *settings,
+    smalto_status (*create)(void **self, const model *loop, const analysis_options *options,
                             smalto_error *error);
     void (*destroy)(void *self);
     /* Tightens the bounds towards the aim. A round costs a fraction of all those before it. */
@@ -114,6 +115,15 @@ typedef struct {
     void (*cells)(const void *self, cell_visitor visit, void *context);
     /* Bounds that hold at every initial state in `box`, which has state_count sides. */
     interval (*lookup)(const void *self, const interval *box);
+    /* Bounds the probability of failing in the last `steps_left` steps of the horizon, for every
+     * run that is then in `box`, which has variable_count sides, and has passed the tests of `fail`
+     * and `reach`. [0, 1] where it cannot tell. Threads may call it between its rounds. May be
+     * NULL. */
+    interval (*bound)(const void *self, const interval *box, size_t steps_left);
+    /* A worker's side of spreading over ranks: answers an order that `refine` sent. `self` is used
+     * for nothing else, and `options` and `stop` are those that it was made with. May be NULL. */
+    void (*serve)(packet *answer, void *self, analysis_options *options, stop_token *stop,
+                  packet *order);
     /* Solves the same geometry under `loop`, which differs from the earlier model only in the
      * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1]. */
     void (*rebind)(void *self, const model *loop);
@@ -128,7 +138,7 @@ typedef struct {
      * broken, and false means that memory ran out; after either, only `destroy` may be called. */
     void (*save)(const void *self, record_writer *writer);
     bool (*restore)(void *self, packet *record, saved_format format);
-} method;
+};
 
 extern const method partition_method;
 extern const method unroll_method;

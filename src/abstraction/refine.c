@@ -28,8 +28,8 @@ const char *stop_reason_name(stop_reason reason)
 static contest_goal refinement_goal(const refinement *self)
 {
     contest_goal goal = {.loop = self->loop,
-                         .target = self->settings.target,
-                         .precision = self->settings.precision,
+                         .target = self->options.aim,
+                         .precision = self->options.precision,
                          .worst_lower = witness_lower(self->search)};
     for (size_t i = 0; i < self->player_count; i++) {
         goal.worst_lower = greater(goal.worst_lower, self->players[i].state.tally.worst.lo);
@@ -74,15 +74,15 @@ void refinement_tighten(cell_tally *tally, const refinement *self)
 
 static void follow_stop_token(refinement *self)
 {
-    const stop_token *limit = self->options.settings.limit;
-    self->limit = limit != NULL ? *limit : (stop_token){0};
+    const stop_token *stop = self->outer;
+    self->stop = stop != NULL ? *stop : (stop_token){0};
     const double per_cell = READING_TIME + self->options.spare_seconds_per_cell;
     double spare = self->options.spare_seconds;
     for (size_t i = 0; i < self->player_count; i++) {
         spare += per_cell * (double)self->players[i].state.tally.count;
     }
-    if (self->limit.deadline > 0.0) {
-        self->limit.deadline = greater(self->limit.deadline - spare, DBL_MIN);
+    if (self->stop.deadline > 0.0) {
+        self->stop.deadline = greater(self->stop.deadline - spare, DBL_MIN);
     }
 }
 
@@ -101,7 +101,7 @@ static void restart_contest(refinement *self)
     }
 }
 
-smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
+smalto_status refine_open(refinement **self, const model *loop, const analysis_options *options,
                           smalto_error *error)
 {
     refinement *made = calloc(1, sizeof *made);
@@ -109,19 +109,19 @@ smalto_status refine_open(refinement **self, const model *loop, const refine_opt
         return FAIL_MEMORY(error);
     }
     *made = (refinement){
-        .loop = loop, .options = *options, .settings = options->settings, .stopped = STOP_WORK};
-    made->settings.limit = &made->limit;
+        .loop = loop, .options = *options, .outer = options->stop, .stopped = STOP_WORK};
+    made->options.stop = &made->stop;
     follow_stop_token(made);
-    made->search = witness_new(loop, &made->limit);
+    made->search = witness_new(loop, &made->stop);
     smalto_status status = made->search != NULL ? SMALTO_OK : FAIL_MEMORY(error);
     const method *const ways[] = {&unroll_method, &partition_method};
     for (size_t i = 0; i < 2 && status == SMALTO_OK; i++) {
         /* No unrolling gets to the end of an endless run. */
         const bool suits = !loop->endless || ways[i] != &unroll_method;
-        if (options->only == NULL ? suits : options->only == ways[i]) {
+        if (options->method == NULL ? suits : options->method == ways[i]) {
             contestant *player = &made->players[made->player_count];
             player->way = ways[i];
-            status = ways[i]->create(&player->abstraction, loop, &made->settings, error);
+            status = ways[i]->create(&player->abstraction, loop, &made->options, error);
             made->player_count += status == SMALTO_OK;
         }
     }
@@ -140,7 +140,7 @@ void refine_close(refinement *self)
         return;
     }
     const bool is_large =
-        self->options.bytes > 0 && refinement_bytes(self) > self->options.bytes / 8;
+        self->options.cell_bytes > 0 && refinement_bytes(self) > self->options.cell_bytes / 8;
     for (size_t i = 0; i < self->player_count; i++) {
         self->players[i].way->destroy(self->players[i].abstraction);
     }
@@ -154,24 +154,25 @@ void refine_close(refinement *self)
 double refine_precision(const refinement *self)
 {
     const size_t times = refinement_leader(self)->state.tally.count / THRIFTY_CELLS;
-    const bool relaxed = self->options.thrifty && self->settings.target == AIM_MAP && times > 1;
+    const bool relaxed = self->options.thrifty && self->options.aim == AIM_MAP && times > 1;
     /* Dividing gives 0.009 where multiplying would give 0.009000000000000001. */
-    return relaxed ? lesser((double)times / (1.0 / self->settings.precision), 1.0)
-                   : self->settings.precision;
+    return relaxed ? lesser((double)times / (1.0 / self->options.precision), 1.0)
+                   : self->options.precision;
 }
 
 /* The memory for stepping between rounds. */
 static size_t free_scratch(const refinement *self)
 {
-    const round_budget budget = {.bytes = self->options.bytes > 0 ? self->options.bytes : SIZE_MAX,
-                                 .scratch = self->options.scratch};
+    const round_budget budget = {.bytes = self->options.cell_bytes > 0 ? self->options.cell_bytes
+                                                                       : SIZE_MAX,
+                                 .scratch = self->options.scratch_bytes};
     return budget_scratch(&budget, refinement_bytes(self));
 }
 
 /* Gives the search for the worst start its share of the work, if it has fallen behind. */
 static bool search_starts(refinement *self, uint64_t left)
 {
-    const aim target = self->settings.target;
+    const aim target = self->options.aim;
     const contestant *leader = refinement_leader(self);
     const contest_goal goal = refinement_goal(self);
     const uint64_t done = witness_work(self->search);
@@ -195,14 +196,14 @@ static bool play_round(refinement *self, size_t index, uint64_t left)
 {
     contestant *player = &self->players[index];
     const size_t held = self->player_count > 1 ? self->players[1 - index].state.bytes : 0;
-    const size_t bytes = self->options.bytes > 0 ? self->options.bytes : SIZE_MAX;
+    const size_t bytes = self->options.cell_bytes > 0 ? self->options.cell_bytes : SIZE_MAX;
     const uint64_t longest = LONG_ROUND + (uint64_t)ROUND_PER_CELL * player->state.cells;
     const round_budget budget = {
         .work = smaller(smaller(LEAST_ROUND + player->state.work / 4, longest), left),
         .left = left,
         .overdraft = self->options.overdraft,
-        .scratch = self->options.scratch,
-        .cells = self->options.cells > 0 ? self->options.cells : SIZE_MAX,
+        .scratch = self->options.scratch_bytes,
+        .cells = self->options.max_cells > 0 ? self->options.max_cells : SIZE_MAX,
         .bytes = bytes > held ? bytes - held : 0,
         .worst_lower = refinement_goal(self).worst_lower,
     };
@@ -241,11 +242,11 @@ static stop_reason run_rounds(refinement *self, uint64_t work_end)
         }
         /* A round that the stop token cut short depends on timing, and must not pass for a whole
          * one. */
-        if (stop_is_due(&self->limit)) {
-            return stop_is_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        if (stop_is_due(&self->stop)) {
+            return stop_is_cancelled(&self->stop) ? STOP_INTERRUPT : STOP_TIME;
         }
-        const method_settings wanted = {.target = self->settings.target,
-                                        .precision = refine_precision(self)};
+        const analysis_options wanted = {.aim = self->options.aim,
+                                         .precision = refine_precision(self)};
         if (aim_is_met(&wanted, self->loop, &tally)) {
             return STOP_PRECISION;
         }
@@ -279,22 +280,22 @@ void refine_polish(refinement *self, double gap, uint64_t work)
 {
     const size_t index = (size_t)(refinement_leader(self) - self->players);
     const contestant *player = &self->players[index];
-    const method_settings before = self->settings;
+    const analysis_options before = self->options;
     const uint64_t end = player->state.work + work;
     refine_aim(self, AIM_GAP, gap);
     /* A partition's cells are each other's successors, so they are never left so coarse. */
     while (player->way == &unroll_method && player->end == ROUND_DONE && player->state.work < end &&
-           !aim_is_met(&self->settings, self->loop, &player->state.tally) &&
-           !stop_is_due(&self->limit)) {
+           !aim_is_met(&self->options, self->loop, &player->state.tally) &&
+           !stop_is_due(&self->stop)) {
         play_round(self, index, end - player->state.work);
     }
-    refine_aim(self, before.target, before.precision);
+    refine_aim(self, before.aim, before.precision);
 }
 
 void refine_aim(refinement *self, aim target, double precision)
 {
-    self->settings.target = target;
-    self->settings.precision = precision;
+    self->options.aim = target;
+    self->options.precision = precision;
     restart_contest(self);
 }
 
@@ -318,12 +319,12 @@ uint64_t refine_graph(step_graph *graph, const refinement *self, uint64_t work)
     return leader->way->graph(leader->abstraction, graph, &budget);
 }
 
-smalto_status refine_run(refine_result *result, const model *loop, const refine_options *options,
+smalto_status refine_run(refine_result *result, const model *loop, const analysis_options *options,
                          smalto_error *error)
 {
     refinement *self = NULL;
     TRY(refine_open(&self, loop, options, error));
-    refine_continue(self, options->work);
+    refine_continue(self, options_work(options));
     const smalto_status status = refine_read(result, self, true, error);
     refine_close(self);
     return status;

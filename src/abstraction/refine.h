@@ -18,23 +18,6 @@ typedef enum {
 const char *stop_reason_name(stop_reason reason);
 
 typedef struct {
-    const method *only; /* NULL: try both, and favour the one that does better. */
-    method_settings settings;
-    uint64_t work; /* The limits; 0 for none. */
-    size_t cells, bytes;
-    uint64_t overdraft; /* The work that may be done beyond a limit, to finish something. */
-    size_t scratch;     /* Memory for stepping, on top of what the cells leave of `bytes`. */
-    /* Seconds to leave the caller before the stop token's deadline: once, and for each cell of the
-     * map.
-     */
-    double spare_seconds, spare_seconds_per_cell;
-    bool thrifty; /* A map may miss the precision by as many times as it has 10,000 cells. */
-    /* Called between rounds, on the caller's thread. May be NULL. */
-    void (*progress)(void *context, const cell_tally *tally);
-    void *context;
-} refine_options;
-
-typedef struct {
     cell_map map;
     cell_map invariant;  /* Of an endless model: see `invariant` in method.h. */
     cell_tally tally;    /* `worst.lo` may exceed every cell's lower bound: a point attains it. */
@@ -47,7 +30,7 @@ typedef struct {
 } refine_result;
 
 /* Every stop leaves sound bounds and is a success. Free the result with refine_result_free. */
-smalto_status refine_run(refine_result *result, const model *loop, const refine_options *options,
+smalto_status refine_run(refine_result *result, const model *loop, const analysis_options *options,
                          smalto_error *error);
 void refine_result_free(refine_result *result);
 
@@ -56,7 +39,7 @@ typedef struct refinement refinement;
 
 /* The model and the options' stop token, which may change between calls, outlive the refinement.
  * Nothing is refined yet. */
-smalto_status refine_open(refinement **self, const model *loop, const refine_options *options,
+smalto_status refine_open(refinement **self, const model *loop, const analysis_options *options,
                           smalto_error *error);
 void refine_close(refinement *self);
 
@@ -81,7 +64,7 @@ double refine_precision(const refinement *self);
 void refine_aim(refinement *self, aim target, double precision);
 
 /* Solves the geometry again under `loop`, which differs from the earlier model only in the faults'
- * rates; the earlier one may then be freed. It is quick if settings.rates_vary was set, and only
+ * rates; the earlier one may then be freed. It is quick if options.rates_vary was set, and only
  * then may a single rate become a range. */
 void refine_rebind(refinement *self, const model *loop);
 

@@ -58,6 +58,6 @@ smalto_status refine_restore(refinement *self, packet *record, saved_format form
     if (record->broken || record->read != record->size) {
         return FAIL_INPUT(error, "its cells do not fit the model; start afresh, without --resume");
     }
-    refine_aim(self, self->settings.target, self->settings.precision);
+    refine_aim(self, self->options.aim, self->options.precision);
     return SMALTO_OK;
 }

@@ -8,9 +8,9 @@
 
 struct refinement {
     const model *loop;
-    refine_options options;
-    method_settings settings; /* The options', but with `limit` as the stop token. */
-    stop_token limit;         /* The caller's, brought forward by the time that reading takes. */
+    analysis_options options; /* The caller's, but with `stop` as the stop token. */
+    const stop_token *outer;  /* The caller's stop token. */
+    stop_token stop;          /* The caller's, brought forward by the time that reading takes. */
     contestant players[2];
     size_t player_count;
     witness *search;

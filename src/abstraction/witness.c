@@ -19,7 +19,7 @@ enum {
 
 struct witness {
     const model *loop;
-    const stop_token *limit;
+    const stop_token *stop;
     walker walking;
     quota room;
     runner *running;
@@ -33,14 +33,14 @@ struct witness {
     arena memory;
 };
 
-witness *witness_new(const model *loop, const stop_token *limit)
+witness *witness_new(const model *loop, const stop_token *stop)
 {
     witness *self = calloc(1, sizeof *self);
     if (self == NULL) {
         return NULL;
     }
     self->loop = loop;
-    self->limit = limit;
+    self->stop = stop;
     self->room = QUOTA_UNLIMITED;
     self->last_work = UINT64_MAX;
     self->step_cost = 4.0 * (double)run_step_work(loop);
@@ -49,8 +49,8 @@ witness *witness_new(const model *loop, const stop_token *limit)
     self->box =
         arena_array(&self->memory, loop->variable_count + SUSPECTS * sides, sizeof(interval));
     self->generator = (gsl_rng){gsl_rng_taus2, arena_take(&self->memory, gsl_rng_taus2->size)};
-    self->running = runner_new(loop, limit);
-    if (!walker_init(&self->walking, loop, limit, &self->room) || self->best == NULL ||
+    self->running = runner_new(loop, stop);
+    if (!walker_init(&self->walking, loop, stop, &self->room) || self->best == NULL ||
         self->box == NULL || self->generator.state == NULL || self->running == NULL) {
         witness_free(self);
         return NULL;
@@ -217,7 +217,7 @@ static bool run_fails(witness *self, const double *start, uint64_t work_end)
     run_end end = run_begin(self->running, self->state, start);
     self->work += usual;
     for (size_t step = 0; end == RUN_GOING && step < steps; step++) {
-        if (self->work + usual > work_end || (self->work > poll && stop_is_due(self->limit))) {
+        if (self->work + usual > work_end || (self->work > poll && stop_is_due(self->stop))) {
             return false;
         }
         poll = self->work > poll ? self->work + POLL_WORK : poll;
@@ -246,7 +246,7 @@ void witness_explore(witness *self, uint64_t work)
     const size_t bytes = self->loop->state_count * sizeof(double);
     const uint64_t end = self->work + work / 2;
     double most = -1.0;
-    while (self->lower < 1.0 && most < 1.0 && self->work < end && !stop_is_due(self->limit)) {
+    while (self->lower < 1.0 && most < 1.0 && self->work < end && !stop_is_due(self->stop)) {
         draw_start(self, self->start);
         const double estimate = simulate_start(self, self->start);
         if (estimate > most) {
@@ -299,7 +299,7 @@ void witness_follow(witness *self, const method *way, const void *abstraction, u
     const uint64_t end = self->work + work;
     shortlist list = {.self = self};
     way->cells(abstraction, consider_cell, &list);
-    for (size_t k = 0; k < list.count && self->work < end && !stop_is_due(self->limit); k++) {
+    for (size_t k = 0; k < list.count && self->work < end && !stop_is_due(self->stop); k++) {
         const interval *box = self->suspects + k * loop->state_count;
         witness_inside(self->pick, loop, box);
         /* The worst start is often on the border of the initial box. */
@@ -321,7 +321,7 @@ void witness_rebind(witness *self, const model *loop, uint64_t work)
     self->lower = 0.0;
     walker_rebind(&self->walking, loop, 0);
     runner_free(self->running);
-    self->running = runner_new(loop, self->limit);
+    self->running = runner_new(loop, self->stop);
     witness_bound(self, self->best, work);
 }
 

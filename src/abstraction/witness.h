@@ -8,7 +8,7 @@
 typedef struct witness witness;
 
 /* NULL if memory ran out. The model and the stop token, which may be NULL, outlive it. */
-witness *witness_new(const model *loop, const stop_token *limit);
+witness *witness_new(const model *loop, const stop_token *stop);
 void witness_free(witness *self);
 
 /* From now on it does at most this much work, and its walks hold at most this much memory. A new

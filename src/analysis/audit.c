@@ -34,7 +34,7 @@ typedef struct {
     audit_targets targets;
     score *scores;
     outcome *round;
-    stop_token limit; /* The options', once it applies. */
+    stop_token stop; /* The options', once it applies. */
     sampler tools[MOST_THREADS];
     int threads;
     uint64_t runs, work;
@@ -85,10 +85,10 @@ static void survey(auditor *self, uint64_t work)
 {
     run_round(self, 1, work);
     while (self->runs < MOST_RUNS && self->work + self->work / self->runs <= work) {
-        if (self->work >= AUDIT_LEAST_WORK && self->options->limit != NULL) {
-            self->limit = *self->options->limit;
+        if (self->work >= AUDIT_LEAST_WORK && self->options->stop != NULL) {
+            self->stop = *self->options->stop;
         }
-        if (stop_is_due(&self->limit)) {
+        if (stop_is_due(&self->stop)) {
             return;
         }
         const uint64_t left = work - self->work;
@@ -123,8 +123,8 @@ static void inquire(audit_tally *tally, auditor *self, uint64_t work)
             break;
         }
         /* Runs that seem to refute a bound are examined even when the time is up. */
-        self->limit.deadline = suspect.chance < REFUTING_CHANCE ? 0.0 : self->limit.deadline;
-        self->limit.cancelled = suspect.chance < REFUTING_CHANCE ? NULL : self->limit.cancelled;
+        self->stop.deadline = suspect.chance < REFUTING_CHANCE ? 0.0 : self->stop.deadline;
+        self->stop.cancelled = suspect.chance < REFUTING_CHANCE ? NULL : self->stop.cancelled;
         const uint64_t left = work > tools->work ? work - tools->work : 0;
         inquiry_hold(&tally->runs, tools, &self->targets, &suspect, left - left / 3);
         self->scores[suspect.target].count[suspect.end] = 0;
@@ -141,7 +141,7 @@ static bool prepare(auditor *self, const audit_claims *claims)
     self->threads =
         options->work < SHARED_WORK ? 1 : (int)smaller((size_t)options->threads, MOST_THREADS);
     for (int i = 0; ready && i < self->threads; i++) {
-        ready = sampler_init(&self->tools[i], claims->loop, &self->limit);
+        ready = sampler_init(&self->tools[i], claims->loop, &self->stop);
     }
     return ready && self->scores != NULL && self->round != NULL;
 }
@@ -182,11 +182,11 @@ double audit_seconds(double allowed)
 smalto_status audit_result(audit_tally *tally, const model *loop, const refine_result *found,
                            audit_options options, double allowed, smalto_error *error)
 {
-    stop_token own = options.limit != NULL ? *options.limit : (stop_token){0};
+    stop_token own = options.stop != NULL ? *options.stop : (stop_token){0};
     if (own.deadline > 0.0) {
         own.deadline = clock_now() + audit_seconds(allowed);
     }
-    options.limit = &own;
+    options.stop = &own;
     const audit_claims claims = {.loop = loop,
                                  .tour = audit_tour_map,
                                  .source = &found->map,

@@ -25,8 +25,8 @@ void audit_tour_map(const void *map, cell_visitor visit, void *context);
 /* Work is in nominal nanoseconds. */
 typedef struct {
     uint64_t work;
-    int threads;             /* They change no result. */
-    const stop_token *limit; /* May be NULL. It does not prevent the first AUDIT_LEAST_WORK. */
+    int threads;            /* They change no result. */
+    const stop_token *stop; /* May be NULL. It does not prevent the first AUDIT_LEAST_WORK. */
 } audit_options;
 
 typedef struct {

@@ -29,9 +29,9 @@ typedef struct {
 
 /* Looks for the likeliest failing run from `start`, which has state_count values, for a fixed
  * amount of work: usually a tenth of a second. It prefers a run that it can confirm. Finding
- * none is a success. `limit` may be NULL. Free the result with counterexample_free either way. */
+ * none is a success. `stop` may be NULL. Free the result with counterexample_free either way. */
 smalto_status counterexample_find(counterexample *result, const model *loop, const double *start,
-                                  const stop_token *limit, smalto_error *error);
+                                  const stop_token *stop, smalto_error *error);
 
 void counterexample_free(counterexample *result);
 
@@ -51,7 +51,7 @@ typedef struct {
  * Steps beyond the saved ones get no fault and the likeliest draws. Free the result with
  * replay_free either way. */
 smalto_status replay_file(replay *result, const model *loop, const char *path,
-                          const stop_token *limit, smalto_error *error);
+                          const stop_token *stop, smalto_error *error);
 
 void replay_free(replay *result);
 

@@ -27,8 +27,8 @@ enum {
 typedef struct {
     const model *loop;
     const refine_result *result;
-    refine_options options; /* With our own stop token... */
-    stop_token *limit;      /* ...which is this. */
+    analysis_options options; /* With our own stop token... */
+    stop_token *stop;         /* ...which is this. */
     double work;
     bool has_failing_run;
     smalto_error *error;
@@ -49,7 +49,7 @@ static double step_work(const model *loop)
 
 static size_t scratch_of(const inquiry *job)
 {
-    return job->options.scratch + job->options.bytes / 2;
+    return job->options.scratch_bytes + job->options.cell_bytes / 2;
 }
 
 static simulate_options simulation_of(const inquiry *job, double share)
@@ -66,8 +66,8 @@ static simulate_options simulation_of(const inquiry *job, double share)
             fmax(floor(runs / unit) * unit, job->options.work > 0 ? least : LEAST_RUNS), MOST_RUNS),
         .seed = SEED,
         .confidence = 0.95,
-        .threads = job->options.settings.threads,
-        .limit = job->options.settings.limit};
+        .threads = job->options.threads,
+        .stop = job->options.stop};
 }
 
 /* The model from one start alone. */
@@ -91,8 +91,8 @@ static smalto_status load_start(model **loaded, arena *pool, const model *loop, 
 static smalto_status find_actions(explanation *found, const inquiry *job)
 {
     const double samples = fmin(0.15 * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
-    return explain_actions(&found->actions, job->loop, 1 + (size_t)samples,
-                           job->options.settings.limit, job->error);
+    return explain_actions(&found->actions, job->loop, 1 + (size_t)samples, job->options.stop,
+                           job->error);
 }
 
 static smalto_status find_simulations(explanation *found, const inquiry *job)
@@ -123,28 +123,28 @@ static smalto_status find_failing_run(explanation *found, const inquiry *job)
         return SMALTO_OK;
     }
     return counterexample_find(&found->failing, job->loop, job->result->worst_state,
-                               job->options.settings.limit, job->error);
+                               job->options.stop, job->error);
 }
 
 static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 {
     const model *loop = job->loop;
-    stop_token *limit = job->limit;
+    stop_token *stop = job->stop;
     if (job->result->used != &unroll_method || loop->endless || loop->horizon == 0 ||
         loop->horizon > LONGEST_SAMPLE_RUN) {
         return SMALTO_OK;
     }
     /* The sets are drawn afterwards, and that must fit in the time too. */
     const double drawing = fmin(0.15 + 0.002 * (double)loop->horizon, 1.0);
-    if (clock_now() + drawing >= limit->deadline) {
+    if (clock_now() + drawing >= stop->deadline) {
         return SMALTO_OK;
     }
-    limit->deadline -= drawing;
+    stop->deadline -= drawing;
     TRY(flowpipe_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work),
-                         scratch_of(job), limit, job->error));
-    while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !stop_is_due(limit)) {
+                         scratch_of(job), stop, job->error));
+    while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !stop_is_due(stop)) {
         const size_t index = found->sample_count++;
-        TRY(simulate_trace(&found->samples[index], loop, SEED, index, limit, job->error));
+        TRY(simulate_trace(&found->samples[index], loop, SEED, index, stop, job->error));
     }
     return SMALTO_OK;
 }
@@ -156,14 +156,14 @@ static smalto_status find_gap(explanation *found, const inquiry *job)
                                  .left = job->options.work > 0 ? work : 0,
                                  .overdraft = job->options.overdraft,
                                  .scratch = scratch_of(job)};
-    return explain_gap(&found->gap, job->loop, &job->result->map, &budget,
-                       job->options.settings.limit, job->error);
+    return explain_gap(&found->gap, job->loop, &job->result->map, &budget, job->options.stop,
+                       job->error);
 }
 
 static smalto_status find_horizons(explanation *found, const inquiry *job)
 {
-    refine_options options = job->options;
-    options.work = (uint64_t)(0.4 * job->work);
+    analysis_options options = job->options;
+    options.work = 0.4e-9 * job->work;
     options.overdraft =
         job->options.work > 0 ? options.overdraft / HORIZON_POINTS : (uint64_t)LEAST_WORK / 2;
     const simulate_options simulation = simulation_of(job, 0.03);
@@ -172,15 +172,15 @@ static smalto_status find_horizons(explanation *found, const inquiry *job)
 }
 
 /* With the refining and its audit, the parts stay within 110% of the limit on work. */
-static double work_allowed(const refine_result *result, const refine_options *options)
+static double work_allowed(const refine_result *result, const analysis_options *options)
 {
-    const double limit = (double)options->work;
-    if (limit == 0) {
+    const double most = (double)options_work(options);
+    if (most == 0) {
         return MOST_WORK;
     }
     const double spent =
-        (1 + AUDIT_SHARE) * fmin((double)result->work, limit + (double)options->overdraft);
-    return fmin(fmin(WORK_SHARE * limit, 1.095 * limit - spent), MOST_WORK);
+        (1 + AUDIT_SHARE) * fmin((double)result->work, most + (double)options->overdraft);
+    return fmin(fmin(WORK_SHARE * most, 1.095 * most - spent), MOST_WORK);
 }
 
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
@@ -189,31 +189,30 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     static smalto_status (*const parts[])(explanation *, const inquiry *) = {
         find_actions,        find_simulations, find_failing_run,
         find_reachable_sets, find_gap,         find_horizons};
-    const refine_options *options = request->options;
+    const analysis_options *options = request->options;
     const double seconds = request->seconds;
     *found = (explanation){0};
-    stop_token limit = options->settings.limit != NULL ? *options->settings.limit : (stop_token){0};
+    stop_token stop = options->stop != NULL ? *options->stop : (stop_token){0};
     /* Work sets the effort, so that a report repeats. The clock only keeps a time limit
      * true, and guards against a model whose steps cost far more than we guess. */
-    limit.deadline =
-        limit.deadline > 0 ? limit.deadline + 0.02 * seconds : clock_now() + 10 + seconds;
+    stop.deadline = stop.deadline > 0 ? stop.deadline + 0.02 * seconds : clock_now() + 10 + seconds;
     const double most = work_allowed(result, options);
     inquiry job = {loop,
                    result,
                    *options,
-                   &limit,
+                   &stop,
                    fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), most),
                    request->has_failing_run,
                    error};
-    job.options.settings.limit = &limit;
+    job.options.stop = &stop;
     job.options.progress = NULL;
-    verify_divide_memory(&job.options, loop,
-                         cell_map_bytes(&result->map) + cell_map_bytes(&result->invariant) +
-                             DRAWING_BYTES);
-    for (size_t i = 0; i < COUNT_OF(parts) && !stop_is_due(&limit); i++) {
+    job.options.held_bytes =
+        cell_map_bytes(&result->map) + cell_map_bytes(&result->invariant) + DRAWING_BYTES;
+    verify_divide_memory(&job.options, loop);
+    for (size_t i = 0; i < COUNT_OF(parts) && !stop_is_due(&stop); i++) {
         TRY(parts[i](found, &job));
     }
-    found->interrupted = stop_is_cancelled(&limit);
+    found->interrupted = stop_is_cancelled(&stop);
     return SMALTO_OK;
 }
 

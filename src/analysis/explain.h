@@ -28,9 +28,9 @@ typedef struct {
 } explanation;
 
 typedef struct {
-    const refine_options *options; /* Those of the run... */
-    double seconds;                /* ...and how long it took. */
-    bool has_failing_run;          /* The caller has one, so none is sought. */
+    const analysis_options *options; /* Those of the run... */
+    double seconds;                  /* ...and how long it took. */
+    bool has_failing_run;            /* The caller has one, so none is sought. */
 } explain_request;
 
 /* Takes a small share of the run's work. It goes a little beyond the run's deadline at most,

@@ -69,13 +69,13 @@ static void place_sample(double *start, const model *loop, const action_grid *gr
 }
 
 static smalto_status sample(action_grid *grid, const model *loop, runner *runs, double *start,
-                            const stop_token *limit)
+                            const stop_token *stop)
 {
     const run_source source = {pick_likeliest, central_value, NULL};
     run_trace trace = {0};
     run_end end = RUN_GOING;
     for (size_t i = 0; i < grid->count && end != RUN_NO_MEMORY; i++) {
-        if (i % 64 == 0 && stop_is_due(limit)) {
+        if (i % 64 == 0 && stop_is_due(stop)) {
             grid->count = 0;
             break;
         }
@@ -91,7 +91,7 @@ static smalto_status sample(action_grid *grid, const model *loop, runner *runs, 
 }
 
 smalto_status explain_actions(action_grid *grid, const model *loop, size_t most,
-                              const stop_token *limit, smalto_error *error)
+                              const stop_token *stop, smalto_error *error)
 {
     *grid = (action_grid){0};
     if (loop->action_count == 0 && loop->control_count == 0) {
@@ -100,11 +100,11 @@ smalto_status explain_actions(action_grid *grid, const model *loop, size_t most,
     grid->bins = calloc(loop->state_count + 1, sizeof *grid->bins);
     grid->values = calloc(most + 1, sizeof *grid->values);
     double *start = calloc(loop->state_count + 1, sizeof *start);
-    runner *runs = runner_new(loop, limit);
+    runner *runs = runner_new(loop, stop);
     smalto_status status = SMALTO_ERR_MEMORY;
     if (grid->bins != NULL && grid->values != NULL && start != NULL && runs != NULL) {
         lay_out(grid, loop, most);
-        status = sample(grid, loop, runs, start, limit);
+        status = sample(grid, loop, runs, start, stop);
     }
     runner_free(runs);
     free(start);

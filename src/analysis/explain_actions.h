@@ -18,7 +18,7 @@ typedef struct {
 /* Takes at most `most` samples. The grid is empty if the controller sets nothing or the stop token
  * expires. Free it with action_grid_free. */
 smalto_status explain_actions(action_grid *grid, const model *loop, size_t most,
-                              const stop_token *limit, smalto_error *error);
+                              const stop_token *stop, smalto_error *error);
 void action_grid_free(action_grid *grid);
 
 #endif

@@ -16,12 +16,12 @@ typedef struct {
     double *start;
     uint64_t work;      /* For one start. */
     uint64_t most_work; /* For all of them. */
-    const stop_token *limit;
+    const stop_token *stop;
 } probing;
 
 static bool must_stop(const probing *job)
 {
-    return witness_work(job->points) >= job->most_work || stop_is_due(job->limit);
+    return witness_work(job->points) >= job->most_work || stop_is_due(job->stop);
 }
 
 static double weight_of(const model *loop, const cell_map *map, size_t cell)
@@ -110,18 +110,18 @@ static void probe_cells(gap_account *account, const probing *job, const cell_map
 }
 
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const round_budget *budget, const stop_token *limit, smalto_error *error)
+                          const round_budget *budget, const stop_token *stop, smalto_error *error)
 {
     classify(account, loop, map);
     if (account->total <= GAP_NEGLIGIBLE) {
         return SMALTO_OK;
     }
     const probing job = {loop,
-                         witness_new(loop, limit),
+                         witness_new(loop, stop),
                          calloc(loop->state_count + 1, sizeof(double)),
                          1 + budget->work / ((uint64_t)PROBED_CELLS * CORNERS),
                          budget_most_work(budget, 0),
-                         limit};
+                         stop};
     const bool ready = job.points != NULL && job.start != NULL;
     if (ready) {
         witness_allow(job.points, job.most_work, budget->scratch);

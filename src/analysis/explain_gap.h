@@ -42,6 +42,6 @@ typedef struct {
 
 /* Probes for about the budget's work, or until the stop token expires. */
 smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
-                          const round_budget *budget, const stop_token *limit, smalto_error *error);
+                          const round_budget *budget, const stop_token *stop, smalto_error *error);
 
 #endif

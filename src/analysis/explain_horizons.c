@@ -7,7 +7,7 @@
 #include "system/load.h"
 
 static smalto_status measure(horizon_point *point, uint64_t *work, const model *loop,
-                             const refine_options *options, const simulate_options *simulation,
+                             const analysis_options *options, const simulate_options *simulation,
                              smalto_error *error)
 {
     refine_result found;
@@ -40,18 +40,17 @@ static void use_monotonicity(horizon_curve *curve, const model *loop, const cell
 }
 
 smalto_status explain_horizons(horizon_curve *curve, const model *loop, const cell_tally *known,
-                               const refine_options *options, const simulate_options *simulation,
+                               const analysis_options *options, const simulate_options *simulation,
                                smalto_error *error)
 {
     const size_t last = loop->endless ? (size_t)8 * HORIZON_POINTS : loop->horizon;
     const size_t stride = (last + HORIZON_POINTS - 1) / HORIZON_POINTS;
-    refine_options brief = *options;
-    brief.settings.target = AIM_GAP;
-    brief.settings.precision = fmax(known->mean.hi / 100, GAP_NEGLIGIBLE);
-    uint64_t left = options->work;
+    analysis_options brief = *options;
+    brief.aim = AIM_GAP;
+    brief.precision = fmax(known->mean.hi / 100, GAP_NEGLIGIBLE);
+    uint64_t left = options_work(options);
     curve->count = 0;
-    for (size_t horizon = 0; horizon < last && !stop_is_due(options->settings.limit);
-         horizon += stride) {
+    for (size_t horizon = 0; horizon < last && !stop_is_due(options->stop); horizon += stride) {
         char text[NUMBER_TEXT_SIZE];
         number_format(text, (double)horizon);
         model *shorter = NULL;
@@ -65,12 +64,13 @@ smalto_status explain_horizons(horizon_curve *curve, const model *loop, const ce
         }
         horizon_point *point = &curve->points[curve->count];
         point->horizon = horizon;
-        brief.work = 1 + left / ((last - horizon + stride - 1) / stride);
+        const uint64_t share = 1 + left / ((last - horizon + stride - 1) / stride);
+        brief.work = 1e-9 * (double)share;
         uint64_t spent = 0;
         status = measure(point, &spent, shorter, &brief, simulation, error);
         model_free(shorter);
         TRY(status);
-        left -= spent < brief.work ? spent : brief.work - 1;
+        left -= spent < share ? spent : share - 1;
         curve->count++;
     }
     use_monotonicity(curve, loop, known);

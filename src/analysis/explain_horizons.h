@@ -24,7 +24,7 @@ typedef struct {
 /* Verifies and simulates the model at shorter horizons, with the `work` of `options` shared among
  * them, until their stop token expires. `known` holds the bounds at the model's own horizon. */
 smalto_status explain_horizons(horizon_curve *curve, const model *loop, const cell_tally *known,
-                               const refine_options *options, const simulate_options *simulation,
+                               const analysis_options *options, const simulate_options *simulation,
                                smalto_error *error);
 
 #endif

@@ -23,7 +23,7 @@ static smalto_status solve_extreme(export_result *result, const uint8_t *role, b
     const solve_settings settings = {
         .precision = PRECISION,
         .threads = result->bounds.options.threads,
-        .limit = &solving->limit,
+        .stop = &solving->stop,
         .work = solving->visits > 0 ? solving->visits
                 : steps == SOLVE_UNBOUNDED
                     ? check_default_work(&exported->process, &(property){.steps = steps})
@@ -83,16 +83,16 @@ static smalto_status solve_exported(export_result *result, const export_solving 
     return status == SMALTO_OK ? invariant_status(error) : status;
 }
 
-static smalto_status audit_exported(verify_result *bounds, const stop_token *limit,
+static smalto_status audit_exported(verify_result *bounds, const stop_token *stop,
                                     smalto_error *error)
 {
     const audit_options options = {audit_work(bounds->found.work / AUDITED_PART),
-                                   bounds->options.threads, limit};
+                                   bounds->options.threads, stop};
     return audit_result(&bounds->audit, bounds->loop, &bounds->found, options,
-                        bounds->options.seconds / AUDITED_PART, error);
+                        bounds->options.time / AUDITED_PART, error);
 }
 
-smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,
+smalto_status export_run(export_result *result, const model *loop, const analysis_options *refining,
                          const export_options *options, smalto_error *error)
 {
     const double started = clock_now();
@@ -101,7 +101,7 @@ smalto_status export_run(export_result *result, const model *loop, const verify_
     if (options->most_transitions == 0) {
         result->options.most_transitions = EXPORT_DEFAULT_TRANSITIONS;
     }
-    result->bounds.options.limit = NULL;
+    result->bounds.options.stop = NULL;
     result->bounds.options.progress = NULL;
     result->bounds.options.context = NULL;
 
@@ -111,9 +111,9 @@ smalto_status export_run(export_result *result, const model *loop, const verify_
         status = solve_exported(result, &solving, error);
     }
     if (status == SMALTO_OK) {
-        status = audit_exported(&result->bounds, refining->limit, error);
+        status = audit_exported(&result->bounds, refining->stop, error);
     }
-    if (stop_is_cancelled(refining->limit)) {
+    if (stop_is_cancelled(refining->stop)) {
         result->bounds.found.stopped = STOP_INTERRUPT;
     }
     result->bounds.seconds = clock_now() - started;

@@ -29,7 +29,7 @@ typedef struct {
 /* The limits cover refining, building and solving, and leave enough to write the files. Every
  * stop leaves sound bounds. A model with too many transitions is refused as bad input. Free the
  * result with export_result_free; after a failure there is nothing to free. */
-smalto_status export_run(export_result *result, const model *loop, const verify_options *refining,
+smalto_status export_run(export_result *result, const model *loop, const analysis_options *refining,
                          const export_options *options, smalto_error *error);
 void export_result_free(export_result *result);
 

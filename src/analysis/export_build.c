@@ -30,7 +30,7 @@ static const double GRACE_SECONDS = 3.0;
 
 typedef struct {
     export_result *result;
-    const verify_options *asked;
+    const analysis_options *asked;
     stop_token outer;
     refinement *session;
     size_t bytes;          /* For the session and the exports together. */
@@ -110,14 +110,14 @@ static size_t solving_bytes(const layout *exported)
 }
 
 /* What the limits on work and time leave, and the one that leaves less. */
-static double work_left(const builder *self, stop_reason *limit)
+static double work_left(const builder *self, stop_reason *tightest)
 {
     const double work = self->result->bounds.options.work * 1e9;
     const uint64_t done = self->work + (self->session != NULL ? refinement_work(self->session) : 0);
     const double counted = work > 0.0 ? work - (double)done : 1e18;
     const double timed =
         self->outer.deadline > 0.0 ? (self->outer.deadline - clock_now()) / self->slowness : 1e18;
-    *limit = timed < counted ? STOP_TIME : STOP_WORK;
+    *tightest = timed < counted ? STOP_TIME : STOP_WORK;
     return greater(lesser(counted, timed), 0.0);
 }
 
@@ -134,9 +134,9 @@ static stop_reason lay_out(layout *made, builder *self, bool is_tree)
 {
     const export_result *result = self->result;
     const model *loop = result->bounds.loop;
-    stop_reason limit = STOP_WORK;
+    stop_reason tightest = STOP_WORK;
     /* A failure must leave enough to finish the export that is kept, or else to try another. */
-    const double left = work_left(self, &limit);
+    const double left = work_left(self, &tightest);
     const double work = greater(self->has_export ? left - self->finishing : 0.6 * left, 1e5);
     const size_t affordable = (size_t)(work / (BUILD_COST + WRITE_COST));
     const size_t fit = 1 + bytes_left(self) / self->building_bytes;
@@ -170,14 +170,14 @@ static stop_reason lay_out(layout *made, builder *self, bool is_tree)
     }
     return request.most_transitions == wanted ? STOP_CELLS
            : request.most_transitions == fit  ? STOP_MEMORY
-                                              : limit;
+                                              : tightest;
 }
 
 /* Returns as lay_out does, also counting what is still to be done with the layout. */
 static stop_reason judge(const builder *self, const layout *made, const refine_result *found)
 {
-    stop_reason limit = STOP_WORK;
-    const double left = work_left(self, &limit);
+    stop_reason tightest = STOP_WORK;
+    const double left = work_left(self, &tightest);
     if (must_stop(self) && (self->has_export || !stop_is_cancelled(&self->outer)) &&
         found->used == &unroll_method) {
         return stop_is_cancelled(&self->outer) ? STOP_INTERRUPT : STOP_TIME;
@@ -187,16 +187,16 @@ static stop_reason judge(const builder *self, const layout *made, const refine_r
     }
     /* Solving can be cut short, so a first export need only be written. */
     const double finishing = writing_work(made) + (self->has_export ? solving_work(made) : 0.0);
-    return finishing > greater(left, 1e6) ? limit : STOP_PRECISION;
+    return finishing > greater(left, 1e6) ? tightest : STOP_PRECISION;
 }
 
 /* Plans the next export after one that took `building`, as if all grew with the session's work. */
 static void plan_next(builder *self, double building)
 {
     const layout *kept = &self->result->exported;
-    stop_reason limit = STOP_WORK;
+    stop_reason tightest = STOP_WORK;
     const double by_work =
-        work_left(self, &limit) / (building + self->finishing + (double)self->built_at);
+        work_left(self, &tightest) / (building + self->finishing + (double)self->built_at);
     const size_t bytes =
         self->building_bytes * kept->process.transition_count + refinement_bytes(self->session) / 2;
     const double by_memory = lesser((double)bytes_left(self) / (double)bytes,
@@ -206,7 +206,7 @@ static void plan_next(builder *self, double building)
     const double step = lesser(lesser(growth, greater(sqrt(growth), 2.0)), MOST_GROWTH);
     self->next_build = 1 + (uint64_t)(step * (double)self->built_at);
     if (growth < LEAST_GROWTH) {
-        self->ended = by_memory < by_work ? STOP_MEMORY : limit;
+        self->ended = by_memory < by_work ? STOP_MEMORY : tightest;
     }
 }
 
@@ -266,13 +266,14 @@ static void between_rounds(void *context, const cell_tally *tally)
 
 /* Refines with the plan, and sets `ended` to the reason for the export that is kept, or for none.
  */
-static smalto_status refine(builder *self, const refine_options *plan, smalto_error *error)
+static smalto_status refine(builder *self, const analysis_options *plan, smalto_error *error)
 {
     self->ended = STOP_PRECISION;
     self->built_at = UINT64_MAX;
     TRY(refine_open(&self->session, self->result->bounds.loop, plan, error));
     /* Half of the work is the most that could leave enough for the export. */
-    stop_reason stopped = refine_continue(self->session, plan->work > 0 ? 1 + plan->work / 2 : 0);
+    stop_reason stopped =
+        refine_continue(self->session, plan->work > 0 ? 1 + options_work(plan) / 2 : 0);
     const bool interrupted = stop_is_cancelled(&self->outer);
     const bool is_built = refinement_work(self->session) == self->built_at;
     if (stopped == STOP_INTERRUPT && !interrupted) {
@@ -323,9 +324,9 @@ static void leave_for_solving(export_solving *solving, builder *self)
     *solving = (export_solving){work > 0.0 ? 1 + (uint64_t)(left / 2 / visit_cost(exported)) : 0,
                                 self->outer};
     if (self->grace_end > 0.0) {
-        solving->limit = (stop_token){.deadline = self->grace_end};
-    } else if (solving->limit.deadline > 0.0) {
-        solving->limit.deadline = greater(self->outer.deadline - writing * self->slowness, DBL_MIN);
+        solving->stop = (stop_token){.deadline = self->grace_end};
+    } else if (solving->stop.deadline > 0.0) {
+        solving->stop.deadline = greater(self->outer.deadline - writing * self->slowness, DBL_MIN);
     }
     self->result->bounds.found.stopped = self->ended;
     const double solving_counted =
@@ -334,37 +335,38 @@ static void leave_for_solving(export_solving *solving, builder *self)
 }
 
 smalto_status export_build(export_result *result, export_solving *solving,
-                           const verify_options *refining, smalto_error *error)
+                           const analysis_options *refining, smalto_error *error)
 {
     const model *loop = result->bounds.loop;
     TRY(verify_check_memory(&result->bounds.options, loop, error));
-    refine_options plan = verify_plan(&result->bounds.options);
-    verify_divide_memory(&plan, loop, 0);
+    analysis_options plan = result->bounds.options;
+    verify_divide_memory(&plan, loop);
     builder self = {.result = result,
                     .asked = refining,
-                    .outer = refining->limit != NULL ? *refining->limit : (stop_token){0},
-                    .bytes = plan.bytes,
+                    .outer = refining->stop != NULL ? *refining->stop : (stop_token){0},
+                    .bytes = plan.cell_bytes,
                     .slowness = 1.5e-9,
                     .building_bytes = USUAL_BUILDING_BYTES};
-    const stop_token limit = {.cancelled = should_stop, .context = &self};
-    plan.settings.limit = &limit;
+    const stop_token stop = {.cancelled = should_stop, .context = &self};
+    plan.stop = &stop;
+    plan.pool = NULL;
     plan.progress = between_rounds;
     plan.context = &self;
-    plan.bytes /= 2;
-    const bool is_limited = plan.work > 0 || self.outer.deadline > 0.0 || refining->bytes > 0;
-    const uint64_t work = plan.work;
+    plan.cell_bytes /= 2;
+    const bool is_limited = plan.work > 0 || self.outer.deadline > 0.0 || refining->memory > 0;
+    const uint64_t work = options_work(&plan);
     const uint64_t trial = work > 0 ? smaller(TRIAL_WORK, work / 20) : TRIAL_WORK;
     /* If the first export does not fit, that of fewer cells may. A partition's of one cell does. */
     const struct {
         const method *only;
         uint64_t first_build;
     } tries[] = {{NULL, trial}, {&unroll_method, trial / 20}, {&partition_method, 0}};
-    const method *asked = plan.only == NULL && loop->endless ? &partition_method : plan.only;
+    const method *asked = plan.method == NULL && loop->endless ? &partition_method : plan.method;
     for (size_t i = 0; i < COUNT_OF(tries) && !self.has_export && self.ended != STOP_CELLS; i++) {
         const bool repeats = i == 1 && self.refused_unrolling && self.refused_cells > 1;
         if (asked != NULL ? asked == tries[i].only : i != 1 || repeats) {
-            plan.only = tries[i].only;
-            plan.work = work > self.work ? work - self.work : work > 0;
+            plan.method = tries[i].only;
+            plan.work = 1e-9 * (double)(work > self.work ? work - self.work : work > 0);
             self.next_build =
                 is_limited || (i > 0 && asked == NULL) ? tries[i].first_build : UINT64_MAX;
             TRY(refine(&self, &plan, error));

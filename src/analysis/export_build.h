@@ -8,13 +8,13 @@
 /* What the limits leave for solving the exported model, once its writing is allowed for. */
 typedef struct {
     uint64_t visits; /* Of transitions, for each of the two solutions; 0 for no limit. */
-    stop_token limit;
+    stop_token stop;
 } export_solving;
 
 /* Fills in the result's `exported` and `bounds.found`, whose work includes that which is still to
  * come. Its other members are set, and `refining` is as the caller gave it. */
 smalto_status export_build(export_result *result, export_solving *solving,
-                           const verify_options *refining, smalto_error *error);
+                           const analysis_options *refining, smalto_error *error);
 
 /* The step bound with which the exported model is solved. Where steps are counted the bound changes
  * nothing, and without it one pass is enough. */

@@ -49,17 +49,17 @@ static double seconds_left(const analysis *job, double now)
     /* The policy's cells are only drawn, and a row of avoidable.csv is a long one. */
     const size_t rows = result->before.found.map.count / 4 + result->best.map.count +
                         2 * result->avoidable.map.count;
-    const double saving = verify_saving_seconds(result->options.seconds) +
+    const double saving = verify_saving_seconds(result->options.time) +
                           verify_cell_seconds(result->loop) * (double)rows;
     return job->options->verify.will_save ? greater(left - SAVING * saving, left / 4) : left;
 }
 
 /* Starts a stage, and returns its options. */
-static verify_options begin_stage(analysis *job, shield_stage stage)
+static analysis_options begin_stage(analysis *job, shield_stage stage)
 {
     const shield_result *result = job->result;
-    const verify_options *all = &result->options;
-    verify_options options = job->options->verify;
+    const analysis_options *all = &result->options;
+    analysis_options options = job->options->verify;
     if (job->options->stage != NULL) {
         *job->options->stage = stage;
     }
@@ -68,20 +68,21 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
     const double now = clock_now();
     job->slice = job->whole;
     if (job->whole.deadline > now) {
-        options.seconds = SHARES[stage] * seconds_left(job, now);
-        job->slice.deadline = now + options.seconds;
+        options.time = SHARES[stage] * seconds_left(job, now);
+        job->slice.deadline = now + options.time;
     }
     /* A tenth is for what the allocator keeps of earlier stages. */
-    const size_t held = all->bytes / 10 + map_bytes(&result->before.found.map) +
+    const size_t held = all->memory / 10 + map_bytes(&result->before.found.map) +
                         map_bytes(&result->best.map) + map_bytes(&result->avoidable.map) +
                         result->file.size;
-    options.bytes = all->bytes > held + VERIFY_LEAST_BYTES ? all->bytes - held : VERIFY_LEAST_BYTES;
+    options.memory =
+        all->memory > held + VERIFY_LEAST_BYTES ? all->memory - held : VERIFY_LEAST_BYTES;
     options.is_stage = true;
     if (options.will_save && stage == SHIELD_AFTER) {
-        options.seconds_per_cell = SAVING / 2 * verify_cell_seconds(result->loop);
+        options.spare_seconds_per_cell = SAVING / 2 * verify_cell_seconds(result->loop);
     }
     options.will_save = false;
-    options.limit = &job->slice;
+    options.stop = &job->slice;
     options.pool = NULL;
     return options;
 }
@@ -89,10 +90,10 @@ static verify_options begin_stage(analysis *job, shield_stage stage)
 static smalto_status verify_stage(verify_result *found, analysis *job, const model *loop,
                                   shield_stage stage, smalto_error *error)
 {
-    verify_options options = begin_stage(job, stage);
+    analysis_options options = begin_stage(job, stage);
     /* A verdict alone would leave the avoidable starts unmapped. */
-    if (stage == SHIELD_BEFORE && options.target == AIM_VERDICT) {
-        options.target = AIM_GAP;
+    if (stage == SHIELD_BEFORE && options.aim == AIM_VERDICT) {
+        options.aim = AIM_GAP;
         options.then_map = true;
     }
     return verify_run(found, loop, &options, error);
@@ -123,16 +124,16 @@ static smalto_status audit_best(analysis *job, int threads, smalto_error *error)
 static smalto_status find_best(analysis *job, smalto_error *error)
 {
     shield_result *result = job->result;
-    const verify_options options = begin_stage(job, SHIELD_BEST);
-    refine_options plan = verify_plan(&options);
-    verify_divide_memory(&plan, result->loop, options.held);
+    const analysis_options options = begin_stage(job, SHIELD_BEST);
+    analysis_options plan = verify_resolve(&options);
+    verify_divide_memory(&plan, result->loop);
     /* A shield could only put a safe policy's proof at risk. */
     const bool is_safe = result->before.found.judged == VERDICT_SAFE;
     /* Making the shield may take half of the time that is meant for verifying it. */
     stop_token grace = job->slice;
-    grace.deadline += grace.deadline < job->whole.deadline ? options.seconds / 2 : 0.0;
+    grace.deadline += grace.deadline < job->whole.deadline ? options.time / 2 : 0.0;
     TRY(best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error));
-    return audit_best(job, plan.settings.threads, error);
+    return audit_best(job, plan.threads, error);
 }
 
 static smalto_status write_file(shield_result *result, smalto_error *error)
@@ -163,9 +164,9 @@ static smalto_status make_shield(analysis *job, smalto_error *error)
 }
 
 /* An empty script has no faults, and the likeliest of all other draws. */
-static bool find_override(shield_example *example, const model *shielded, const stop_token *limit)
+static bool find_override(shield_example *example, const model *shielded, const stop_token *stop)
 {
-    runner *machine = runner_new(shielded, limit);
+    runner *machine = runner_new(shielded, stop);
     if (machine == NULL) {
         return false;
     }
@@ -259,13 +260,13 @@ smalto_status shield_run(shield_result *result, const model *loop, const shield_
 {
     const double started = clock_now();
     *result = (shield_result){.loop = loop, .options = verify_resolve(&options->verify)};
-    result->options.limit = NULL;
+    result->options.stop = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
     TRY(shield_check(loop, error));
     TRY(verify_check_memory(&result->options, loop, error));
     analysis job = {.result = result, .options = options};
-    job.whole = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
+    job.whole = options->verify.stop != NULL ? *options->verify.stop : (stop_token){0};
     const smalto_status status = analyse(&job, error);
     result->seconds = clock_now() - started;
     if (status != SMALTO_OK) {

@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
     /* Its limits are shared among the stages, and `will_save` leaves time for shield_save. */
-    verify_options verify;
+    analysis_options verify;
     const char *path;    /* What the results call the shield's file. */
     shield_stage *stage; /* Follows the analysis, for the progress callback. May be NULL. */
 } shield_options;
@@ -28,8 +28,8 @@ typedef struct {
 } shield_example;
 
 typedef struct {
-    const model *loop;      /* Borrowed. */
-    verify_options options; /* As in a verify_result. */
+    const model *loop;        /* Borrowed. */
+    analysis_options options; /* As in a verify_result. */
     verify_result before;
     best_result best;
     audit_tally best_audit;

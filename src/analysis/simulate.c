@@ -29,9 +29,9 @@ typedef struct {
     run_end cut; /* What kept it from being finished, or RUN_GOING. */
 } block;
 
-static bool worker_init(worker *self, const model *loop, const stop_token *limit)
+static bool worker_init(worker *self, const model *loop, const stop_token *stop)
 {
-    *self = (worker){loop, runner_new(loop, limit), run_generator_new(gsl_rng_mt19937, 1),
+    *self = (worker){loop, runner_new(loop, stop), run_generator_new(gsl_rng_mt19937, 1),
                      calloc(loop->state_count, sizeof(double))};
     return self->machine != NULL && self->generator != NULL && self->start != NULL;
 }
@@ -64,7 +64,7 @@ static block run_block(const worker *self, const simulate_options *options, uint
     const uint64_t left = options->runs - index * BLOCK_RUNS;
     worker_seed(self, options->seed, index);
     for (; tally.runs < BLOCK_RUNS && tally.runs < left; tally.runs++) {
-        const run_end end = stop_is_due(options->limit) ? RUN_CANCELLED : worker_run(self, NULL);
+        const run_end end = stop_is_due(options->stop) ? RUN_CANCELLED : worker_run(self, NULL);
         if (end >= RUN_CANCELLED) {
             tally.cut = end;
             break;
@@ -150,9 +150,9 @@ smalto_status simulate_run(simulate_result *result, const model *loop,
     *result = (simulate_result){0};
     block *blocks = calloc(LONGEST_ROUND, sizeof *blocks);
     worker *workers = calloc((size_t)options->threads, sizeof *workers);
-    bool ready = blocks != NULL && workers != NULL && worker_init(workers, loop, options->limit);
+    bool ready = blocks != NULL && workers != NULL && worker_init(workers, loop, options->stop);
     for (int i = 1; ready && i < options->threads; i++) {
-        ready = worker_init(&workers[i], loop, options->limit);
+        ready = worker_init(&workers[i], loop, options->stop);
     }
     const smalto_status status = ready ? run_rounds(result, blocks, workers, options, error)
                                        : (smalto_status)FAIL_MEMORY(error);
@@ -173,14 +173,14 @@ smalto_status simulate_run(simulate_result *result, const model *loop,
 }
 
 smalto_status simulate_trace(run_trace *trace, const model *loop, uint64_t seed, uint64_t index,
-                             const stop_token *limit, smalto_error *error)
+                             const stop_token *stop, smalto_error *error)
 {
     if (loop->endless) {
         return refuse_endless(error);
     }
     worker self;
     run_end end = RUN_NO_MEMORY;
-    if (worker_init(&self, loop, limit)) {
+    if (worker_init(&self, loop, stop)) {
         worker_seed(&self, seed, index / BLOCK_RUNS);
         end = RUN_GOING;
         for (uint64_t i = 0; i <= index % BLOCK_RUNS && end != RUN_NO_MEMORY; i++) {

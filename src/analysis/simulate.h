@@ -12,9 +12,9 @@
 
 typedef struct {
     uint64_t runs, seed;
-    double confidence;       /* Strictly between 0 and 1. */
-    int threads;             /* At least 1. It changes no result. */
-    const stop_token *limit; /* May be NULL. */
+    double confidence;      /* Strictly between 0 and 1. */
+    int threads;            /* At least 1. It changes no result. */
+    const stop_token *stop; /* May be NULL. */
     /* Called now and then on the caller's thread. May be NULL. */
     void (*progress)(void *context, uint64_t runs, uint64_t failures);
     void *context;
@@ -43,7 +43,7 @@ smalto_status simulate_run(simulate_result *result, const model *loop,
 
 /* Repeats and records the run with this index in the seed's sequence. */
 smalto_status simulate_trace(run_trace *trace, const model *loop, uint64_t seed, uint64_t index,
-                             const stop_token *limit, smalto_error *error);
+                             const stop_token *stop, smalto_error *error);
 
 /* Whether the model leaves anything to the worst case, which a simulation may then understate. */
 bool simulate_misses_worst_case(const model *loop);

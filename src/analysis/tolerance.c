@@ -25,7 +25,7 @@ static smalto_status sweep(prober *probes, const aim *aims, size_t aim_count, al
         return tolerance_pool_sweep(probes, aims, aim_count, given, error);
     }
     for (size_t left = options->values;
-         left-- > 0 && !stop_is_due(options->verify.limit) && probes->work < probes->last_work;) {
+         left-- > 0 && !stop_is_due(options->verify.stop) && probes->work < probes->last_work;) {
         const bool builds = reuses && allowance_end(probes, outset) == STOP_PRECISION;
         TRY(probe_trace(probes, probes->finding->curve[left].value, aims, aim_count,
                         allowance_share(probes, given, probe_share(builds, left)), error));
@@ -49,7 +49,7 @@ static smalto_status take_turns(tolerance_search *search, prober *probes, allowa
     const bool has_aim = probes->options->has_aim;
     TRY(tolerance_search_run(search, probes, allowance_share(probes, given, 0.25), error));
     const double share = has_aim && !is_unfinished(probes) ? 1 : 0.3;
-    TRY(sweep(probes, has_aim ? &probes->options->verify.target : worst, 1,
+    TRY(sweep(probes, has_aim ? &probes->options->verify.aim : worst, 1,
               allowance_share(probes, given, share), error));
     if (is_unfinished(probes)) {
         probes->clings = true;
@@ -86,7 +86,7 @@ static smalto_status analyse(prober *probes, allowance given, smalto_error *erro
     tolerance_search search = {0};
     const smalto_status status = take_turns(&search, probes, given, error);
     tolerance_take_in_curve(probes->finding, probes->options);
-    if (stop_is_cancelled(probes->options->verify.limit)) {
+    if (stop_is_cancelled(probes->options->verify.stop)) {
         probes->finding->stopped = STOP_INTERRUPT;
     }
     tolerance_search_free(&search);
@@ -107,7 +107,7 @@ static smalto_status begin_finding(tolerance_finding *finding, const model *loop
     if (finding->unsafe_state == NULL || finding->curve == NULL) {
         return FAIL_MEMORY(error);
     }
-    stop_token early = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
+    stop_token early = options->verify.stop != NULL ? *options->verify.stop : (stop_token){0};
     if (early.deadline > 0) {
         early.deadline -= 0.9 * fmax(early.deadline - clock_now(), 0);
     }
@@ -145,12 +145,12 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
     const double started = clock_now();
     *result = (tolerance_result){.options = resolve(options),
                                  .findings = calloc(count, sizeof(tolerance_finding))};
-    verify_options *verify = &result->options.verify;
+    analysis_options *verify = &result->options.verify;
     if (result->findings == NULL) {
         return FAIL_MEMORY(error);
     }
     for (size_t i = 1; i < count; i++) {
-        verify->held += model_bytes(loops[i]);
+        verify->held_bytes += model_bytes(loops[i]);
     }
     smalto_status status = SMALTO_OK;
     for (size_t i = 0; status == SMALTO_OK && i < count; i++) {
@@ -160,9 +160,9 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         status = begin_finding(&result->findings[result->count], loops[result->count],
                                &result->options, error);
     }
-    const bool timed = verify->limit != NULL && verify->limit->deadline > 0;
+    const bool timed = verify->stop != NULL && verify->stop->deadline > 0;
     allowance left = {verify->work > 0 ? verify->work : INFINITY,
-                      timed ? verify->limit->deadline : INFINITY};
+                      timed ? verify->stop->deadline : INFINITY};
     for (size_t i = 0; status == SMALTO_OK && i < count; i++) {
         prober probes = {
             .options = &result->options, .finding = &result->findings[i], .controller = i};
@@ -174,7 +174,7 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
         result->audit = audit_sum(result->audit, probes.finding->audit);
         result->notes |= probes.notes;
     }
-    verify->limit = NULL;
+    verify->stop = NULL;
     verify->pool = NULL;
     verify->progress = NULL;
     verify->context = NULL;

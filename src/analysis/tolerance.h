@@ -27,7 +27,7 @@ typedef struct {
     size_t values;     /* On the curve, evenly spaced; at least 1. */
     double resolution; /* How near to bring safe_up_to and unsafe_at; 0 for 1/1000 of the range. */
     /* Work and time are for the whole analysis; memory and cells are for each verification. */
-    verify_options verify;
+    analysis_options verify;
     bool has_aim; /* Without one, the curve pursues the worst case, the mean and the map in turn. */
     /* Called before each verification, with the values that it covers. May be NULL. */
     void (*progress)(void *context, size_t controller, interval values);

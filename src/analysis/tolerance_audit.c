@@ -18,9 +18,9 @@ static uint64_t work_left(const prober *self, double part)
 static smalto_status audit(const prober *self, const audit_claims *claims, uint64_t work,
                            smalto_error *error)
 {
-    const verify_options *verify = &self->options->verify;
+    const analysis_options *verify = &self->options->verify;
     return audit_run(&self->finding->audit, claims,
-                     &(audit_options){work, verify->threads, verify->limit}, error);
+                     &(audit_options){work, verify->threads, verify->stop}, error);
 }
 
 static void tour_geometry(const void *geometry, cell_visitor visit, void *context)
@@ -37,7 +37,7 @@ smalto_status tolerance_audit_probe(prober *self, const cell_tally *tally, smalt
                                  .worst = tally->worst};
     const uint64_t work = work_left(self, 1.0 - KEPT);
     const bool pays = work >= AUDIT_LEAST_WORK + 2 * audit_tour_work(&claims);
-    return pays && self->values.lo == self->values.hi && !stop_is_due(self->options->verify.limit)
+    return pays && self->values.lo == self->values.hi && !stop_is_due(self->options->verify.stop)
                ? audit(self, &claims, work, error)
                : SMALTO_OK;
 }

@@ -66,6 +66,7 @@ static void hand_out(dealer *deal, size_t worker)
     packet order = pool_message(ORDER_VALUE);
     PACKET_PUT(&order, head);
     packet_put_text(&order, probes->options->range.name);
+    packet_put_text(&order, method_name(probes->options->verify.method));
     deal->pool->send(deal->pool->context, worker, &order);
     deal->held[worker]++;
     deal->open++;
@@ -118,7 +119,7 @@ smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_c
         probes, pool, aims, aim_count, given, options->values, 0, calloc(pool->workers + 1, 1)};
     smalto_status status = deal.held != NULL ? SMALTO_OK : FAIL_MEMORY(error);
     while (deal.open > 0 || (deal.left > 0 && status == SMALTO_OK)) {
-        if (status != SMALTO_OK || stop_is_due(options->verify.limit)) {
+        if (status != SMALTO_OK || stop_is_due(options->verify.stop)) {
             deal.left = 0;
         }
         hand_round(&deal);
@@ -146,15 +147,16 @@ void tolerance_hand_free(tolerance_hand *hand)
 }
 
 /* Makes the hand an analysis whose curve is the order's one value. */
-static bool prepare_hand(tolerance_hand *hand, const model *loop, const stop_token *limit,
-                         const value_order *asked, const char *name)
+static bool prepare_hand(tolerance_hand *hand, const model *loop, const stop_token *stop,
+                         const value_order *asked, packet *names)
 {
     double *state = hand->finding.unsafe_state;
     hand->options = asked->options;
-    hand->options.range.name = model_find_constant(loop, name)->name;
+    hand->options.range.name = model_find_constant(loop, packet_get_text(names))->name;
+    hand->options.verify.method = method_named(packet_get_text(names));
     hand->options.values = 1;
     hand->options.progress = NULL;
-    hand->options.verify.limit = limit;
+    hand->options.verify.stop = stop;
     hand->options.verify.progress = NULL;
     hand->options.verify.pool = NULL;
     hand->point = probe_unknown(asked->value);
@@ -171,14 +173,14 @@ static bool prepare_hand(tolerance_hand *hand, const model *loop, const stop_tok
 }
 
 void tolerance_pool_serve(packet *answer, tolerance_hand *hand, const model *loop,
-                          const stop_token *limit, packet *order)
+                          const stop_token *stop, packet *order)
 {
     value_order asked;
     PACKET_GET(asked, order);
     const allowance given = {asked.work, clock_now() + asked.seconds};
     smalto_error error;
     const smalto_status status =
-        prepare_hand(hand, loop, limit, &asked, packet_get_text(order))
+        prepare_hand(hand, loop, stop, &asked, order)
             ? probe_trace(&hand->probes, asked.value, asked.aims, asked.aim_count, given, &error)
             : FAIL_MEMORY(&error);
     worker_put_status(answer, status, &error);

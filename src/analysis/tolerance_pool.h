@@ -20,6 +20,6 @@ void tolerance_hand_free(tolerance_hand *hand);
 
 /* A worker's side: answers an ORDER_VALUE. */
 void tolerance_pool_serve(packet *answer, tolerance_hand *hand, const model *loop,
-                          const stop_token *limit, packet *order);
+                          const stop_token *stop, packet *order);
 
 #endif

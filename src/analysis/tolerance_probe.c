@@ -26,7 +26,7 @@ allowance allowance_share(const prober *self, allowance whole, double fraction)
 
 stop_reason allowance_end(const prober *self, allowance given)
 {
-    if (stop_is_cancelled(self->options->verify.limit)) {
+    if (stop_is_cancelled(self->options->verify.stop)) {
         return STOP_INTERRUPT;
     }
     if (clock_now() >= given.deadline) {
@@ -72,13 +72,14 @@ static smalto_status prepare(prober *self, interval values, aim target, smalto_e
         return SMALTO_OK;
     }
     prober_forget(self);
-    refine_options plan = verify_plan(&options->verify);
-    verify_divide_memory(&plan, loop, options->verify.held);
-    plan.settings.target = target;
-    plan.settings.limit = &self->limit;
-    plan.settings.rates_vary = reuses;
+    analysis_options plan = verify_resolve(&options->verify);
+    verify_divide_memory(&plan, loop);
+    plan.aim = target;
+    plan.stop = &self->stop;
+    plan.rates_vary = reuses;
     self->reusable = reuses;
     plan.progress = NULL;
+    plan.pool = NULL;
     const smalto_status status = refine_open(&self->geometry, loop, &plan, error);
     self->bound = loop;
     if (status != SMALTO_OK) {
@@ -149,7 +150,7 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
     if (options->progress != NULL) {
         options->progress(options->context, self->controller, values);
     }
-    self->limit = options->verify.limit != NULL ? *options->verify.limit : (stop_token){0};
+    self->stop = options->verify.stop != NULL ? *options->verify.stop : (stop_token){0};
     self->work += SETUP_WORK;
     smalto_error refusal;
     const smalto_status status = prepare(self, values, target, &refusal);
@@ -163,7 +164,7 @@ smalto_status probe_run(probe_result *result, prober *self, interval values, aim
     }
     TRY(read_bounds(result, self, error));
     /* Only now, because bounds that a rebinding leaves unsolved are lost. */
-    self->limit.deadline = isfinite(given.deadline) ? given.deadline : 0;
+    self->stop.deadline = isfinite(given.deadline) ? given.deadline : 0;
     refine_aim(self->geometry, target, target == AIM_VERDICT ? 0 : options->verify.precision);
     const double work = (given.work - self->work) * 1e9;
     result->stopped = STOP_WORK;

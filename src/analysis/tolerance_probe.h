@@ -20,7 +20,7 @@ typedef struct {
     bool clings;  /* The caller sets this to have the geometry reused even for verdicts. */
     model *bound; /* The model that it stands for, which has the constant in `values`. */
     interval values;
-    stop_token limit;
+    stop_token stop;
 } prober;
 
 /* Frees the latest abstraction, which is all that it holds. */

@@ -41,31 +41,32 @@ size_t verify_loading_bytes(size_t limit)
            RESIDENT_BYTES;
 }
 
-smalto_status verify_check_memory(const verify_options *options, const model *loop,
+smalto_status verify_check_memory(const analysis_options *options, const model *loop,
                                   smalto_error *error)
 {
     const memory_needs needs = needs_of(loop);
     const size_t refining = RESIDENT_BYTES + (needs.fixed + needs.scratch + LEAST_CELLS) / 7 * 8;
     const size_t saving = options->will_save ? RESIDENT_BYTES + SAVING_BYTES + needs.fixed / 2 : 0;
-    const size_t least = larger(refining, saving) + options->held;
-    if (least <= larger(options->bytes, VERIFY_LEAST_BYTES)) {
+    const size_t least = larger(refining, saving) + options->held_bytes;
+    if (least <= larger(options->memory, VERIFY_LEAST_BYTES)) {
         return SMALTO_OK;
     }
     return FAIL_INPUT(
         error, "%s needs %zu MiB of memory%s, and the limit is %zu MiB; give --memory %zuM or more",
         loop->name, (least >> 20) + 1, saving > refining ? " to write the results" : "",
-        options->bytes >> 20, (least >> 20) + 1);
+        options->memory >> 20, (least >> 20) + 1);
 }
 
-void verify_divide_memory(refine_options *plan, const model *loop, size_t held)
+void verify_divide_memory(analysis_options *options, const model *loop)
 {
     const memory_needs needs = needs_of(loop);
-    const size_t usable = usable_bytes(plan->bytes);
+    const size_t usable = usable_bytes(options->memory);
     /* Scratch memory and threads each have a small share that the cells do not pay for. */
-    const size_t taken = held + needs.fixed + larger(needs.scratch, usable / 16) - usable / 16;
+    const size_t taken =
+        options->held_bytes + needs.fixed + larger(needs.scratch, usable / 16) - usable / 16;
     const size_t left = usable > taken + LEAST_CELLS ? usable - taken : LEAST_CELLS;
     const size_t threads = 1 + usable / 20 / (THREAD_BYTES + needs.thread);
-    plan->bytes = left;
-    plan->scratch = larger(needs.scratch, usable / 16);
-    plan->settings.threads = (int)smaller((size_t)plan->settings.threads, threads);
+    options->cell_bytes = left;
+    options->scratch_bytes = larger(needs.scratch, usable / 16);
+    options->threads = (int)smaller((size_t)options->threads, threads);
 }

@@ -2,15 +2,10 @@
 #include "analysis/verify.h"
 #include "base/count.h"
 #include "base/machine.h"
+#include "base/tuning.h"
 
 /* About ten seconds on two threads. */
 static const double DEFAULT_WORK = 20;
-
-const char *verify_method_name(method_choice use)
-{
-    static const char *const names[] = {"auto", "partition", "unroll"};
-    return names[use];
-}
 
 const char *verify_aim_name(aim target)
 {
@@ -28,23 +23,24 @@ size_t verify_default_bytes(void)
     return larger(machine_memory() / 2, VERIFY_LEAST_BYTES);
 }
 
-verify_options verify_resolve(const verify_options *options)
+analysis_options verify_resolve(const analysis_options *options)
 {
     static const double precisions[] = {
         [AIM_MAP] = 1e-3, [AIM_GAP] = 1e-3, [AIM_WORST] = 1e-4, [AIM_VERDICT] = 0};
-    verify_options resolved = *options;
+    analysis_options resolved = *options;
     if (!resolved.has_precision) {
         resolved.has_precision = true;
-        resolved.precision = precisions[resolved.target];
+        resolved.precision = precisions[resolved.aim];
     }
-    if (resolved.work == 0 && resolved.seconds == 0 && resolved.cells == 0) {
+    if (resolved.work == 0 && resolved.time == 0 && resolved.max_cells == 0) {
         resolved.work = DEFAULT_WORK;
     }
-    if (resolved.bytes == 0) {
-        resolved.bytes = verify_default_bytes();
+    if (resolved.memory == 0) {
+        resolved.memory = verify_default_bytes();
     }
     if (resolved.threads == 0) {
         resolved.threads = verify_default_threads();
     }
+    resolved.overdraft = (uint64_t)(tuning->overdraft_share * resolved.work * 1e9);
     return resolved;
 }

@@ -13,8 +13,8 @@ static const char PROGRAM[] = SMALTO_VERSION " " __VERSION__;
 
 typedef struct {
     model *loop;
-    stop_token limit;
-    method_settings settings;
+    stop_token stop;
+    analysis_options options;
     void *abstraction;
     tolerance_hand hand;
 } workplace;
@@ -82,15 +82,15 @@ static smalto_status take_model(workplace *place, packet *order, smalto_error *e
     if (program == NULL || strcmp(program, PROGRAM) != 0) {
         return FAIL_INPUT(error, "this is another build of smalto; run the same one on every rank");
     }
-    place->settings = (method_settings){.limit = &place->limit};
-    PACKET_GET(place->settings.threads, order);
+    place->options = (analysis_options){.stop = &place->stop};
+    PACKET_GET(place->options.threads, order);
     TRY(identity_load(&place->loop, order, error));
-    return unroll_method.create(&place->abstraction, place->loop, &place->settings, error);
+    return unroll_method.create(&place->abstraction, place->loop, &place->options, error);
 }
 
-void worker_serve(const worker_pool *pool, const stop_token *limit)
+void worker_serve(const worker_pool *pool, const stop_token *stop)
 {
-    workplace place = {.limit = *limit};
+    workplace place = {.stop = *stop};
     for (pool_order kind = ORDER_MODEL; kind != ORDER_LEAVE;) {
         size_t leader = 0;
         packet order = {0};
@@ -101,9 +101,9 @@ void worker_serve(const worker_pool *pool, const stop_token *limit)
             smalto_error error;
             worker_put_status(&answer, take_model(&place, &order, &error), &error);
         } else if (kind == ORDER_CELLS) {
-            remote_serve(&answer, place.abstraction, &place.settings, &place.limit, &order);
+            remote_serve(&answer, place.abstraction, &place.options, &place.stop, &order);
         } else if (kind == ORDER_VALUE) {
-            tolerance_pool_serve(&answer, &place.hand, place.loop, limit, &order);
+            tolerance_pool_serve(&answer, &place.hand, place.loop, stop, &order);
         }
         if (kind != ORDER_LEAVE) {
             pool->send(pool->context, leader, &answer);

@@ -7,8 +7,8 @@
 #include "base/worker_pool.h"
 #include "system/model.h"
 
-/* Carries out the leader's orders until it is dismissed. `limit` tells of interrupts. */
-void worker_serve(const worker_pool *pool, const stop_token *limit);
+/* Carries out the leader's orders until it is dismissed. `stop` tells of interrupts. */
+void worker_serve(const worker_pool *pool, const stop_token *stop);
 
 /* Has every worker load the model, to work on with this many threads. It fails if one cannot. */
 smalto_status worker_brief(const worker_pool *pool, const model *loop, int threads,

@@ -92,18 +92,18 @@ model_overrides common_overrides(const option_value given[COMMON_COUNT])
                                  verify_loading_bytes((size_t)given[COMMON_MEMORY].whole)};
 }
 
-verify_options common_verify_options(const option_value given[COMMON_COUNT])
+analysis_options common_verify_options(const option_value given[COMMON_COUNT])
 {
     const bool implied = given[COMMON_REQUIRE_SAFE].count > 0 && given[COMMON_AIM].count == 0;
-    return (verify_options){.use = (method_choice)given[COMMON_METHOD].whole,
-                            .target = implied ? AIM_VERDICT : (aim)given[COMMON_AIM].whole,
-                            .has_precision = given[COMMON_PRECISION].count > 0,
-                            .precision = given[COMMON_PRECISION].number,
-                            .work = given[COMMON_WORK].number,
-                            .seconds = given[COMMON_TIME].number,
-                            .cells = (size_t)given[COMMON_MAX_CELLS].whole,
-                            .bytes = (size_t)given[COMMON_MEMORY].whole,
-                            .threads = (int)given[COMMON_THREADS].whole};
+    return (analysis_options){.method = method_named(given[COMMON_METHOD].text),
+                              .aim = implied ? AIM_VERDICT : (aim)given[COMMON_AIM].whole,
+                              .has_precision = given[COMMON_PRECISION].count > 0,
+                              .precision = given[COMMON_PRECISION].number,
+                              .work = given[COMMON_WORK].number,
+                              .time = given[COMMON_TIME].number,
+                              .max_cells = (size_t)given[COMMON_MAX_CELLS].whole,
+                              .memory = (size_t)given[COMMON_MEMORY].whole,
+                              .threads = (int)given[COMMON_THREADS].whole};
 }
 
 export_options common_export_options(const option_value given[COMMON_COUNT])

@@ -47,7 +47,7 @@ extern const option common_options[COMMON_COUNT];
 /* Both borrow from `given`. The second leaves the stop token and the progress callback to the
  * caller. */
 model_overrides common_overrides(const option_value given[COMMON_COUNT]);
-verify_options common_verify_options(const option_value given[COMMON_COUNT]);
+analysis_options common_verify_options(const option_value given[COMMON_COUNT]);
 
 export_options common_export_options(const option_value given[COMMON_COUNT]);
 

@@ -42,9 +42,9 @@ stop_token api_stop_token(const smalto_options *options);
 typedef struct {
     const model *loop;
     model *variant; /* For the caller to free. */
-    verify_options settings;
+    analysis_options settings;
     const smalto_options *options;
-    stop_token limit;
+    stop_token stop;
     double started;
 } api_run;
 

@@ -59,16 +59,16 @@ static smalto_status check(smalto_answer *answer, const mdp *process, const prop
         return FAIL_INPUT(error, "the text holds %zu properties; check one at a time", list->count);
     }
     TRY(check_validate(process, list, 0, error));
-    const verify_options asked = common_verify_options(options->values);
-    const stop_token limit = api_stop_token(options);
+    const analysis_options asked = common_verify_options(options->values);
+    const stop_token stop = api_stop_token(options);
     const solve_settings settings = {
         .precision = asked.has_precision ? asked.precision : DEFAULT_PRECISION,
         .threads = asked.threads > 0 ? asked.threads : verify_default_threads(),
-        .limit = &limit,
-        .work = asked.seconds > 0 ? 0 : check_default_work(process, &list->items[0])};
+        .stop = &stop,
+        .work = asked.time > 0 ? 0 : check_default_work(process, &list->items[0])};
     TRY(check_property(&answer->checked, process, list, 0, &settings, error));
     const solve_end ended = answer->checked.states.ended;
-    const bool cancelled = ended == SOLVE_EXPIRED && stop_is_cancelled(&limit);
+    const bool cancelled = ended == SOLVE_EXPIRED && stop_is_cancelled(&stop);
     answer->stopped = cancelled ? stop_reason_name(STOP_INTERRUPT) : solve_end_name(ended);
     answer->state_count = process->state_count;
     return SMALTO_OK;

@@ -113,9 +113,9 @@ smalto_status api_run_begin(api_run *run, const smalto_model *loaded, const smal
     options = api_options_or_defaults(options);
     *run = (api_run){.settings = common_verify_options(options->values),
                      .options = options,
-                     .limit = api_stop_token(options),
+                     .stop = api_stop_token(options),
                      .started = clock_now()};
-    run->settings.limit = &run->limit;
+    run->settings.stop = &run->stop;
     run->settings.progress = options->report != NULL ? report_progress : NULL;
     run->settings.context = run;
     if (loaded == NULL) {

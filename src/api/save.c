@@ -88,15 +88,15 @@ static smalto_status add_files(output *group, const void *context, smalto_error 
 
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
                                 const verify_result *result, refinement **session,
-                                const view_request *view, const stop_token *limit,
+                                const view_request *view, const stop_token *stop,
                                 smalto_error *error)
 {
     *outcome = (save_outcome){0};
     TRY(folder_keeps_tighter(&outcome->tighter, folder, &result->found.tally, error));
     outcome->tighter_run = outcome->tighter != TIGHTER_NONE ? folder_shelf(PART_VERIFY) : NULL;
     TRY(summary_to_text(&outcome->summary, result, outcome->tighter_run, error));
-    refine_options plan = verify_plan(&result->options);
-    plan.settings.limit = limit;
+    analysis_options plan = result->options;
+    plan.stop = stop;
     const verification job = {
         result,
         session,

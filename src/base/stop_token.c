@@ -10,13 +10,13 @@ double clock_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-bool stop_is_cancelled(const stop_token *limit)
+bool stop_is_cancelled(const stop_token *stop)
 {
-    return limit != NULL && limit->cancelled != NULL && limit->cancelled(limit->context);
+    return stop != NULL && stop->cancelled != NULL && stop->cancelled(stop->context);
 }
 
-bool stop_is_due(const stop_token *limit)
+bool stop_is_due(const stop_token *stop)
 {
-    return stop_is_cancelled(limit) ||
-           (limit != NULL && limit->deadline > 0.0 && clock_now() >= limit->deadline);
+    return stop_is_cancelled(stop) ||
+           (stop != NULL && stop->deadline > 0.0 && clock_now() >= stop->deadline);
 }

@@ -14,11 +14,11 @@ typedef struct {
     void *context;
 } stop_token;
 
-/* Whether the caller asked to stop. `limit` may be NULL. */
-bool stop_is_cancelled(const stop_token *limit);
+/* Whether the caller asked to stop. `stop` may be NULL. */
+bool stop_is_cancelled(const stop_token *stop);
 
 /* Whether the caller asked to stop or the deadline has passed. It reads the clock, so poll it
- * about once in 100 microseconds of work. `limit` may be NULL. */
-bool stop_is_due(const stop_token *limit);
+ * about once in 100 microseconds of work. `stop` may be NULL. */
+bool stop_is_due(const stop_token *stop);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct {
     bool json;               /* Print one JSON object, and nothing if you fail. */
     double started;          /* On clock_now's clock. */
     exit_status status;      /* Set it if a requested check was violated or stayed undecided. */
-    stop_token limit;        /* Use invocation_stop_token. */
+    stop_token stop;         /* Use invocation_stop_token. */
     const worker_pool *pool; /* The other MPI ranks; NULL if there are none. */
     input_list inputs;       /* The files read so far. */
     arena memory;            /* Freed when the command returns. */
@@ -86,8 +86,8 @@ smalto_status invocation_save(const folder_request *folder, const folder_content
 const stop_token *invocation_stop_token(invocation *call);
 
 /* The TAKES_REFINEMENT options and --require-safe, with invocation_stop_token and a progress line.
- * Pass them to verify_run, or to verify_plan to get refine_options. */
-verify_options invocation_verify_options(invocation *call);
+ * Pass them to verify_run, or to verify_plan to get analysis_options. */
+analysis_options invocation_verify_options(invocation *call);
 
 /* --threads, or its default. */
 int invocation_threads(const invocation *call);

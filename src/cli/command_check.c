@@ -129,7 +129,7 @@ static smalto_status save_tables(const check_job *job, const solve_result *resul
     return output_commit(group, error);
 }
 
-static smalto_status check_one(check_job *job, size_t index, const stop_token *limit,
+static smalto_status check_one(check_job *job, size_t index, const stop_token *stop,
                                smalto_error *error)
 {
     const invocation *call = job->call;
@@ -137,13 +137,13 @@ static smalto_status check_one(check_job *job, size_t index, const stop_token *l
     const solve_settings settings = {
         .precision = call->own[OWN_PRECISION].number,
         .threads = invocation_threads(call),
-        .limit = limit,
+        .stop = stop,
         .work = timed ? 0 : check_default_work(&job->process, &job->properties.items[index]),
         .wants_strategy = index == 0 && call->own[OWN_STRATEGY].count > 0};
     const double start = clock_now();
     check_result result;
     TRY(check_property(&result, &job->process, &job->properties, index, &settings, error));
-    const bool interrupted = result.states.ended == SOLVE_EXPIRED && stop_is_cancelled(limit);
+    const bool interrupted = result.states.ended == SOLVE_EXPIRED && stop_is_cancelled(stop);
     job->outcomes[index] = (outcome){
         result.initial, result.answer,
         interrupted ? "interrupt" : solve_end_name(result.states.ended), clock_now() - start};
@@ -261,9 +261,9 @@ static smalto_status check_all(check_job *job, smalto_error *error)
     if (job->outcomes == NULL) {
         return FAIL_MEMORY(error);
     }
-    const stop_token *limit = invocation_stop_token(job->call);
+    const stop_token *stop = invocation_stop_token(job->call);
     for (size_t i = 0; i < job->properties.count; i++) {
-        TRY(check_one(job, i, limit, error));
+        TRY(check_one(job, i, stop, error));
     }
     (job->call->json ? print_json : print_text)(job);
     if (job->call->own[OWN_REQUIRE_SAFE].count > 0) {

@@ -95,7 +95,7 @@ static smalto_status export_model(invocation *call, const model *loop, smalto_er
     folder.path = call->own[OWN_OUT].text;
     folder.format = asked.format;
     TRY(folder_probe(&folder, NULL, error));
-    const verify_options refining = invocation_verify_options(call);
+    const analysis_options refining = invocation_verify_options(call);
     export_result result;
     TRY(export_run(&result, loop, &refining, &asked, error));
     const smalto_status status = deliver(call, &result, &folder, error);

@@ -76,14 +76,14 @@ static smalto_status deliver(task *job, const shield_result *result, smalto_erro
     return status;
 }
 
-static verify_options verify_settings(task *job)
+static analysis_options verify_settings(task *job)
 {
     invocation *call = job->call;
-    verify_options settings = invocation_verify_options(call);
+    analysis_options settings = invocation_verify_options(call);
     if (call->own[OWN_AIM].count > 0) {
-        settings.target = (aim)call->own[OWN_AIM].whole;
+        settings.aim = (aim)call->own[OWN_AIM].whole;
     } else if (call->common[COMMON_REQUIRE_SAFE].count == 0) {
-        settings.target = AIM_GAP;
+        settings.aim = AIM_GAP;
         settings.then_map = true;
     }
     settings.will_save = call->common[COMMON_OUT].text != NULL;

@@ -76,7 +76,7 @@ static size_t list_notes(phrase notes[MOST_NOTES], const findings *all)
 static const char *stop_name(const findings *all)
 {
     if (all->found.stopped == SIMULATE_EXPIRED) {
-        return stop_is_cancelled(all->asked.limit) ? "interrupt" : "time";
+        return stop_is_cancelled(all->asked.stop) ? "interrupt" : "time";
     }
     return all->found.stopped == SIMULATE_UNSOLVED ? "unsolved" : "runs";
 }
@@ -138,9 +138,9 @@ static void print_estimate(const findings *all)
     }
     if (found->stopped != SIMULATE_DONE) {
         terminal_print("Stopped short of %" PRIu64 " runs: %s.\n", all->asked.runs,
-                       found->stopped == SIMULATE_UNSOLVED   ? "too many could not be computed"
-                       : stop_is_cancelled(all->asked.limit) ? "interrupted"
-                                                             : "the time was up");
+                       found->stopped == SIMULATE_UNSOLVED  ? "too many could not be computed"
+                       : stop_is_cancelled(all->asked.stop) ? "interrupted"
+                                                            : "the time was up");
     }
     phrase notes[MOST_NOTES];
     const size_t count = list_notes(notes, all);
@@ -217,7 +217,7 @@ static smalto_status estimate(invocation *call, const model *loop, smalto_error 
                                    .seed = call->own[OWN_SEED].whole,
                                    .confidence = call->own[OWN_CONFIDENCE].number,
                                    .threads = invocation_threads(call),
-                                   .limit = invocation_stop_token(call),
+                                   .stop = invocation_stop_token(call),
                                    .progress = show_progress,
                                    .context = &all.asked};
     TRY(simulate_run(&all.found, loop, &all.asked, error));
@@ -225,8 +225,8 @@ static smalto_status estimate(invocation *call, const model *loop, smalto_error 
     smalto_status status = SMALTO_OK;
     if (call->common[COMMON_OUT].text != NULL || call->own[OWN_TRACE].text != NULL) {
         /* A run that has been made once is short enough to make again after the time is up. */
-        const stop_token *limit = all.found.runs > 0 ? NULL : all.asked.limit;
-        status = simulate_trace(&trace, loop, all.asked.seed, all.found.example, limit, error);
+        const stop_token *stop = all.found.runs > 0 ? NULL : all.asked.stop;
+        status = simulate_trace(&trace, loop, all.asked.seed, all.found.example, stop, error);
         all.trace = &trace;
     }
     if (status == SMALTO_OK) {

@@ -127,7 +127,7 @@ static smalto_status compare(comparison *job, smalto_error *error)
     job->name = asked.range.name;
     asked.verify = invocation_verify_options(call);
     if (call->own[OWN_AIM].count > 0) {
-        asked.verify.target = (aim)call->own[OWN_AIM].whole;
+        asked.verify.aim = (aim)call->own[OWN_AIM].whole;
     }
     asked.verify.pool = call->pool;
     tolerance_result result;

@@ -75,7 +75,7 @@ static smalto_status deliver(invocation *call, verify_result *result, const fold
     terminal_progress("Writing the results");
     save_outcome saved;
     const smalto_status status =
-        save_verification(&saved, folder, result, &result->session, view, &call->limit, error);
+        save_verification(&saved, folder, result, &result->session, view, &call->stop, error);
     if (status == SMALTO_OK) {
         print_saved(call, result, folder, &saved);
     } else if (!call->json && status != SMALTO_ERR_INTERNAL) {
@@ -100,7 +100,7 @@ static smalto_status verify_model(invocation *call, const model *loop, smalto_er
         return FAIL_INPUT(error, "--axes and --slice shape the map, which only --out DIR writes; "
                                  "to verify a slice alone, use --initial NAME=VALUE");
     }
-    verify_options settings = invocation_verify_options(call);
+    analysis_options settings = invocation_verify_options(call);
     settings.pool = call->pool;
     settings.resume = call->own[OWN_RESUME].text;
     settings.will_save = folder.path != NULL;

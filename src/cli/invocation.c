@@ -67,8 +67,8 @@ const stop_token *invocation_stop_token(invocation *call)
 {
     interrupt_catch();
     const double seconds = call->common[COMMON_TIME].number;
-    call->limit = (stop_token){seconds > 0 ? call->started + seconds : 0, is_cancelled, NULL};
-    return &call->limit;
+    call->stop = (stop_token){seconds > 0 ? call->started + seconds : 0, is_cancelled, NULL};
+    return &call->stop;
 }
 
 static void show_progress(void *context, const cell_tally *tally)
@@ -89,14 +89,14 @@ static void return_large_blocks(void)
 #endif
 }
 
-verify_options invocation_verify_options(invocation *call)
+analysis_options invocation_verify_options(invocation *call)
 {
     if (call->common[COMMON_MEMORY].count > 0) {
         return_large_blocks();
     }
-    verify_options options = common_verify_options(call->common);
+    analysis_options options = common_verify_options(call->common);
     options.threads = invocation_threads(call);
-    options.limit = invocation_stop_token(call);
+    options.stop = invocation_stop_token(call);
     options.progress = show_progress;
     options.context = call;
     return options;

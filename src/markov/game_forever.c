@@ -93,13 +93,13 @@ static bool solve_chain(game_solver *solver, const mdp *chain, const graph_id *s
     const solve_settings settings = {
         .precision = 1e-9,
         .threads = solver->threads,
-        .limit = limits->limit,
+        .stop = limits->stop,
         .work = smaller(LEAST_VISITS + MOST_SWEEPS * chain->transition_count, affordable)};
     solve_result sides[2] = {{0}};
     bool solved = true;
     for (size_t i = 0; i < 2 && solved; i++) {
         /* Getting ready for a side cannot be cut short. */
-        solved = !stop_is_due(limits->limit) && solve_side(&sides[i], chain, i == 1, &settings);
+        solved = !stop_is_due(limits->stop) && solve_side(&sides[i], chain, i == 1, &settings);
         solver->work += fixed + VISIT_COST * sides[i].work;
     }
     if (solved) {
@@ -126,13 +126,13 @@ forever_end game_solve_forever(game_solver *solver, const forever_limits *limits
     *bytes = peak_bytes(&graph);
     mdp chain = {0};
     bool solved = states != NULL && !graph.full && !too_dear && *bytes <= limits->bytes &&
-                  !stop_is_due(limits->limit) && build_chain(&chain, &graph);
+                  !stop_is_due(limits->stop) && build_chain(&chain, &graph);
     solver->work += solved ? 0 : TRANSITION_COST / 2 * smaller(graph.offered, most);
     graph_free(&graph);
     solved = solved && solve_chain(solver, &chain, states, limits);
     mdp_free(&chain);
     free(states);
-    if (!solved && stop_is_due(limits->limit)) {
+    if (!solved && stop_is_due(limits->stop)) {
         return FOREVER_EXPIRED;
     }
     return solved ? FOREVER_SOLVED : too_dear ? FOREVER_NO_WORK : FOREVER_NO_MEMORY;

@@ -6,7 +6,7 @@
 #include "markov/game_solve.h"
 
 typedef struct {
-    const stop_token *limit; /* May be NULL. */
+    const stop_token *stop; /* May be NULL. */
     uint64_t work;
     size_t bytes;
 } forever_limits;

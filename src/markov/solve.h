@@ -28,9 +28,9 @@ typedef struct {
 } solve_goal;
 
 typedef struct {
-    double precision;        /* The width to reach at every state. */
-    int threads;             /* At least 1. It changes no result. */
-    const stop_token *limit; /* May be NULL. */
+    double precision;       /* The width to reach at every state. */
+    int threads;            /* At least 1. It changes no result. */
+    const stop_token *stop; /* May be NULL. */
     uint64_t work; /* Give up after visiting about this many transitions; 0 for no limit. */
     bool wants_strategy;
     /* With a step bound: round each step outward rather than bounding the error of all at once.

@@ -60,7 +60,7 @@ void page_bindings(FILE *stream, const model *loop);
 void page_notes(FILE *stream, const model *loop, unsigned notes);
 
 typedef struct {
-    const refine_options *options;
+    const analysis_options *options;
     const char *version;
     const char *summary; /* The JSON of the results; may be NULL. */
     double seconds;

@@ -19,20 +19,19 @@ static void write_file(FILE *stream, const char *name, const char *path, const c
                path != NULL ? conceal_path(path).text : "given as text", hash);
 }
 
-static phrase describe_options(const refine_options *options)
+static phrase describe_options(const analysis_options *options)
 {
     phrase text = phrase_of(
-        "aim %s, precision %s, method %s, threads %d", verify_aim_name(options->settings.target),
-        phrase_number(options->settings.precision, 10).text,
-        options->only != NULL ? options->only->name : "auto", options->settings.threads);
+        "aim %s, precision %s, method %s, threads %d", verify_aim_name(options->aim),
+        phrase_number(options->precision, 10).text, method_name(options->method), options->threads);
     if (options->work > 0) {
-        phrase_append(&text, ", work %s", phrase_number((double)options->work / 1e9, 6).text);
+        phrase_append(&text, ", work %s", phrase_number(options->work, 6).text);
     }
-    if (options->cells > 0) {
-        phrase_append(&text, ", at most %zu cells", options->cells);
+    if (options->max_cells > 0) {
+        phrase_append(&text, ", at most %zu cells", options->max_cells);
     }
-    if (options->bytes > 0) {
-        phrase_append(&text, ", at most %zu MiB", options->bytes >> 20);
+    if (options->memory > 0) {
+        phrase_append(&text, ", at most %zu MiB", options->memory >> 20);
     }
     return text;
 }

@@ -97,7 +97,7 @@ static smalto_status save_all(output *group, report *job, smalto_error *error)
     TRY(output_file(&stream, group, "cells.csv", error));
     TRY(csv_write_cells(stream, job->loop, &job->result->map, NULL, error));
     TRY(view_choose(&job->view, job->loop, &job->result->map, &settings->view, error));
-    const bool frugal = settings->options->bytes > 0 && settings->options->bytes < AMPLE_BYTES;
+    const bool frugal = settings->options->memory > 0 && settings->options->memory < AMPLE_BYTES;
     TRY(map_save(group, "map", job->loop, job->result, &job->view, frugal, error));
     const explain_request request = {settings->options, settings->seconds, has_failure(settings)};
     if (explain_run(&job->found, job->loop, job->result, &request, NULL) != SMALTO_OK) {

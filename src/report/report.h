@@ -8,8 +8,9 @@
 #include "report/view.h"
 
 typedef struct {
-    view_request view;             /* Check it with view_check before the analysis. */
-    const refine_options *options; /* Those of the run: its aim, limits, threads and stop token. */
+    view_request view; /* Check it with view_check before the analysis. */
+    const analysis_options
+        *options;                  /* Those of the run: its aim, limits, threads and stop token. */
     const char *version;           /* Smalto's. */
     const char *summary;           /* The text of summary.json, for the page's record, or NULL. */
     const counterexample *failure; /* A failing run from the worst start, if one was sought. */

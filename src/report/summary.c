@@ -44,16 +44,16 @@ static void write_limit(json_writer *json, const char *key, double limit)
     json_number(json, key, limit > 0 ? limit : NAN);
 }
 
-static void write_options(json_writer *json, const verify_options *options)
+static void write_options(json_writer *json, const analysis_options *options)
 {
     json_object(json, "options");
-    json_text(json, "method", verify_method_name(options->use));
-    json_text(json, "aim", verify_aim_name(options->target));
+    json_text(json, "method", method_name(options->method));
+    json_text(json, "aim", verify_aim_name(options->aim));
     json_number(json, "precision", options->precision);
     write_limit(json, "work", options->work);
-    write_limit(json, "time", options->seconds);
-    write_limit(json, "memory", (double)options->bytes);
-    write_limit(json, "max_cells", (double)options->cells);
+    write_limit(json, "time", options->time);
+    write_limit(json, "memory", (double)options->memory);
+    write_limit(json, "max_cells", (double)options->max_cells);
     json_number(json, "threads", options->threads);
     json_close(json);
 }
@@ -95,7 +95,7 @@ void summary_write_inputs(json_writer *json, const model *loop)
     json_close(json);
 }
 
-void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options)
+void summary_write_provenance(json_writer *json, const model *loop, const analysis_options *options)
 {
     json_text(json, "version", SMALTO_VERSION);
     write_options(json, options);

@@ -32,7 +32,8 @@ void summary_write_notes(json_writer *json, const model *loop, unsigned bits);
 /* ...`inputs`... */
 void summary_write_inputs(json_writer *json, const model *loop);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
-void summary_write_provenance(json_writer *json, const model *loop, const verify_options *options);
+void summary_write_provenance(json_writer *json, const model *loop,
+                              const analysis_options *options);
 
 /* A few lines for a terminal, with bounds rounded outward, and how to tighten them. */
 void summary_write_text(FILE *stream, const verify_result *result);

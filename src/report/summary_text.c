@@ -94,22 +94,22 @@ static void write_aim_met(FILE *stream, const verify_result *result)
     static const char *const measures[] = {[AIM_MAP] = "undecided share",
                                            [AIM_GAP] = "mean gap",
                                            [AIM_WORST] = "gap on the worst probability"};
-    const verify_options *options = &result->options;
+    const analysis_options *options = &result->options;
     const cell_tally *tally = &result->found.tally;
-    if (options->target == AIM_VERDICT) {
+    if (options->aim == AIM_VERDICT) {
         fputs("Stopped at the verdict. To map the safe starts, use --aim map.\n", stream);
         return;
     }
-    fprintf(stream, "Stopped with the %s at most %s.\n", measures[options->target],
+    fprintf(stream, "Stopped with the %s at most %s.\n", measures[options->aim],
             phrase_rounded(options->precision, 6, ROUND_UP).text);
     if (result->found.judged == VERDICT_UNDECIDED) {
         fputs("To go on until the model is proved safe or unsafe, use --aim verdict.\n", stream);
-    } else if (options->target == AIM_MAP && tally->volume[VERDICT_UNDECIDED] == 0) {
+    } else if (options->aim == AIM_MAP && tally->volume[VERDICT_UNDECIDED] == 0) {
         fputs("To tighten the probabilities, use --aim gap or --aim worst.\n", stream);
     } else if (options->precision > 0) {
         fprintf(stream, "For tighter bounds, use --precision %s%s.\n",
                 phrase_number(options->precision / 4, 1).text,
-                options->target == AIM_MAP ? " or --aim gap" : "");
+                options->aim == AIM_MAP ? " or --aim gap" : "");
     }
 }
 
@@ -132,24 +132,24 @@ static void write_stalled(FILE *stream, const verify_result *result)
 
 static void write_stop(FILE *stream, const verify_result *result)
 {
-    const verify_options *options = &result->options;
+    const analysis_options *options = &result->options;
     switch (result->found.stopped) {
     case STOP_PRECISION:
         write_aim_met(stream, result);
         break;
     case STOP_WORK:
         fprintf(stream, "Stopped at the limit on work. For tighter bounds, use --work %s%s.\n",
-                raised(options->work).text, options->seconds > 0 ? "" : " or --time SECONDS");
+                raised(options->work).text, options->time > 0 ? "" : " or --time SECONDS");
         break;
     case STOP_TIME:
         fprintf(stream, "Stopped at the limit on time. For tighter bounds, use --time %s.\n",
-                raised(options->seconds).text);
+                raised(options->time).text);
         break;
     case STOP_MEMORY:
         fprintf(stream,
                 "Stopped for lack of memory, with a limit of %zuM. For tighter bounds, raise\n"
                 "--memory, or take a part of the starts with --initial.\n",
-                options->bytes >> 20);
+                options->memory >> 20);
         break;
     case STOP_CELLS:
         fputs("Stopped at the limit on cells. For tighter bounds, raise --max-cells.\n", stream);
@@ -177,7 +177,7 @@ void summary_write_text(FILE *stream, const verify_result *result)
     const refine_result *found = &result->found;
     const cell_tally *tally = &found->tally;
     const bool exact = tally->mean.lo == tally->mean.hi && tally->worst.lo == tally->worst.hi;
-    const bool proved = found->judged == VERDICT_SAFE && result->options.target == AIM_VERDICT;
+    const bool proved = found->judged == VERDICT_SAFE && result->options.aim == AIM_VERDICT;
     if (found->stopped != STOP_PRECISION || !(exact || proved)) {
         fputc('\n', stream);
         write_stop(stream, result);

@@ -134,9 +134,9 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
     }
     page_print(stream, "</div>\n");
     write_table(stream, result);
-    const refine_options plan = verify_plan(&result->options.verify);
-    TRY(page_record(stream, loops, result->count,
-                    &(page_provenance){&plan, SMALTO_VERSION, json, result->seconds}, error));
+    TRY(page_record(
+        stream, loops, result->count,
+        &(page_provenance){&result->options.verify, SMALTO_VERSION, json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }

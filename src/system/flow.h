@@ -54,8 +54,8 @@ typedef struct {
     size_t symbols;  /* In use, in these slots or elsewhere. They keep their meaning. */
     size_t step;     /* The period starts at the time step * period. */
     bool long_lived; /* Hand back errors as fresh symbols, a few for each variable and control. */
-    const stop_token *limit; /* May be NULL. */
-    uint64_t most_work;      /* 0 for no limit. */
+    const stop_token *stop; /* May be NULL. */
+    uint64_t most_work;     /* 0 for no limit. */
 } flow_start;
 
 typedef enum {

@@ -60,16 +60,14 @@ static bool make_workspaces(runner *self)
     return made;
 }
 
-runner *runner_new(const model *loop, const stop_token *limit)
+runner *runner_new(const model *loop, const stop_token *stop)
 {
     runner *self = malloc(sizeof *self);
     if (self == NULL) {
         return NULL;
     }
-    *self = (runner){.loop = loop,
-                     .limit = limit,
-                     .move_size = 1 + loop->control_count,
-                     .action = RUN_NO_ACTION};
+    *self = (runner){
+        .loop = loop, .stop = stop, .move_size = 1 + loop->control_count, .action = RUN_NO_ACTION};
     if (!make_arrays(self) || !make_workspaces(self) || !run_noise_prepare(self)) {
         runner_free(self);
         return NULL;
@@ -274,7 +272,7 @@ static run_end run_to_end(runner *self, const double *start, size_t horizon)
         return RUN_NO_MEMORY;
     }
     for (size_t step = 0; end == RUN_GOING && step < horizon; step++) {
-        if (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && stop_is_due(self->limit)) {
+        if (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && stop_is_due(self->stop)) {
             return RUN_CANCELLED;
         }
         end = take_step(self, step);

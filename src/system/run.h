@@ -130,8 +130,8 @@ smalto_status run_trace_error(const run_trace *trace, smalto_error *error);
 /* One thread's means of running one model, which must outlive it. */
 typedef struct runner runner;
 
-/* NULL if memory ran out. `limit` may be NULL. */
-runner *runner_new(const model *loop, const stop_token *limit);
+/* NULL if memory ran out. `stop` may be NULL. */
+runner *runner_new(const model *loop, const stop_token *stop);
 void runner_free(runner *self);
 
 /* Whether later runs integrate an ODE in much finer steps, for up to 128 times the work. A run that

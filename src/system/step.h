@@ -8,29 +8,12 @@
 
 #include "base/arena.h"
 #include "base/stop_token.h"
+#include "markov/fork.h"
 #include "system/model.h"
 
 /* A set of runs at some stage of a step. State sets, their forms and forks live in the stepper's
  * arena, which the caller rewinds. */
 typedef struct state_set state_set;
-
-typedef enum {
-    /* Ends, without branches. */
-    FORK_FAILED,  /* Every run has failed. */
-    FORK_SAFE,    /* Every run has ended safely. */
-    FORK_UNKNOWN, /* Nothing can be said: the set is too wide, or time or memory ran out. */
-    FORK_LANDED,  /* The step is over, and the runs go on from state_set_forms. */
-    /* Our uncertainty: each run takes a branch whose guards hold for it. */
-    FORK_CASES,
-    FORK_ACTIONS, /* The same for the controller's choice; a branch's label is its action. */
-    /* The model's own choice: the worst branch counts. */
-    FORK_WORST,
-    /* A free controller's choice: the best branch counts. The labels are actions. */
-    FORK_BEST,
-    /* Chance. */
-    FORK_RANDOM, /* Each branch has a `probability`: see expect_intervals. */
-    FORK_FAULTS  /* Branch 0 is no fault, and the others have `rates`: see expect_rates. */
-} fork_kind;
 
 typedef struct {
     state_set *next;
@@ -86,7 +69,7 @@ typedef struct {
     /* Unless 0, worst-case noise always takes its lowest (-1) or highest (1) value, which proves
      * only lower bounds. */
     int lean;
-    const stop_token *limit;
+    const stop_token *stop;
     /* May be NULL. Runs that would need more than STEP_SHARE quarters of its `most` are unknown. */
     quota *room;
 } step_options;

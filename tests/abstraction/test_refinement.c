@@ -60,10 +60,8 @@ TEST(refinement, each_aim_is_met_by_each_method)
 {
     model *loop = load_walker("p=0.1");
     for (size_t i = 0; i < 12; i++) {
-        const refine_options options = {
-            .only = ways[i % 3],
-            .settings = {.target = (aim)(i / 3), .precision = 1e-4, .threads = 1},
-            .work = 3000000000};
+        const analysis_options options = {
+            .method = ways[i % 3], .aim = (aim)(i / 3), .precision = 1e-4, .threads = 1, .work = 3};
         refine_result result;
         REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
         const cell_tally *tally = &result.tally;
@@ -89,26 +87,23 @@ TEST(refinement, each_limit_is_named_and_leaves_sound_bounds)
     const stop_token past = {.deadline = clock_now()};
     const stop_token cancelled = {.cancelled = always};
     const struct {
-        refine_options options;
+        analysis_options options;
         stop_reason reason;
     } limits[] = {
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .work = 1}, STOP_WORK},
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .cells = 7}, STOP_CELLS},
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .bytes = 1},
-         STOP_MEMORY},
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1, .limit = &past}},
-         STOP_TIME},
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1, .limit = &cancelled}},
-         STOP_INTERRUPT},
-        {{.settings = {.target = AIM_GAP, .precision = 0.0, .threads = 1}, .only = &unroll_method},
-         STOP_STALLED},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .work = 1e-9}, STOP_WORK},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .max_cells = 7}, STOP_CELLS},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .cell_bytes = 1}, STOP_MEMORY},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .stop = &past}, STOP_TIME},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .stop = &cancelled}, STOP_INTERRUPT},
+        {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .method = &unroll_method}, STOP_STALLED},
     };
     for (size_t i = 0; i < 6; i++) {
         refine_result result;
         REQUIRE(refine_run(&result, loop, &limits[i].options, NULL) == SMALTO_OK);
         CHECK(result.stopped == limits[i].reason, "%s instead of %s",
               stop_reason_name(result.stopped), stop_reason_name(limits[i].reason));
-        CHECK(limits[i].options.cells == 0 || result.map.count <= 7, "%zu cells", result.map.count);
+        CHECK(limits[i].options.max_cells == 0 || result.map.count <= 7, "%zu cells",
+              result.map.count);
         check_result(&result, 0.1);
         refine_result_free(&result);
     }
@@ -124,9 +119,11 @@ TEST(refinement, a_rebound_geometry_holds_for_the_new_rates)
         loops[k] = load_walker(settings[k]);
     }
     for (size_t i = 0; i < 6; i++) {
-        const refine_options options = {
-            .only = ways[i % 3],
-            .settings = {.target = AIM_GAP, .precision = 1e-3, .threads = 1, .rates_vary = i < 3}};
+        const analysis_options options = {.method = ways[i % 3],
+                                          .aim = AIM_GAP,
+                                          .precision = 1e-3,
+                                          .threads = 1,
+                                          .rates_vary = i < 3};
         refinement *session = NULL;
         REQUIRE(refine_open(&session, loops[0], &options, NULL) == SMALTO_OK);
         for (size_t k = 0; k < 8; k++) {
@@ -156,9 +153,11 @@ TEST(refinement, a_rate_of_zero_proves_nothing_after_rebinding)
     model *faulty = NULL;
     REQUIRE(model_load(&calm, "models/cartpole_tight.json", &never, NULL) == SMALTO_OK);
     REQUIRE(model_load(&faulty, "models/cartpole_tight.json", NULL, NULL) == SMALTO_OK);
-    const refine_options options = {
-        .only = &unroll_method,
-        .settings = {.target = AIM_VERDICT, .precision = 0.0, .threads = 1, .rates_vary = true}};
+    const analysis_options options = {.method = &unroll_method,
+                                      .aim = AIM_VERDICT,
+                                      .precision = 0.0,
+                                      .threads = 1,
+                                      .rates_vary = true};
     refinement *session = NULL;
     REQUIRE(refine_open(&session, calm, &options, NULL) == SMALTO_OK);
     refine_continue(session, 0);
@@ -180,10 +179,8 @@ TEST(refinement, a_test_with_two_ways_of_going_on_converges)
                                " \"fail\": \"y + 0.25 * sign(y - 0.1) <= -0.05\"}";
     model *loop = NULL;
     REQUIRE(model_load_text(&loop, text, NULL, NULL, NULL) == SMALTO_OK);
-    const refine_options options = {
-        .only = &unroll_method,
-        .settings = {.target = AIM_GAP, .precision = 1e-6, .threads = 1},
-        .work = 100000000};
+    const analysis_options options = {
+        .method = &unroll_method, .aim = AIM_GAP, .precision = 1e-6, .threads = 1, .work = 0.1};
     refine_result result;
     REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.stopped == STOP_PRECISION && holds(result.tally.mean, 0.55), "[%g, %g]",
@@ -198,10 +195,8 @@ TEST(refinement, a_verdict_does_not_get_stuck_on_a_border)
     const model_overrides rare = {.set = (const char *const[]){"p=0.03"}, .set_count = 1};
     model *loop = NULL;
     REQUIRE(model_load(&loop, "models/cartpole_marginal.json", &rare, NULL) == SMALTO_OK);
-    const refine_options options = {
-        .only = &unroll_method,
-        .settings = {.target = AIM_VERDICT, .precision = 0.0, .threads = 1},
-        .work = 200000000};
+    const analysis_options options = {
+        .method = &unroll_method, .aim = AIM_VERDICT, .precision = 0.0, .threads = 1, .work = 0.2};
     refine_result result;
     REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.judged == VERDICT_SAFE, "stuck at %g", result.tally.worst.hi);

@@ -11,14 +11,14 @@ typedef struct {
     explanation found;
 } explained;
 
-static void explain_text(explained *done, const char *text, verify_options options)
+static void explain_text(explained *done, const char *text, analysis_options options)
 {
     smalto_error error = {0};
     *done = (explained){0};
     CHECK(model_load_text(&done->loop, text, NULL, NULL, &error) == SMALTO_OK, "%s", error.message);
     REQUIRE(done->loop != NULL);
     options.threads = 1;
-    const refine_options plan = verify_plan(&options);
+    const analysis_options plan = verify_resolve(&options);
     REQUIRE(refine_run(&done->result, done->loop, &plan, NULL) == SMALTO_OK);
     const explain_request request = {.options = &plan, .seconds = 100};
     CHECK(explain_run(&done->found, done->loop, &done->result, &request, &error) == SMALTO_OK, "%s",
@@ -42,7 +42,7 @@ static const char climber[] =
 TEST(explain, the_parts_meet_their_closed_forms)
 {
     explained done;
-    explain_text(&done, climber, (verify_options){.use = METHOD_UNROLL});
+    explain_text(&done, climber, (analysis_options){.method = &unroll_method});
     const explanation *found = &done.found;
     REQUIRE(found->horizons.count == 4);
     for (size_t k = 0; k < 4; k++) {
@@ -75,7 +75,7 @@ TEST(explain, a_goal_may_make_a_shorter_horizon_riskier)
     explain_text(&done,
                  "{\"initial\": {\"x\": [0, 0.5]}, \"next\": {\"x\": \"x + 1\"},"
                  " \"reach\": \"x > 1.7\", \"horizon\": 3}",
-                 (verify_options){0});
+                 (analysis_options){0});
     CHECK(done.result.tally.worst.hi == 0 && done.found.horizons.points[1].worst.hi == 1 &&
               done.found.horizons.points[2].worst.hi == 0,
           "the goal takes two steps");
@@ -85,7 +85,7 @@ TEST(explain, a_goal_may_make_a_shorter_horizon_riskier)
 TEST(explain, a_border_inside_a_cell_is_named_as_the_cause_of_its_gap)
 {
     explained done;
-    explain_text(&done, climber, (verify_options){.use = METHOD_UNROLL, .cells = 2});
+    explain_text(&done, climber, (analysis_options){.method = &unroll_method, .max_cells = 2});
     const cell_tally *tally = &done.result.tally;
     CHECK(fabs(done.found.gap.total - (tally->mean.hi - tally->mean.lo)) < 1e-9 &&
               done.found.gap.causes[CAUSE_VARIATION] > 0.9,
@@ -99,7 +99,7 @@ TEST(explain, a_tie_is_named_as_the_cause_of_its_gap)
     explain_text(&done,
                  "{\"initial\": {\"x\": [0, 1], \"y\": 0}, \"horizon\": 1,"
                  " \"next\": {\"x\": \"x\", \"y\": \"sin(pi)\"}, \"fail\": \"y > 0\"}",
-                 (verify_options){.work = 0.02});
+                 (analysis_options){.work = 0.02});
     CHECK(done.found.gap.total > 0.99 && done.found.gap.classes[0].volume > 0.99 &&
               done.found.gap.causes[CAUSE_OPEN] > 0.9,
           "gap %g, open %g", done.found.gap.total, done.found.gap.causes[CAUSE_OPEN]);
@@ -115,7 +115,7 @@ static bool always(void *context)
 TEST(explain, an_interrupt_skips_everything)
 {
     explained done;
-    explain_text(&done, climber, (verify_options){.limit = &(const stop_token){0, always, NULL}});
+    explain_text(&done, climber, (analysis_options){.stop = &(const stop_token){0, always, NULL}});
     CHECK(done.found.interrupted && done.found.horizons.count == 0 &&
               done.found.overall.runs == 0 && done.found.actions.count == 0,
           "work went on");

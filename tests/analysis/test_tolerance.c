@@ -99,9 +99,10 @@ static void check_walker(const analysis *done, double width)
 
 TEST(tolerance, a_rate_meets_its_closed_form_under_each_method)
 {
-    for (method_choice use = METHOD_AUTO; use <= METHOD_UNROLL; use++) {
+    for (size_t row = 0; row <= method_count(); row++) {
+        const method *use = row < method_count() ? method_at(row) : NULL;
         analysis done = analyse_model(load(walker), "p=0:1",
-                                      (tolerance_options){.values = 6, .verify.use = use});
+                                      (tolerance_options){.values = 6, .verify.method = use});
         check_walker(&done, 0.002);
         CHECK(done.finding->unsafe_at - done.finding->safe_up_to <= 0.001 &&
                   done.finding->stopped == STOP_PRECISION,
@@ -195,9 +196,9 @@ TEST(tolerance, every_stop_leaves_sound_results)
 {
     for (size_t patience = 1; patience < 3000; patience *= 3) {
         size_t polls = patience;
-        const stop_token limit = {0, cancels_after, &polls};
+        const stop_token stop = {0, cancels_after, &polls};
         analysis done = analyse_model(load(walker), "p=0:1",
-                                      (tolerance_options){.values = 5, .verify.limit = &limit});
+                                      (tolerance_options){.values = 5, .verify.stop = &stop});
         check_walker(&done, 1);
         CHECK(patience > 100 || done.finding->stopped == STOP_INTERRUPT, "it was not interrupted");
         finish(&done);
@@ -214,11 +215,11 @@ TEST(tolerance, a_reused_geometry_agrees_with_fresh_runs)
 {
     model *loop = NULL;
     REQUIRE(model_load(&loop, "models/cartpole_tight.json", NULL, NULL) == SMALTO_OK);
-    const verify_options brief = {.target = AIM_WORST, .work = 0.02, .threads = 1};
+    const analysis_options brief = {.aim = AIM_WORST, .work = 0.02, .threads = 1};
     const char *const settings[] = {"p=0", "p=0.09", "p=1", "p=0.2"};
-    refine_options plan = verify_plan(&brief);
-    refine_options reusing = plan;
-    reusing.settings.rates_vary = true;
+    analysis_options plan = verify_resolve(&brief);
+    analysis_options reusing = plan;
+    reusing.rates_vary = true;
     model *loops[COUNT_OF(settings)] = {NULL};
     refinement *geometry = NULL;
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
@@ -229,7 +230,7 @@ TEST(tolerance, a_reused_geometry_agrees_with_fresh_runs)
         } else {
             refine_rebind(geometry, loops[i]);
         }
-        refine_continue(geometry, plan.work);
+        refine_continue(geometry, options_work(&plan));
         refine_result reused;
         refine_result fresh;
         REQUIRE(refine_read(&reused, geometry, false, NULL) == SMALTO_OK);
@@ -266,13 +267,13 @@ TEST(tolerance, a_reused_geometry_stays_tight_at_a_lower_rate)
     REQUIRE(model_load(&loop, "models/cartpole_marginal.json", NULL, NULL) == SMALTO_OK);
     const model_overrides overrides = {.set = lower, .set_count = 1};
     REQUIRE(model_reload(&rarer, loop, &overrides, NULL) == SMALTO_OK);
-    const verify_options brief =
-        verify_resolve(&(verify_options){.target = AIM_WORST, .work = 0.15, .threads = 1});
-    refine_options plan = verify_plan(&brief);
-    plan.settings.rates_vary = true;
+    const analysis_options brief =
+        verify_resolve(&(analysis_options){.aim = AIM_WORST, .work = 0.15, .threads = 1});
+    analysis_options plan = verify_resolve(&brief);
+    plan.rates_vary = true;
     refinement *geometry = NULL;
     REQUIRE(refine_open(&geometry, loop, &plan, NULL) == SMALTO_OK);
-    refine_continue(geometry, plan.work);
+    refine_continue(geometry, options_work(&plan));
     const double before = mean_gap(geometry);
     refine_rebind(geometry, rarer);
     const double after = mean_gap(geometry);

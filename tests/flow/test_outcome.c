@@ -89,10 +89,10 @@ static bool always(void *context)
 
 TEST(flow, stops_when_asked)
 {
-    const stop_token limit = {.cancelled = always};
+    const stop_token stop = {.cancelled = always};
     ode system;
     ode_open(&system, &(ode_text){{"y", "-x"}, "5000", NULL, {{1, 1}}});
-    system.start.limit = &limit;
+    system.start.stop = &stop;
     CHECK(ode_run(&system, 1) == FLOW_INTERRUPTED && system.work < 300000, "work of %g",
           (double)system.work);
     ode_close(&system);

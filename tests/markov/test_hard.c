@@ -191,7 +191,7 @@ TEST(hard, a_cancelled_run_keeps_sound_bounds)
 {
     mdp process = ruin(4096, (interval){0.5, 0.5});
     const solve_settings cancelled = {
-        .precision = 1e-6, .threads = 1, .limit = &(stop_token){.cancelled = always}};
+        .precision = 1e-6, .threads = 1, .stop = &(stop_token){.cancelled = always}};
     const uint64_t steps[] = {SOLVE_UNBOUNDED, 1000000000000, 10000000};
     for (size_t i = 0; i < 3; i++) {
         const solve_result result = solve(&process, steps[i], true, true, &cancelled);

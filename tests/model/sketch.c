@@ -115,8 +115,8 @@ run_end sketch_run(run_trace *trace, const model *loop, unsigned seed)
 
 interval sketch_bounds(const model *loop)
 {
-    const verify_options options = {
-        .target = AIM_GAP, .has_precision = true, .precision = 1e-9, .work = 0.05, .threads = 1};
+    const analysis_options options = {
+        .aim = AIM_GAP, .has_precision = true, .precision = 1e-9, .work = 0.05, .threads = 1};
     verify_result result;
     REQUIRE(verify_run(&result, loop, &options, NULL) == SMALTO_OK);
     const interval worst = result.found.tally.worst;

@@ -10,7 +10,7 @@ enum {
 
 void rig_open(rig *self, const char *source, const model_overrides *overrides, int threads)
 {
-    *self = (rig){.settings = {.target = AIM_GAP, .threads = threads},
+    *self = (rig){.options = {.aim = AIM_GAP, .threads = threads},
                   .budget = {.cells = SIZE_MAX, .bytes = SIZE_MAX}};
     char text[1024] = "";
     REQUIRE(strlen(source) < sizeof text);
@@ -22,7 +22,7 @@ void rig_open(rig *self, const char *source, const model_overrides *overrides, i
                                      ? model_load_text(&self->loop, text, NULL, overrides, &error)
                                      : model_load(&self->loop, text, overrides, &error);
     REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
-    REQUIRE(partition_method.create(&self->handle, self->loop, &self->settings, NULL) == SMALTO_OK);
+    REQUIRE(partition_method.create(&self->handle, self->loop, &self->options, NULL) == SMALTO_OK);
     partition_method.state(self->handle, &self->state);
 }
 

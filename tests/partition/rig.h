@@ -7,7 +7,7 @@
 
 typedef struct {
     model *loop;
-    method_settings settings;
+    analysis_options options;
     round_budget budget; /* Its `work` is set for each round. */
     void *handle;
     method_state state;

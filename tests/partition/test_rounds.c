@@ -113,12 +113,12 @@ TEST(partition, an_interrupt_at_any_poll_leaves_sound_cells_and_a_graph_of_them)
     for (int first = 0; first < 120; first += 3) {
         rig test;
         int polls = first;
-        const stop_token limit = {.cancelled = counts_down, .context = &polls};
+        const stop_token stop = {.cancelled = counts_down, .context = &polls};
         rig_open(&test,
                  "{'initial': {'x': [0, 1], 'v': [0, 1]}, 'next': {'x': 'x + v', 'v': 'v'},"
                  "'fail': 'x > 2', 'horizon': 3}",
                  NULL, 1);
-        test.settings.limit = &limit;
+        test.options.stop = &stop;
         CHECK(rig_run(&test, 1e9, 0.0) == ROUND_EXPIRED, "it went on");
         rig_check(&test, drift_truth);
         step_graph graph = {0};
@@ -157,7 +157,7 @@ TEST(partition, runs_stay_in_the_invariant_set_of_an_endless_model)
 {
     rig test;
     rig_open(&test, "models/thermostat.json", NULL, 1);
-    test.settings.target = AIM_VERDICT;
+    test.options.aim = AIM_VERDICT;
     rig_run(&test, 1e9, 0.0);
     REQUIRE(test.state.tally.worst.hi == 0.0);
     cell_map map = {.sides = test.loop->variable_count};

@@ -31,7 +31,7 @@ void check_pitfall(const char *text, double truth, double gap)
 {
     model *loop = pitfall_load(text, NULL);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        const refine_options options = trial_options(way, WORK);
+        const analysis_options options = trial_options(way, WORK);
         refine_result result = trial_run(loop, options);
         interval common = interval_meet(result.tally.worst, result.tally.mean);
         for (size_t i = 0; i < result.map.count; i++) {
@@ -42,7 +42,7 @@ void check_pitfall(const char *text, double truth, double gap)
         const interval mean = result.tally.mean;
         CHECK(interval_contains(common, truth) &&
                   result.judged != (truth > 0.0 ? VERDICT_SAFE : VERDICT_UNSAFE) &&
-                  (options.only != NULL || mean.hi - mean.lo <= gap),
+                  (options.method != NULL || mean.hi - mean.lo <= gap),
               "%s gives [%.17g, %.17g] and the mean [%g, %g], not %g: %s", trial_way_name(way),
               common.lo, common.hi, mean.lo, mean.hi, truth, text);
         refine_result_free(&result);
@@ -78,12 +78,12 @@ void check_pitfall_cells(const char *text, double (*truth)(const double *start),
 {
     model *loop = pitfall_load(text, NULL);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        const refine_options options = trial_options(way, (uint64_t)4 * WORK);
+        const analysis_options options = trial_options(way, (uint64_t)4 * WORK);
         refine_result result = trial_run(loop, options);
         const size_t wrong = pitfall_wrong_starts(&result.map, truth);
         const interval mean = result.tally.mean;
         CHECK(wrong == 0 && result.tally.worst.lo <= truth(result.worst_state) &&
-                  (options.only != NULL || mean.hi - mean.lo <= gap),
+                  (options.method != NULL || mean.hi - mean.lo <= gap),
               "%s gives %zu wrong bounds, the mean [%g, %g] and at least %g at %g: %s",
               trial_way_name(way), wrong, mean.lo, mean.hi, result.tally.worst.lo,
               result.worst_state[0], text);

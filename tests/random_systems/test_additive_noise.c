@@ -41,8 +41,8 @@ static void check_case(const known_case *known, const model_overrides *overrides
 {
     model *loop = trial_load_text(known->text, overrides);
     for (uint64_t work = WORK / 64; work <= WORK; work *= 8) {
-        refine_options options = trial_options(PARTITION, work);
-        options.settings.precision = 0.0;
+        analysis_options options = trial_options(PARTITION, work);
+        options.precision = 0.0;
         refine_result result = trial_run(loop, options);
         check_map(known, loop, &result.map);
         const double gap = result.tally.mean.hi - result.tally.mean.lo;

@@ -22,15 +22,15 @@ static void run_to_each_stop(refine_result *results, trial *self, size_t way)
 {
     int polls_left = (int)test_below(&self->random, 60);
     const stop_token interrupt = {.cancelled = count_down, .context = &polls_left};
-    refine_options few = trial_options(way, 1000000);
+    analysis_options few = trial_options(way, 1000000);
     const size_t limit = test_below(&self->random, 3);
-    few.cells = limit == 0 ? 1 + test_below(&self->random, 40) : 0;
-    few.bytes = limit == 1 ? 1000U << test_below(&self->random, 12) : 0;
-    few.settings.limit = limit == 2 ? &interrupt : NULL;
-    refine_options brief = trial_options(way, 1000U << test_below(&self->random, 11));
-    brief.settings.target = (aim)test_below(&self->random, AIM_VERDICT + 1);
-    refine_options full = trial_options(way, 5000000);
-    full.settings.precision = 0.002;
+    few.max_cells = limit == 0 ? 1 + test_below(&self->random, 40) : 0;
+    few.cell_bytes = limit == 1 ? 1000U << test_below(&self->random, 12) : 0;
+    few.stop = limit == 2 ? &interrupt : NULL;
+    analysis_options brief = trial_options(way, 1000U << test_below(&self->random, 11));
+    brief.aim = (aim)test_below(&self->random, AIM_VERDICT + 1);
+    analysis_options full = trial_options(way, 5000000);
+    full.precision = 0.002;
     results[0] = trial_run(self->loop, few);
     results[1] = trial_run(self->loop, brief);
     results[2] = trial_run(self->loop, full);
@@ -168,11 +168,11 @@ TEST(random_systems, the_bounds_at_one_start_meet_at_the_reference)
         const demand truth = open_one_start(&self, seed);
         /* Most go to the unroller, which needs the least work for a point. */
         const size_t way = seed % 10 < TRIAL_WAYS ? seed % 10 : 1;
-        refine_options options = trial_options(way, 30000000);
-        options.settings.precision = 1e-4;
+        analysis_options options = trial_options(way, 30000000);
+        options.precision = 1e-4;
         refine_result result = trial_run(self.loop, options);
         const interval mean = result.tally.mean;
-        const bool close = mean.hi - mean.lo <= options.settings.precision;
+        const bool close = mean.hi - mean.lo <= options.precision;
         runs[way]++;
         loose[way] += !close;
         trial_close(&self, CHECK(mean.lo <= truth.lower_at_most + EXAMINE_SUM_ERROR &&

@@ -22,11 +22,11 @@ static void check_case(const known_case *known, const method *excused)
     model *loop = trial_load_text(known->text, NULL);
     const interval range = {loop->variables[0].low.hi, loop->variables[0].high.lo};
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        refine_options options = trial_options(way, WORK);
-        options.settings.precision = fmax(0.5 * known->gap, 1e-15);
+        analysis_options options = trial_options(way, WORK);
+        options.precision = fmax(0.5 * known->gap, 1e-15);
         refine_result result = trial_run(loop, options);
         const interval mean = result.tally.mean;
-        CHECK(mean.hi - mean.lo <= known->gap || (excused != NULL && options.only == excused),
+        CHECK(mean.hi - mean.lo <= known->gap || (excused != NULL && options.method == excused),
               "%s leaves the mean in [%g, %g]: %s", trial_way_name(way), mean.lo, mean.hi,
               known->text);
         bool passed = true;
@@ -233,8 +233,8 @@ TEST(random_systems, zero_stays_zero_and_nothing_else_becomes_it)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         model *loop = trial_load_text(cases[i].text, NULL);
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
-            refine_options options = trial_options(way, WORK / 3);
-            options.settings.target = AIM_VERDICT;
+            analysis_options options = trial_options(way, WORK / 3);
+            options.aim = AIM_VERDICT;
             refine_result result = trial_run(loop, options);
             const cell_tally *tally = &result.tally;
             CHECK(cases[i].safe ? tally->worst.hi == 0.0 && tally->mean.hi == 0.0 &&
@@ -252,10 +252,10 @@ TEST(random_systems, a_tiny_rate_over_a_million_steps_contains_the_closed_form)
     model *loop = trial_load_text(WALK("[2.25, 2.75]", "1000000", "1e-9"), NULL);
     const double truth = -expm1(1e6 * log1p(-1e-9));
     for (size_t way = 1; way < TRIAL_WAYS; way++) {
-        refine_options options = trial_options(way, 0);
+        analysis_options options = trial_options(way, 0);
         /* Unrolling alone cannot finish, so the run with both methods tests the partition. */
-        const bool finishes = options.only != &unroll_method;
-        options.work = finishes ? 100ULL * WORK : WORK;
+        const bool finishes = options.method != &unroll_method;
+        options.work = (finishes ? 1e-7 : 1e-9) * WORK;
         refine_result result = trial_run(loop, options);
         const interval mean = result.tally.mean;
         CHECK(mean.lo <= truth && truth <= mean.hi && (!finishes || mean.hi - mean.lo < 1e-8),

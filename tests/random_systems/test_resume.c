@@ -15,7 +15,7 @@ enum {
 
 static refinement *open_session(const model *loop, size_t way)
 {
-    const refine_options options = trial_options(way, 0);
+    const analysis_options options = trial_options(way, 0);
     refinement *session = NULL;
     REQUIRE(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
     return session;

@@ -128,8 +128,8 @@ static interval worst_from_zero(const char *noise)
     model *loop = NULL;
     const model_overrides overrides = {.initial = start, .initial_count = 1};
     REQUIRE(model_reload(&loop, whole, &overrides, NULL) == SMALTO_OK);
-    refine_options options = trial_options(TRIAL_WAYS - 1, 20000000);
-    options.settings.precision = 0.0;
+    analysis_options options = trial_options(TRIAL_WAYS - 1, 20000000);
+    options.precision = 0.0;
     refine_result result = trial_run(loop, options);
     const interval worst = result.tally.worst;
     refine_result_free(&result);

@@ -9,12 +9,12 @@ TEST(random_systems, starved_steps_leave_sound_bounds_on_any_threads)
         trial_open(&test, seed);
         refine_result results[TRIAL_WAYS];
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
-            refine_options options =
+            analysis_options options =
                 trial_options(way, (uint64_t)3000 << test_below(&test.random, 12));
-            options.bytes = (size_t)(exp2(test_uniform(&test.random, 11, 19)));
-            options.scratch = test_below(&test.random, 8000);
+            options.cell_bytes = (size_t)(exp2(test_uniform(&test.random, 11, 19)));
+            options.scratch_bytes = test_below(&test.random, 8000);
             results[way] = trial_run(test.loop, options);
-            options.settings.threads = 3;
+            options.threads = 3;
             refine_result again = trial_run(test.loop, options);
             CHECK(again.work == results[way].work &&
                       again.tally.mean.lo == results[way].tally.mean.lo &&

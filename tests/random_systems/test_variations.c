@@ -27,15 +27,14 @@ TEST(random_systems, the_number_of_threads_changes_nothing)
     for (uint64_t seed = first; seed < end; seed++) {
         trial self;
         trial_open(&self, seed);
-        refine_options options = trial_options(seed % TRIAL_WAYS, 5000000);
-        options.settings.target = (aim)test_below(&self.random, AIM_VERDICT + 1);
+        analysis_options options = trial_options(seed % TRIAL_WAYS, 5000000);
+        options.aim = (aim)test_below(&self.random, AIM_VERDICT + 1);
         refine_result alone = trial_run(self.loop, options);
         bool passed = true;
-        for (options.settings.threads = 2; options.settings.threads <= 3;
-             options.settings.threads++) {
+        for (options.threads = 2; options.threads <= 3; options.threads++) {
             refine_result shared = trial_run(self.loop, options);
             passed &= CHECK(same_result(&alone, &shared), "seed %" PRIu64 ", %s, %d threads", seed,
-                            trial_way_name(seed % TRIAL_WAYS), options.settings.threads);
+                            trial_way_name(seed % TRIAL_WAYS), options.threads);
             refine_result_free(&shared);
         }
         refine_result_free(&alone);
@@ -101,8 +100,8 @@ TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
         change_rates(&self, &full);
         model_free(self.loop);
         trial_load(&self);
-        refine_options options = trial_options(seed % TRIAL_WAYS, 0);
-        options.settings.rates_vary = true;
+        analysis_options options = trial_options(seed % TRIAL_WAYS, 0);
+        options.rates_vary = true;
         refinement *session = NULL;
         REQUIRE(refine_open(&session, self.loop, &options, NULL) == SMALTO_OK);
         bool passed = true;

@@ -4,12 +4,13 @@
 #include "analysis/verify.h"
 #include "random_systems/examine.h"
 
-static verify_options any_options(trial *self)
+static analysis_options any_options(trial *self)
 {
-    return (verify_options){.use = (method_choice)test_below(&self->random, METHOD_UNROLL + 1),
-                            .target = (aim)test_below(&self->random, AIM_VERDICT + 1),
-                            .work = 0.0005 * (double)(1U << test_below(&self->random, 6)),
-                            .threads = 1};
+    const size_t row = test_below(&self->random, method_count() + 1);
+    return (analysis_options){.method = row < method_count() ? method_at(row) : NULL,
+                              .aim = (aim)test_below(&self->random, AIM_VERDICT + 1),
+                              .work = 0.0005 * (double)(1U << test_below(&self->random, 6)),
+                              .threads = 1};
 }
 
 TEST(random_systems, verify_raises_no_false_alarm)
@@ -22,7 +23,7 @@ TEST(random_systems, verify_raises_no_false_alarm)
         /* Other tests have the first seeds. */
         (seed % 4 == 3 ? trial_open_wide : trial_open)(&self, seed + 1000000);
         self.seed = seed;
-        const verify_options options = any_options(&self);
+        const analysis_options options = any_options(&self);
         verify_result result;
         smalto_error error = {0};
         const smalto_status status = verify_run(&result, self.loop, &options, &error);

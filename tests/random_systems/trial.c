@@ -16,15 +16,17 @@ const char *trial_way_name(size_t way)
     return names[way];
 }
 
-refine_options trial_options(size_t way, uint64_t work)
+analysis_options trial_options(size_t way, uint64_t work)
 {
     const method *const methods[TRIAL_WAYS] = {&partition_method, &unroll_method, NULL};
-    return (refine_options){.only = methods[way],
-                            .settings = {.target = AIM_GAP, .precision = 1e-6, .threads = 1},
-                            .work = work};
+    return (analysis_options){.method = methods[way],
+                              .aim = AIM_GAP,
+                              .precision = 1e-6,
+                              .threads = 1,
+                              .work = 1e-9 * (double)work};
 }
 
-refine_result trial_run(const model *loop, refine_options options)
+refine_result trial_run(const model *loop, analysis_options options)
 {
     refine_result result;
     smalto_error error = {0};

@@ -13,8 +13,8 @@ enum {
 const char *trial_way_name(size_t way);
 
 /* Options that narrow the mean gap on one thread for `work`, and have no other limit. */
-refine_options trial_options(size_t way, uint64_t work);
-refine_result trial_run(const model *loop, refine_options options);
+analysis_options trial_options(size_t way, uint64_t work);
+refine_result trial_run(const model *loop, analysis_options options);
 
 /* What all the cells that hold `state` say together; lo > hi if they contradict each other, and
  * the whole line if there is none. */

@@ -164,7 +164,7 @@ static void check_avoidable(const plant *rules, const shield_result *result, tes
 static void analyse(shield_result *result, const model *loop, double work, int threads)
 {
     const shield_options options = {
-        .verify = {.target = AIM_GAP, .then_map = true, .work = work, .threads = threads},
+        .verify = {.aim = AIM_GAP, .then_map = true, .work = work, .threads = threads},
         .path = "shield.json"};
     smalto_error error = {0};
     REQUIRE(CHECK(shield_run(result, loop, &options, &error) == SMALTO_OK, "%s", error.message));
@@ -332,8 +332,8 @@ TEST(shield_analysis, an_early_interrupt_leaves_bounds_and_no_shield)
 {
     model *loop = sketch_load(plants[0].members, NULL);
     shield_stage stage = SHIELD_BEFORE;
-    const stop_token limit = {.cancelled = in_second_stage, .context = &stage};
-    const shield_options options = {{.threads = 1, .limit = &limit}, "shield.json", &stage};
+    const stop_token stop = {.cancelled = in_second_stage, .context = &stage};
+    const shield_options options = {{.threads = 1, .stop = &stop}, "shield.json", &stage};
     shield_result result;
     REQUIRE(shield_run(&result, loop, &options, NULL) == SMALTO_OK);
     CU_ASSERT(result.before.found.judged == VERDICT_UNSAFE && result.shielded == NULL &&

@@ -96,9 +96,10 @@ TEST(shield_loop, both_methods_contain_the_enumerated_risk)
         const size_t round = trial / COUNT_OF(loops);
         write_shield(&random, trial % COUNT_OF(loops), round == 2 ? 150 : 6, round == 1);
         model *loop = sketch_load(loops[trial % COUNT_OF(loops)].members, NULL);
-        for (method_choice use = METHOD_PARTITION; use <= METHOD_UNROLL; use++) {
-            const verify_options options = {
-                .use = use, .target = AIM_GAP, .work = 0.06, .threads = 1};
+        for (size_t row = 0; row < method_count(); row++) {
+            const method *use = method_at(row);
+            const analysis_options options = {
+                .method = use, .aim = AIM_GAP, .work = 0.06, .threads = 1};
             verify_result result;
             REQUIRE(verify_run(&result, loop, &options, NULL) == SMALTO_OK);
             check_cells(loop, &result.found.map, &random);
@@ -123,13 +124,15 @@ TEST(shield_loop, it_acts_on_the_true_state_before_the_actuators_faults)
         NULL);
     const double truth = 1 - 0.75 * 0.75;
     CU_ASSERT_DOUBLE_EQUAL(sketch_risk(loop, &(double){0}), truth, 1e-15);
-    for (method_choice use = METHOD_PARTITION; use <= METHOD_UNROLL; use++) {
+    for (size_t row = 0; row < method_count(); row++) {
+        const method *use = method_at(row);
         verify_result result;
-        const verify_options options = {.use = use, .target = AIM_GAP, .work = 0.05, .threads = 1};
+        const analysis_options options = {
+            .method = use, .aim = AIM_GAP, .work = 0.05, .threads = 1};
         REQUIRE(verify_run(&result, loop, &options, NULL) == SMALTO_OK);
         const interval worst = result.found.tally.worst;
         CHECK(interval_contains(worst, truth) &&
-                  (use == METHOD_PARTITION || worst.hi - worst.lo < 1e-9),
+                  (use == &partition_method || worst.hi - worst.lo < 1e-9),
               "%g to %g", worst.lo, worst.hi);
         CU_ASSERT(result.failure.found && result.failure.confirmed &&
                   result.failure.trace.rows[2].override == 0 &&

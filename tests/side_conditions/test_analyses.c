@@ -110,7 +110,7 @@ TEST(side_shield, no_first_action_is_proved_by_values_of_too_few_steps)
         "{" PITFALL_ARGMAX("1") "'initial': {'n': 0}, 'integers': ['n'], 'horizon': 30,"
                                 " 'next': {'n': 'n > 0 ? n + 1 : 1 - u'}, 'fail': 'n > 20'}",
         NULL);
-    const refine_options options = trial_options(0, 20000000);
+    const analysis_options options = trial_options(0, 20000000);
     for (int hurried = 0; hurried < 2; hurried++) {
         const stop_token grace = {.cancelled = hurried ? always : NULL};
         best_result best;

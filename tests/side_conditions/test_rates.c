@@ -9,9 +9,9 @@
 static refine_result rebound(const model *first, const model *second, size_t way, bool rates_vary,
                              uint64_t work, uint64_t more_work)
 {
-    refine_options options = trial_options(way, 0);
-    options.settings.rates_vary = rates_vary;
-    options.settings.precision = 1e-3;
+    analysis_options options = trial_options(way, 0);
+    options.rates_vary = rates_vary;
+    options.precision = 1e-3;
     refinement *session = NULL;
     REQUIRE(refine_open(&session, first, &options, NULL) == SMALTO_OK);
     refine_continue(session, work);
@@ -129,8 +129,8 @@ TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
 {
     model *first = pitfall_load(JOLTED("0.125"), NULL);
     model *second = pitfall_load(JOLTED("0.5"), NULL);
-    const method_settings settings = {.target = AIM_GAP, .threads = 1};
-    improve_terms terms = {.loop = first, .settings = &settings, .most_effort = MOST_EFFORT};
+    const analysis_options settings = {.aim = AIM_GAP, .threads = 1};
+    improve_terms terms = {.loop = first, .options = &settings, .most_effort = MOST_EFFORT};
     improver thread = {0};
     REQUIRE(walker_init(&thread.walking, first, NULL, 0));
     unroll_cell cells[2] = {improve_first_cell()};
@@ -170,8 +170,8 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
 {
     model *first = pitfall_load(EVEN("0.5"), NULL);
     model *second = pitfall_load(EVEN("0.25"), NULL);
-    const method_settings settings = {.target = AIM_GAP, .threads = 1, .rates_vary = true};
-    improve_terms terms = {.loop = first, .settings = &settings, .most_kept = SIZE_MAX};
+    const analysis_options settings = {.aim = AIM_GAP, .threads = 1, .rates_vary = true};
+    improve_terms terms = {.loop = first, .options = &settings, .most_kept = SIZE_MAX};
     improver thread = {0};
     REQUIRE(walker_init(&thread.walking, first, NULL, 0));
     unroll_cell cells[2] = {improve_first_cell()};
@@ -180,7 +180,7 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
         cells->plan = PLAN_WALK;
         improve_cell(cells, &thread, &terms, &(interval){0.4, 0.5});
     }
-    terms = (improve_terms){.loop = second, .settings = &settings, .epoch = 1};
+    terms = (improve_terms){.loop = second, .options = &settings, .epoch = 1};
     for (int i = 0; i <= 20; i++) {
         const double x = 0.4 + i / 200.0;
         unroll_cell part = *cells;

@@ -58,7 +58,7 @@ static step_window next_window(const game_solver *solver, bool hurried)
 }
 
 static bool visit_windows(partition *best, game_solver *solver, const values_visitor *visit,
-                          uint64_t work, const stop_token *limit)
+                          uint64_t work, const stop_token *stop)
 {
     const size_t count = solver->rules->state_count;
     for (bool hurried = false; solver->steps < solver->horizon;) {
@@ -80,7 +80,7 @@ static bool visit_windows(partition *best, game_solver *solver, const values_vis
         }
         while (solver->horizon - solver->steps > steps.first && !solver->settled && !hurried) {
             game_solver_sweep(solver);
-            hurried = solver->work > work || stop_is_due(limit);
+            hurried = solver->work > work || stop_is_due(stop);
         }
         if (solver->settled) {
             solver->steps = solver->horizon - steps.first;
@@ -90,13 +90,13 @@ static bool visit_windows(partition *best, game_solver *solver, const values_vis
 }
 
 bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
-                         const stop_token *limit)
+                         const stop_token *stop)
 {
     partition_reset_values(best);
     game_solver solver;
-    const bool done = game_solver_create(&solver, &best->rules, best->loop->horizon, 0,
-                                         best->settings->threads) &&
-                      visit_windows(best, &solver, visit, work, limit);
+    const bool done =
+        game_solver_create(&solver, &best->rules, best->loop->horizon, 0, best->options->threads) &&
+        visit_windows(best, &solver, visit, work, stop);
     best->work += solver.work;
     game_solver_free(&solver);
     return done;

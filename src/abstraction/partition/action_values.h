@@ -36,6 +36,6 @@ typedef struct {
  * Once the stop token expires or the solver has done `work`, the values so far stand for all
  * earlier steps. False if memory ran out. */
 bool action_values_visit(partition *best, const values_visitor *visit, uint64_t work,
-                         const stop_token *limit);
+                         const stop_token *stop);
 
 #endif

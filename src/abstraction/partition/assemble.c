@@ -185,7 +185,7 @@ bool partition_assemble(partition *self, link_entry *entries)
     }
     game rules = {0};
     if (order.failed || !game_create(&rules, order.count, 2 * self->loop->fault_count) ||
-        !write_blocks(&rules, &order, self->settings->threads)) {
+        !write_blocks(&rules, &order, self->options->threads)) {
         game_free(&rules);
         free(order.node_of);
         return false;

@@ -35,7 +35,7 @@ static double weight_of(partition *self, node_id leaf, double worst_lower)
 {
     const interval bounds = self->space.cells[leaf].bounds;
     const double gap = bounds.hi - bounds.lo;
-    const aim target = self->settings->target;
+    const aim target = self->options->aim;
     const bool undecided = verdict_of(self->loop, bounds) == VERDICT_UNDECIDED;
     /* No split can remove what is left by rounding. */
     if (gap <= 1e-12 * bounds.hi || (!undecided && (target == AIM_MAP || target == AIM_VERDICT))) {
@@ -134,7 +134,7 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
     bool failed = false;
     bool expired = false;
     uint64_t work = 0;
-#pragma omp parallel num_threads(self->settings->threads) if (some > 4 * (size_t)PATHS_AT_ONCE)    \
+#pragma omp parallel num_threads(self->options->threads) if (some > 4 * (size_t)PATHS_AT_ONCE)    \
     reduction(|| : failed, expired) reduction(+ : work)
     {
         invariant_check_rounding();
@@ -142,7 +142,7 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
         failed = follower == NULL;
 #pragma omp for schedule(dynamic)
         for (size_t from = 0; from < some; from += PATHS_AT_ONCE) {
-            expired = expired || stop_is_due(self->settings->limit);
+            expired = expired || stop_is_due(self->options->stop);
             for (size_t k = from; k < from + PATHS_AT_ONCE && k < some && !failed && !expired;
                  k++) {
                 const size_t i = first + k * stride;
@@ -150,7 +150,7 @@ static round_end follow_some(blame *found, partition *self, const origin_list *o
                 const uint64_t spent =
                     tracer_follow(follower, start.leaf, start.action, (self->passes << 40U) + i);
                 work += spent;
-                expired = spent > LONG_PATH_WORK && stop_is_due(self->settings->limit);
+                expired = spent > LONG_PATH_WORK && stop_is_due(self->options->stop);
             }
         }
         tracer_free(follower);

@@ -83,7 +83,7 @@ static bool takes_a_step(const partition *self, node_id leaf, uint32_t depth)
 static void charge(linker *link)
 {
     partition *self = link->self;
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         const uint64_t stepping = planner_take_work(self->workers[i].planner);
         link->step_work += stepping;
         link->work += self->workers[i].drafter.work;
@@ -99,7 +99,7 @@ size_t partition_link_bytes(const partition *self)
     }
     size_t bytes =
         self->link->entry_count * sizeof(link_entry) + self->link->queue_count * sizeof(node_id);
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         bytes += self->workers[i].drafter.bytes;
     }
     return bytes;
@@ -124,7 +124,7 @@ static void share_budget(linker *link, size_t count)
     partition *self = link->self;
     const size_t held = peak_bytes(link);
     succeeded(link, held <= partition_most_bytes(link->budget));
-    quota_set(&self->room, budget_scratch(link->budget, held), self->settings->threads);
+    quota_set(&self->room, budget_scratch(link->budget, held), self->options->threads);
     const uint64_t most = 1 + work_left(link) / larger(count, 1);
     link->limits = (plan_limits){0, smaller(link->plan_work, most), most, self->room.most / 4};
 }
@@ -168,21 +168,21 @@ static void prepare_leaves(linker *link, size_t from, size_t to, bool testing)
     uint64_t units = 0;
     uint64_t leaf_work = 0;
     uint64_t leaf_bytes = 0;
-#pragma omp parallel num_threads(self->settings->threads) if (self->work > SHARED_WORK) \
+#pragma omp parallel num_threads(self->options->threads) if (self->work > SHARED_WORK) \
     reduction(|| : failed, expired) reduction(+ : units) reduction(max : leaf_work, leaf_bytes)
     {
         invariant_check_rounding();
 #pragma omp for schedule(dynamic) nowait
         for (size_t first = from; first < to; first += batch) {
             partition_worker *worker = &self->workers[omp_get_thread_num()];
-            expired = expired || stop_is_due(self->settings->limit);
+            expired = expired || stop_is_due(self->options->stop);
             for (size_t i = first; i < first + batch && i < to && !expired && !failed; i++) {
                 if (!testing) {
                     const leaf_cost cost = prepare_leaf(link, worker, link->queue[i], &failed);
                     units += cost.units;
                     leaf_work = larger(leaf_work, cost.work);
                     leaf_bytes = larger(leaf_bytes, cost.bytes);
-                    expired = cost.work > SHORT_WORK && stop_is_due(self->settings->limit);
+                    expired = cost.work > SHORT_WORK && stop_is_due(self->options->stop);
                 } else if (!self->space.cells[link->queue[i]].tested) {
                     planner_test(worker->planner, link->queue[i]);
                 }
@@ -239,7 +239,7 @@ static bool may_explore(linker *link)
         bytes > link->budget->bytes / 2 || self->space.mode_count > affordable_modes(link)) {
         return false;
     }
-    if (stop_is_due(self->settings->limit)) {
+    if (stop_is_due(self->options->stop)) {
         link->end = ROUND_EXPIRED;
     }
     share_budget(link, 1);
@@ -350,7 +350,7 @@ static void search(linker *link)
             link->work += 40 + 2 * entry->draft[0];
             reach_successors(link, entry->draft + 1, entry->depth + 1);
         }
-        if (i % 4096 == 4095 && stop_is_due(self->settings->limit)) {
+        if (i % 4096 == 4095 && stop_is_due(self->options->stop)) {
             link->end = ROUND_EXPIRED;
         }
     }
@@ -459,7 +459,7 @@ round_end partition_link(partition *self, const round_budget *budget, uint64_t p
 void partition_drop_link(partition *self)
 {
     if (self->link != NULL) {
-        for (int i = 0; i < self->settings->threads; i++) {
+        for (int i = 0; i < self->options->threads; i++) {
             drafter_clear(&self->workers[i].drafter);
         }
         free(self->link->entries);

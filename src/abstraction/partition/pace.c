@@ -35,7 +35,7 @@ static double growth_within(const pass_costs *costs, uint64_t left)
 /* The growth that should meet the aim, if its measure goes on falling as a power of the units. */
 static double growth_for_aim(partition *self)
 {
-    const aim target = self->settings->target;
+    const aim target = self->options->aim;
     if (target != AIM_GAP && target != AIM_MAP) {
         return INFINITY;
     }
@@ -47,7 +47,7 @@ static double growth_for_aim(partition *self)
         log(costs->last_distance / distance) / log(costs->units / costs->last_units);
     costs->last_distance = distance;
     costs->last_units = costs->units;
-    const double excess = distance / self->settings->precision;
+    const double excess = distance / self->options->precision;
     if (!(power > 0.0 && excess > 1.0)) {
         return INFINITY;
     }

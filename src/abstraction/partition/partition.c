@@ -18,7 +18,7 @@ enum {
 
 static void free_planners(partition *self)
 {
-    for (int i = 0; self->workers != NULL && i < self->settings->threads; i++) {
+    for (int i = 0; self->workers != NULL && i < self->options->threads; i++) {
         planner_free(self->workers[i].planner);
         self->workers[i].planner = NULL;
     }
@@ -26,10 +26,10 @@ static void free_planners(partition *self)
 
 static bool make_planners(partition *self)
 {
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         planner **slot = &self->workers[i].planner;
         if (*slot == NULL) {
-            *slot = planner_new(&self->space, &self->stepping, self->settings->rates_vary);
+            *slot = planner_new(&self->space, &self->stepping, self->options->rates_vary);
         }
         if (*slot == NULL) {
             return false;
@@ -57,7 +57,7 @@ static void destroy(void *handle)
 
 static bool hire_workers(partition *self)
 {
-    const size_t count = (size_t)self->settings->threads;
+    const size_t count = (size_t)self->options->threads;
     self->workers = aligned_alloc(_Alignof(partition_worker), count * sizeof(partition_worker));
     for (size_t i = 0; self->workers != NULL && i < count; i++) {
         self->workers[i] = (partition_worker){.drafter = {.space = &self->space}};
@@ -66,7 +66,7 @@ static bool hire_workers(partition *self)
 }
 
 smalto_status partition_create(partition **created, const model *loop,
-                               const method_settings *settings, bool free_action,
+                               const analysis_options *options, bool free_action,
                                smalto_error *error)
 {
     *created = NULL;
@@ -75,9 +75,9 @@ smalto_status partition_create(partition **created, const model *loop,
         return FAIL_MEMORY(error);
     }
     self->loop = loop;
-    self->settings = settings;
+    self->options = options;
     self->stepping =
-        (step_options){.free_action = free_action, .limit = settings->limit, .room = &self->room};
+        (step_options){.free_action = free_action, .stop = options->stop, .room = &self->room};
     self->room = QUOTA_UNLIMITED;
     self->box = calloc(loop->variable_count + 1, sizeof(interval));
     if (self->box == NULL || !tree_create(&self->space, loop) || !hire_workers(self)) {
@@ -89,11 +89,11 @@ smalto_status partition_create(partition **created, const model *loop,
     return SMALTO_OK;
 }
 
-static smalto_status create(void **handle, const model *loop, const method_settings *settings,
+static smalto_status create(void **handle, const model *loop, const analysis_options *options,
                             smalto_error *error)
 {
     partition *self = NULL;
-    const smalto_status status = partition_create(&self, loop, settings, false, error);
+    const smalto_status status = partition_create(&self, loop, options, false, error);
     *handle = self;
     return status;
 }
@@ -195,13 +195,13 @@ static round_end refine(void *handle, const round_budget *budget)
         rest.overdraft =
             budget_most_work(budget, spent) - smaller(rest.left, budget_most_work(budget, spent));
         const size_t held = partition_bytes(self) + game_solver_bytes(&self->solver);
-        quota_set(&self->room, budget_scratch(budget, held), self->settings->threads);
+        quota_set(&self->room, budget_scratch(budget, held), self->options->threads);
         end = advance(self, &rest, pause);
         /* New bounds may meet the aim, so they end a round that could not hold another pass. */
         const double pass = self->stage == STAGE_SOLVED ? 2.0 * pass_work(&self->costs) : 0.0;
         going = end == ROUND_DONE && (double)self->work + pass < (double)pause;
     }
-    for (int i = 0; i < self->settings->threads && self->workers[i].planner != NULL; i++) {
+    for (int i = 0; i < self->options->threads && self->workers[i].planner != NULL; i++) {
         planner_release(self->workers[i].planner);
     }
     if (self->stage != STAGE_SOLVED && self->space.node_count != nodes) {

@@ -48,7 +48,7 @@ static inline double pass_work(const pass_costs *costs)
 
 typedef struct {
     const model *loop;
-    const method_settings *settings;
+    const analysis_options *options;
     step_options stepping;
     quota room;                /* The planners' scratch memory. */
     partition_worker *workers; /* One for each thread. A rebind leaves them no planners. */
@@ -73,7 +73,7 @@ typedef struct {
 
 /* As partition_method.create. With `free_action`, the controller is replaced by the best one. */
 smalto_status partition_create(partition **created, const model *loop,
-                               const method_settings *settings, bool free_action,
+                               const analysis_options *options, bool free_action,
                                smalto_error *error);
 
 static inline double cell_units(const tree_cell *cell)

@@ -339,7 +339,7 @@ uint64_t tracer_follow(tracer *self, node_id start, uint32_t action, uint64_t se
     self->random = seed;
     self->random = draw_bits(self);
     self->work = 50;
-    const aim target = self->owner->settings->target;
+    const aim target = self->owner->options->aim;
     self->side =
         draw(self) < (target == AIM_GAP || target == AIM_MAP ? UPPER_FOR_MEANS : UPPER_FOR_WORST);
     walk(self, start);

@@ -38,7 +38,7 @@ struct planner {
     plan_limits limits;
     uint64_t last_work; /* At this `work`, the rest of the plan is unknown. */
     uint64_t next_poll;
-    const stop_token *limit;
+    const stop_token *stop;
     uint32_t action;
     unsigned ends; /* MAY bits. */
     plan_outcome outcome;
@@ -87,7 +87,7 @@ planner *planner_new(tree *space, const step_options *options, bool rates_vary)
     const model *loop = space->loop;
     self->space = space;
     self->rates_vary = rates_vary;
-    self->limit = options->limit;
+    self->stop = options->stop;
     self->before_glide = noise_before_glide(loop, rates_vary);
     self->plain = !options->free_action && step_choice_is_plain(loop);
     self->ghostly = loop->timed && can_skip_moves(loop);
@@ -385,7 +385,7 @@ static plan_node compile(planner *self, state_set *runs, ancestry above)
     stepper_admit(self->runner, size);
     if (self->work > self->next_poll) {
         self->next_poll = self->work + POLL_WORK;
-        self->last_work = stop_is_due(self->limit) ? 0 : self->last_work;
+        self->last_work = stop_is_due(self->stop) ? 0 : self->last_work;
     }
     if (self->outcome != PLAN_MADE || self->too_large || self->work > self->last_work ||
         above.nesting++ > MOST_NESTING) {

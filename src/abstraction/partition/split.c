@@ -162,7 +162,7 @@ round_end partition_split(partition *self, const blame *found, double units,
         const uint64_t spent = node_work * (self->space.node_count - nodes);
         if (spent > poll) {
             poll = spent + POLL_WORK;
-            if (spent > budget_most_work(budget, 0) / 2 || stop_is_due(self->settings->limit)) {
+            if (spent > budget_most_work(budget, 0) / 2 || stop_is_due(self->options->stop)) {
                 break;
             }
         }

@@ -38,7 +38,7 @@ static bool start(partition *self)
     const size_t sweeps = ENDLESS_SWEEPS * (self->passes < 32 ? self->passes + 1 : 32);
     return game_solver_create(&self->solver, &self->rules,
                               self->loop->endless ? sweeps : self->loop->horizon,
-                              count_sketches(self), self->settings->threads);
+                              count_sketches(self), self->options->threads);
 }
 
 static void note_peak(partition *self)
@@ -60,7 +60,7 @@ static round_end solve_forever(partition *self, const round_budget *budget, uint
     game_solver *solver = &self->solver;
     const size_t held = partition_bytes(self) + game_solver_bytes(solver);
     const size_t most = partition_most_bytes(budget);
-    const forever_limits limits = {self->settings->limit, budget_most_work(budget, spent),
+    const forever_limits limits = {self->options->stop, budget_most_work(budget, spent),
                                    most > held ? most - held : 0};
     const uint64_t before = solver->work;
     const forever_end end = game_solve_forever(solver, &limits, &self->costs.forever_bytes);
@@ -89,7 +89,7 @@ round_end partition_solve(partition *self, const round_budget *budget, uint64_t 
             return ROUND_DONE;
         }
         if (self->work >= poll) {
-            if (stop_is_due(self->settings->limit)) {
+            if (stop_is_due(self->options->stop)) {
                 return ROUND_EXPIRED;
             }
             poll = self->work + POLL_WORK;

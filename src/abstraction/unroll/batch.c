@@ -46,7 +46,7 @@ batch_counts batch_take_counts(unrolling *self)
 {
     batch_counts counts = self->elsewhere;
     self->elsewhere = (batch_counts){0};
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         improver *thread = &self->threads[i];
         counts.work += walker_take_work(&thread->walking);
         if (thread->walking.system != NULL) {
@@ -77,7 +77,7 @@ static uint64_t gather(unrolling *self)
 static void improve_jobs(unrolling *self, size_t first, size_t end)
 {
     const size_t sides = self->tree.loop->variable_count;
-    const bool expired = stop_is_due(self->settings->limit);
+    const bool expired = stop_is_due(self->options->stop);
     for (size_t i = first; i < end; i++) {
         self->jobs[i].skipped = expired;
         if (!expired) {
@@ -90,8 +90,8 @@ static void improve_jobs(unrolling *self, size_t first, size_t end)
 void batch_run(unrolling *self, size_t first, size_t end)
 {
     const size_t grain = 1 + (size_t)(GRAIN / self->job_cost);
-    quota_set(&self->room, self->terms.scratch, self->settings->threads);
-#pragma omp parallel num_threads(end - first > grain ? self->settings->threads : 1)
+    quota_set(&self->room, self->terms.scratch, self->options->threads);
+#pragma omp parallel num_threads(end - first > grain ? self->options->threads : 1)
     {
         invariant_check_rounding();
 #pragma omp for schedule(dynamic) nowait
@@ -143,7 +143,7 @@ static void merge_jobs(unrolling *self, size_t first, size_t end)
 bool batch_improve(unrolling *self, const round_budget *budget, uint64_t begun)
 {
     const bool reserved = cell_tree_reserve(&self->tree, self->job_count);
-    const worker_pool *pool = self->settings->pool;
+    const worker_pool *pool = self->options->pool;
     uint64_t work = 0;
     size_t done = 0;
     while (reserved && done < self->job_count &&
@@ -167,8 +167,8 @@ void batch_rebind(unrolling *self)
 {
     const size_t sides = self->tree.loop->variable_count;
     const size_t count = self->job_count;
-    const bool expired = stop_is_due(self->settings->limit);
-#pragma omp parallel num_threads(self->settings->threads) if (count > 64)
+    const bool expired = stop_is_due(self->options->stop);
+#pragma omp parallel num_threads(self->options->threads) if (count > 64)
     {
         invariant_check_rounding();
 #pragma omp for schedule(dynamic, 64) nowait

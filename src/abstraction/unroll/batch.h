@@ -23,7 +23,7 @@ typedef struct {
 } batch_counts;
 
 typedef struct {
-    const method_settings *settings;
+    const analysis_options *options;
     improve_terms terms;
     cell_tree tree;
     improver *threads;

@@ -186,7 +186,7 @@ static interval fault_bounds(residual_builder *builder, size_t index, const surv
     return expect_rates(builder->values, builder->rates, found->count);
 }
 
-static interval fork_bounds(residual_builder *builder, size_t index, survey *found)
+static interval node_bounds(residual_builder *builder, size_t index, survey *found)
 {
     const fork_kind kind = builder->nodes[index].kind;
     if (kind == FORK_CASES || kind == FORK_ACTIONS) {
@@ -217,7 +217,7 @@ void builder_close(residual_builder *builder, size_t index, const constraints *r
         builder_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
         return;
     }
-    const interval bounds = fork_bounds(builder, index, &found);
+    const interval bounds = node_bounds(builder, index, &found);
     residual_node *node = &builder->nodes[index];
     const bool uncertain = node->kind == FORK_CASES || node->kind == FORK_ACTIONS;
     const double loss = weight * (bounds.hi - bounds.lo - found.mean_gap);

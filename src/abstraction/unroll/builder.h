@@ -8,9 +8,6 @@
 
 #define NO_ACTION UINT16_MAX
 
-/* The bounds of a branch that no run takes. They are neutral in a hull. */
-#define NO_RUNS ((interval){1.0, 0.0})
-
 enum {
     MARK_CUT = 1,   /* A leaf that was not explored. */
     MARK_RATED = 2, /* The bounds depend on the faults' rates. */
@@ -65,11 +62,6 @@ typedef struct {
 static inline bool bounds_are_final(interval bounds)
 {
     return bounds.hi - bounds.lo <= 1e-12 * bounds.hi;
-}
-
-static inline bool bounds_have_runs(interval bounds)
-{
-    return bounds.lo <= bounds.hi;
 }
 
 /* Empties the draft and adds its root. False if memory ran out. */

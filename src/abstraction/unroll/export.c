@@ -8,7 +8,7 @@ enum {
 typedef struct {
     step_graph *graph;
     const cell_tree *tree;
-    const stop_token *limit;
+    const stop_token *stop;
     stepper *system;
     constraints region;
     size_t cells_done;
@@ -73,7 +73,7 @@ static graph_id node_for_landing(exporter *self, state_set *runs, size_t depth, 
     if (step_lookahead(self->system, runs, left, 0.0, &safe_moves).hi == 0.0) {
         return GRAPH_SAFE;
     }
-    const bool stops = self->graph->full || self->graph->exhausted || stop_is_due(self->limit);
+    const bool stops = self->graph->full || self->graph->exhausted || stop_is_due(self->stop);
     const graph_id step = stops ? GRAPH_UNKNOWN : node_for(self, runs, depth + 1, safe_moves);
     if (step == NO_NODE || step == GRAPH_SAFE) {
         return step;
@@ -127,14 +127,14 @@ static bool add_cell(void *context, tree_place place, const interval *box)
     return !self->graph->full && !self->graph->exhausted;
 }
 
-uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const stop_token *limit,
+uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const stop_token *stop,
                           const round_budget *budget)
 {
-    exporter self = {.graph = graph, .tree = tree, .limit = limit, .most_work = budget->work};
+    exporter self = {.graph = graph, .tree = tree, .stop = stop, .most_work = budget->work};
     quota room = QUOTA_UNLIMITED;
     room.most = budget->scratch;
     self.system =
-        stepper_new(tree->loop, &(step_options){.long_lived = true, .limit = limit, .room = &room});
+        stepper_new(tree->loop, &(step_options){.long_lived = true, .stop = stop, .room = &room});
     if (self.system == NULL) {
         graph->exhausted = true;
         return 0;

@@ -38,13 +38,13 @@ double improve_priority(const improve_terms *terms, const unroll_cell *cell)
     const double share = double_from_bits((uint64_t)(1023 - cell->depth) << 52U);
     /* Among equal upper bounds, larger cells go first. */
     const double size = 64.0 / (64.0 + (double)cell->depth * (double)cell->depth);
-    switch (terms->settings->target) {
+    switch (terms->options->aim) {
     case AIM_GAP:
         return share * (bounds.hi - bounds.lo);
     case AIM_MAP:
         return verdict_of(terms->loop, bounds) == VERDICT_UNDECIDED ? share : 0.0;
     case AIM_WORST:
-        return bounds.hi - terms->worst_lower > terms->settings->precision
+        return bounds.hi - terms->worst_lower > terms->options->precision
                    ? size * (bounds.hi - terms->worst_lower)
                    : 0.0;
     default:
@@ -69,7 +69,7 @@ double improve_most_steps(const improve_terms *terms, const unroll_cell *cell)
 static double shortfall(const improve_terms *terms, interval bounds)
 {
     const double threshold = terms->loop->threshold.lo;
-    switch (terms->settings->target) {
+    switch (terms->options->aim) {
     case AIM_GAP:
         return bounds.hi - bounds.lo;
     case AIM_WORST:
@@ -82,15 +82,15 @@ static double shortfall(const improve_terms *terms, interval bounds)
 /* A gap that the aim would not notice in this cell. */
 static double negligible_gap(const improve_terms *terms, interval bounds)
 {
-    const aim target = terms->settings->target;
-    const double scale = target == AIM_GAP || target == AIM_WORST ? terms->settings->precision
+    const aim target = terms->options->aim;
+    const double scale = target == AIM_GAP || target == AIM_WORST ? terms->options->precision
                                                                   : terms->loop->threshold.lo;
     return greater(lesser(scale, 4.0 * shortfall(terms, bounds)), 0.0);
 }
 
 static bool seeks_worst(const improve_terms *terms)
 {
-    return terms->settings->target == AIM_WORST || terms->settings->target == AIM_VERDICT;
+    return terms->options->aim == AIM_WORST || terms->options->aim == AIM_VERDICT;
 }
 
 /* As a share of the initial side; 0 if it cannot be halved. */
@@ -202,7 +202,7 @@ static void set_residual(unroll_cell *cell, improver *self, residual_tree *shape
 static void keep_residual(unroll_cell *cell, improver *self, const improve_terms *terms,
                           const residual_builder *builder, const symbol_map *symbols)
 {
-    const bool has_use = terms->settings->rates_vary || !bounds_are_final(cell->bounds);
+    const bool has_use = terms->options->rates_vary || !bounds_are_final(cell->bounds);
     if ((builder->nodes->marks & (MARK_RATED | MARK_OPEN)) == 0 &&
         bounds_have_runs(builder->nodes->bounds)) {
         cell->bounds = builder->nodes->bounds;
@@ -232,7 +232,7 @@ static bool restrict_residual(improver *self, const improve_terms *terms, const 
                       builder_bytes(&self->walking.builder) + cell->shape->bytes);
     }
     self->guide.loop = terms->loop;
-    self->guide.rates_vary = terms->settings->rates_vary;
+    self->guide.rates_vary = terms->options->rates_vary;
     return cell->shape != NULL &&
            residual_restrict(&self->guide, &self->walking.region, cell->shape, box, terms->epoch);
 }
@@ -253,7 +253,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
     walking->beside = builder_bytes(&self->guide);
-    walking->builder.rates_vary = terms->settings->rates_vary;
+    walking->builder.rates_vary = terms->options->rates_vary;
     const uint64_t before = walker_take_work(walking);
     const bool done = walk_cell(walking, &request);
     const uint64_t work = walker_take_work(walking);

@@ -9,7 +9,7 @@
 /* What holds for all the cells of a batch. */
 typedef struct {
     const model *loop;
-    const method_settings *settings;
+    const analysis_options *options;
     double worst_lower;
     unsigned most_effort; /* What the round can afford. */
     uint64_t most_work;   /* Of one job; 0 for no limit. */

@@ -37,7 +37,7 @@ static void unroll_destroy(void *state)
     if (self == NULL) {
         return;
     }
-    for (int i = 0; self->threads != NULL && i < self->settings->threads; i++) {
+    for (int i = 0; self->threads != NULL && i < self->options->threads; i++) {
         walker_free(&self->threads[i].walking);
         builder_free(&self->threads[i].guide);
     }
@@ -48,24 +48,24 @@ static void unroll_destroy(void *state)
     free(self);
 }
 
-static smalto_status unroll_create(void **state, const model *loop, const method_settings *settings,
+static smalto_status unroll_create(void **state, const model *loop, const analysis_options *options,
                                    smalto_error *error)
 {
     unrolling *self = calloc(1, sizeof *self);
     if (self == NULL) {
         return FAIL_MEMORY(error);
     }
-    self->settings = settings;
-    self->terms = (improve_terms){.loop = loop, .settings = settings};
+    self->options = options;
+    self->terms = (improve_terms){.loop = loop, .options = options};
     self->job_cost = 1e6;
     self->room = QUOTA_UNLIMITED;
-    self->threads = calloc((size_t)settings->threads, sizeof *self->threads);
+    self->threads = calloc((size_t)options->threads, sizeof *self->threads);
     self->jobs = calloc(MOST_JOBS, sizeof *self->jobs);
     self->boxes = calloc(MOST_JOBS * loop->variable_count, sizeof *self->boxes);
     bool made = self->threads != NULL && self->jobs != NULL && self->boxes != NULL &&
                 cell_tree_init(&self->tree, loop, improve_first_cell());
-    for (int i = 0; made && i < settings->threads; i++) {
-        made = walker_init(&self->threads[i].walking, loop, settings->limit, &self->room);
+    for (int i = 0; made && i < options->threads; i++) {
+        made = walker_init(&self->threads[i].walking, loop, options->stop, &self->room);
     }
     if (!made) {
         unroll_destroy(self);
@@ -113,7 +113,7 @@ static double least_priority(unrolling *self, uint64_t work)
     const double wanted =
         greater(lesser((double)candidates / 3.0, (double)work / self->job_cost), LEAST_JOBS);
     /* After a change of aim, a few large cells can hold nearly all of the gap. */
-    const double enough = self->settings->target == AIM_GAP ? 0.7 * total : INFINITY;
+    const double enough = self->options->aim == AIM_GAP ? 0.7 * total : INFINITY;
     size_t bin = BIN_COUNT;
     double gain = 0.0;
     for (size_t found = 0; bin > 0 && (double)found < wanted && found < candidates &&
@@ -138,7 +138,7 @@ static bool run_queue(pass *sweep)
         const double lower = greater(job->cells[0].bounds.lo, job->cells[1].bounds.lo);
         self->terms.worst_lower = greater(self->terms.worst_lower, lower);
     }
-    if (stop_is_due(self->settings->limit)) {
+    if (stop_is_due(self->options->stop)) {
         sweep->end = ROUND_EXPIRED;
     }
     return sweep->end != ROUND_EXPIRED && self->work < sweep->work_end;
@@ -201,7 +201,7 @@ static bool is_waiting(unrolling *self)
 /* The other method's rounds need the memory. */
 static void release_threads(unrolling *self)
 {
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         improver_release(&self->threads[i]);
     }
 }
@@ -212,7 +212,7 @@ static round_end unroll_refine(void *state, const round_budget *budget)
     self->terms.worst_lower = greater(self->tally.worst.lo, budget->worst_lower);
     pass sweep = {
         .self = self, .budget = budget, .begun = self->work, .work_end = self->work + budget->work};
-    const bool seeks_verdict = self->settings->target == AIM_VERDICT;
+    const bool seeks_verdict = self->options->aim == AIM_VERDICT;
     do {
         self->terms.most_effort = affordable_effort(self, budget->work);
         sweep.least = least_priority(self, sweep.work_end - self->work);
@@ -296,7 +296,7 @@ static void unroll_rebind(void *state, const model *loop)
     self->tree.loop = self->terms.loop = loop;
     self->terms.epoch++;
     self->terms.most_kept = 0;
-    for (int i = 0; i < self->settings->threads; i++) {
+    for (int i = 0; i < self->options->threads; i++) {
         /* Without memory for a stepper its walks fail, which leaves their cells as they are. */
         walker_rebind(&self->threads[i].walking, loop, 0);
     }
@@ -309,7 +309,7 @@ static void unroll_rebind(void *state, const model *loop)
 static uint64_t unroll_graph(const void *state, step_graph *graph, const round_budget *budget)
 {
     const unrolling *self = state;
-    return export_unrolling(graph, &self->tree, self->settings->limit, budget);
+    return export_unrolling(graph, &self->tree, self->options->stop, budget);
 }
 
 static bool unroll_restore(void *state, packet *record, saved_format format)

@@ -74,14 +74,14 @@ static void send_parcel(const unrolling *self, const worker_pool *pool, size_t w
                         size_t count)
 {
     const size_t sides = self->tree.loop->variable_count;
-    const stop_token *limit = self->settings->limit;
-    const bool timed = limit != NULL && limit->deadline > 0.0;
+    const stop_token *stop = self->options->stop;
+    const bool timed = stop != NULL && stop->deadline > 0.0;
     const order_head head = {first,
                              count,
                              self->terms,
-                             self->settings->target,
-                             self->settings->precision,
-                             timed ? limit->deadline - clock_now() : INFINITY};
+                             self->options->aim,
+                             self->options->precision,
+                             timed ? stop->deadline - clock_now() : INFINITY};
     packet order = pool_message(ORDER_CELLS);
     packet_reserve(&order, order_bytes(self, first, count));
     PACKET_PUT(&order, head);
@@ -116,7 +116,7 @@ static void take_answer(unrolling *self, packet *answer)
 
 static size_t jobs_worth(const unrolling *self, double work, size_t left)
 {
-    const double jobs = ceil(work * self->settings->threads / self->job_cost);
+    const double jobs = ceil(work * self->options->threads / self->job_cost);
     return jobs < (double)left ? (size_t)jobs : left;
 }
 
@@ -172,20 +172,20 @@ static void read_jobs(unrolling *self, residual_tree **given, packet *order, siz
     }
 }
 
-void remote_serve(packet *answer, void *abstraction, method_settings *settings, stop_token *limit,
+void remote_serve(packet *answer, void *abstraction, analysis_options *options, stop_token *stop,
                   packet *order)
 {
     unrolling *self = abstraction;
     order_head asked;
     PACKET_GET(asked, order);
-    settings->target = asked.target;
-    settings->precision = asked.precision;
+    options->aim = asked.target;
+    options->precision = asked.precision;
     /* This clock may read less than the leader's overrun, and 0 or less would mean no deadline. */
-    limit->deadline =
+    stop->deadline =
         isfinite(asked.seconds_left) ? clock_now() + greater(asked.seconds_left, 0.0) : 0.0;
     self->terms = asked.terms;
     self->terms.loop = self->tree.loop;
-    self->terms.settings = settings;
+    self->terms.options = options;
     self->job_cost = LOCAL_PARCEL;
     residual_tree *given[MOST_JOBS];
     read_jobs(self, given, order, asked.count);

@@ -10,8 +10,8 @@
 bool remote_improve(unrolling *self, const worker_pool *pool, size_t first, size_t end);
 
 /* A worker's side: answers an ORDER_CELLS. `abstraction` is an unrolling of the model that is used
- * for nothing else, and `settings` and `limit` are those that it was made with. */
-void remote_serve(packet *answer, void *abstraction, method_settings *settings, stop_token *limit,
+ * for nothing else, and `options` and `stop` are those that it was made with. */
+void remote_serve(packet *answer, void *abstraction, analysis_options *options, stop_token *stop,
                   packet *order);
 
 #endif

@@ -45,16 +45,16 @@ bool walker_rebind(walker *self, const model *loop, int lean)
 {
     stepper_free(self->system);
     self->system = stepper_new(
-        loop, &(step_options){
-                  .long_lived = true, .lean = lean, .limit = self->limit, .room = self->room});
+        loop,
+        &(step_options){.long_lived = true, .lean = lean, .stop = self->stop, .room = self->room});
     self->builder.loop = loop;
     return self->system != NULL;
 }
 
-bool walker_init(walker *self, const model *loop, const stop_token *limit, quota *room)
+bool walker_init(walker *self, const model *loop, const stop_token *stop, quota *room)
 {
     *self = (walker){
-        .limit = limit, .room = room, .influence = calloc(loop->state_count, sizeof(double))};
+        .stop = stop, .room = room, .influence = calloc(loop->state_count, sizeof(double))};
     return self->influence != NULL && walker_rebind(self, loop, 0);
 }
 
@@ -95,7 +95,7 @@ static bool has_expired(walk *task)
         task->polled = self->work;
         const uint64_t most = task->request->most_work;
         const uint64_t done = self->work + self->region.work - task->begun;
-        if ((most > 0 && done > most) || stop_is_due(self->limit)) {
+        if ((most > 0 && done > most) || stop_is_due(self->stop)) {
             stepper_allow(self->system, 0);
         }
         walker_must_release(self);

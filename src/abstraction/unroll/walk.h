@@ -28,7 +28,7 @@ typedef struct {
     residual_builder builder;
     constraints region;
     symbol_map symbols;
-    const stop_token *limit;
+    const stop_token *stop;
     quota *room;
     size_t beside; /* Bytes of the quota that the walker's owner holds. */
     uint64_t work;
@@ -42,7 +42,7 @@ typedef struct {
 
 /* The stop token and the quota may be NULL. False if memory ran out; walker_free is due either way.
  */
-bool walker_init(walker *self, const model *loop, const stop_token *limit, quota *room);
+bool walker_init(walker *self, const model *loop, const stop_token *stop, quota *room);
 void walker_free(walker *self);
 /* Changes the model, as `rebind` in method.h does. False if memory ran out. */
 bool walker_rebind(walker *self, const model *loop, int lean);

@@ -54,7 +54,7 @@ static bool is_refuted(const inquiry *self)
 static bool goes_on(const inquiry *self)
 {
     return self->tools->work < self->work_end && self->dismissed < self->hits + PATIENCE &&
-           !is_refuted(self) && !stop_is_due(self->tools->limit);
+           !is_refuted(self) && !stop_is_due(self->tools->stop);
 }
 
 static void take_run(inquiry *self, uint64_t seed, bool examining)

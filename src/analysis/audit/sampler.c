@@ -45,11 +45,11 @@ static uint64_t stream(uint64_t seed, unsigned purpose)
     return run_scramble(4 * seed + purpose);
 }
 
-bool sampler_init(sampler *self, const model *loop, const stop_token *limit)
+bool sampler_init(sampler *self, const model *loop, const stop_token *stop)
 {
     *self = (sampler){.loop = loop,
-                      .limit = limit,
-                      .machine = runner_new(loop, limit),
+                      .stop = stop,
+                      .machine = runner_new(loop, stop),
                       .start = calloc(loop->state_count, sizeof(double)),
                       .state = calloc(loop->variable_count, sizeof(double)),
                       .ended = calloc(loop->state_count, sizeof(double))};
@@ -108,7 +108,7 @@ static run_end follow(sampler *self, uint64_t seed, int direction, uint64_t work
     for (self->steps = 0; end == RUN_GOING && self->steps < steps; self->steps++) {
         const size_t step = self->steps;
         if ((step > 0 && self->work + usual > work_end) ||
-            (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && stop_is_due(self->limit))) {
+            (step % STEPS_PER_POLL == STEPS_PER_POLL - 1 && stop_is_due(self->stop))) {
             return RUN_GOING;
         }
         if (direction != 0) {

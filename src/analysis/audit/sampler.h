@@ -13,15 +13,15 @@ typedef enum {
 /* One thread's equipment. */
 typedef struct {
     const model *loop;
-    const stop_token *limit;
+    const stop_token *stop;
     runner *machine;
     double *start, *state, *ended;
     size_t steps;  /* Of the latest run. */
     uint64_t work; /* In nominal nanoseconds; the caller may reset it. */
 } sampler;
 
-/* False if memory ran out; sampler_free is due either way. `limit` may be NULL. */
-bool sampler_init(sampler *self, const model *loop, const stop_token *limit);
+/* False if memory ran out; sampler_free is due either way. `stop` may be NULL. */
+bool sampler_init(sampler *self, const model *loop, const stop_token *stop);
 void sampler_free(sampler *self);
 
 /* Sets `start` to the point of the box that goes with the seed. */

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     const model *loop;
     const run_trace *trace;
-    const stop_token *limit;
+    const stop_token *stop;
     /* Steps a private copy of the model in which each noise has one value: its entry here. */
     stepper *steps;
     interval *pinned;
@@ -24,7 +24,7 @@ typedef struct {
 
 /* Where one way through the forks has got to. */
 typedef struct {
-    frame *runs;
+    state_set *runs;
     double probability; /* A lower bound. */
     size_t fault;       /* The latest to strike. */
 } way;
@@ -96,7 +96,7 @@ static bool take_action(way *at, const step_fork *fork, const run_row *row)
 /* Readies a landed way for what comes next; false if the record has no more steps. */
 static bool land(way *at, const follower *self)
 {
-    const size_t step = frame_step(at->runs);
+    const size_t step = state_set_step(at->runs);
     if (!self->loop->endless && step >= self->loop->horizon) {
         step_test_horizon(at->runs);
         return true;
@@ -113,7 +113,7 @@ static bool follow(follower *self, way at);
 static bool follow_all(follower *self, way at, const step_fork *fork, size_t step)
 {
     /* The stepper may reuse a fork's list of branches when it advances. */
-    frame **next = arena_array(stepper_arena(self->steps), fork->count, sizeof(frame *));
+    state_set **next = arena_array(stepper_arena(self->steps), fork->count, sizeof(state_set *));
     if (next == NULL || ++self->splits > MOST_SPLITS) {
         return false;
     }
@@ -135,9 +135,9 @@ static bool follow_all(follower *self, way at, const step_fork *fork, size_t ste
 /* Whether every run on this way fails. */
 static bool follow(follower *self, way at)
 {
-    while (self->work < MOST_WORK && !stop_is_due(self->limit) &&
+    while (self->work < MOST_WORK && !stop_is_due(self->stop) &&
            stepper_arena(self->steps)->held < MOST_BYTES) {
-        const size_t step = frame_step(at.runs);
+        const size_t step = state_set_step(at.runs);
         const run_row *row = &self->trace->rows[step];
         const step_fork fork = step_advance(self->steps, at.runs);
         self->work += stepper_take_work(self->steps);
@@ -173,7 +173,7 @@ static bool follow_from_start(follower *self, interval *box)
         const model_variable *variable = &loop->variables[i];
         box[i] = stand_for(self->trace->rows[0].state[i], variable->low, variable->high);
     }
-    frame *runs = step_start(self->steps, box, 0, 0);
+    state_set *runs = step_start(self->steps, box, 0, 0);
     if (runs == NULL) {
         return false;
     }
@@ -181,11 +181,11 @@ static bool follow_from_start(follower *self, interval *box)
     return follow(self, (way){runs, 1.0, 0});
 }
 
-smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *limit,
+smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *stop,
                           smalto_error *error)
 {
     arena memory = {0};
-    follower self = {.loop = loop, .trace = &run->trace, .limit = limit, .least = 1.0};
+    follower self = {.loop = loop, .trace = &run->trace, .stop = stop, .least = 1.0};
     model_noise *noises = arena_array(&memory, loop->noise_count + 1, sizeof *noises);
     interval *box = arena_array(&memory, loop->variable_count, sizeof *box);
     self.pinned = arena_array(&memory, loop->noise_count + 1, sizeof *self.pinned);
@@ -198,7 +198,7 @@ smalto_status confirm_run(counterexample *run, const model *loop, const stop_tok
                                       .count = 1,
                                       .values = &self.pinned[i]};
         }
-        self.steps = stepper_new(&copy, &(step_options){.long_lived = true, .limit = limit});
+        self.steps = stepper_new(&copy, &(step_options){.long_lived = true, .stop = stop});
     }
     const bool ready = self.steps != NULL;
     run->confirmed = ready && follow_from_start(&self, box);

@@ -250,7 +250,7 @@ static bool went_as_saved(const script *draws, const run_trace *trace, const jso
 }
 
 static smalto_status replay_text(replay *result, reader *in, const model *loop, const char *text,
-                                 const stop_token *limit)
+                                 const stop_token *stop)
 {
     const json_value *run = NULL;
     TRY(json_parse(&run, &in->memory, text, in->path, in->error));
@@ -265,13 +265,13 @@ static smalto_status replay_text(replay *result, reader *in, const model *loop, 
     TRY(expect(in, end, JSON_STRING));
     TRY(read_start(start, in, run));
     TRY(read_trace(in, run));
-    TRY(script_perform(&result->run, &in->draws, start, limit, in->error));
+    TRY(script_perform(&result->run, &in->draws, start, stop, in->error));
     result->as_saved = went_as_saved(&in->draws, &result->run.trace, end);
     return SMALTO_OK;
 }
 
 smalto_status replay_file(replay *result, const model *loop, const char *path,
-                          const stop_token *limit, smalto_error *error)
+                          const stop_token *stop, smalto_error *error)
 {
     *result = (replay){0};
     file_content content = {0};
@@ -279,7 +279,7 @@ smalto_status replay_file(replay *result, const model *loop, const char *path,
     reader in = {.path = path, .error = error, .draws = script_for(loop)};
     smalto_status status = file_decode_text(&content, path, error);
     if (status == SMALTO_OK) {
-        status = replay_text(result, &in, loop, content.bytes, limit);
+        status = replay_text(result, &in, loop, content.bytes, stop);
     }
     script_free(&in.draws);
     arena_free(&in.memory);

@@ -105,11 +105,11 @@ void counterexample_free(counterexample *result)
 }
 
 smalto_status script_perform(counterexample *result, script *draws, const double *start,
-                             const stop_token *limit, smalto_error *error)
+                             const stop_token *stop, smalto_error *error)
 {
     const model *loop = draws->loop;
     counterexample_free(result);
-    runner *machine = runner_new(loop, limit);
+    runner *machine = runner_new(loop, stop);
     if (machine == NULL) {
         return FAIL_MEMORY(error);
     }
@@ -125,5 +125,5 @@ smalto_status script_perform(counterexample *result, script *draws, const double
         result->given_noise |= law == NOISE_NORMAL || law == NOISE_UNIFORM;
     }
     result->found = run_is_failure(end);
-    return result->found ? confirm_run(result, loop, limit, error) : SMALTO_OK;
+    return result->found ? confirm_run(result, loop, stop, error) : SMALTO_OK;
 }

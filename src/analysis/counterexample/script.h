@@ -38,10 +38,10 @@ double script_typical_value(const model_noise *noise);
 /* Takes the run in double precision, and if it fails, again in interval arithmetic. It replaces
  * what `result` held. */
 smalto_status script_perform(counterexample *result, script *draws, const double *start,
-                             const stop_token *limit, smalto_error *error);
+                             const stop_token *stop, smalto_error *error);
 
 /* Sets `confirmed` and `least_probability` of a run that has its trace. */
-smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *limit,
+smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *stop,
                           smalto_error *error);
 
 #endif

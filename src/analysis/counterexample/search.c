@@ -74,7 +74,7 @@ bool search_goes_on(const search *self)
 {
     return self->steps_left > 0 && self->offers < MOST_OFFERS &&
            self->confirming < CONFIRMING_WORK && self->integrating < INTEGRATING_WORK &&
-           !stop_is_due(self->limit);
+           !stop_is_due(self->stop);
 }
 
 double search_cutoff(const search *self)
@@ -88,7 +88,7 @@ smalto_status search_offer(search *self, script *draws, double cost)
     counterexample *best = self->best;
     self->offers++;
     const smalto_status status =
-        script_perform(&candidate, draws, self->start, self->limit, self->error);
+        script_perform(&candidate, draws, self->start, self->stop, self->error);
     self->confirming += candidate.work;
     if (status == SMALTO_OK && candidate.found &&
         (candidate.confirmed == best->confirmed ? cost < self->best_cost : candidate.confirmed)) {
@@ -144,15 +144,15 @@ static smalto_status run_searches(search *self)
 }
 
 smalto_status counterexample_find(counterexample *result, const model *loop, const double *start,
-                                  const stop_token *limit, smalto_error *error)
+                                  const stop_token *stop, smalto_error *error)
 {
     *result = (counterexample){0};
     const bool whole = !loop->endless && loop->horizon <= COUNTEREXAMPLE_MOST_STEPS;
     search self = {.loop = loop,
                    .start = start,
-                   .limit = limit,
+                   .stop = stop,
                    .error = error,
-                   .machine = runner_new(loop, limit),
+                   .machine = runner_new(loop, stop),
                    .horizon = whole ? loop->horizon : COUNTEREXAMPLE_MOST_STEPS,
                    .state = calloc(loop->variable_count, sizeof(double)),
                    .layout = script_for(loop),

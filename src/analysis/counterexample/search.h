@@ -8,7 +8,7 @@
 typedef struct {
     const model *loop;
     const double *start;
-    const stop_token *limit;
+    const stop_token *stop;
     smalto_error *error;
     runner *machine;
     size_t horizon;    /* The most steps in a run. */

@@ -26,7 +26,7 @@ typedef struct {
     double margin;    /* A gain below this is not worth an override. */
     interval steps;   /* Of the regions being made. */
     uint64_t work;
-    const stop_token *limit;
+    const stop_token *stop;
     bool exhausted;
 } adviser;
 
@@ -239,10 +239,10 @@ static void find_constants(adviser *self)
 static bool make_regions(adviser *self)
 {
     values_visitor visit = {add_values, NULL, self};
-    if (!action_values_visit(self->best, &visit, self->work, self->limit)) {
+    if (!action_values_visit(self->best, &visit, self->work, self->stop)) {
         return false;
     }
-    const bool stepwise = !self->loop->timed && step_matters(self) && !stop_is_due(self->limit);
+    const bool stepwise = !self->loop->timed && step_matters(self) && !stop_is_due(self->stop);
     if (!add_regions(self, (step_window){.last = self->loop->horizon})) {
         return false;
     }
@@ -251,7 +251,7 @@ static bool make_regions(adviser *self)
     }
     regions_free(&self->found->regions);
     visit.window = add_regions;
-    return action_values_visit(self->best, &visit, self->work, self->limit);
+    return action_values_visit(self->best, &visit, self->work, self->stop);
 }
 
 /* A side that runs fill, without its ends, where a region that only touches it would be found. */
@@ -324,7 +324,7 @@ static bool fit_regions(adviser *self)
     return false;
 }
 
-bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *limit)
+bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *stop)
 {
     const model *loop = best->loop;
     const size_t states = best->rules.state_count;
@@ -337,14 +337,13 @@ bool advice_make(advice *found, partition *best, uint64_t work, const stop_token
                     .loop = loop,
                     .found = found,
                     .choices = {found->states, best,
-                                stepper_new(loop, &(step_options){.limit = limit}), limit,
-                                work / 8},
+                                stepper_new(loop, &(step_options){.stop = stop}), stop, work / 8},
                     .sums = calloc(states, sizeof(value_sum)),
                     .values = calloc(states * loop->action_count, sizeof(interval)),
                     .box = calloc(loop->variable_count + 1, sizeof(interval)),
                     .constant = calloc(loop->variable_count, sizeof(bool)),
                     .work = work,
-                    .limit = limit};
+                    .stop = stop};
     const bool done = found->states != NULL && self.sums != NULL && self.values != NULL &&
                       self.box != NULL && self.constant != NULL && self.choices.policy != NULL &&
                       fit_regions(&self);

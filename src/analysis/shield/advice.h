@@ -48,9 +48,9 @@ typedef struct {
 } advice;
 
 /* Solves the game of a partition with `free_action` again, at whatever stage that is. The model has
- * a finite horizon and passes shield_check_model. `work` and `limit` are as for
+ * a finite horizon and passes shield_check_model. `work` and `stop` are as for
  * action_values_visit. False if memory ran out. Free the advice either way. */
-bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *limit);
+bool advice_make(advice *found, partition *best, uint64_t work, const stop_token *stop);
 void advice_free(advice *found);
 
 #endif

@@ -23,9 +23,9 @@ static const double DOUBTS_BESIDE = 0.5, DOUBTS_ALONE = 20.0;
 static const double DEFAULT_PRECISION = 1e-3;
 
 typedef struct {
-    const refine_options *options;
-    method_settings settings;
-    stop_token limit;
+    const analysis_options *options;
+    analysis_options current;
+    stop_token stop;
     uint64_t work; /* The most for refining. */
     double started;
     partition *cells;
@@ -37,17 +37,17 @@ static uint64_t work_left(const search *self)
 {
     const uint64_t done = self->cells->work;
     const double now = clock_now();
-    if (self->limit.deadline == 0.0 || done < LEAST_ADVICE) {
+    if (self->stop.deadline == 0.0 || done < LEAST_ADVICE) {
         return self->work - done;
     }
-    const double in_time = (double)done * (self->limit.deadline - now) / (now - self->started);
+    const double in_time = (double)done * (self->stop.deadline - now) / (now - self->started);
     return in_time < (double)(self->work - done) ? (uint64_t)greater(in_time, 1.0)
                                                  : self->work - done;
 }
 
 static round_end play_round(search *self)
 {
-    const refine_options *options = self->options;
+    const analysis_options *options = self->options;
     const uint64_t done = self->cells->work;
     const double work = lesser(LEAST_ROUND + (double)done / 4, LONG_ROUND);
     const uint64_t left = work_left(self);
@@ -55,9 +55,10 @@ static round_end play_round(search *self)
         .work = (uint64_t)lesser(work, (double)(self->work - done)),
         .left = left,
         .overdraft = smaller(self->work - done - left, UINT64_MAX / 4) + options->overdraft,
-        .scratch = options->scratch,
-        .cells = options->cells > 0 ? options->cells : SIZE_MAX,
-        .bytes = options->bytes > 0 ? (size_t)(REFINING_SHARE * (double)options->bytes) : SIZE_MAX,
+        .scratch = options->scratch_bytes,
+        .cells = options->max_cells > 0 ? options->max_cells : SIZE_MAX,
+        .bytes = options->cell_bytes > 0 ? (size_t)(REFINING_SHARE * (double)options->cell_bytes)
+                                         : SIZE_MAX,
         .worst_lower = self->cells->tally.worst.lo};
     return partition_method.refine(self->cells, &budget);
 }
@@ -65,19 +66,19 @@ static round_end play_round(search *self)
 static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
 {
     self->doubted.weight = settles_doubts ? DOUBTS_ALONE : DOUBTS_BESIDE;
-    const method_settings *asked = &self->options->settings;
-    const bool of_means = asked->target == AIM_GAP || asked->target == AIM_MAP;
-    self->settings.target = target;
-    self->settings.precision =
-        of_means || target == asked->target ? asked->precision : DEFAULT_PRECISION;
+    const analysis_options *asked = self->options;
+    const bool of_means = asked->aim == AIM_GAP || asked->aim == AIM_MAP;
+    self->current.aim = target;
+    self->current.precision =
+        of_means || target == asked->aim ? asked->precision : DEFAULT_PRECISION;
     for (round_end end = ROUND_DONE;; end = play_round(self)) {
         if (self->options->progress != NULL) {
             self->options->progress(self->options->context, &self->cells->tally);
         }
-        if (stop_is_due(&self->limit)) {
-            return stop_is_cancelled(&self->limit) ? STOP_INTERRUPT : STOP_TIME;
+        if (stop_is_due(&self->stop)) {
+            return stop_is_cancelled(&self->stop) ? STOP_INTERRUPT : STOP_TIME;
         }
-        if (aim_is_met(&self->settings, self->cells->loop, &self->cells->tally) &&
+        if (aim_is_met(&self->current, self->cells->loop, &self->cells->tally) &&
             (!settles_doubts || doubts_settled(&self->doubted))) {
             return STOP_PRECISION;
         }
@@ -95,7 +96,7 @@ static stop_reason refine_towards(search *self, aim target, bool settles_doubts)
 
 static stop_reason refine_all(search *self)
 {
-    const aim targets[] = {AIM_GAP, AIM_MAP, self->options->settings.target, AIM_GAP};
+    const aim targets[] = {AIM_GAP, AIM_MAP, self->options->aim, AIM_GAP};
     stop_reason stopped = STOP_PRECISION;
     for (size_t i = 0; i < COUNT_OF(targets) && stopped == STOP_PRECISION; i++) {
         stopped = refine_towards(self, targets[i], i + 1 == COUNT_OF(targets));
@@ -153,23 +154,23 @@ static bool read_map(best_result *result, const partition *cells, const advice *
     return true;
 }
 
-smalto_status best_run(best_result *result, const model *loop, const refine_options *options,
+smalto_status best_run(best_result *result, const model *loop, const analysis_options *options,
                        const stop_token *grace, smalto_error *error)
 {
     *result = (best_result){0};
     search self = {.options = options,
-                   .settings = options->settings,
+                   .current = *options,
                    .work = options->work > 0
-                               ? 1 + (uint64_t)(REFINING_SHARE * (double)options->work)
+                               ? 1 + (uint64_t)(REFINING_SHARE * (double)options_work(options))
                                : UINT64_MAX,
                    .started = clock_now()};
-    self.limit = options->settings.limit != NULL ? *options->settings.limit : (stop_token){0};
-    if (self.limit.deadline > self.started) {
-        self.limit.deadline = self.started + REFINING_SHARE * (self.limit.deadline - self.started);
+    self.stop = options->stop != NULL ? *options->stop : (stop_token){0};
+    if (self.stop.deadline > self.started) {
+        self.stop.deadline = self.started + REFINING_SHARE * (self.stop.deadline - self.started);
     }
-    self.settings.limit = &self.limit;
+    self.current.stop = &self.stop;
     partition *cells = NULL;
-    TRY(partition_create(&cells, loop, &self.settings, true, error));
+    TRY(partition_create(&cells, loop, &self.current, true, error));
     self.cells = cells;
     self.cells->doubted = &self.doubted;
     const bool sampled =

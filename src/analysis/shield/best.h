@@ -32,7 +32,7 @@ typedef struct {
  * no part. Making the shield may go on until `grace` expires; if that is NULL, the shield is empty.
  * The model has a finite horizon, passes shield_check_model and has no shield. Free the result
  * either way. */
-smalto_status best_run(best_result *result, const model *loop, const refine_options *options,
+smalto_status best_run(best_result *result, const model *loop, const analysis_options *options,
                        const stop_token *grace, smalto_error *error);
 void best_result_free(best_result *result);
 

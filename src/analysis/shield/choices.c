@@ -16,7 +16,7 @@ static bool is_open(action_set choices)
 static action_set narrow(survey *self, node_id at, action_set choices)
 {
     partition *best = self->best;
-    if (stop_is_due(self->limit)) {
+    if (stop_is_due(self->stop)) {
         return choices;
     }
     const size_t step = best->space.modes[best->space.cells[at].mode].step;

@@ -8,7 +8,7 @@ typedef struct {
     cell_advice *states;
     partition *best;
     stepper *policy; /* Without `free_action`. */
-    const stop_token *limit;
+    const stop_token *stop;
     uint64_t work; /* What is left for looking at parts of cells. */
 } survey;
 

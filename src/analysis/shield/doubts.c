@@ -41,7 +41,7 @@ bool doubts_sample(doubts *sample, partition *best, uint64_t work)
     *sample = (doubts){.decisions = calloc(DECISIONS, sizeof(decision)),
                        .states = calloc(DECISIONS, loop->variable_count * sizeof(double))};
     gsl_rng generator = {gsl_rng_taus2, malloc(gsl_rng_taus2->size)};
-    runner *machine = runner_new(loop, best->settings->limit);
+    runner *machine = runner_new(loop, best->options->stop);
     double *start = calloc(loop->state_count + loop->variable_count, sizeof *start);
     const bool ready = sample->decisions != NULL && sample->states != NULL &&
                        generator.state != NULL && machine != NULL && start != NULL;
@@ -49,7 +49,7 @@ bool doubts_sample(doubts *sample, partition *best, uint64_t work)
         gsl_rng_set(&generator, 1);
     }
     for (size_t runs = 0; ready && runs < (size_t)2 * DECISIONS && sample->count < DECISIONS &&
-                          best->work < work && !stop_is_due(best->settings->limit);
+                          best->work < work && !stop_is_due(best->options->stop);
          runs++) {
         sample_run(sample, best, machine, &generator, start, work);
     }

@@ -61,7 +61,7 @@ static bool after_step(bounded_run *run, bool changed, uint64_t work)
         run->result->ended = SOLVE_WORK;
     } else if (run->work - run->polled >= POLL_TRANSITIONS) {
         run->polled = run->work;
-        run->result->ended = stop_is_due(run->settings->limit) ? SOLVE_EXPIRED : SOLVE_PRECISE;
+        run->result->ended = stop_is_due(run->settings->stop) ? SOLVE_EXPIRED : SOLVE_PRECISE;
     }
     return run->result->ended == SOLVE_PRECISE;
 }
@@ -217,7 +217,7 @@ bool bounded_solve(solve_result *result, const mdp *model, const solve_goal *goa
     if (solved && run.done < goal->steps) {
         give_up_upper(&run);
     } else if (solved) {
-        solved = certain_sharpen(result, model, goal, settings->limit);
+        solved = certain_sharpen(result, model, goal, settings->stop);
         result->ended = judge_width(&run);
     }
     return schedule_finish(&run.plan, result) && solved;

@@ -24,7 +24,7 @@ static bool stays_extreme(const mdp *model, const solve_goal *goal, size_t state
 /* The set of states whose value is `extreme`, in one half of `room`; NULL if the stop token
  * expired. */
 static const uint32_t *find_extreme(uint32_t *room, const mdp *model, const solve_goal *goal,
-                                    bool extreme, const stop_token *limit)
+                                    bool extreme, const stop_token *stop)
 {
     uint32_t *set = room;
     uint32_t *next = room + model->state_count;
@@ -33,7 +33,7 @@ static const uint32_t *find_extreme(uint32_t *room, const mdp *model, const solv
     }
     bool changed = true;
     for (uint64_t step = 0; changed && step < goal->steps; step++) {
-        if (step % 16 == 15 && stop_is_due(limit)) {
+        if (step % 16 == 15 && stop_is_due(stop)) {
             return NULL;
         }
         changed = false;
@@ -63,7 +63,7 @@ static bool may_be_extreme(const solve_result *result, size_t state_count, bool 
 }
 
 bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *goal,
-                     const stop_token *limit)
+                     const stop_token *stop)
 {
     result->graph_searched = true;
     for (int extreme = 0; extreme <= 1; extreme++) {
@@ -74,7 +74,7 @@ bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *g
         if (room == NULL) {
             return false;
         }
-        const uint32_t *set = find_extreme(room, model, goal, extreme, limit);
+        const uint32_t *set = find_extreme(room, model, goal, extreme, stop);
         result->graph_searched &= set != NULL;
         for (size_t state = 0; set != NULL && state < model->state_count; state++) {
             if (set[state]) {

@@ -7,6 +7,6 @@
 /* Makes those states' bounds exact, unless the stop token expires first. False if memory ran out.
  */
 bool certain_sharpen(solve_result *result, const mdp *model, const solve_goal *goal,
-                     const stop_token *limit);
+                     const stop_token *stop);
 
 #endif

@@ -241,7 +241,7 @@ void direct_solve(reach_run *run, state_span span, end_set *ends, uint32_t *node
     }
     const uint64_t until = run->work + budget;
     if ((bound_game(run, span, NULL, node_of, until) || run->work <= until) &&
-        run->stop != SOLVE_EXPIRED && ends_find(ends, run, span)) {
+        run->ended != SOLVE_EXPIRED && ends_find(ends, run, span)) {
         bound_game(run, span, ends, node_of, run->work + 2 * budget);
     }
 }

@@ -195,10 +195,10 @@ static bool improve_choice(improver *self, uint32_t node, bool maximise)
 static bool is_cut_short(const improver *self, uint32_t node)
 {
     reach_run *run = self->run;
-    if (node % 1024 == 1023 && run->stop == SOLVE_PRECISE && stop_is_due(run->settings->limit)) {
-        run->stop = SOLVE_EXPIRED;
+    if (node % 1024 == 1023 && run->ended == SOLVE_PRECISE && stop_is_due(run->settings->stop)) {
+        run->ended = SOLVE_EXPIRED;
     }
-    return run->stop == SOLVE_EXPIRED;
+    return run->ended == SOLVE_EXPIRED;
 }
 
 /* Lets the maximisers or the minimisers switch, and tells whether the chain changed. */

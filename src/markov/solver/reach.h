@@ -18,7 +18,7 @@ typedef struct {
     uint32_t *pivots[2]; /* For each side and row: see row_bound. */
     uint64_t work;       /* Transitions visited, or the like amount of other work. */
     uint64_t polled;
-    solve_end stop;  /* SOLVE_PRECISE until the work or the time is used up. */
+    solve_end ended; /* SOLVE_PRECISE until the work or the time is used up. */
     bool found_ones; /* The search of the graph for values of 1 came to its end. */
 } reach_run;
 
@@ -40,15 +40,15 @@ static inline bool reach_spend(reach_run *run, uint64_t work)
 {
     const uint64_t poll_every = 16384;
     run->work += work;
-    if (run->stop == SOLVE_PRECISE && run->work - run->polled >= poll_every) {
+    if (run->ended == SOLVE_PRECISE && run->work - run->polled >= poll_every) {
         run->polled = run->work;
         if (run->settings->work > 0 && run->work > run->settings->work) {
-            run->stop = SOLVE_WORK;
-        } else if (stop_is_due(run->settings->limit)) {
-            run->stop = SOLVE_EXPIRED;
+            run->ended = SOLVE_WORK;
+        } else if (stop_is_due(run->settings->stop)) {
+            run->ended = SOLVE_EXPIRED;
         }
     }
-    return run->stop == SOLVE_PRECISE;
+    return run->ended == SOLVE_PRECISE;
 }
 
 static inline uint64_t span_transitions(const mdp *model, state_span span)

@@ -115,7 +115,7 @@ static bool solve_cycle(unbounded_run *self, state_span span)
     const double goal = floor + self->allowance;
     const uint64_t start = run->work;
     double width = 1.0;
-    for (uint64_t sweeps = FIRST_SWEEPS; width > goal && run->stop == SOLVE_PRECISE; sweeps *= 2) {
+    for (uint64_t sweeps = FIRST_SWEEPS; width > goal && run->ended == SOLVE_PRECISE; sweeps *= 2) {
         if (!ends_find(&self->ends, run, span)) {
             return false;
         }
@@ -126,7 +126,7 @@ static bool solve_cycle(unbounded_run *self, state_span span)
             changed = step_both(self, span, parallel);
             width = widest(run, span);
         }
-        if (width > goal && run->stop == SOLVE_PRECISE &&
+        if (width > goal && run->ended == SOLVE_PRECISE &&
             converges_slowly(before - floor, width - floor, self->allowance)) {
             /* As much as iteration has had, so that trying costs a constant factor at most. */
             const uint64_t share = changed ? (run->work - start) / 4 : 2000 * size;
@@ -233,7 +233,7 @@ bool unbounded_solve(solve_result *result, const mdp *model, const solve_goal *g
         result->graph_searched = self.run.found_ones;
     }
     if (solved && widest(&self.run, self.open) > settings->precision) {
-        result->ended = self.run.stop != SOLVE_PRECISE ? self.run.stop : SOLVE_STALLED;
+        result->ended = self.run.ended != SOLVE_PRECISE ? self.run.ended : SOLVE_STALLED;
     }
     ends_free(&self.ends);
     reverse_free(&self.run.reverse);

@@ -105,7 +105,7 @@ static bool set_out(integrator *self, const flow_start *start)
         !series_init(&self->box, plant, 0, self->pool)) {
         return false;
     }
-    self->set.limit = start->limit;
+    self->set.stop = start->stop;
     memcpy(self->slots, start->slots, plant->slot_count * sizeof(affine *));
     for (size_t i = 0; i < count; i++) {
         affine_copy(self->state[i], start->slots[plant->variables[i]]);
@@ -132,7 +132,7 @@ static bool is_interrupted(integrator *self)
         return false;
     }
     self->next_poll = work_done(self) + WORK_BETWEEN_POLLS;
-    return !can_afford(self, 0) || stop_is_due(self->start->limit);
+    return !can_afford(self, 0) || stop_is_due(self->start->stop);
 }
 
 /* An error that stayed one would be counted afresh in every coefficient and every variable. */
@@ -142,7 +142,7 @@ static void promote_errors(integrator *self, size_t kept)
     if (self->symbols > limit) {
         const uint64_t turning = count * count * (count + 10) * 3;
         const zonotope_means means = {self->pool, !can_afford(self, 2 * turning),
-                                      self->start->limit};
+                                      self->start->stop};
         self->work += 300 + (means.hurried ? 8 * count * self->symbols : turning);
         self->symbols = zonotope_reduce(self->state, count, self->symbols, kept, limit, means);
     }

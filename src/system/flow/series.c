@@ -242,7 +242,7 @@ void series_extend(series *self, arena *pool)
     term_store store = store_for(self, 2 * self->needed_count + self->plant->count, pool);
     for (size_t i = 0; i < self->needed_count; i++) {
         if (store.width >= WIDE && store.next != NULL && i % NODES_PER_POLL == 0 &&
-            (self->work > self->last_work || stop_is_due(self->limit))) {
+            (self->work > self->last_work || stop_is_due(self->stop))) {
             store.next = NULL;
         }
         const uint32_t node = self->needed[i];

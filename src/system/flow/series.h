@@ -12,7 +12,7 @@ typedef struct {
     uint64_t work;
     /* Wide coefficients get no terms once `work` has passed this, or the stop token has expired. */
     uint64_t last_work;
-    const stop_token *limit; /* May be NULL. */
+    const stop_token *stop; /* May be NULL. */
 
     affine **value; /* By node. */
     definedness *defined;

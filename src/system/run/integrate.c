@@ -247,7 +247,7 @@ static run_end cross_period(integrator *self)
             self->excused > (size_t)TRIES_PER_SIGHTING * MOST_SIGHTINGS) {
             return self->trouble == RUN_GOING ? RUN_UNSOLVED : self->trouble;
         }
-        if (self->tries % TRIES_PER_POLL == TRIES_PER_POLL - 1 && stop_is_due(self->owner->limit)) {
+        if (self->tries % TRIES_PER_POLL == TRIES_PER_POLL - 1 && stop_is_due(self->owner->stop)) {
             return RUN_CANCELLED;
         }
         length = lesser(length, longest_step(self));

@@ -18,7 +18,7 @@ typedef struct integrator integrator;
 
 struct runner {
     const model *loop;
-    const stop_token *limit;
+    const stop_token *stop;
     arena memory;
     tape_workspace *tapes;
     policy_workspace **networks;

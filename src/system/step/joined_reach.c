@@ -92,7 +92,7 @@ static bool follow(stepper *self, state_set *runs, size_t steps, size_t *survive
             if (step == steps) {
                 step_test_horizon(now.sets[i]);
             }
-            if (!spread_out(self, &next, now.sets[i]) || stop_is_due(self->options.limit)) {
+            if (!spread_out(self, &next, now.sets[i]) || stop_is_due(self->options.stop)) {
                 /* A doubt about the horizon says nothing of when to try again. */
                 *survived = step < steps ? step : 0;
                 return false;

@@ -87,9 +87,9 @@ bool plant_flow(step_fork *fork, stepper *self, state_set *runs, const stage *at
         [FLOW_INTERRUPTED] = {FORK_UNKNOWN, 0},
         [FLOW_OUT_OF_MEMORY] = {FORK_UNKNOWN, 0},
     };
-    const flow_start start = {runs->slot,          runs->symbols,
-                              runs->step,          self->options.long_lived,
-                              self->options.limit, larger(stepper_work_left(self), 1)};
+    const flow_start start = {runs->slot,         runs->symbols,
+                              runs->step,         self->options.long_lived,
+                              self->options.stop, larger(stepper_work_left(self), 1)};
     const size_t most = self->scratch.most;
     flow_workspace_arena(self->flows)->most = most > 0 ? most + 1 - self->scratch.used : 0;
     const flow_result moved =

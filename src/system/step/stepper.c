@@ -302,7 +302,7 @@ step_fork step_advance(stepper *self, state_set *runs)
     while (!runs->ended) {
         if (self->work > poll) {
             poll = self->work + POLL_WORK;
-            self->last_work = stop_is_due(self->options.limit) ? 0 : self->last_work;
+            self->last_work = stop_is_due(self->options.stop) ? 0 : self->last_work;
         }
         if (stepper_is_spent(self)) {
             return (step_fork){.kind = FORK_UNKNOWN};

@@ -54,7 +54,7 @@ bool symbols_renew(step_fork *fork, stepper *self, state_set *runs, const stage 
     if (runs->symbols > self->symbol_limit) {
         const uint64_t turning = 4 * count * count * runs->symbols;
         const zonotope_means means = {&self->scratch, 2 * turning > stepper_work_left(self),
-                                      self->options.limit};
+                                      self->options.stop};
         self->work += means.hurried ? 8 * count * runs->symbols : turning;
         runs->symbols = (uint32_t)zonotope_reduce(forms, count, runs->symbols, runs->kept,
                                                   self->symbol_limit, means);

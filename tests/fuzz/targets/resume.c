@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(invariant_begin(NULL) == SMALTO_OK);
     model *loop = NULL;
     require(model_load(&loop, "tests/stored/run-1/model.json", NULL, NULL) == SMALTO_OK);
-    const refine_options options = {.settings = {.target = AIM_GAP, .threads = 1}};
+    const analysis_options options = {.aim = AIM_GAP, .threads = 1};
     refinement *session = NULL;
     require(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
     smalto_error error;

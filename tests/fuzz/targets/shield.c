@@ -17,7 +17,7 @@ static const char TEXT[] =
     "9\"}], \"next\": {\"x\": \"u\", \"v\": \"v\"}, \"fail\": \"x > 9\", \"horizon\": 5}";
 
 /* The actions that the runs may take, which the plant leaves in x. */
-static action_set taken_by(stepper *steps, frame *runs)
+static action_set taken_by(stepper *steps, state_set *runs)
 {
     const step_fork fork = step_advance(steps, runs);
     if (fork.kind == FORK_LANDED) {

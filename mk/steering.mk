@@ -1,0 +1,10 @@
+# The library with its steering and its tuning numbers replaced by the random ones of tests/steering.
+STEERING_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/steering/*.c))
+STEERED_SUPPORT := $(filter-out $(BUILD)/tests/random_systems/test_%, \
+	$(filter $(BUILD)/tests/support/% $(BUILD)/tests/random_systems/% \
+	$(BUILD)/tests/policy/onnx_writer.o $(BUILD)/tests/policy/wide_kernels.o,$(TEST_OBJECTS)))
+
+$(BUILD)/tests/run-steered: $(STEERING_OBJECTS) $(STEERED_SUPPORT) $(BUILD)/libsmalto-internal.a \
+		$(BUILD)/link-flags
+	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
+		$(shell pkg-config --libs $(TEST_PACKAGES)) $(SMALTO_LIBS)
