@@ -106,7 +106,7 @@ TEST(tolerance, a_rate_meets_its_closed_form_under_each_method)
         check_walker(&done, 0.002);
         CHECK(done.finding->unsafe_at - done.finding->safe_up_to <= 0.001 &&
                   done.finding->stopped == STOP_PRECISION,
-              "method %d: %g and %g", use, done.finding->safe_up_to, done.finding->unsafe_at);
+              "%s: %g and %g", method_name(use), done.finding->safe_up_to, done.finding->unsafe_at);
         CHECK(done.finding->unsafe_state[0] > 0.5, "the unsafe start is not");
         CHECK(done.finding->curve[3].value == 0.6, "the values are not round");
         finish(&done);

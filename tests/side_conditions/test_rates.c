@@ -147,7 +147,7 @@ TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
     improve_rebind(cells, &thread, &terms, &box);
     CHECK(interval_contains(cells->bounds, 0.25), "[%g, %g]", cells->bounds.lo, cells->bounds.hi);
     walker_free(&thread.walking);
-    builder_free(&thread.guide);
+    residual_builder_free(&thread.guide);
     model_free(first);
     model_free(second);
 }
@@ -192,7 +192,7 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
     }
     residual_release(cells->shape);
     walker_free(&thread.walking);
-    builder_free(&thread.guide);
+    residual_builder_free(&thread.guide);
     model_free(first);
     model_free(second);
 }

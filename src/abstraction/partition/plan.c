@@ -187,7 +187,7 @@ static plan_node end_node(planner *self, fork_kind kind, ancestry above)
     return (plan_node){.kind = (uint8_t)kind, .slope = NO_SLOPE};
 }
 
-static const plan_node NO_RUNS = {.kind = FORK_CASES, .slope = NO_SLOPE};
+static const plan_node UNTAKEN = {.kind = FORK_CASES, .slope = NO_SLOPE};
 
 static node_id find_root(planner *self, size_t step)
 {
@@ -230,13 +230,13 @@ static plan_node compile_landing(planner *self, const state_set *runs, ancestry 
     if (!succeeded(self, ARRAY_RESERVE(self->intervals, self->interval_capacity,
                                        self->interval_count + space->axes +
                                            glide_intervals(space->axes)))) {
-        return NO_RUNS;
+        return UNTAKEN;
     }
     interval *sides = self->intervals + self->interval_count;
     for (size_t i = 0; i < space->axes; i++) {
         sides[i] = constraints_range(&self->region, state[space->variables[i]]);
         if (sides[i].lo > sides[i].hi) {
-            return NO_RUNS;
+            return UNTAKEN;
         }
     }
     for (size_t i = space->axes; i < space->axes + space->key_size; i++) {
@@ -302,7 +302,7 @@ static plan_node compile_branch(planner *self, const step_fork *fork, size_t ind
     const uint16_t guard = guarded && fork->count > 1
                                ? slopes_add(&self->slopes, sharpest_guard(branch), above.sliced)
                                : NO_SLOPE;
-    plan_node node = NO_RUNS;
+    plan_node node = UNTAKEN;
     if (!guarded || constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
         node = compile(self, branch->next, above);
     }
@@ -351,7 +351,7 @@ static plan_node compile_fork(planner *self, const step_fork *fork, ancestry abo
     if (!succeeded(self,
                    ARRAY_RESERVE(self->nodes, self->node_capacity, first + fork->count) &&
                        ARRAY_RESERVE(self->intervals, self->interval_capacity, data + weights))) {
-        return NO_RUNS;
+        return UNTAKEN;
     }
     self->node_count += fork->count;
     for (size_t i = 0; i < weights; i++) {
@@ -405,7 +405,7 @@ static plan_node compile(planner *self, state_set *runs, ancestry above)
         prune(self, &fork);
     }
     if (fork.count == 0) {
-        return NO_RUNS;
+        return UNTAKEN;
     }
     const bool is_passage = fork.count == 1 && (has_guards(fork.kind) || fork.kind == FORK_FAULTS);
     return is_passage ? compile_branch(self, &fork, 0, above) : compile_fork(self, &fork, above);

@@ -9,16 +9,16 @@ enum {
     MOST_NODES = 1 << 16
 };
 
-bool builder_start(residual_builder *builder, size_t symbols)
+bool residual_start(residual_builder *builder, size_t symbols)
 {
     builder->node_count = builder->row_numbers = 0;
     builder->symbols = symbols;
     builder->can_guide = true;
     builder->scores = (split_scores){0};
-    return builder_add_branch(builder, 0, interval_point(1.0), false);
+    return residual_add_branch(builder, 0, interval_point(1.0), false);
 }
 
-void builder_free(residual_builder *builder)
+void residual_builder_free(residual_builder *builder)
 {
     free(builder->nodes);
     free(builder->rows);
@@ -30,10 +30,10 @@ void builder_free(residual_builder *builder)
 static bool is_full(const residual_builder *builder)
 {
     return builder->node_count > MOST_NODES ||
-           (builder->most_bytes > 0 && builder_size(builder) > builder->most_bytes);
+           (builder->most_bytes > 0 && residual_builder_size(builder) > builder->most_bytes);
 }
 
-bool builder_add_branch(residual_builder *builder, uint32_t label, interval chance, bool ended)
+bool residual_add_branch(residual_builder *builder, uint32_t label, interval chance, bool ended)
 {
     if (!ARRAY_RESERVE(builder->nodes, builder->node_capacity, builder->node_count + 1)) {
         return false;
@@ -50,7 +50,7 @@ bool builder_add_branch(residual_builder *builder, uint32_t label, interval chan
     return true;
 }
 
-void builder_add_row(residual_builder *builder, const double *row, double slack)
+void residual_add_row(residual_builder *builder, const double *row, double slack)
 {
     residual_node *node = &builder->nodes[builder->node_count - 1];
     const size_t stride = builder->symbols + 2;
@@ -67,7 +67,7 @@ void builder_add_row(residual_builder *builder, const double *row, double slack)
     node->row_count++;
 }
 
-void builder_collapse(residual_builder *builder, size_t index, interval bounds, unsigned marks)
+void residual_collapse(residual_builder *builder, size_t index, interval bounds, unsigned marks)
 {
     residual_node *node = &builder->nodes[index];
     node->size = 1;
@@ -77,10 +77,10 @@ void builder_collapse(residual_builder *builder, size_t index, interval bounds, 
     builder->row_numbers = node->first_row + node->row_count * (builder->symbols + 2);
 }
 
-void builder_leaf(residual_builder *builder, size_t index, interval bounds, unsigned marks,
-                  double weight)
+void residual_leaf(residual_builder *builder, size_t index, interval bounds, unsigned marks,
+                   double weight)
 {
-    builder_collapse(builder, index, bounds, marks);
+    residual_collapse(builder, index, bounds, marks);
     if (bounds_are_final(bounds)) {
         return;
     }
@@ -209,12 +209,12 @@ static interval node_bounds(residual_builder *builder, size_t index, survey *fou
     return fault_bounds(builder, index, found);
 }
 
-void builder_close(residual_builder *builder, size_t index, const constraints *region,
-                   double weight, const double *driver)
+void residual_close(residual_builder *builder, size_t index, const constraints *region,
+                    double weight, const double *driver)
 {
     survey found;
     if (!survey_branches(&found, builder, index)) {
-        builder_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
+        residual_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
         return;
     }
     const interval bounds = node_bounds(builder, index, &found);
@@ -237,7 +237,7 @@ void builder_close(residual_builder *builder, size_t index, const constraints *r
     /* Probabilities that depend on the set say nothing new about a smaller one. */
     const bool spent = bounds_are_final(bounds) || driver != NULL;
     if ((spent && !must_stay) || !bounds_have_runs(bounds) || is_full(builder)) {
-        builder_collapse(builder, index, bounds, found.marks & MARK_RATED);
+        residual_collapse(builder, index, bounds, found.marks & MARK_RATED);
         return;
     }
     node->bounds = bounds;

@@ -65,36 +65,36 @@ static inline bool bounds_are_final(interval bounds)
 }
 
 /* Empties the draft and adds its root. False if memory ran out. */
-bool builder_start(residual_builder *builder, size_t symbols);
+bool residual_start(residual_builder *builder, size_t symbols);
 /* Leaves it empty and ready. */
-void builder_free(residual_builder *builder);
+void residual_builder_free(residual_builder *builder);
 
-static inline size_t builder_size(const residual_builder *builder)
+static inline size_t residual_builder_size(const residual_builder *builder)
 {
     return builder->node_count * sizeof(residual_node) + builder->row_numbers * sizeof(double);
 }
 
 /* The memory that it holds, which is more. */
-static inline size_t builder_bytes(const residual_builder *builder)
+static inline size_t residual_builder_bytes(const residual_builder *builder)
 {
     return builder->node_capacity * sizeof(residual_node) + builder->row_capacity * sizeof(double);
 }
 
 /* Adds a branch with no guards yet, as the last node. False if memory ran out. */
-bool builder_add_branch(residual_builder *builder, uint32_t label, interval chance, bool ended);
+bool residual_add_branch(residual_builder *builder, uint32_t label, interval chance, bool ended);
 /* Gives the last node a guard. Without memory it is dropped, which is sound. */
-void builder_add_row(residual_builder *builder, const double *row, double slack);
+void residual_add_row(residual_builder *builder, const double *row, double slack);
 
 /* Makes `index` a leaf, dropping the nodes after it. It blames nothing. */
-void builder_collapse(residual_builder *builder, size_t index, interval bounds, unsigned marks);
+void residual_collapse(residual_builder *builder, size_t index, interval bounds, unsigned marks);
 /* The same, and blames the leaf's gap on runs that have the probability `weight`. */
-void builder_leaf(residual_builder *builder, size_t index, interval bounds, unsigned marks,
-                  double weight);
+void residual_leaf(residual_builder *builder, size_t index, interval bounds, unsigned marks,
+                   double weight);
 
 /* Bounds the fork at `index` from the nodes after it, which are its branches, blames the gap that
  * it adds, and collapses it if it is settled. `driver` is a row for what its probabilities depend
  * on, or NULL if they are fixed. */
-void builder_close(residual_builder *builder, size_t index, const constraints *region,
-                   double weight, const double *driver);
+void residual_close(residual_builder *builder, size_t index, const constraints *region,
+                    double weight, const double *driver);
 
 #endif

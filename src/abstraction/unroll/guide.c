@@ -40,7 +40,7 @@ bool guide_copy(residual_builder *builder, const residual_node *guide)
     const size_t index = builder->node_count - 1;
     const residual_node branch = builder->nodes[index];
     for (size_t i = 1; i < guide->size; i++) {
-        if (!builder_add_branch(builder, 0, guide[i].chance, false)) {
+        if (!residual_add_branch(builder, 0, guide[i].chance, false)) {
             return false;
         }
         builder->nodes[index + i] = guide[i];

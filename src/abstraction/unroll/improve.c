@@ -212,7 +212,7 @@ static void keep_residual(unroll_cell *cell, improver *self, const improve_terms
         set_residual(cell, self, NULL);
         return;
     }
-    const size_t bytes = builder_size(builder);
+    const size_t bytes = residual_builder_size(builder);
     self->largest_residual = larger(self->largest_residual, bytes);
     if (bytes <= terms->most_kept) {
         residual_tree *shape = residual_keep(builder, symbols, terms->epoch);
@@ -229,7 +229,7 @@ static bool restrict_residual(improver *self, const improve_terms *terms, const 
 {
     if (cell->shape != NULL && self->walking.system != NULL) {
         stepper_admit(self->walking.system,
-                      builder_bytes(&self->walking.builder) + cell->shape->bytes);
+                      residual_builder_bytes(&self->walking.builder) + cell->shape->bytes);
     }
     self->guide.loop = terms->loop;
     self->guide.rates_vary = terms->options->rates_vary;
@@ -252,7 +252,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
-    walking->beside = builder_bytes(&self->guide);
+    walking->beside = residual_builder_bytes(&self->guide);
     walking->builder.rates_vary = terms->options->rates_vary;
     const uint64_t before = walker_take_work(walking);
     const bool done = walk_cell(walking, &request);
@@ -327,13 +327,13 @@ static void split(unroll_cell cells[2], improver *self, const improve_terms *ter
 
 void improver_release(improver *self)
 {
-    builder_free(&self->guide);
+    residual_builder_free(&self->guide);
     walker_release(&self->walking);
 }
 
 static void rest(improver *self)
 {
-    self->walking.beside = builder_bytes(&self->guide);
+    self->walking.beside = residual_builder_bytes(&self->guide);
     if (walker_must_release(&self->walking)) {
         improver_release(self);
     }

@@ -39,7 +39,7 @@ static void unroll_destroy(void *state)
     }
     for (int i = 0; self->threads != NULL && i < self->options->threads; i++) {
         walker_free(&self->threads[i].walking);
-        builder_free(&self->threads[i].guide);
+        residual_builder_free(&self->threads[i].guide);
     }
     cell_tree_free(&self->tree);
     free(self->threads);

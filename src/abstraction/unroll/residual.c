@@ -185,14 +185,14 @@ static bool restrict_branches(const restriction *task, const residual_node *fork
         if (k < 64 && (taken.bits >> k & 1U) == 0) {
             continue;
         }
-        if (!builder_add_branch(task->builder, branch->label, branch->chance, branch->ended)) {
+        if (!residual_add_branch(task->builder, branch->label, branch->chance, branch->ended)) {
             return false;
         }
         for (size_t r = 0; r < branch->row_count; r++) {
             const double *row = row_of(task->shape, branch, r);
             /* A row that holds on the whole box can rule nothing out in any part of it. */
             if (constraints_assume(task->region, row) != ROW_HOLDS) {
-                builder_add_row(task->builder, row, row[task->shape->symbols + 1]);
+                residual_add_row(task->builder, row, row[task->shape->symbols + 1]);
             }
         }
         if (!restrict_node(task, branch, weight * branch_share(task, fork, branch, taken.count))) {
@@ -216,7 +216,7 @@ static bool restrict_node(const restriction *task, const residual_node *old, dou
         step = old->step;
         const taken_set taken = taken_branches(task, old);
         if (taken.count == 0) {
-            builder_collapse(builder, index, NO_RUNS, 0);
+            residual_collapse(builder, index, NO_RUNS, 0);
             return true;
         }
         if (taken.count == 1 && (old->kind == FORK_CASES || old->kind == FORK_ACTIONS)) {
@@ -233,14 +233,14 @@ static bool restrict_node(const restriction *task, const residual_node *old, dou
         if (!restrict_branches(task, old, taken, weight)) {
             return false;
         }
-        builder_close(builder, index, task->region, weight, NULL);
+        residual_close(builder, index, task->region, weight, NULL);
         return true;
     }
     task->region->work += 20;
     if ((old->marks & MARK_RATED) != 0 && !task->same_rates && bounds_have_runs(old->bounds)) {
-        builder_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
+        residual_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
     } else {
-        builder_leaf(builder, index, old->bounds, old->marks, weight);
+        residual_leaf(builder, index, old->bounds, old->marks, weight);
     }
     return true;
 }
@@ -261,7 +261,7 @@ bool residual_restrict(residual_builder *builder, constraints *region, const res
     region->work += 60;
     const restriction task = {builder, region, shape, shape->epoch == epoch};
     const bool done =
-        builder_start(builder, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
+        residual_start(builder, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
     builder->can_guide = shape->can_guide;
     return done;
 }

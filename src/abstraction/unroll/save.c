@@ -119,7 +119,7 @@ static void restore_rows(const restorer *task)
         for (size_t i = 0; i < symbols + 2; i++) {
             row[i] = record_get_number(task->record);
         }
-        builder_add_row(task->builder, row, row[symbols + 1]);
+        residual_add_row(task->builder, row, row[symbols + 1]);
     }
 }
 
@@ -135,7 +135,7 @@ static bool restore_node(const restorer *task, size_t depth)
     if (kind < FIRST_FORK) {
         const interval bounds =
             kind == LEAF_NO_RUNS ? NO_RUNS : saving_get_proved(record, task->format);
-        builder_collapse(builder, index, bounds, MARK_RATED | (kind == LEAF_CUT ? MARK_CUT : 0));
+        residual_collapse(builder, index, bounds, MARK_RATED | (kind == LEAF_CUT ? MARK_CUT : 0));
         return true;
     }
     const fork_kind fork = forks[kind - FIRST_FORK];
@@ -148,13 +148,13 @@ static bool restore_node(const restorer *task, size_t depth)
             fork == FORK_RANDOM ? saving_get_bounds(record) : interval_point(1.0);
         const uint64_t label =
             fork == FORK_FAULTS && i > 0 ? 1 + record_get_count(record, rates - 1) : 0;
-        if (!builder_add_branch(builder, (uint32_t)label, chance, false) ||
+        if (!residual_add_branch(builder, (uint32_t)label, chance, false) ||
             !restore_node(task, depth + 1)) {
             return false;
         }
     }
     if (!record->broken) {
-        builder_close(builder, index, task->region, 0.0, NULL);
+        residual_close(builder, index, task->region, 0.0, NULL);
     }
     return true;
 }
@@ -169,7 +169,7 @@ static bool restore_residual(restorer *task)
         map.along[i].radius = record_get_number(record);
     }
     constraints_start(task->region, map.count);
-    if (!builder_start(task->builder, map.count) || !restore_node(task, 0)) {
+    if (!residual_start(task->builder, map.count) || !restore_node(task, 0)) {
         return false;
     }
     task->builder->can_guide = false;

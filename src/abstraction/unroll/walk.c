@@ -61,13 +61,13 @@ bool walker_init(walker *self, const model *loop, const stop_token *stop, quota 
 void walker_free(walker *self)
 {
     stepper_free(self->system);
-    builder_free(&self->builder);
+    residual_builder_free(&self->builder);
     free(self->influence);
 }
 
 void walker_release(walker *self)
 {
-    builder_free(&self->builder);
+    residual_builder_free(&self->builder);
     if (self->system != NULL) {
         stepper_release(self->system);
     }
@@ -76,7 +76,7 @@ void walker_release(walker *self)
 bool walker_must_release(walker *self)
 {
     return self->system != NULL &&
-           stepper_admit(self->system, builder_bytes(&self->builder) + self->beside);
+           stepper_admit(self->system, residual_builder_bytes(&self->builder) + self->beside);
 }
 
 uint64_t walker_take_work(walker *self)
@@ -200,14 +200,14 @@ static bool open_branch(walk *task, const step_fork *fork, size_t i, uint32_t la
     walker *self = task->self;
     const fork_branch *branch = &fork->branches[i];
     const interval chance = fork->kind == FORK_RANDOM ? fork->probability[i] : interval_point(1.0);
-    if (!builder_add_branch(&self->builder, label, chance, state_set_has_ended(branch->next))) {
+    if (!residual_add_branch(&self->builder, label, chance, state_set_has_ended(branch->next))) {
         return false;
     }
     for (size_t g = 0; g < branch->guard_count; g++) {
         double row[1 + CONSTRAINT_SYMBOLS];
         const double slack = constraints_row(row, &self->region, branch->guards[g]);
         constraints_assume(&self->region, row);
-        builder_add_row(&self->builder, row, slack);
+        residual_add_row(&self->builder, row, slack);
     }
     return true;
 }
@@ -283,15 +283,15 @@ static bool follow_fork(walk *task, const path *way, const step_fork *fork)
     if (fork->reads_set) {
         constraints_row(driver, &self->region, fork->driver);
     }
-    builder_close(&self->builder, index, &self->region, way->weight,
-                  fork->reads_set ? driver : NULL);
+    residual_close(&self->builder, index, &self->region, way->weight,
+                   fork->reads_set ? driver : NULL);
     /* If what was known is better, the new residual tree would lose it. */
     node = &self->builder.nodes[index];
     const interval both = interval_meet(node->bounds, way->known);
     const double gap = node->bounds.hi - node->bounds.lo;
     if (node->size == 1 ? both.hi - both.lo < gap : both.hi - both.lo < 0.5 * gap) {
-        builder_collapse(&self->builder, index, bounds_have_runs(both) ? both : NO_RUNS,
-                         node->marks | way->known_marks);
+        residual_collapse(&self->builder, index, bounds_have_runs(both) ? both : NO_RUNS,
+                          node->marks | way->known_marks);
     }
     return true;
 }
@@ -303,9 +303,9 @@ static bool give_up(walk *task, const path *way, unsigned marks)
         observer->omitted(observer->context, state_set_step(way->runs), way->most);
     }
     residual_builder *builder = &task->self->builder;
-    builder_leaf(builder, builder->node_count - 1,
-                 bounds_have_runs(way->known) ? way->known : NO_RUNS, marks | way->known_marks,
-                 way->weight);
+    residual_leaf(builder, builder->node_count - 1,
+                  bounds_have_runs(way->known) ? way->known : NO_RUNS, marks | way->known_marks,
+                  way->weight);
     return true;
 }
 
@@ -342,7 +342,7 @@ static bool follow(walk *task, path way)
         }
         if (fork.count == 0) {
             const interval end = uncertain ? NO_RUNS : interval_point(fork.kind == FORK_FAILED);
-            builder_collapse(&self->builder, self->builder.node_count - 1, end, 0);
+            residual_collapse(&self->builder, self->builder.node_count - 1, end, 0);
             return true;
         }
         const uint64_t clock = state_set_clock(fork.branches[0].next);
@@ -375,7 +375,7 @@ bool walk_cell(walker *self, const walk_request *request)
     memset(self->influence, 0, loop->state_count * sizeof(double));
     symbol_map_of(&self->symbols, loop, request->box);
     constraints_start(&self->region, self->symbols.count);
-    if (self->system == NULL || !builder_start(&self->builder, self->symbols.count)) {
+    if (self->system == NULL || !residual_start(&self->builder, self->symbols.count)) {
         return false;
     }
     stepper_allow(self->system, request->most_work > 0 ? request->most_work : UINT64_MAX);
