@@ -18,7 +18,7 @@ const method *method_at(size_t index)
 
 const method *method_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(METHODS); i++) {
+    for (size_t i = 0; name != NULL && i < COUNT_OF(METHODS); i++) {
         if (strcmp(name, METHODS[i]->name) == 0) {
             return METHODS[i];
         }

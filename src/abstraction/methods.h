@@ -7,7 +7,7 @@
 size_t method_count(void);
 const method *method_at(size_t index);
 
-/* NULL for "auto", and for a name that no method has. */
+/* NULL for NULL or "auto", and for a name that no method has. */
 const method *method_named(const char *name);
 
 /* "auto" for NULL. */

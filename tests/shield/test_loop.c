@@ -105,7 +105,7 @@ TEST(shield_loop, both_methods_contain_the_enumerated_risk)
             check_cells(loop, &result.found.map, &random);
             const interval mean = result.found.tally.mean;
             CHECK(mean.hi - mean.lo < (round == 2 ? 0.5 : 0.15),
-                  "trial %zu, method %d: the mean is %g to %g", trial, (int)use, mean.lo, mean.hi);
+                  "trial %zu, %s: the mean is %g to %g", trial, use->name, mean.lo, mean.hi);
             verify_result_free(&result);
         }
         model_free(loop);
