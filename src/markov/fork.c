@@ -14,7 +14,7 @@ interval fork_bounds(fork_kind kind, const interval *values, size_t count,
             all_taken = false;
         }
     }
-    if (kind == FORK_CASES || kind == FORK_ACTIONS) {
+    if (fork_has_guards(kind)) {
         return hull;
     }
     /* Every state that meets this fork goes down each branch, so one without runs empties all. */
@@ -31,6 +31,6 @@ interval fork_bounds(fork_kind kind, const interval *values, size_t count,
     case FORK_FAULTS:
         return expect_rates(values, rates, count);
     default:
-        return (interval){0.0, 1.0};
+        return fork_end_bounds(kind);
     }
 }

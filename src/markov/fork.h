@@ -27,6 +27,16 @@ typedef enum {
     FORK_FAULTS  /* Branch 0 is no fault, and the others have `rates`: see expect_rates. */
 } fork_kind;
 
+static inline bool fork_has_guards(fork_kind kind)
+{
+    return kind == FORK_CASES || kind == FORK_ACTIONS;
+}
+
+static inline bool fork_is_chance(fork_kind kind)
+{
+    return kind == FORK_RANDOM || kind == FORK_FAULTS;
+}
+
 /* A stored fork, with the branch that leads to it. A tree is an array of these: node 0 is the root,
  * and a fork's branches are consecutive and come after it. Whoever keeps more about each node does
  * so in arrays beside this one. */
@@ -34,7 +44,7 @@ typedef struct {
     uint8_t kind;   /* A fork_kind. */
     uint8_t flags;  /* The keeper's own. */
     uint16_t count; /* Its branches. */
-    uint32_t first; /* The first of them. */
+    uint32_t first; /* The first of them; at an end, the keeper's own. */
     uint32_t label; /* The branch's label, but under FORK_FAULTS the identity of its rate. */
 } fork_node;
 
@@ -44,6 +54,12 @@ typedef struct {
 static inline bool bounds_have_runs(interval bounds)
 {
     return bounds.lo <= bounds.hi;
+}
+
+/* The bounds at an end, if nothing is known of later steps. */
+static inline interval fork_end_bounds(fork_kind kind)
+{
+    return (interval){kind == FORK_FAILED ? 1.0 : 0.0, kind == FORK_SAFE ? 0.0 : 1.0};
 }
 
 /* The bounds at a fork that has branches, from theirs. FORK_RANDOM reads `probability` and

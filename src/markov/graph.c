@@ -97,6 +97,25 @@ graph_id graph_rates(step_graph *graph, const graph_id *successors, const rate *
     return node;
 }
 
+graph_id graph_fork(step_graph *graph, fork_kind kind, graph_id *successors, size_t count,
+                    const interval *probability, const rate *rates)
+{
+    if (kind <= FORK_UNKNOWN) {
+        return (graph_id)kind;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        successors[kept] = successors[i];
+        kept += successors[i] != GRAPH_NO_RUNS;
+    }
+    if (kept == 0 || (kept < count && !fork_has_guards(kind))) {
+        return GRAPH_NO_RUNS;
+    }
+    return kind == FORK_RANDOM   ? graph_chance(graph, successors, probability, count)
+           : kind == FORK_FAULTS ? graph_rates(graph, successors, rates, count)
+                                 : graph_choice(graph, successors, kept);
+}
+
 graph_id graph_border(step_graph *graph, graph_id at_horizon)
 {
     const graph_id step = GRAPH_UNKNOWN;

@@ -10,18 +10,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "markov/expect.h"
-#include "numeric/interval.h"
+#include "markov/fork.h"
 
 typedef uint32_t graph_id;
 
 /* The three ends, which every graph has. */
 enum {
-    GRAPH_FAILED,
-    GRAPH_SAFE,
-    GRAPH_UNKNOWN, /* Either of them. */
+    GRAPH_FAILED = FORK_FAILED,
+    GRAPH_SAFE = FORK_SAFE,
+    GRAPH_UNKNOWN = FORK_UNKNOWN, /* Either of them. */
     GRAPH_END_COUNT
 };
+
+/* Stands for a branch that no run takes. It is no node, and only graph_fork accepts it. */
+#define GRAPH_NO_RUNS UINT32_MAX
 
 typedef enum {
     GRAPH_NODE_END,
@@ -51,6 +53,12 @@ typedef struct {
     size_t node_count, successor_count, weight_count, entry_count;
     size_t node_capacity, successor_capacity, weight_capacity, entry_capacity;
 } step_graph;
+
+/* The node for a fork other than FORK_LANDED, from those of its branches, which it may overwrite.
+ * The other arguments, and the rule for GRAPH_NO_RUNS, are those of fork_bounds. Our uncertainty,
+ * the worst case and a free controller all become choices: the graph does not tell them apart. */
+graph_id graph_fork(step_graph *graph, fork_kind kind, graph_id *successors, size_t count,
+                    const interval *probability, const rate *rates);
 
 /* Each takes at least one successor, and returns that one if all are the same. */
 
