@@ -1,4 +1,4 @@
-/* What every way of abstracting the closed loop provides. */
+/* What a method provides to the portfolio. Its row goes into the table in methods.c. */
 #ifndef SMALTO_ABSTRACTION_METHOD_H
 #define SMALTO_ABSTRACTION_METHOD_H
 
@@ -31,9 +31,10 @@ static inline bool aim_is_met(const analysis_options *options, const model *loop
     }
 }
 
-/* What the other methods know. */
+/* What the portfolio's other members know. It holds at the model's present rates only, and a worker
+ * on another rank has no peers. */
 typedef struct {
-    /* Their `bound`s, intersected. Threads may call it at once. */
+    /* As a method's `bound`: the best that any of them gives. Threads may call it at once. */
     interval (*bound)(const void *context, const interval *box, size_t steps_left);
     const void *context;
 } method_peers;
@@ -87,6 +88,10 @@ typedef struct {
     size_t cells;     /* All cells held, inside the initial box or not. */
     size_t bytes;
     unsigned notes; /* STEP_NOTE bits. */
+    /* The `work` at which it expects its bounds to move next, if that is rounds away: the end of a
+     * search, or of a pass over a finer grid. Otherwise 0. It only steers `auto`, which waits that
+     * long for progress, and starts a long search only once the others are seen not to finish. */
+    uint64_t awaited_work;
 } method_state;
 
 typedef enum {
@@ -100,9 +105,14 @@ typedef enum {
 struct method {
     const char *name;
     const char *suits; /* For help, as in "long horizons in few dimensions". */
-    /* Unless the answer is METHOD_SUITS, `reason` gets a static clause that says why not. May be
-     * NULL, if it suits every model. */
-    method_fit (*fit)(const model *loop, const char **reason);
+    const char *noun;  /* What messages call its abstraction, as in "unrolling". */
+
+    /* Each cell is followed on its own, so the initial box is settled piece by piece, and a cell
+     * that has its verdict is left as loose as it is. */
+    bool independent_cells;
+    bool quick_rebind;  /* `rebind` costs far less than building the cells anew. */
+    bool graph_is_tree; /* Each border of its `graph` belongs to one step. */
+
     /* Quick: it may leave one cell with the bounds [0, 1]. The model and the options outlive the
      * abstraction, and the aim and the precision may change between rounds. */
     smalto_status (*create)(void **self, const model *loop, const analysis_options *options,
@@ -113,29 +123,38 @@ struct method {
     void (*state)(const void *self, method_state *state);
     /* Calls `visit` for each cell of the initial box, always in the same order. */
     void (*cells)(const void *self, cell_visitor visit, void *context);
-    /* Bounds that hold at every initial state in `box`, which has state_count sides. */
+    /* Bounds that hold at every start in `box`, whose state_count sides lie within those of
+     * cells_initial_box. Threads may call it at once, between its rounds. */
     interval (*lookup)(const void *self, const interval *box);
-    /* Bounds the probability of failing in the last `steps_left` steps of the horizon, for every
-     * run that is then in `box`, which has variable_count sides, and has passed the tests of `fail`
-     * and `reach`. [0, 1] where it cannot tell. Threads may call it between its rounds. May be
-     * NULL. */
+
+    /* Each of the rest may be NULL. */
+
+    /* Unless the answer is METHOD_SUITS, `reason` gets a static clause that says why not. Without
+     * it, the method suits every model. */
+    method_fit (*fit)(const model *loop, const char **reason);
+    /* Bounds the probability of failing in the last `steps_left` steps of the horizon (SIZE_MAX if
+     * that is endless), for every run that is then in `box`, which has variable_count sides, and
+     * has passed the tests of `fail` and `reach`. [0, 1] where it cannot tell. Threads may call it
+     * at once, between its rounds. */
     interval (*bound)(const void *self, const interval *box, size_t steps_left);
     /* A worker's side of spreading over ranks: answers an order that `refine` sent. `self` is used
-     * for nothing else, and `options` and `stop` are those that it was made with. May be NULL. */
+     * for nothing else, and `options` and `stop` are those that it was made with. */
     void (*serve)(packet *answer, void *self, analysis_options *options, stop_token *stop,
                   packet *order);
     /* Solves the same geometry under `loop`, which differs from the earlier model only in the
-     * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1]. */
+     * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1].
+     * Without it, the method starts afresh on each model. */
     void (*rebind)(void *self, const model *loop);
     /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`.
      * Returns the work of stepping for that. Once it passes the budget's, the graph is full. */
     uint64_t (*graph)(const void *self, step_graph *graph, const round_budget *budget);
     /* For an endless model: calls `visit` with boxes of variable_count sides in which a live run
      * never fails, and stays until it ends. The upper bound is 1 for a box that may also hold
-     * states that have failed, and otherwise 0. May be NULL. */
+     * states that have failed, and otherwise 0. */
     void (*invariant)(const void *self, cell_visitor visit, void *context);
     /* Writes the abstraction, and fills a new one from that. A record that does not fit is left
-     * broken, and false means that memory ran out; after either, only `destroy` may be called. */
+     * broken, and false means that memory ran out; after either, only `destroy` may be called.
+     * Without the two, the method starts afresh in a resumed run. */
     void (*save)(const void *self, record_writer *writer);
     bool (*restore)(void *self, packet *record, saved_format format);
 };
