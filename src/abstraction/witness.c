@@ -139,7 +139,7 @@ static interval walk_start(witness *self, uint64_t work)
 static bool has_worst_noise(const model *loop)
 {
     for (size_t i = 0; i < loop->noise_count; i++) {
-        if (loop->noises[i].law == NOISE_WORST_RANGE || loop->noises[i].law == NOISE_WORST_VALUES) {
+        if (noise_is_worst_case(&loop->noises[i])) {
             return true;
         }
     }
@@ -161,8 +161,8 @@ interval witness_bound(witness *self, const double *start, uint64_t work)
     const bool leans = has_worst_noise(loop);
     interval bounds = walk_start(self, leans ? work / 3 : work);
     if (leans && !bounds_are_final(bounds)) {
-        for (int lean = -1; lean <= 1; lean += 2) {
-            walker_rebind(&self->walking, loop, lean);
+        for (int worst_end = -1; worst_end <= 1; worst_end += 2) {
+            walker_rebind(&self->walking, loop, worst_end);
             bounds.lo = greater(bounds.lo, walk_start(self, work / 3).lo);
         }
         walker_rebind(&self->walking, loop, 0);

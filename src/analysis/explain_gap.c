@@ -51,7 +51,7 @@ static void classify(gap_account *account, const model *loop, const cell_map *ma
 static bool has_finite_futures(const model *loop)
 {
     for (size_t i = 0; i < loop->noise_count; i++) {
-        if (loop->noises[i].law != NOISE_DISCRETE && loop->noises[i].law != NOISE_WORST_VALUES) {
+        if (!noise_is_finite(&loop->noises[i])) {
             return false;
         }
     }

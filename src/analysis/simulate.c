@@ -203,8 +203,7 @@ bool simulate_misses_worst_case(const model *loop)
         found |= is_range(&loop->faults[i].probability) || is_range(&loop->faults[i].persist);
     }
     for (size_t i = 0; i < loop->noise_count; i++) {
-        const noise_law law = loop->noises[i].law;
-        found |= law == NOISE_WORST_RANGE || law == NOISE_WORST_VALUES;
+        found |= noise_is_worst_case(&loop->noises[i]);
     }
     return found;
 }

@@ -137,7 +137,7 @@ static smalto_status read_bounds(probe_result *result, prober *self, smalto_erro
     const bool single = self->values.lo == self->values.hi;
     /* The constant's value can add a hazard, as in x^n, and the blame then points to others. */
     const bool alike = self->bound->hazard_count == self->finding->loop->hazard_count;
-    self->notes |= single ? found.notes & (alike ? ~0U : (1U << BLAME_FIRST_BIT) - 1) : 0;
+    self->notes |= single ? found.notes & (alike ? ~0U : (1U << CAUSE_FIRST_BIT) - 1) : 0;
     refine_result_free(&found);
     return SMALTO_OK;
 }

@@ -10,7 +10,7 @@
 
 /* A bit to go with the STEP_NOTE bits, and clear of them. */
 enum {
-    NOTE_IGNORES_INPUTS = 1 << (BLAME_FIRST_BIT - 1)
+    NOTE_IGNORES_INPUTS = 1 << (CAUSE_FIRST_BIT - 1)
 };
 
 /* The bits that the model earns by itself. */

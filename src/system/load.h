@@ -69,7 +69,7 @@ const model_constant *model_find_constant(const model *loop, const char *name);
 const model_overrides *model_overrides_used(const model *loop);
 
 /* Lists the hazards that the blame bits among `notes` point to, as in "next.x (sqrt)". */
-listing model_list_hazards(const model *loop, unsigned notes);
+listing model_list_causes(const model *loop, unsigned notes);
 
 /* The word for the kind in model files. */
 const char *model_fault_kind_name(fault_kind kind);

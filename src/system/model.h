@@ -18,8 +18,8 @@
  * that may have a wrong one. Its *blame* is one of these bits, which a stepper adds to its notes.
  * Hazards take the bits in turn, so in a large model several share one. */
 enum {
-    BLAME_FIRST_BIT = 8,
-    BLAME_BITS = 24
+    CAUSE_FIRST_BIT = 8,
+    CAUSE_BITS = 24
 };
 
 typedef struct model_hazard model_hazard;
@@ -59,6 +59,24 @@ typedef struct {
     size_t count;
     const interval *values, *probabilities;
 } model_noise;
+
+/* Whether it has a list of values. Otherwise it is continuous. */
+static inline bool noise_is_finite(const model_noise *noise)
+{
+    return noise->count > 0;
+}
+
+/* Whether it is continuous and drawn by chance. */
+static inline bool noise_has_density(const model_noise *noise)
+{
+    return noise->law == NOISE_NORMAL || noise->law == NOISE_UNIFORM;
+}
+
+/* Whether the worst case chooses its value. Otherwise chance does. */
+static inline bool noise_is_worst_case(const model_noise *noise)
+{
+    return noise->law == NOISE_WORST_RANGE || noise->law == NOISE_WORST_VALUES;
+}
 
 typedef enum {
     SELECT_ARGMAX,
@@ -204,5 +222,22 @@ typedef struct {
     model_source *source;
     arena memory; /* Holds what the pointers above lead to. */
 } model;
+
+enum {
+    FAULT_NEVER_SKIPS = 1 /* It leaves at least one move. */
+};
+
+/* Whether every fault claims all of these traits. */
+static inline bool model_faults_have(const model *loop, unsigned traits)
+{
+    for (size_t i = 0; i < loop->fault_count; i++) {
+        const model_fault *fault = &loop->faults[i];
+        if (traits != 0 && fault->kind == FAULT_REPLACE && !fault->random &&
+            fault->with_count == 0) {
+            return false;
+        }
+    }
+    return true;
+}
 
 #endif

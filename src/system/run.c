@@ -100,7 +100,7 @@ run_end run_tape(runner *self, double *results, const tape *code)
         return RUN_NO_MEMORY;
     }
     /* An integrator seeks the borders out. */
-    if (self->wary != WARY_NOT && !self->integrating) {
+    if (self->wary != SUSPECT_NOTHING && !self->integrating) {
         self->grazed = self->grazed || run_tape_grazed(self, code);
     }
     return outcome == TAPE_DEFINED ? RUN_GOING : RUN_UNDEFINED;
@@ -111,8 +111,8 @@ run_end run_test(bool *holds, runner *self, const tape *code)
     double truth = 0.0;
     CARRY_ON(run_tape(self, &truth, code));
     *holds = truth != 0.0;
-    if (self->wary != WARY_NOT && self->integrating && run_tape_grazed(self, code)) {
-        *holds = self->wary == WARY_OF_SAFETY;
+    if (self->wary != SUSPECT_NOTHING && self->integrating && run_tape_grazed(self, code)) {
+        *holds = self->wary == SUSPECT_SAFETY;
     }
     return RUN_GOING;
 }

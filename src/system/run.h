@@ -141,16 +141,16 @@ void run_set_fine(runner *self, bool fine);
 
 /* The end that a run must not come to by an accident of rounding. */
 typedef enum {
-    WARY_NOT,
-    WARY_OF_FAILURE,
-    WARY_OF_SAFETY
-} run_wariness;
+    SUSPECT_NOTHING,
+    SUSPECT_FAILURE,
+    SUSPECT_SAFETY
+} run_suspect;
 
 /* Makes later runs look out, at several times the work, for borders and ties that are within
  * run_slack. Between the ends of a period, a `fail` that is so near counts against the wary end. */
-void run_set_wary(runner *self, run_wariness wary);
+void run_check_margins(runner *self, run_suspect wary);
 /* Whether a run since then came that near, or chattered along a jump in a derivative. */
-bool run_has_grazed(const runner *self);
+bool run_was_marginal(const runner *self);
 /* How far rounding and integration are taken to have moved a quantity of this size. */
 double run_slack(const model *loop, double value);
 

@@ -40,17 +40,17 @@ typedef struct {
 } step_fork;
 
 enum {
-    SLICE_GRAINS = 32
+    SUBSLICES = 32
 };
 
 /* A part of a slice: the values of the slice's symbol in it, and its probability given the slice.
  */
 typedef struct {
     interval symbol, probability;
-} slice_grain;
+} subslice;
 
 /* Cuts a slice of normal or uniform noise into grains, in order. */
-void step_grind_slice(slice_grain grains[SLICE_GRAINS], const model_noise *noise, interval span);
+void noise_subdivide(subslice grains[SUBSLICES], const model_noise *noise, interval span);
 
 /* Why runs were counted as failed or unknown. The first two come with the blame of the hazards
  * that may be the cause; see model.h. */
@@ -68,7 +68,7 @@ typedef struct {
     bool free_action; /* Replace the controller by FORK_BEST. */
     /* Unless 0, worst-case noise always takes its lowest (-1) or highest (1) value, which proves
      * only lower bounds. */
-    int lean;
+    int worst_end;
     const stop_token *stop;
     /* May be NULL. Runs that would need more than STEP_SHARE quarters of its `most` are unknown. */
     quota *room;
@@ -112,17 +112,17 @@ void stepper_release(stepper *self);
 /* How step_start lays a side with width along its symbol e: exactly centre + radius * e. */
 typedef struct {
     double centre, radius;
-} spread;
+} midrad;
 
-static inline spread spread_of(interval side)
+static inline midrad midrad_of(interval side)
 {
     const double centre = interval_middle(side);
-    return (spread){centre, interval_reach(side, centre)};
+    return (midrad){centre, interval_reach(side, centre)};
 }
 
 /* The runs that are in `box` after `step` steps and have not ended. The box has variable_count
  * sides. Symbol i spreads over the i-th side that has width and belongs to a VARIABLE_REAL or
- * VARIABLE_INTEGER, as spread_of says; later symbols are the stepper's.
+ * VARIABLE_INTEGER, as midrad_of says; later symbols are the stepper's.
  * Noise is cut more finely as `detail` rises from 0. NULL if memory ran out. */
 state_set *step_start(stepper *self, const interval *box, size_t step, unsigned detail);
 

@@ -4,7 +4,7 @@
 
 #include "analysis/audit/inquiry.h"
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "support/json.h"
 
 enum {
@@ -17,7 +17,7 @@ enum {
 
 static smalto_error audit_bounds(const char *members, interval bounds)
 {
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     interval box[4];
     REQUIRE(loop->variable_count <= COUNT_OF(box));
     cells_initial_box(box, loop);
@@ -72,7 +72,7 @@ TEST(audit, sees_every_way_to_fail)
         "'horizon': 'inf', 'next': {'x': 'x + 0.11'}",
         "'horizon': 1000000000, 'next': {'x': 'x + 0.11'}",
         "'initial': {'n': 0}, 'integers': ['n'], 'next': {'n': 'n + 1'}, 'fail': 'n == 3'",
-        ("'fail': 'x > 0.9', 'horizon': 1, " SKETCH_ODE("'x': '3 * cos(3 * t)'")),
+        ("'fail': 'x > 0.9', 'horizon': 1, " TOY_ODE("'x': '3 * cos(3 * t)'")),
     };
     for (size_t i = 0; i < COUNT_OF(failing); i++) {
         expect_refuted(failing[i], (interval){0, 0}, "failed");
@@ -116,15 +116,15 @@ TEST(audit, a_run_that_grazes_is_no_evidence)
         {"'initial': {'x': 0.7}, 'next': {'x': '11 * x - 7'}, 'fail': 'abs(x) > 1', 'horizon': 40",
          0},
         {"'controller': {'network': 'net.nnet', 'inputs': ['1', '1 + 1e-20 * (x + 1)'], "
-         "'select': 'argmax'}, " SKETCH_TWO_ACTIONS,
+         "'select': 'argmax'}, " TOY_TWO_ACTIONS,
          1},
-        {"'fail': 'x > 1', 'horizon': 2, " SKETCH_ODE("'x': 'cos(t)'"), 0},
-        {"'initial': {'x': 0.3}, 'fail': 'x < -1e-9', 'horizon': 1, " SKETCH_ODE("'x': '-sign(x)'"),
+        {"'fail': 'x > 1', 'horizon': 2, " TOY_ODE("'x': 'cos(t)'"), 0},
+        {"'initial': {'x': 0.3}, 'fail': 'x < -1e-9', 'horizon': 1, " TOY_ODE("'x': '-sign(x)'"),
          0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
-        CHECK(run_is_failure(sketch_run(NULL, loop, 1)) == (cases[i].truth == 0),
+        model *loop = toy_load(cases[i].members, NULL);
+        CHECK(run_is_failure(toy_run(NULL, loop, 1)) == (cases[i].truth == 0),
               "%s is simulated rightly", cases[i].members);
         model_free(loop);
         expect_upheld(cases[i].members, interval_point(cases[i].truth));
@@ -136,7 +136,7 @@ TEST(audit, aims_at_the_boldest_cells_of_every_size)
     enum {
         SMALL = 100
     };
-    model *loop = sketch_load("'initial': {'x': [0, 2]}", NULL);
+    model *loop = toy_load("'initial': {'x': [0, 2]}", NULL);
     interval boxes[3 + SMALL] = {{0, 0.5}, {0.5, 1}, {1, 1.5}};
     interval bounds[3 + SMALL] = {{0, 1}, {0, 0.3}, {0, 0}};
     for (size_t i = 0; i < SMALL; i++) {

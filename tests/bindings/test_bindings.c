@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "policy/loading.h"
 #include "policy/onnx_writer.h"
 
@@ -25,7 +25,7 @@ static const char *model_with(const char *graph, const char *controller, const c
     (void)test_write_onnx("net.onnx", graph);
     (void)snprintf(members, sizeof members, "'controller': {'network': 'net.onnx', %s}, %s",
                    controller, others);
-    return sketch_file(members);
+    return toy_file(members);
 }
 
 /* `words` is NULL if the model must load. */
@@ -65,7 +65,7 @@ TEST(bindings, a_constant_first_output_is_refused_with_the_others_names)
            "\"best\" comes from an ArgMax");
     expect(driven_by(VERSIONED, "'inputs': ['x'], 'output': []", "y0"), "the list is empty");
     expect(driven_by(VERSIONED, "'inputs': ['x'], 'output': 2", "y0"), "controller.output");
-    expect(sketch_file("'controller': {" SKETCH_NETWORK ", 'output': 'y', 'action': '0'}"),
+    expect(toy_file("'controller': {" TOY_NETWORK ", 'output': 'y', 'action': '0'}"),
            "have no names");
 }
 
@@ -126,7 +126,7 @@ TEST(bindings, a_label_need_not_be_whole_or_near_the_next)
         smalto_error error = {0};
         CHECK(model_load(&loop, path, NULL, &error) == SMALTO_OK, "%s", error.message);
         REQUIRE(loop != NULL);
-        const interval risk = sketch_bounds(loop);
+        const interval risk = toy_bounds(loop);
         CHECK(risk.lo == cases[i].risk && risk.hi == cases[i].risk, "%s, %s: %g to %g",
               cases[i].labels, cases[i].fail, risk.lo, risk.hi);
         model_free(loop);
@@ -156,14 +156,14 @@ TEST(bindings, a_sigmoid_and_its_complement_are_drawn_with_as_they_are)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char others[256];
         (void)snprintf(others, sizeof others, "'initial': {'x': 2}, 'horizon': 1%s",
-                       strstr(cases[i].graph, "Tree") != NULL ? "" : ", " SKETCH_TWO_ACTIONS);
+                       strstr(cases[i].graph, "Tree") != NULL ? "" : ", " TOY_TWO_ACTIONS);
         const char *path =
             model_with(cases[i].graph, "'inputs': ['x'], 'select': 'softmax'", others);
         model *loop = NULL;
         REQUIRE(model_load(&loop, path, NULL, NULL) == SMALTO_OK);
-        const interval risk = sketch_bounds(loop);
+        const interval risk = toy_bounds(loop);
         CHECK(interval_contains(risk, cases[i].second) && risk.hi - risk.lo < 1e-4 &&
-                  fabs(sketch_risk(loop, &(double){2}) - cases[i].second) < 1e-9,
+                  fabs(toy_risk(loop, &(double){2}) - cases[i].second) < 1e-9,
               "%s: %.9g to %.9g", cases[i].graph, risk.lo, risk.hi);
         model_free(loop);
     }

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "policy/onnx_writer.h"
 #include "support/json.h"
 
 #define OUT "--out", test_path("out")
-#define ARGMAX "'controller': {" SKETCH_NETWORK ", 'select': 'argmax'}, " SKETCH_TWO_ACTIONS
+#define ARGMAX "'controller': {" TOY_NETWORK ", 'select': 'argmax'}, " TOY_TWO_ACTIONS
 
 static const char *const COMMANDS[][2] = {{"verify", "--work=0.01"},
                                           {"shield", "--work=0.01"},
@@ -35,7 +35,7 @@ static const char *page_of(const char *path)
 
 TEST(words, a_proved_share_is_rounded_down)
 {
-    const char *path = sketch_file("'initial': {'x': [0, 1]}, 'fail': 'x > 0.779873'");
+    const char *path = toy_file("'initial': {'x': [0, 1]}, 'fail': 'x > 0.779873'");
     const char *text = RUN_SMALTO("verify", path, "--precision=1e-7", OUT).out;
     check_says(text, "77.9% safe, 22% unsafe, under 0.001% undecided");
     check_says(test_read(test_path("out/report.html")), "<dd>77.9%</dd>");
@@ -44,7 +44,7 @@ TEST(words, a_proved_share_is_rounded_down)
 TEST(words, safe_comes_with_its_threshold)
 {
     const char *path =
-        sketch_file("'constants': {'p': 0}, 'threshold': '1/3', 'fail': 'x > 9 + p', " ARGMAX);
+        toy_file("'constants': {'p': 0}, 'threshold': '1/3', 'fail': 'x > 9 + p', " ARGMAX);
     for (size_t i = 0; i < COUNT_OF(COMMANDS) - 1; i++) {
         check_says(RUN_SMALTO(COMMANDS[i][0], path, COMMANDS[i][1], OUT).out, "0.3333333333333333");
     }
@@ -65,8 +65,8 @@ TEST(words, only_a_start_that_is_not_safe_is_ringed)
 TEST(words, the_headline_of_tolerance_allows_for_the_safe_values_of_its_table)
 {
     /* It is safe at each value, and no range is narrow enough to show that. */
-    const char *path = sketch_file(
-        "'constants': {'p': 0}, 'fail': 'sin(1e6 * p + x)^2 + cos(1e6 * p + x)^2 > 1.5'");
+    const char *path =
+        toy_file("'constants': {'p': 0}, 'fail': 'sin(1e6 * p + x)^2 + cos(1e6 * p + x)^2 > 1.5'");
     const char *text = RUN_SMALTO("tolerance", path, "--vary=p=0:1", "--values=3").out;
     check_says(text, "It is safe at p = 0, and no value is proved unsafe. The table has 2 more "
                      "single values that are safe, up to 1.");
@@ -76,13 +76,13 @@ TEST(words, a_report_holds_no_absolute_path)
 {
     char members[2048];
     const char *table =
-        sketch_save("s.json", "{'inputs': [], 'actions': ['stay', 'up'], 'regions': []}");
+        toy_save("s.json", "{'inputs': [], 'actions': ['stay', 'up'], 'regions': []}");
     snprintf(members, sizeof members,
              "'description': 'From %s.', 'constants': {'p': 0}, 'shield': '%s', /* See %s */"
              "'controller': {'network': '%s', 'inputs': ['x /2/1', 'p'], 'select': 'argmax'}, "
-             "'initial': {'x': [0, 1]}, " SKETCH_TWO_ACTIONS,
+             "'initial': {'x': [0, 1]}, " TOY_TWO_ACTIONS,
              test_path("run"), table, test_path("notes"), test_path("net.nnet"));
-    const char *path = sketch_file(members);
+    const char *path = toy_file(members);
     char *folder = realpath(test_path("."), NULL);
     REQUIRE(folder != NULL);
     for (size_t i = 0; i < WITH_PAGES; i++) {
@@ -101,7 +101,7 @@ TEST(words, a_report_holds_no_absolute_path)
 
 TEST(words, a_line_end_in_a_name_forges_no_line)
 {
-    const char *path = sketch_file(
+    const char *path = toy_file(
         "'name': 'a\\nFORGED\\u001b', 'constants': {'p': 0}, 'actions': [{'name': 'b\\nFORGED', "
         "'set': {'u': 1}}, {'name': 'c\\rFORGED', 'set': {'u': 0}}], "
         "'controller': {'action': '0'}");
@@ -125,7 +125,7 @@ TEST(words, a_line_end_in_a_name_forges_no_line)
 
 TEST(words, the_shield_in_c_keeps_accents_and_compiles)
 {
-    const char *path = sketch_file(
+    const char *path = toy_file(
         "'name': 'Élan \\u202e?\?/', 'initial': {'θ': [0, 1]}, 'next': {'θ': 'θ + u'}, "
         "'fail': 'θ > 2.5', 'controller': {'action': '0'}, 'actions': [{'name': 'à /*/ côté\\\\', "
         "'set': {'u': 1}}, {'name': 'arrêt m/s', 'set': {'u': 0}}]");
@@ -142,32 +142,32 @@ TEST(words, the_shield_in_c_keeps_accents_and_compiles)
 
 TEST(words, the_report_states_each_exclusion_between_faults)
 {
-    const char *page = page_of(sketch_file(
+    const char *page = page_of(toy_file(
         "'faults': [{'kind': 'twice', 'probability': 0.1, 'group': 'g', 'name': 'echo'}, "
         "{'kind': 'distort', 'set': {'u': 0}, 'probability': 0.1}, "
         "{'kind': 'replace', 'with': 'up', 'probability': 0.1, 'persist': 0.5, 'group': 'g'}]"));
     check_says(page, "<code>echo</code> and <code>faults[2]</code> exclude each other");
     check_says(page, "While one persists");
     check_says(page, "Otherwise the faults are drawn independently");
-    page = page_of(sketch_file("'faults': [{'kind': 'twice', 'probability': 0.1, 'group': 1}, "
-                               "{'kind': 'twice', 'probability': 0.1, 'group': 2}]"));
+    page = page_of(toy_file("'faults': [{'kind': 'twice', 'probability': 0.1, 'group': 1}, "
+                            "{'kind': 'twice', 'probability': 0.1, 'group': 2}]"));
     check_says(page, "<li>The faults are drawn independently");
     CU_ASSERT(strstr(page, "exclude each other") == NULL);
 }
 
 TEST(words, the_report_shows_the_arithmetic_and_each_binding)
 {
-    check_says(page_of(sketch_file(ARGMAX)), "a .nnet file declares no type");
+    check_says(page_of(toy_file(ARGMAX)), "a .nnet file declares no type");
     test_write_onnx("n.onnx", "input obs 2; other = Neg obs; q = Relu obs; output other q");
     const char *page =
-        page_of(sketch_file("'controller': {'network': 'n.onnx', 'inputs': ['x', '2 * x + 1'], "
-                            "'output': 'q', 'select': 'argmax'}, " SKETCH_TWO_ACTIONS));
+        page_of(toy_file("'controller': {'network': 'n.onnx', 'inputs': ['x', '2 * x + 1'], "
+                         "'output': 'q', 'select': 'argmax'}, " TOY_TWO_ACTIONS));
     check_says(page, "rounded in the types that its file declares");
     check_says(page, "<code>obs[1]</code></td><td>2 * x + 1</td>");
     check_says(page, "<td>output</td><td><code>q</code>");
     check_says(page, "<td>score</td><td><code>1</code></td><td>the action up</td>");
-    page = page_of(sketch_file("'controller': {'network': 'n.onnx', 'inputs': ['x', '1'], "
-                               "'arithmetic': 'real', 'controls': {'u': 'y1'}} /* 'actions': */"));
+    page = page_of(toy_file("'controller': {'network': 'n.onnx', 'inputs': ['x', '1'], "
+                            "'arithmetic': 'real', 'controls': {'u': 'y1'}} /* 'actions': */"));
     check_says(page, "in real numbers alone, and not the rounding");
     check_says(page, "<code>other[1]</code></td><td>y1</td>");
 }
@@ -175,8 +175,8 @@ TEST(words, the_report_shows_the_arithmetic_and_each_binding)
 TEST(words, a_controller_that_ignores_its_inputs_gets_a_note)
 {
     test_write_onnx("n.onnx", "input x 1; f32 w 1,2 0 0; f32 b 2 1 0; m = MatMul x w; y = Add m b");
-    const char *path = sketch_file("'constants': {'p': 0}, 'controller': {'network': 'n.onnx', "
-                                   "'inputs': ['x'], 'select': 'argmax'}, " SKETCH_TWO_ACTIONS);
+    const char *path = toy_file("'constants': {'p': 0}, 'controller': {'network': 'n.onnx', "
+                                "'inputs': ['x'], 'select': 'argmax'}, " TOY_TWO_ACTIONS);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         check_says(RUN_SMALTO(COMMANDS[i][0], path, COMMANDS[i][1], OUT).out, "outputs ignore");
         check_says(i < WITH_PAGES ? test_read(test_path("out/report.html")) : "outputs ignore",
@@ -184,5 +184,5 @@ TEST(words, a_controller_that_ignores_its_inputs_gets_a_note)
         check_says(RUN_SMALTO(COMMANDS[i][0], path, COMMANDS[i][1], "--json", OUT).out,
                    "outputs ignore");
     }
-    CHECK_MEMBER(RUN_SMALTO("verify", sketch_file(ARGMAX), "--json").out, "notes", "[]");
+    CHECK_MEMBER(RUN_SMALTO("verify", toy_file(ARGMAX), "--json").out, "notes", "[]");
 }

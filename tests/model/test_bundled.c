@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/json_reader.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "system/load/keys.h"
 
 enum {
@@ -30,7 +30,7 @@ TEST(bundled, every_model_runs_and_is_listed)
         const char *path = found.gl_pathv[i];
         CHECK(strstr(readme, path + strlen("models/")) != NULL, "the README omits %s", path);
         model *loop = load_bundled(path);
-        CHECK(sketch_run(NULL, loop, 1) < RUN_UNDEFINED, "%s", path);
+        CHECK(toy_run(NULL, loop, 1) < RUN_UNDEFINED, "%s", path);
         model_free(loop);
     }
     globfree(&found);
@@ -42,7 +42,7 @@ TEST(bundled, a_dropped_frame_repeats_the_last_good_one)
     run_trace trace = {0};
     size_t dropped = 0;
     for (unsigned seed = 1; seed <= RUNS; seed++) {
-        (void)sketch_run(&trace, loop, seed);
+        (void)toy_run(&trace, loop, seed);
         const run_row *good = &trace.rows[0];
         for (const run_row *row = good; row->decided; row++) {
             good = row->struck[0] ? good : row;
@@ -61,7 +61,7 @@ TEST(bundled, a_broken_motor_stays_broken)
     run_trace trace = {0};
     size_t breakdowns = 0;
     for (unsigned seed = 1; seed <= RUNS; seed++) {
-        (void)sketch_run(&trace, loop, seed);
+        (void)toy_run(&trace, loop, seed);
         bool broken = false;
         for (const run_row *row = trace.rows; row->decided; row++) {
             broken |= row->struck[0];
@@ -80,7 +80,7 @@ TEST(bundled, two_faults_are_the_most)
     model *loop = load_bundled("models/recipes/two_faults.json");
     run_trace trace = {0};
     for (unsigned seed = 1; seed <= RUNS; seed++) {
-        CU_ASSERT(sketch_run(&trace, loop, seed) == RUN_SURVIVED);
+        CU_ASSERT(toy_run(&trace, loop, seed) == RUN_SURVIVED);
         size_t faults = 0;
         for (const run_row *row = trace.rows; row->decided; row++) {
             faults += row->struck[0];

@@ -4,7 +4,7 @@
 
 #include "analysis/counterexample.h"
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #define SLIP(more) "'faults': [{'kind': 'replace', 'with': 'up', " more "}]"
 #define PUSHED(law) "'next': {'x': 'x + w'}, 'noise': {'w': " law "}"
@@ -65,17 +65,16 @@ TEST(counterexample, is_the_likeliest_confirmed_and_replayable)
          1e-42 * pow(0.99, 279)},
         {"'faults': [{'kind': 'replace', 'with': 'random', 'probability': 0.3}]", 1e-3},
         {"'controller': {'network': 'net.nnet', 'inputs': ['log(3)', 0], 'select': "
-         "'softmax'}, " SKETCH_TWO_ACTIONS,
+         "'softmax'}, " TOY_TWO_ACTIONS,
          1.0 / 64.0},
         {PUSHED("{'values': [0, 1.3, 3], 'probabilities': [0.79, 0.2, 0.01]}"), 0.04},
         {PUSHED("{'values': [0, 0.7, -1]}"), 1.0},
         {PUSHED("{'range': [-0.1, 0.1]}") ", 'horizon': 26, 'fail': 'x > 2.55'", 1.0},
         {PUSHED("{'normal': [0, 0.3]}"), 1.0},
         {"'next': {'x': 'log(x)'}", 1.0},
-        {"'initial': {'x': 0, 'v': 1}, 'fail': 'x > 0.95', " SKETCH_ODE("'x': 'v', 'v': '-x'"),
-         1.0}};
+        {"'initial': {'x': 0, 'v': 1}, 'fail': 'x > 0.95', " TOY_ODE("'x': 'v', 'v': '-x'"), 1.0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
+        model *loop = toy_load(cases[i].members, NULL);
         counterexample run = find(loop, origin);
         const double wanted = cases[i].probability;
         if (CHECK(run.found && run.confirmed && fabs(run.trace.probability / wanted - 1) < 1e-12 &&
@@ -97,7 +96,7 @@ TEST(counterexample, is_not_found_where_none_can_happen)
                                         SLIP("'probability': 0.5") ", 'horizon': 2",
                                         PUSHED("{'uniform': [0, 0.6]}")};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i], NULL);
+        model *loop = toy_load(cases[i], NULL);
         counterexample run = find(loop, origin);
         CHECK(!run.found, "%s", cases[i]);
         counterexample_free(&run);
@@ -111,11 +110,11 @@ TEST(counterexample, is_not_confirmed_if_only_rounding_or_a_tie_fails)
         /* In doubles, 0.1 + 0.1 + 0.1 exceeds 0.3. */
         "'next': {'x': 'x + 0.1'}, 'fail': 'x > 0.3', 'horizon': 3",
         "'controller': {'network': 'net.nnet', 'inputs': [1, 1], 'select': 'argmax'}, "
-        "'reach': 'x > 0', " SKETCH_TWO_ACTIONS,
-        "'controller': {" SKETCH_NETWORK ", 'controls': {'u': 'y1'}, 'output_error': 0.5}"
+        "'reach': 'x > 0', " TOY_TWO_ACTIONS,
+        "'controller': {" TOY_NETWORK ", 'controls': {'u': 'y1'}, 'output_error': 0.5}"
         "/* 'actions': */"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i], NULL);
+        model *loop = toy_load(cases[i], NULL);
         counterexample run = find(loop, origin);
         CHECK(run.found && !run.confirmed && run.least_probability == 0.0, "%s", cases[i]);
         counterexample_free(&run);
@@ -126,7 +125,7 @@ TEST(counterexample, is_not_confirmed_if_only_rounding_or_a_tie_fails)
 TEST(counterexample, replay_brings_its_settings_and_notices_a_change)
 {
     const char *path =
-        sketch_file("'constants': {'limit': 9}, 'fail': 'x > limit', " SLIP("'probability': 0.5"));
+        toy_file("'constants': {'limit': 9}, 'fail': 'x > limit', " SLIP("'probability': 0.5"));
     const model_overrides settings = {
         .horizon = "8", .set = (const char *const[]){"limit=5.5"}, .set_count = 1};
     model *loop = NULL;
@@ -161,11 +160,11 @@ TEST(counterexample, replay_refuses_what_the_model_cannot_do)
         {"{'start': {'x': 0}, 'trace': [{'faults': [{'index': 1}]}]}", "no such fault"},
         {"{'start': {'x': 0}, 'trace': [{'faults': [{'index': 0, 'kind': 'hold'}]}]}",
          "such fault"}};
-    model *loop = sketch_load(PUSHED("{'range': [0, 1]}") ", " SLIP("'probability': 0.5"), NULL);
+    model *loop = toy_load(PUSHED("{'range': [0, 1]}") ", " SLIP("'probability': 0.5"), NULL);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         replay again;
         smalto_error error = {0};
-        const char *path = sketch_save("run.json", cases[i][0]);
+        const char *path = toy_save("run.json", cases[i][0]);
         CHECK(replay_file(&again, loop, path, NULL, &error) == SMALTO_ERR_INPUT &&
                   strstr(error.message, cases[i][1]) != NULL,
               "%s gave: %s", cases[i][0], error.message);
@@ -176,8 +175,8 @@ TEST(counterexample, replay_refuses_what_the_model_cannot_do)
 
 TEST(counterexample, a_scenario_may_have_quoted_numbers_and_null)
 {
-    model *loop = sketch_load(SLIP("'probability': 0.1"), NULL);
-    const char *path = sketch_save(
+    model *loop = toy_load(SLIP("'probability': 0.1"), NULL);
+    const char *path = toy_save(
         "run.json", "{'format': '1', 'set': null, 'start': {'x': '1.75'}, 'trace': [{'action': "
                     "null, 'faults': [{'index': '0', 'kind': 'Replace'}]}]}");
     replay again;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #define ONE_STEP ", 'horizon': 1"
 #define PUMPS(extra)                                                                               \
@@ -49,9 +49,9 @@ TEST(faults, strike_together_unless_grouped)
         {PROBES("['log(x)', 1]", "['1 / x', null]", "[1, null]"), 0.8},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
-        const double risk = sketch_risk(loop, (const double[]){0.0});
-        const interval bounds = sketch_bounds(loop);
+        model *loop = toy_load(cases[i].members, NULL);
+        const double risk = toy_risk(loop, (const double[]){0.0});
+        const interval bounds = toy_bounds(loop);
         CHECK(fabs(risk - cases[i].risk) < 1e-12 && fabs(bounds.lo - cases[i].risk) < 1e-6 &&
                   fabs(bounds.hi - cases[i].risk) < 1e-6,
               "%s gave %g, and %g to %g", cases[i].members, risk, bounds.lo, bounds.hi);
@@ -61,11 +61,11 @@ TEST(faults, strike_together_unless_grouped)
 
 TEST(faults, bursts_have_the_names_that_shield_files_use)
 {
-    model *loop = sketch_load("'faults': [{" TWICE ", 'probability': 0.1}, {" TWICE
-                              ", 'probability': 0.1, 'persist': 1}, "
-                              "{" TWICE ", 'probability': 0.1, 'persist': 1, 'group': 'a'}, "
-                              "{" TWICE ", 'probability': 0.1, 'persist': 1}]",
-                              NULL);
+    model *loop = toy_load("'faults': [{" TWICE ", 'probability': 0.1}, {" TWICE
+                           ", 'probability': 0.1, 'persist': 1}, "
+                           "{" TWICE ", 'probability': 0.1, 'persist': 1, 'group': 'a'}, "
+                           "{" TWICE ", 'probability': 0.1, 'persist': 1}]",
+                           NULL);
     REQUIRE(loop->group_count == 4);
     CU_ASSERT_STRING_EQUAL(loop->variables[loop->groups[1].memory].name, "burst 0");
     CU_ASSERT_STRING_EQUAL(loop->variables[loop->groups[2].memory].name, "burst 1");
@@ -92,7 +92,7 @@ TEST(faults, a_thousand_independent_ones_load_and_run)
     model *loop = NULL;
     smalto_error error;
     REQUIRE(model_load(&loop, test_write("many.json", text), NULL, &error) == SMALTO_OK);
-    CU_ASSERT(loop->group_count == 1000 && sketch_run(NULL, loop, 1) == RUN_FAILED);
+    CU_ASSERT(loop->group_count == 1000 && toy_run(NULL, loop, 1) == RUN_FAILED);
     model_free(loop);
     free(text);
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #define WIDE "'initial': {'x': [-1, 1]}, "
 
@@ -18,14 +18,14 @@ TEST(hazards, the_note_names_the_key_and_the_operation)
          "*/",
          ": controller.regions (a state in no box)."},
         {"'controller': {'network': 'net.nnet', 'inputs': ['x', 'log(w)'], 'select': 'argmax'}, "
-         "'noise': {'w': {'uniform': [-1, 1]}}, " SKETCH_TWO_ACTIONS,
+         "'noise': {'w': {'uniform': [-1, 1]}}, " TOY_TWO_ACTIONS,
          ": controller.inputs[1] (log)."},
-        {SKETCH_ODE("'x': 1") ", 'fail': false, 'final': 'log(1 - t) > 0'", ": final (log)."},
-        {WIDE SKETCH_ODE("'x': 'x^0.5'"), ": ode.x (power)."}};
+        {TOY_ODE("'x': 1") ", 'fail': false, 'final': 'log(1 - t) > 0'", ": final (log)."},
+        {WIDE TOY_ODE("'x': 'x^0.5'"), ": ode.x (power)."}};
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         const char *const *named = cases[i / 2];
         const test_outcome run =
-            RUN_SMALTO("verify", sketch_file(named[0]), "--json", "--work", "0.02", "--method",
+            RUN_SMALTO("verify", toy_file(named[0]), "--json", "--work", "0.02", "--method",
                        i % 2 == 0 ? "partition" : "unroll");
         CHECK(strstr(run.out, named[1]) != NULL, "%s gave %s", named[0], run.out);
     }

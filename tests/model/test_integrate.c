@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
-#define SPRING "'initial': {'x': 0, 'v': 1}, " SKETCH_ODE("'x': 'v', 'v': '-x'")
+#define SPRING "'initial': {'x': 0, 'v': 1}, " TOY_ODE("'x': 'v', 'v': '-x'")
 
 TEST(integrate, follows_closed_forms)
 {
@@ -14,20 +14,20 @@ TEST(integrate, follows_closed_forms)
         double last;
     } cases[] = {
         {SPRING ", 'horizon': 50", sin(50.0)},
-        {SKETCH_ODE("'x': 'cos(t)'"), sin(4.0)},
+        {TOY_ODE("'x': 'cos(t)'"), sin(4.0)},
         /* The control is held, so each period halves the distance to 1. */
-        {SKETCH_ODE("'x': 'u'") ", " SKETCH_CONTROLS("(1 - x) / 2"), 1.0 - 1.0 / 16.0},
+        {TOY_ODE("'x': 'u'") ", " TOY_CONTROLS("(1 - x) / 2"), 1.0 - 1.0 / 16.0},
         /* A variable under `next` changes at the period's end, from the state at its start. */
         {"'initial': {'x': 0, 'k': 1}, 'ode': {'x': 'k / 8'}, 'period': 1, 'next': {'k': 'k + x'}, "
          "'horizon': 3",
          (1.0 + 1.0 + 1.125) / 8.0},
-        {SKETCH_ODE("'x': '1 - x'") ", 'faults': [{'kind': 'twice', 'probability': 1}]",
+        {TOY_ODE("'x': '1 - x'") ", 'faults': [{'kind': 'twice', 'probability': 1}]",
          1.0 - exp(-8.0)},
-        {SKETCH_ODE("'x': '1000 * (1 - x)'"), 1.0}};
+        {TOY_ODE("'x': '1000 * (1 - x)'"), 1.0}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
+        model *loop = toy_load(cases[i].members, NULL);
         run_trace trace = {0};
-        CU_ASSERT(sketch_run(&trace, loop, 1) == RUN_SURVIVED);
+        CU_ASSERT(toy_run(&trace, loop, 1) == RUN_SURVIVED);
         const double last = trace.rows[trace.row_count - 1].state[0];
         CHECK(fabs(last - cases[i].last) < 1e-10, "%s gave %.17g", cases[i].members, last);
         run_trace_free(&trace);
@@ -46,9 +46,9 @@ TEST(integrate, catches_failures_between_samples)
                  {SPRING ", 'fail': 't > 2.34567 && t < 2.34568'", 2.34567},
                  {SPRING ", 'fail': 'x^2 + v^2 > 1.000001'", NAN}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
+        model *loop = toy_load(cases[i].members, NULL);
         run_trace trace = {0};
-        const run_end end = sketch_run(&trace, loop, 1);
+        const run_end end = toy_run(&trace, loop, 1);
         const run_row *last = &trace.rows[trace.row_count - 1];
         CHECK(isnan(cases[i].time) ? end == RUN_SURVIVED
                                    : end == RUN_FAILED && fabs(last->time - cases[i].time) < 1e-4,
@@ -96,10 +96,10 @@ static double area_under(const char *slope, const char *braking, bool fine)
     char members[512];
     (void)snprintf(members, sizeof members,
                    "'initial': {'x': 0, 's': 0, 'v': 1}, 'fail': 'x > 1e9', "
-                   "'let': {'gate': 'late && t < 0.3001 ? 1 : 0', 'late': 't > 0.3'}, " SKETCH_ODE(
+                   "'let': {'gate': 'late && t < 0.3001 ? 1 : 0', 'late': 't > 0.3'}, " TOY_ODE(
                        "'x': '%s', 's': 20, 'v': '%s'"),
                    slope, braking);
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     runner *machine = runner_new(loop, NULL);
     REQUIRE(machine != NULL);
     run_set_fine(machine, fine);
@@ -132,15 +132,15 @@ TEST(integrate, finds_brief_excursions_into_fail)
 {
     static const char *const cases[] = {
         /* The path and its slope are 0 at 0 and at 0.5, and one step follows it exactly. */
-        SKETCH_ODE("'x': 't * (t - 0.25) * (t - 0.5)'") ", 'fail': 'x > 9e-4 && t < 0.5'",
-        SKETCH_ODE("'x': 'abs(t - 0.3) < 1e-4 ? 1e5 * sign(0.3 - t) : 0'"),
-        SKETCH_ODE("'x': 1") ", 'fail': 'exp(-(1e6 * (x - 0.3))^2) > 0.5'",
-        SKETCH_ODE("'x': 1") ", 'fail': 'floor(1e6 * x) == 300001'",
+        TOY_ODE("'x': 't * (t - 0.25) * (t - 0.5)'") ", 'fail': 'x > 9e-4 && t < 0.5'",
+        TOY_ODE("'x': 'abs(t - 0.3) < 1e-4 ? 1e5 * sign(0.3 - t) : 0'"),
+        TOY_ODE("'x': 1") ", 'fail': 'exp(-(1e6 * (x - 0.3))^2) > 0.5'",
+        TOY_ODE("'x': 1") ", 'fail': 'floor(1e6 * x) == 300001'",
         /* The first condition is in doubt all the way. */
         SPRING ", 'fail': 'x^2 + v^2 > 1 + 1e-11 || abs(t - 0.4) < 1e-7'"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i], NULL);
-        const run_end end = sketch_run(NULL, loop, 1);
+        model *loop = toy_load(cases[i], NULL);
+        const run_end end = toy_run(NULL, loop, 1);
         CHECK(end == RUN_FAILED, "%s gave %s", cases[i], run_end_name(end));
         model_free(loop);
     }
@@ -148,9 +148,9 @@ TEST(integrate, finds_brief_excursions_into_fail)
 
 TEST(integrate, samples_lie_on_the_path_in_order)
 {
-    model *loop = sketch_load(SPRING, NULL);
+    model *loop = toy_load(SPRING, NULL);
     run_trace trace = {0};
-    (void)sketch_run(&trace, loop, 1);
+    (void)toy_run(&trace, loop, 1);
     CU_ASSERT(trace.sample_count > 4 * loop->horizon);
     for (size_t i = 1; i < trace.sample_count; i++) {
         const double *sample = trace.samples + 3 * i;
@@ -165,16 +165,16 @@ TEST(integrate, says_why_it_cannot_go_on)
     static const struct {
         const char *members;
         run_end end;
-    } cases[] = {{SKETCH_ODE("'x': '1e12 * (cos(t) - x)'"), RUN_UNSOLVED},
-                 {SKETCH_ODE("'x': '-1 - x^2'"), RUN_UNSOLVED},
-                 {SKETCH_ODE("'x': '1 + x^2'"), RUN_FAILED},
-                 {SKETCH_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED},
-                 {SKETCH_ODE("'x': '1e-20 * sqrt((t - 0.3)^2 - 1e-12)'"), RUN_UNDEFINED},
-                 {SKETCH_ODE("'x': '-1 / (t - 0.3)^2'"), RUN_UNSOLVED},
-                 {SKETCH_ODE("'x': '-1e308 * (2 + t)'"), RUN_UNSOLVED}};
+    } cases[] = {{TOY_ODE("'x': '1e12 * (cos(t) - x)'"), RUN_UNSOLVED},
+                 {TOY_ODE("'x': '-1 - x^2'"), RUN_UNSOLVED},
+                 {TOY_ODE("'x': '1 + x^2'"), RUN_FAILED},
+                 {TOY_ODE("'x': 'sqrt(0.5 - t)'"), RUN_UNDEFINED},
+                 {TOY_ODE("'x': '1e-20 * sqrt((t - 0.3)^2 - 1e-12)'"), RUN_UNDEFINED},
+                 {TOY_ODE("'x': '-1 / (t - 0.3)^2'"), RUN_UNSOLVED},
+                 {TOY_ODE("'x': '-1e308 * (2 + t)'"), RUN_UNSOLVED}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
-        const run_end end = sketch_run(NULL, loop, 1);
+        model *loop = toy_load(cases[i].members, NULL);
+        const run_end end = toy_run(NULL, loop, 1);
         CHECK(end == cases[i].end, "%s gave %s", cases[i].members, run_end_name(end));
         model_free(loop);
     }
@@ -183,10 +183,10 @@ TEST(integrate, says_why_it_cannot_go_on)
 TEST(integrate, slides_along_a_jump)
 {
     /* Dry friction stops the mass at t = 0.5, a quarter from its start. */
-    model *loop = sketch_load(
-        "'initial': {'x': 0, 'v': 1}, " SKETCH_ODE("'x': 'v', 'v': '-2 * sign(v)'"), NULL);
+    model *loop =
+        toy_load("'initial': {'x': 0, 'v': 1}, " TOY_ODE("'x': 'v', 'v': '-2 * sign(v)'"), NULL);
     run_trace trace = {0};
-    REQUIRE(sketch_run(&trace, loop, 1) == RUN_SURVIVED);
+    REQUIRE(toy_run(&trace, loop, 1) == RUN_SURVIVED);
     const double *last = trace.rows[loop->horizon].state;
     CHECK(fabs(last[0] - 0.25) < 5e-3 && fabs(last[1]) < 2e-3, "%g, %g", last[0], last[1]);
     run_trace_free(&trace);
@@ -195,7 +195,7 @@ TEST(integrate, slides_along_a_jump)
 
 static uint64_t work_of(const char *members)
 {
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     runner *machine = runner_new(loop, NULL);
     REQUIRE(machine != NULL);
     CU_ASSERT(run_whole(machine, (const double[]){0.0}, 1, &(run_source){0}, NULL) == RUN_SURVIVED);
@@ -208,15 +208,15 @@ static uint64_t work_of(const char *members)
 
 TEST(integrate, a_stiff_period_counts_as_more_work)
 {
-    const uint64_t mild = work_of(SKETCH_ODE("'x': '2 * (cos(t) - x)'"));
-    CU_ASSERT(mild > 0 && work_of(SKETCH_ODE("'x': '2e4 * (cos(t) - x)'")) > 100 * mild);
+    const uint64_t mild = work_of(TOY_ODE("'x': '2 * (cos(t) - x)'"));
+    CU_ASSERT(mild > 0 && work_of(TOY_ODE("'x': '2e4 * (cos(t) - x)'")) > 100 * mild);
 }
 
 TEST(integrate, a_smooth_period_takes_few_steps_and_a_switch_few_more)
 {
-    const uint64_t smooth = work_of(SKETCH_ODE("'x': 'sin(t / 8) + (t > 7 ? 1 : 0)'"));
-    const uint64_t switched = work_of(SKETCH_ODE("'x': 'sin(t / 8) + (t > 0.3 ? 1 : 0)'"));
-    const uint64_t linear = work_of(SKETCH_ODE("'x': 't / 8 + t / 9 + t / 10 + t / 11'"));
+    const uint64_t smooth = work_of(TOY_ODE("'x': 'sin(t / 8) + (t > 7 ? 1 : 0)'"));
+    const uint64_t switched = work_of(TOY_ODE("'x': 'sin(t / 8) + (t > 0.3 ? 1 : 0)'"));
+    const uint64_t linear = work_of(TOY_ODE("'x': 't / 8 + t / 9 + t / 10 + t / 11'"));
     CHECK(smooth < 2 * linear && switched < 4 * smooth, "%g, %g and %g", (double)linear,
           (double)smooth, (double)switched);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__})
 
@@ -18,10 +18,10 @@ static double constant(const model *loop, const char *name)
 
 TEST(load, encloses_decimals_and_expressions)
 {
-    model *loop = sketch_load("'initial': {'x': ['-pi/4', 0.1]}, 'threshold': '1/4', "
-                              "'domain': {'x': [-0.1, 3]}, 'horizon': '2 * n', "
-                              "'constants': {'n': '0.3 / 0.1', 'half': 'horizon / 4'}",
-                              NULL);
+    model *loop = toy_load("'initial': {'x': ['-pi/4', 0.1]}, 'threshold': '1/4', "
+                           "'domain': {'x': [-0.1, 3]}, 'horizon': '2 * n', "
+                           "'constants': {'n': '0.3 / 0.1', 'half': 'horizon / 4'}",
+                           NULL);
     const model_variable *x = &loop->variables[0];
     /* The double nearest to 0.1 is above it, and the one nearest to pi is below it. */
     CU_ASSERT(x->high.lo < 0.1 && x->high.hi >= 0.1 && x->high.hi - x->high.lo < 1e-16);
@@ -53,25 +53,25 @@ TEST(load, encloses_every_digit_quoted_or_not)
                        "'fail': 'a > b && x > b'",
                        quote, i % 3 == 2 ? "-7" : numbers[0], quote, quote, numbers[1], quote);
         (void)snprintf(setting, sizeof setting, "a=%s", numbers[0]);
-        model *loop = sketch_load(
-            members, &(model_overrides){.set = TEXTS(setting), .set_count = i % 3 == 2});
-        CHECK(sketch_bounds(loop).hi == 1.0, "%s", members);
+        model *loop =
+            toy_load(members, &(model_overrides){.set = TEXTS(setting), .set_count = i % 3 == 2});
+        CHECK(toy_bounds(loop).hi == 1.0, "%s", members);
         model_free(loop);
     }
-    model *loop = sketch_load("'threshold': 0.49999999999999999999", NULL);
+    model *loop = toy_load("'threshold': 0.49999999999999999999", NULL);
     CU_ASSERT(loop->threshold.lo < 0.5 && loop->threshold.hi - loop->threshold.lo < 1e-15);
     model_free(loop);
 }
 
 TEST(load, takes_null_as_absent_and_keywords_in_any_case)
 {
-    model *loop = sketch_load(
+    model *loop = toy_load(
         "'format': null, 'name': null, 'description': null, '$schema': null, 'constants': null, "
         "'integers': null, 'domain': {'x': null}, 'shield': null, 'let': null, 'ode': null, "
         "'period': null, 'reach': null, 'final': null, 'threshold': None, 'horizon': 'INF', "
-        "'controller': {" SKETCH_NETWORK ", 'select': 'ArgMax', 'action': null, 'controls': null, "
+        "'controller': {" TOY_NETWORK ", 'select': 'ArgMax', 'action': null, 'controls': null, "
         "'regions': null, 'grid': null, 'output_error': null, 'scaling': null, 'output': null, "
-        "'arithmetic': 'REAL'}, " SKETCH_TWO_ACTIONS ", "
+        "'arithmetic': 'REAL'}, " TOY_TWO_ACTIONS ", "
         "'noise': {'w': {'range': [0, 1], 'normal': null, 'values': null, 'probabilities': null}}, "
         "'faults': [{'kind': 'Replace', 'with': 'Random', 'probability': 0.1, 'name': null, "
         "'when': null, 'persist': null, 'group': null, 'set': null, 'first': null}, "
@@ -91,9 +91,9 @@ TEST(load, applies_overrides_and_reloads)
                                    .set_count = 2,
                                    .initial = TEXTS("x=n > 0 ? -1 : 0:a"),
                                    .initial_count = 1};
-    model *loop = sketch_load("'constants': {'a': 1, 'b': 'a + 1', 'n': 3}, 'controller': "
-                              "{" SKETCH_NETWORK ", 'action': 0}",
-                              &first);
+    model *loop = toy_load("'constants': {'a': 1, 'b': 'a + 1', 'n': 3}, 'controller': "
+                           "{" TOY_NETWORK ", 'action': 0}",
+                           &first);
     CU_ASSERT(constant(loop, "b") == 7.0 && loop->horizon == 4);
     CU_ASSERT(loop->variables[0].low.lo == -1.0 && loop->variables[0].high.lo == 6.0);
     REQUIRE(remove(test_path("net.nnet")) == 0 && remove(test_path("sketch.json")) == 0);
@@ -118,7 +118,7 @@ TEST(load, finds_networks_elsewhere)
     const model_overrides ways[] = {{.network = test_path("net.nnet")},
                                     {.network_dir = test_path("")}};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        model *loop = sketch_load(members, &ways[i]);
+        model *loop = toy_load(members, &ways[i]);
         CU_ASSERT_STRING_EQUAL(loop->controller.network_paths[0], test_path("net.nnet"));
         model_free(loop);
     }
@@ -131,7 +131,7 @@ TEST(load, finds_networks_elsewhere)
 
 TEST(load, knows_which_constants_affect_only_rates)
 {
-    model *loop = sketch_load(
+    model *loop = toy_load(
         "'constants': {'p': 0.1, 'q': '2 * p', 'both': 0.1, 'deep': 1, 'gain': 'deep', 'limit': 0},"
         "'let': {'unused': 'p * x', 'push': 'gain * u'}, 'next': {'x': 'x + push + 0 * both'},"
         "'threshold': 'limit', 'faults': [{'kind': 'twice', 'probability': 'q', 'persist': "
@@ -148,10 +148,10 @@ TEST(load, knows_which_constants_affect_only_rates)
 TEST(load, accepts_probabilities_that_sum_to_one)
 {
     model *loop =
-        sketch_load("'faults': [" TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH "],"
-                    "'noise': {'w': {'values': [1, 2, 3], 'probabilities': [0.3333333333333333,"
-                    "0.3333333333333333, 0.3333333333333333]}}",
-                    NULL);
+        toy_load("'faults': [" TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH TENTH "],"
+                 "'noise': {'w': {'values': [1, 2, 3], 'probabilities': [0.3333333333333333,"
+                 "0.3333333333333333, 0.3333333333333333]}}",
+                 NULL);
     CU_ASSERT(loop->group_count == 1 && loop->groups[0].count == 10 && loop->most_moves == 2);
     const interval third = loop->noises[0].probabilities[0];
     CU_ASSERT(third.lo <= 1.0 / 3.0 && third.hi > 1.0 / 3.0 && third.hi - third.lo < 1e-15);
@@ -160,8 +160,8 @@ TEST(load, accepts_probabilities_that_sum_to_one)
 
 TEST(load, orders_groups_and_counts_moves)
 {
-    model *loop = sketch_load(
-        "'controller': {" SKETCH_NETWORK ", 'action': 0}, 'faults': ["
+    model *loop = toy_load(
+        "'controller': {" TOY_NETWORK ", 'action': 0}, 'faults': ["
         "{'kind': 'replace', 'with': ['up', 'up', 'down'], 'probability': 0.6, 'group': 'a'},"
         "{'kind': 'twice', 'probability': 0.6, 'persist': 0.5},"
         "{'kind': 'sensor', 'inputs': [0, 0], 'probability': 0.6},"
@@ -177,7 +177,7 @@ TEST(load, orders_groups_and_counts_moves)
 
 TEST(load, keeps_held_controls_exact_where_it_can)
 {
-    model *loop = sketch_load(
+    model *loop = toy_load(
         "'controller': {'controls': {'u': 'x', 'a': 'x > 0 ? 1 : 2', 'b': 1, 'c': 1}},"
         "/* 'actions': */ 'faults': [{'kind': 'distort', 'set': {'a': 'a / 2', 'c': 'b', 'b': 'u'},"
         "'probability': 0.1}, {'kind': 'hold', 'first': {'u': 0, 'a': 0, 'b': 0, 'c': 0},"
@@ -208,9 +208,9 @@ TEST(load, takes_a_long_chain_of_lets_in_any_order)
     }
     fprintf(stream, "'a%d': 'x'}", LENGTH);
     REQUIRE(fclose(stream) == 0);
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     run_trace trace = {0};
-    CU_ASSERT(sketch_run(&trace, loop, 1) == RUN_FAILED && trace.rows[1].state[0] == LENGTH);
+    CU_ASSERT(toy_run(&trace, loop, 1) == RUN_FAILED && trace.rows[1].state[0] == LENGTH);
     run_trace_free(&trace);
     model_free(loop);
     free(members);
@@ -221,7 +221,7 @@ static double risk_of_file(const char *path)
     model *loop = NULL;
     smalto_error error = {0};
     REQUIRE(CHECK(model_load(&loop, path, NULL, &error) == SMALTO_OK, "%s", error.message));
-    const double risk = sketch_risk(loop, (const double[]){0.0});
+    const double risk = toy_risk(loop, (const double[]){0.0});
     model_free(loop);
     return risk;
 }
@@ -229,14 +229,14 @@ static double risk_of_file(const char *path)
 TEST(load, reads_files_as_people_save_them)
 {
     const char *untidy =
-        sketch_save("a walk.json",
-                    "\xEF\xBB\xBF// Mine.\r\n{'horizon': '4', 'fail': 'θ ** 2 > 7 and not False',"
-                    "\r\n'next': {'θ': 'np.abs(θ + ω)',}, 'format': '1', 'initial': {'θ': '0'},"
-                    "\r\n'noise': {'ω': {'probabilities': ['0.5', .5], 'values': [0, 1]}},}\r\n");
+        toy_save("a walk.json",
+                 "\xEF\xBB\xBF// Mine.\r\n{'horizon': '4', 'fail': 'θ ** 2 > 7 and not False',"
+                 "\r\n'next': {'θ': 'np.abs(θ + ω)',}, 'format': '1', 'initial': {'θ': '0'},"
+                 "\r\n'noise': {'ω': {'probabilities': ['0.5', .5], 'values': [0, 1]}},}\r\n");
     CU_ASSERT(risk_of_file(untidy) == 5.0 / 16.0);
 
-    const char *text = test_read(sketch_file("'faults': [{'kind': 'replace', 'with': 'up', "
-                                             "'probability': 0.5}]"));
+    const char *text = test_read(toy_file("'faults': [{'kind': 'replace', 'with': 'up', "
+                                          "'probability': 0.5}]"));
     char wide[2048] = "\xFF\xFE";
     REQUIRE(2 * strlen(text) + 2 < sizeof wide);
     for (size_t i = 0; text[i] != '\0'; i++) {
@@ -268,9 +268,9 @@ TEST(load, works_on_two_threads_at_once)
 TEST(load, rounded_probabilities_are_scaled_while_a_constant_varies)
 {
     const model_overrides varied = {.ranges = &(model_range){"p", {0.125, 0.25}}, .range_count = 1};
-    model *loop = sketch_load("'constants': {'p': 0}, 'noise': {'w': {'values': [0, 1, 2], "
-                              "'probabilities': ['p', '0.3333333333 - p', 0.6666666666]}}",
-                              &varied);
+    model *loop = toy_load("'constants': {'p': 0}, 'noise': {'w': {'values': [0, 1, 2], "
+                           "'probabilities': ['p', '0.3333333333 - p', 0.6666666666]}}",
+                           &varied);
     const interval last = loop->noises[0].probabilities[2];
     CU_ASSERT(last.lo < 2.0 / 3.0 && last.hi > 2.0 / 3.0 && last.hi - last.lo < 1e-8);
     model_free(loop);

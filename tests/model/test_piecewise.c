@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 enum {
     MOST_BOXES = 40,
@@ -44,7 +44,7 @@ static model *load_table(const box *boxes, size_t count)
     }
     fputs("]}", stream);
     REQUIRE(fclose(stream) == 0);
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     free(members);
     return loop;
 }
@@ -109,7 +109,7 @@ TEST(piecewise, bundled_example_uses_the_law_of_each_quadrant)
 TEST(piecewise, a_network_reads_the_ends_of_the_grid_cell)
 {
     /* The network returns its inputs, so the law is lo + hi * x. */
-    model *loop = sketch_load(
+    model *loop = toy_load(
         "'controller': {'grid': {'x': {'range': [-1, 1], 'cells': 4}}, 'network': 'net.nnet', "
         "'inputs': ['x_lo', 'x_hi'], 'controls': {'u': 'y0 + y1 * x'}}, /* 'actions': */ "
         "'fail': false",
@@ -169,7 +169,7 @@ TEST(regions, an_omitted_axis_is_open_at_both_ends)
                        "/* 'actions': */ 'controller': {'regions': [{'box': {'x': [0, 1]}, "
                        "'controls': {'u': 0}}, {'box': %s, 'controls': {'u': 1}}]}",
                        boxes[i]);
-        model *loop = sketch_load(members, NULL);
+        model *loop = toy_load(members, NULL);
         CHECK(control_at(loop, 0.5, 0.0) == 0.0 && control_at(loop, 1.0, 0.0) == 1.0, "%s",
               boxes[i]);
         model_free(loop);
@@ -186,8 +186,8 @@ static interval risk_on_the_end(const char *other_end, const model_overrides *ov
                    "{'box': {'x': [0, 1], 'y': [-1, 1]}, 'controls': {'u': 0}}, "
                    "{'box': {'x': [0, %s], 'y': [1, 2]}, 'controls': {'u': 0}}]}",
                    other_end);
-    model *loop = sketch_load(members, overrides);
-    const interval risk = sketch_bounds(loop);
+    model *loop = toy_load(members, overrides);
+    const interval risk = toy_bounds(loop);
     model_free(loop);
     return risk;
 }
@@ -208,7 +208,7 @@ TEST(regions, only_an_end_that_is_proved_the_highest_is_included)
 
 TEST(regions, boxes_that_share_a_long_number_leave_no_gap)
 {
-    model *loop = sketch_load(
+    model *loop = toy_load(
         "'initial': {'x': 0, 'y': 0}, 'next': {'x': 0, 'y': 0}, /* 'actions': */ "
         "'controller': {'regions': ["
         "{'box': {'x': [-1, -1.2345678901234567e-05]}, 'controls': {'u': 0}}, "

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 typedef struct {
     const char *members, *message;
@@ -13,7 +13,7 @@ static void check_refusal(const refusal *bad, const model_overrides *overrides)
 {
     model *loop = NULL;
     smalto_error error = {0};
-    const smalto_status status = model_load(&loop, sketch_file(bad->members), overrides, &error);
+    const smalto_status status = model_load(&loop, toy_file(bad->members), overrides, &error);
     CHECK(status == SMALTO_ERR_INPUT && loop == NULL && strstr(error.message, bad->message) != NULL,
           "%s\n  should give: %s\n  but gave: %s", bad->members, bad->message, error.message);
     model_free(loop);
@@ -67,7 +67,7 @@ TEST(load_refuses, a_bad_outline)
         {"'ode': {'x': 'u'} /* 'next': */", "\"period\" is missing"},
         {"'ode': {'x': 'u'}, 'period': 0 /* 'next': */", "above 0"},
         {"'period': 1", "only a model with \"ode\""},
-        {SKETCH_ODE("'x': 'u'") ", 'integers': ['x']", "has no derivative"},
+        {TOY_ODE("'x': 'u'") ", 'integers': ['x']", "has no derivative"},
         {"'integers': ['x'], 'next': {'x': 0.1}", "whole number"}};
     check_refusals(cases, COUNT_OF(cases));
 }
@@ -89,14 +89,14 @@ TEST(load_refuses, bad_names)
         {"'let': {'a': 'u', 'b': 'a'}, 'fail': 'b > 0'", "\"b\" uses \"u\", which is not visible"},
         {"'noise': {'w': {'range': [0, 1]}}, 'reach': 'w > 0'", "\"w\" is not visible"},
         {"'controller': {'action': 'action'}", "\"action\" is not visible"},
-        {"'controller': {" SKETCH_NETWORK ", 'action': 0}, 'next': {'x': 'y0'}", "not visible"},
-        {"'controller': {" SKETCH_NETWORK ", 'action': 'y2'}", "the last is y1"},
+        {"'controller': {" TOY_NETWORK ", 'action': 0}, 'next': {'x': 'y0'}", "not visible"},
+        {"'controller': {" TOY_NETWORK ", 'action': 'y2'}", "the last is y1"},
         {"'controller': {'action': 'y0'}", "has no \"network\""},
-        {SKETCH_CONTROLS("1") ", 'next': {'x': 'action'}", "no \"actions\""},
+        {TOY_CONTROLS("1") ", 'next': {'x': 'action'}", "no \"actions\""},
         {"'fail': 't > 1'", "use \"step\""},
         {"'faults': [{'kind': 'twice', 'probability': 0.1, 'name': 'f', 'when': 'f'}]",
          "\"f\" is not visible"},
-        {"'controller': {" SKETCH_NETWORK ", 'action': 0}, 'faults': [{'kind': 'sensor', "
+        {"'controller': {" TOY_NETWORK ", 'action': 0}, 'faults': [{'kind': 'sensor', "
          "'probability': 0.1, 'inputs': [0, 0], 'when': 'u > 0'}]",
          "faults[0].when: \"u\" is not visible"}};
     check_refusals(cases, COUNT_OF(cases));
@@ -109,13 +109,13 @@ TEST(load_refuses, a_bad_controller)
         {"'controller': {'action': 0, 'controls': {}}", "keep one of the two"},
         {"'controller': {'action': 3}", "no action's index"},
         {"'controller': {'select': 'argmax'}", "needs a \"network\""},
-        {"'controller': {" SKETCH_NETWORK ", 'select': 'argmx'}", "did you mean \"argmax\""},
-        {"'controller': {" SKETCH_NETWORK ", 'select': 'argmax'}", "gives 2 scores"},
+        {"'controller': {" TOY_NETWORK ", 'select': 'argmx'}", "did you mean \"argmax\""},
+        {"'controller': {" TOY_NETWORK ", 'select': 'argmax'}", "gives 2 scores"},
         {"'controller': {'network': 'net.nnet', 'inputs': ['x'], 'action': 0}", "takes 2 inputs"},
         {"'controller': {'network': 'net.nnet', 'action': 0}", "\"inputs\" is missing"},
         {"'controller': {'network': 'gone.onnx', 'inputs': [], 'action': 0}",
          "gone.onnx; check the path, or name the networks' folder with --network-dir"},
-        {"'controller': {" SKETCH_NETWORK ", 'action': 0, 'output_error': -1}", "negative"},
+        {"'controller': {" TOY_NETWORK ", 'action': 0, 'output_error': -1}", "negative"},
         {"'controller': {'network': {'by': 'x', 'files': ['net.nnet']}, 'inputs': [0, 0], "
          "'action': 0}",
          "list it under \"integers\""},
@@ -154,17 +154,16 @@ TEST(load_refuses, bad_faults_and_noise)
         {"'faults': [" TWICE(", 'with': 'up'") "]", "belongs to the kind \"replace\""},
         {"'faults': [{'kind': 'replace', 'probability': 0, 'with': ['up', 'dwn']}]",
          "with[1]: unknown action \"dwn\"; did you mean \"down\"?"},
-        {SKETCH_CONTROLS(
-             "0") ", 'faults': [{'kind': 'replace', 'probability': 0, 'with': 'random'}]",
+        {TOY_CONTROLS("0") ", 'faults': [{'kind': 'replace', 'probability': 0, 'with': 'random'}]",
          "\"distort\""},
         {"'faults': [{'kind': 'hold', 'probability': 0}]", "\"first\" is missing"},
         {"'faults': [{'kind': 'distort', 'probability': 0, 'set': {'x': 0}}]", "name a control"},
         {"'faults': [{'kind': 'sensor', 'probability': 0, 'inputs': []}]", "has no \"network\""},
         {"'faults': [" TWICE(", 'group': 'g'") ", {'kind': 'sensor', 'group': 'g'}]", "mixes"},
-        {SKETCH_ODE("'x': 't'") ", 'faults': [" TWICE("") "]",
+        {TOY_ODE("'x': 't'") ", 'faults': [" TWICE("") "]",
          "ode.x: this uses \"t\", but faults[0] changes the number of moves"},
-        {SKETCH_ODE("'x': 'u'") ", 'let': {'late': 't > 1'}, 'fail': 'late', 'faults': "
-                                "[{'kind': 'replace', 'probability': 0, 'with': []}]",
+        {TOY_ODE("'x': 'u'") ", 'let': {'late': 't > 1'}, 'fail': 'late', 'faults': "
+                             "[{'kind': 'replace', 'probability': 0, 'with': []}]",
          "fail: this uses \"t\""},
         {"'noise': {'w': {'normal': [0, -1]}}", "normal[1]: the standard deviation is negative"},
         {"'noise': {'w': {'gaussian': [0, 1]}}", "normal"},
@@ -217,7 +216,7 @@ TEST(load_refuses, too_many_operations_before_it_parses_any)
     (void)stpcpy(end, "'}");
     model *loop = NULL;
     smalto_error error = {0};
-    CU_ASSERT(model_load(&loop, sketch_file(members), NULL, &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(model_load(&loop, toy_file(members), NULL, &error) == SMALTO_ERR_INPUT);
     CHECK(strstr(error.message, "let.b: with this, the expressions have more than") != NULL, "%s",
           error.message);
     free(members);

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "policy/onnx_writer.h"
 
 typedef struct {
@@ -13,8 +13,8 @@ typedef struct {
 static void check_risks(const known_risk *cases, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
-        const double risk = sketch_risk(loop, (const double[]){0.0, 0.0});
+        model *loop = toy_load(cases[i].members, NULL);
+        const double risk = toy_risk(loop, (const double[]){0.0, 0.0});
         CHECK(fabs(risk - cases[i].risk) <= 1e-14 * cases[i].risk, "%s\n  gave %.17g, not %.17g",
               cases[i].members, risk, cases[i].risk);
         model_free(loop);
@@ -53,7 +53,7 @@ TEST(run, faults_of_each_kind)
                                                         "0.25}]",
          0.5 * 0.25 * 0.25},
         {"'controller': {'network': 'net.nnet', 'inputs': [1, 0], 'select': 'argmax'}, "
-         "'horizon': 3, " SKETCH_TWO_ACTIONS ", 'faults': [{'kind': 'sensor', 'inputs': [0, 1], "
+         "'horizon': 3, " TOY_TWO_ACTIONS ", 'faults': [{'kind': 'sensor', 'inputs': [0, 1], "
          "'probability': 0.1}]",
          0.001}};
     check_risks(cases, COUNT_OF(cases));
@@ -93,9 +93,9 @@ TEST(run, controllers_and_noise)
 {
     const known_risk cases[] = {
         {"'controller': {'network': 'net.nnet', 'inputs': ['log(3)', 0], 'select': 'softmax'}, "
-         "'horizon': 3, " SKETCH_TWO_ACTIONS,
+         "'horizon': 3, " TOY_TWO_ACTIONS,
          1.0 / 64.0},
-        {"'controller': {" SKETCH_NETWORK ", 'controls': {'u': 'y0 + y1'}}, /* 'actions': */ "
+        {"'controller': {" TOY_NETWORK ", 'controls': {'u': 'y0 + y1'}}, /* 'actions': */ "
          "'horizon': 2, 'fail': 'x == 3'",
          1},
         {"'controller': {'action': 'w'}, 'horizon': 3, " COIN, 1.0 / 64.0},
@@ -133,9 +133,9 @@ TEST(run, ends)
         /* The user's names hide the built-in ones. */
         {"'constants': {'step': 1, 'pi': 3, 't': 2}, 'fail': 'step + t != pi'", RUN_SURVIVED, 4}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
+        model *loop = toy_load(cases[i].members, NULL);
         run_trace trace = {0};
-        const run_end end = sketch_run(&trace, loop, 1);
+        const run_end end = toy_run(&trace, loop, 1);
         CHECK(end == cases[i].end && trace.row_count == cases[i].steps + 1, "%s\n  gave %s at %zu",
               cases[i].members, run_end_name(end), trace.row_count - 1);
         run_trace_free(&trace);
@@ -146,9 +146,9 @@ TEST(run, ends)
 static double control_after_scaling(const char *members)
 {
     (void)test_write("scaled.nnet", "1,1,1,1,\n1,1,\n0,\n-9,\n9,\n1,5,\n2,10,\n1,\n0,\n");
-    model *loop = sketch_load(members, NULL);
+    model *loop = toy_load(members, NULL);
     run_trace trace = {0};
-    (void)sketch_run(&trace, loop, 1);
+    (void)toy_run(&trace, loop, 1);
     const double control = trace.rows[0].controls[0];
     run_trace_free(&trace);
     model_free(loop);
@@ -167,12 +167,12 @@ TEST(run, scaling_can_be_turned_off)
 
 TEST(run, trace_records_choice_and_faults)
 {
-    model *loop = sketch_load(CLIMBER "'faults': [{'kind': 'distort', 'set': {'u': 'u / 2'}, "
-                                      "'probability': 1}, {'kind': 'twice', 'probability': 1, "
-                                      "'group': 'b', 'when': 'step == 1'}], 'horizon': 2",
-                              NULL);
+    model *loop = toy_load(CLIMBER "'faults': [{'kind': 'distort', 'set': {'u': 'u / 2'}, "
+                                   "'probability': 1}, {'kind': 'twice', 'probability': 1, "
+                                   "'group': 'b', 'when': 'step == 1'}], 'horizon': 2",
+                           NULL);
     run_trace trace = {0};
-    REQUIRE(sketch_run(&trace, loop, 1) == RUN_SURVIVED && trace.row_count == 3);
+    REQUIRE(toy_run(&trace, loop, 1) == RUN_SURVIVED && trace.row_count == 3);
     const run_row *row = &trace.rows[1];
     CU_ASSERT(row->state[0] == 0.5 && row->action == 1 && row->controls[0] == 1.0);
     CU_ASSERT(row->applied[0] == 0.5 && row->moves == 2 && row->struck[1]);
@@ -189,10 +189,10 @@ TEST(run, a_tie_goes_as_the_files_argmax_says)
                                          "input x 2; y = ArgMax x select_last_index=1"};
     for (size_t last = 0; last < COUNT_OF(graphs); last++) {
         (void)test_write_onnx("net.onnx", graphs[last]);
-        model *loop = sketch_load("'controller': {'network': 'net.onnx', 'inputs': ['x', 'x'], "
-                                  "'select': 'argmax'}, " SKETCH_TWO_ACTIONS,
-                                  NULL);
-        CU_ASSERT(sketch_run(NULL, loop, 1) == (last ? RUN_FAILED : RUN_SURVIVED));
+        model *loop = toy_load("'controller': {'network': 'net.onnx', 'inputs': ['x', 'x'], "
+                               "'select': 'argmax'}, " TOY_TWO_ACTIONS,
+                               NULL);
+        CU_ASSERT(toy_run(NULL, loop, 1) == (last ? RUN_FAILED : RUN_SURVIVED));
         model_free(loop);
     }
 }

@@ -5,7 +5,7 @@
 #include "analysis/simulate.h"
 #include "base/array.h"
 #include "base/json_reader.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 static simulate_result simulate(const model *loop, uint64_t runs, uint64_t seed, int threads)
 {
@@ -33,7 +33,7 @@ TEST(simulate, interval_holds_the_known_value)
         {"'horizon': 3, 'faults': [{'kind': 'replace', 'with': 'up', 'probability': [0.2, 0.8]}]",
          0.125, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        model *loop = sketch_load(cases[i].members, NULL);
+        model *loop = toy_load(cases[i].members, NULL);
         const simulate_result result = simulate(loop, 100000, 3, 1);
         CHECK(interval_contains(result.limits, cases[i].risk) &&
                   result.limits.hi - result.limits.lo < 0.016,
@@ -46,7 +46,7 @@ TEST(simulate, interval_holds_the_known_value)
 
 TEST(simulate, thread_count_changes_nothing_and_the_seed_does)
 {
-    model *loop = sketch_load(PUSHED("{'normal': [0, 1]}"), NULL);
+    model *loop = toy_load(PUSHED("{'normal': [0, 1]}"), NULL);
     const simulate_result one = simulate(loop, 50001, 0, 1);
     const simulate_result three = simulate(loop, 50001, 0, 3);
     CU_ASSERT(one.runs == 50001 && one.failures == three.failures && one.example == three.example);
@@ -65,7 +65,7 @@ TEST(simulate, thread_count_changes_nothing_and_the_seed_does)
 
 TEST(simulate, gives_up_on_a_stiff_ode)
 {
-    model *loop = sketch_load(SKETCH_ODE("'x': '1e18 * (1 - x)'"), NULL);
+    model *loop = toy_load(TOY_ODE("'x': '1e18 * (1 - x)'"), NULL);
     const simulate_result result = simulate(loop, 1000000000, 1, 1);
     CU_ASSERT(result.stopped == SIMULATE_UNSOLVED && result.ends[RUN_UNSOLVED] == result.runs);
     CU_ASSERT(result.limits.lo == 0.0 && result.limits.hi == 1.0);
@@ -86,14 +86,14 @@ static double member(const char *text, const char *key)
 
 TEST(simulate, command_prints_the_estimate_and_its_notes)
 {
-    const char *path = sketch_file("'next': {'x': 'log(w)'}, 'noise': {'w': {'range': [-2, -1]}}");
+    const char *path = toy_file("'next': {'x': 'log(w)'}, 'noise': {'w': {'range': [-2, -1]}}");
     const test_outcome text = RUN_SMALTO("simulate", path, "--runs", "50");
     CU_ASSERT(text.status == 0 && strstr(text.out, "50 of 50 runs failed") != NULL);
     CU_ASSERT(strstr(text.out, "understate the worst case") != NULL);
     CU_ASSERT(strstr(text.out, "had no value") != NULL);
 
-    const test_outcome json = RUN_SMALTO("simulate", sketch_file(""), "--runs", "1e3", "--json",
-                                         "--out", test_path("out"));
+    const test_outcome json =
+        RUN_SMALTO("simulate", toy_file(""), "--runs", "1e3", "--json", "--out", test_path("out"));
     CU_ASSERT(member(json.out, "runs") == 1000 && member(json.out, "failures") == 0);
     CU_ASSERT(member(json.out, "estimate") == 0 && member(json.out, "confidence") == 0.95);
     CU_ASSERT(fabs(member(json.out, "interval") - (1.0 - pow(0.025, 0.001))) < 1e-11);
@@ -102,16 +102,16 @@ TEST(simulate, command_prints_the_estimate_and_its_notes)
 
 TEST(simulate, command_stops_in_time_and_refuses_to_run_for_ever)
 {
-    const test_outcome cut = RUN_SMALTO("simulate", sketch_file("'horizon': 1e9"), "--time", "0.05",
+    const test_outcome cut = RUN_SMALTO("simulate", toy_file("'horizon': 1e9"), "--time", "0.05",
                                         "--json", "--trace", test_path("run.csv"));
     CU_ASSERT(cut.status == 0 && strstr(cut.out, "\"time\"") != NULL);
-    const test_outcome endless = RUN_SMALTO("simulate", sketch_file(""), "--horizon", "inf");
+    const test_outcome endless = RUN_SMALTO("simulate", toy_file(""), "--horizon", "inf");
     CU_ASSERT(endless.status == 2 && strstr(endless.err, "finite horizon") != NULL);
 }
 
 TEST(simulate, command_writes_a_trace)
 {
-    const char *path = sketch_file(
+    const char *path = toy_file(
         "'controller': {'action': 1}, 'noise': {'end': {'values': [7]}}, 'faults': [{'kind': "
         "'distort', 'name': 'surge', 'set': {'u': 2.25}, 'probability': 1, 'when': 'x > 0'}]");
     REQUIRE(RUN_SMALTO("simulate", path, "--trace", test_path("run.csv")).status == 0);

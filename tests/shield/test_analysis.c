@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "report/shield.h"
 
 enum {
@@ -176,7 +176,7 @@ TEST(shield_analysis, every_claim_holds_however_early_it_stops)
     static const double works[] = {1e-6, 0.01, 0.03, 0.5};
     for (size_t trial = 0; trial < COUNT_OF(works) * COUNT_OF(plants); trial++) {
         const plant *rules = &plants[trial % COUNT_OF(plants)];
-        model *loop = sketch_load(rules->members, NULL);
+        model *loop = toy_load(rules->members, NULL);
         shield_result result;
         analyse(&result, loop, works[trial / COUNT_OF(plants)], 1);
         check_map(&(controller){rules, false, NULL}, &result.before.found.map, &random);
@@ -220,7 +220,7 @@ static shares survey_grid(const plant *rules, const model *shielded)
 TEST(shield_analysis, the_shield_nears_the_best_and_overrides_only_where_it_pays)
 {
     for (size_t i = 0; i < COUNT_OF(plants); i++) {
-        model *loop = sketch_load(plants[i].members, NULL);
+        model *loop = toy_load(plants[i].members, NULL);
         shield_result result;
         analyse(&result, loop, 1, 1);
         const shares truth = survey_grid(&plants[i], result.shielded);
@@ -250,12 +250,12 @@ TEST(shield_analysis, the_shield_nears_the_best_and_overrides_only_where_it_pays
 TEST(shield_analysis, starts_on_the_border_of_a_region_count_as_touched)
 {
     model *loop =
-        sketch_load("'initial': {'x': [-1, 1], 'v': 0}, 'horizon': 3, 'threshold': 0.3, "
-                    "'actions': [{'name': 'a', 'set': {'u': -1}}, {'name': 'b', 'set': {'u': 1}}], "
-                    "'next': {'x': 'x + u / 4 + v', 'v': 'v + u / 8'}, 'fail': 'abs(x) > 1.25', "
-                    "'controller': {'action': 'x > 0.5 ? 1 : 0'}, 'faults': [{'kind': 'distort', "
-                    "'set': {'u': '(u + action) / 2'}, 'probability': [0.1, 0.3]}]",
-                    NULL);
+        toy_load("'initial': {'x': [-1, 1], 'v': 0}, 'horizon': 3, 'threshold': 0.3, "
+                 "'actions': [{'name': 'a', 'set': {'u': -1}}, {'name': 'b', 'set': {'u': 1}}], "
+                 "'next': {'x': 'x + u / 4 + v', 'v': 'v + u / 8'}, 'fail': 'abs(x) > 1.25', "
+                 "'controller': {'action': 'x > 0.5 ? 1 : 0'}, 'faults': [{'kind': 'distort', "
+                 "'set': {'u': '(u + action) / 2'}, 'probability': [0.1, 0.3]}]",
+                 NULL);
     size_t touching = 0;
     for (int power = 0; power < 8; power++) {
         shield_result result;
@@ -308,7 +308,7 @@ TEST(shield_analysis, the_summary_claims_only_what_the_bounds_prove)
                  {{0.41, 0.5}, 0.9, "RAISES"},
                  {{0.1, 0.3}, 0.61, "raise the share"},
                  {{0.1, 0.3}, 0.6, "is not proved"}};
-    model *loop = sketch_load(plants[0].members, NULL);
+    model *loop = toy_load(plants[0].members, NULL);
     shield_result result;
     analyse(&result, loop, 0.03, 1);
     result.before.found.tally.mean = (interval){0.3, 0.4};
@@ -330,7 +330,7 @@ static bool in_second_stage(void *context)
 
 TEST(shield_analysis, an_early_interrupt_leaves_bounds_and_no_shield)
 {
-    model *loop = sketch_load(plants[0].members, NULL);
+    model *loop = toy_load(plants[0].members, NULL);
     shield_stage stage = SHIELD_BEFORE;
     const stop_token stop = {.cancelled = in_second_stage, .context = &stage};
     const shield_options options = {{.threads = 1, .stop = &stop}, "shield.json", &stage};

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "report/shield.h"
 
 /* The walker goes up until it fails. Kept still from x = 1 on, it fails after two slips. */
@@ -68,8 +68,8 @@ TEST(shield_command, verify_repeats_its_result_from_the_files)
 
 TEST(shield_command, the_other_commands_honour_the_key)
 {
-    sketch_save("s.json", STILL);
-    const char *path = sketch_file(WALKER ", 'shield': 's.json'");
+    toy_save("s.json", STILL);
+    const char *path = toy_file(WALKER ", 'shield': 's.json'");
     const double truth = 3 * 0.01 * 0.9 + 0.001;
     test_outcome run = RUN_SMALTO("verify", path, "--json", "--aim", "gap");
     CHECK(number_at(run.out, "mean.lower") <= truth && number_at(run.out, "mean.upper") >= truth &&
@@ -93,7 +93,7 @@ TEST(shield_command, the_other_commands_honour_the_key)
 
 TEST(shield_command, it_replaces_a_stale_shield_and_judges_the_new_loop)
 {
-    const char *path = sketch_file(WALKER ", 'shield': 'shield.json'");
+    const char *path = toy_file(WALKER ", 'shield': 'shield.json'");
     REQUIRE(RUN_SMALTO("shield", path, "--threshold=1", "--out", test_path("")).status == 0);
     CU_ASSERT(RUN_SMALTO("verify", path, "--require-safe").status == 1);
     test_outcome run = RUN_SMALTO("shield", path, "--require-safe", "--out", test_path(""));
@@ -108,7 +108,7 @@ TEST(shield_command, it_replaces_a_stale_shield_and_judges_the_new_loop)
 TEST(shield_command, whole_starts_are_counted_and_a_constant_is_no_input)
 {
     /* From n = 1 a doubled step up fails. Beyond 2, runs fail at once. */
-    const char *path = sketch_file(
+    const char *path = toy_file(
         "'initial': {'n': [-3, 3], 'k': 0.1}, 'integers': ['n'], 'next': {'n': 'n + u', 'k': 'k'}, "
         "'controller': {'action': 'n > 1 ? 2 : 1'}, 'fail': 'abs(n) > 2', 'threshold': 0.01, "
         "'faults': [{'kind': 'twice', 'probability': 0.3}]");
@@ -122,7 +122,7 @@ TEST(shield_command, whole_starts_are_counted_and_a_constant_is_no_input)
 
 TEST(shield_command, the_stages_leave_time_and_memory_for_the_files)
 {
-    const test_outcome run = RUN_SMALTO("shield", sketch_file(WALKER), "--time", "100", "--memory",
+    const test_outcome run = RUN_SMALTO("shield", toy_file(WALKER), "--time", "100", "--memory",
                                         "100M", "--json", "--out", test_path("out"));
     CHECK(number_at(run.out, "before.options.time") < 39.5 &&
               number_at(run.out, "after.options.time") < 98 &&
@@ -221,13 +221,13 @@ TEST(shield_command, the_c_function_agrees_with_the_table)
         "'first': 'up', 'probability': 0.1, 'persist': 0.5}]",
         "'threshold': 0"};
     for (size_t i = 0; i < COUNT_OF(members); i++) {
-        const test_outcome run = RUN_SMALTO("shield", sketch_file(members[i]), "--work", "0.2",
-                                            "--out", test_path("out"));
+        const test_outcome run =
+            RUN_SMALTO("shield", toy_file(members[i]), "--work", "0.2", "--out", test_path("out"));
         REQUIRE(CHECK(run.status == 0, "%s", run.err));
         const char *page = test_read(test_path("out/report.html"));
         CU_ASSERT(strstr(page, "<b>\\") == NULL && strstr(page, "*/</td>") == NULL);
         model *loop =
-            sketch_load(members[i], &(model_overrides){.shield = test_path("out/shield.json")});
+            toy_load(members[i], &(model_overrides){.shield = test_path("out/shield.json")});
         const size_t overrides = compare_with_table(loop);
         CHECK((overrides > 20) == (i < 2) && (i != 1 || loop->shield->timed),
               "model %zu: %zu overrides", i, overrides);

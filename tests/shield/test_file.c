@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 #include "system/identity.h"
 #include "system/shield.h"
 
@@ -25,8 +25,7 @@ TEST(shield_file, format_1_keeps_its_meaning)
                  {1.5, -1, 0, DOWN, UP}, {1.51, -1, 2, UP, DOWN}, {1e300, -1, 0, STAY, DOWN},
                  {1.51, -1, 3, UP, UP},  {-1, DOWN, 7, UP, STAY}, {-5, DOWN, 7, DOWN, DOWN},
                  {-5, UP, 7, UP, UP}};
-    model *loop =
-        sketch_load(HOLD, &(model_overrides){.shield = "tests/stored/shield-1/shield.json"});
+    model *loop = toy_load(HOLD, &(model_overrides){.shield = "tests/stored/shield-1/shield.json"});
     CU_ASSERT(loop->timed);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const double state[] = {cases[i].x, cases[i].held, 0};
@@ -40,7 +39,7 @@ static void expect_refusal(const char *members, const char *message)
 {
     model *loop = NULL;
     smalto_error error = {0};
-    const smalto_status status = model_load(&loop, sketch_file(members), NULL, &error);
+    const smalto_status status = model_load(&loop, toy_file(members), NULL, &error);
     CHECK(status == SMALTO_ERR_INPUT && strstr(error.message, message) != NULL,
           "expected \"%s\", but got \"%s\"", message, error.message);
     model_free(loop);
@@ -67,19 +66,19 @@ TEST(shield_file, refusals_name_the_cause)
         {REGION("'box': {'x': [0, 'pi']}, 'allow': ['up']"), "expected a number"},
         {REGION("'box': {}, 'step': [0, 1], 'allow': ['up']"), "did you mean \"steps\""}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        sketch_save("s.json", cases[i][0]);
+        toy_save("s.json", cases[i][0]);
         expect_refusal("'shield': 's.json'", cases[i][1]);
     }
     expect_refusal("'shield': 'absent.json'", "absent.json");
     expect_refusal("'shield': 1", "expected text");
-    expect_refusal("'shield': 's.json', " SKETCH_CONTROLS("x"), "has continuous controls");
+    expect_refusal("'shield': 's.json', " TOY_CONTROLS("x"), "has continuous controls");
 }
 
 TEST(shield_file, every_truncation_is_refused)
 {
     const char *text = test_read("tests/stored/shield-1/shield.json");
     REQUIRE(text != NULL);
-    const char *path = sketch_file(HOLD ", 'shield': 's.json'");
+    const char *path = toy_file(HOLD ", 'shield': 's.json'");
     for (size_t size = 0; text + size <= strrchr(text, '}'); size++) {
         test_write_bytes("s.json", text, size);
         model *loop = NULL;
@@ -93,10 +92,9 @@ TEST(shield_file, the_identity_follows_the_shields_bytes)
     char hashes[3][SHA256_TEXT_SIZE];
     packet message = {0};
     for (size_t i = 0; i < 3; i++) {
-        const char *path = sketch_save("s.json", i == 1 ? REGION("'box': {}, 'allow': ['up']")
-                                                        : REGION("'box': {}, 'allow': ['down']"));
-        model *loop =
-            sketch_load("'threshold': 0", &(model_overrides){.shield = i > 0 ? path : NULL});
+        const char *path = toy_save("s.json", i == 1 ? REGION("'box': {}, 'allow': ['up']")
+                                                     : REGION("'box': {}, 'allow': ['down']"));
+        model *loop = toy_load("'threshold': 0", &(model_overrides){.shield = i > 0 ? path : NULL});
         REQUIRE(identity_of_files(hashes[i], loop));
         if (i > 0) {
             identity_pack(&message, loop);
@@ -129,7 +127,7 @@ TEST(shield_file, an_end_keeps_its_double_or_all_its_digits)
         char text[256];
         (void)snprintf(text, sizeof text,
                        REGION("'box': {'x': [%s]}, 'steps': null, 'allow': ['up']"), cases[i].ends);
-        model *loop = sketch_load("", &(model_overrides){.shield = sketch_save("s.json", text)});
+        model *loop = toy_load("", &(model_overrides){.shield = toy_save("s.json", text)});
         const interval side = loop->shield->boxes[0];
         CHECK(side.lo == cases[i].held.lo && side.hi == cases[i].held.hi, "%s gave %a and %a",
               cases[i].ends, side.lo, side.hi);

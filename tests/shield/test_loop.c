@@ -3,7 +3,7 @@
 
 #include "analysis/verify.h"
 #include "base/array.h"
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #define PLANT                                                                                      \
     "'shield': 's.json', 'initial': {'x': [-1, 1], 'v': [-1, 1]}, 'horizon': 3, "                  \
@@ -21,12 +21,12 @@ static const struct {
     {PLANT "'controller': {'action': 'x > 0.3 ? 0 : 1'}, "
            "'faults': [{'kind': 'hold', 'first': 'up', 'probability': 0.25, 'persist': 0.5}]",
      true, false},
-    {PLANT SKETCH_TWO_ACTIONS
+    {PLANT TOY_TWO_ACTIONS
      ", " SCORES "'argmax'}, 'constants': {'w': 0}, "
      "'faults': [{'kind': 'sensor', 'inputs': ['-x', 'v'], 'probability': 0.25}]",
      false, true},
-    {PLANT SKETCH_TWO_ACTIONS ", " SCORES "'softmax'}, "
-                              "'noise': {'w': {'values': [0, 0.5], 'probabilities': [0.5, 0.5]}}",
+    {PLANT TOY_TWO_ACTIONS ", " SCORES "'softmax'}, "
+                           "'noise': {'w': {'values': [0, 0.5], 'probabilities': [0.5, 0.5]}}",
      false, true}};
 
 /* Ends are multiples of a quarter in half of the boxes, where cells end too. */
@@ -81,7 +81,7 @@ static void check_cells(const model *loop, const cell_map *map, test_random *ran
         if (edge < 4) {
             start[edge % 2] = edge < 2 ? box[edge % 2].lo : box[edge % 2].hi;
         }
-        const double risk = sketch_risk(loop, start);
+        const double risk = toy_risk(loop, start);
         const interval bounds = map->bounds[cell];
         CHECK(bounds.lo - 1e-12 <= risk && risk <= bounds.hi + 1e-12,
               "%g at (%.17g, %.17g) is outside [%g, %g]", risk, start[0], start[1], bounds.lo,
@@ -95,7 +95,7 @@ TEST(shield_loop, both_methods_contain_the_enumerated_risk)
     for (size_t trial = 0; trial < 3 * COUNT_OF(loops); trial++) {
         const size_t round = trial / COUNT_OF(loops);
         write_shield(&random, trial % COUNT_OF(loops), round == 2 ? 150 : 6, round == 1);
-        model *loop = sketch_load(loops[trial % COUNT_OF(loops)].members, NULL);
+        model *loop = toy_load(loops[trial % COUNT_OF(loops)].members, NULL);
         for (size_t row = 0; row < method_count(); row++) {
             const method *use = method_at(row);
             const analysis_options options = {
@@ -115,15 +115,15 @@ TEST(shield_loop, both_methods_contain_the_enumerated_risk)
 TEST(shield_loop, it_acts_on_the_true_state_before_the_actuators_faults)
 {
     /* The walker is told to go up, and fails above 2.5. From 2 the shield keeps it still. */
-    sketch_save("s.json", "{'inputs': ['x'], 'actions': ['stay', 'up'], 'regions': "
-                          "[{'box': {'x': [2, 2]}, 'allow': ['stay']}]}");
-    model *loop = sketch_load(
-        "'shield': 's.json', " SKETCH_TWO_ACTIONS ", 'controller': {'network': 'net.nnet', "
+    toy_save("s.json", "{'inputs': ['x'], 'actions': ['stay', 'up'], 'regions': "
+                       "[{'box': {'x': [2, 2]}, 'allow': ['stay']}]}");
+    model *loop = toy_load(
+        "'shield': 's.json', " TOY_TWO_ACTIONS ", 'controller': {'network': 'net.nnet', "
         "'inputs': ['x', '9'], 'select': 'argmax'}, 'faults': [{'kind': 'sensor', 'inputs': "
         "['0', '9'], 'probability': 0.5}, {'kind': 'replace', 'with': 'up', 'probability': 0.25}]",
         NULL);
     const double truth = 1 - 0.75 * 0.75;
-    CU_ASSERT_DOUBLE_EQUAL(sketch_risk(loop, &(double){0}), truth, 1e-15);
+    CU_ASSERT_DOUBLE_EQUAL(toy_risk(loop, &(double){0}), truth, 1e-15);
     for (size_t row = 0; row < method_count(); row++) {
         const method *use = method_at(row);
         verify_result result;

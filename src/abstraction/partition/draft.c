@@ -157,7 +157,7 @@ static void write_piece(drafter *self, const glide_cover *cover, uint32_t bit)
 static size_t write_pieces(drafter *self, const plan *step, plan_node *node, size_t written)
 {
     self->glider = self->glider != NULL ? self->glider : glider_new(self->space);
-    const size_t most = self->fork_count + game_node_words(game_head(GAME_MIX, SLICE_GRAINS));
+    const size_t most = self->fork_count + game_node_words(game_head(GAME_MIX, SUBSLICES));
     if (self->glider == NULL || !ARRAY_RESERVE(self->forks, self->fork_capacity, most)) {
         self->failed = true;
         return written;

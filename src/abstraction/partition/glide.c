@@ -37,7 +37,7 @@ const affine *const *glide_make(glide *line, const glide_source *from, constrain
     const tree *space = from->space;
     const size_t symbol = from->slices->symbol;
     /* The best number of grains goes as the square root of the probability. */
-    const double most = SLICE_GRAINS * lesser(1.2 * sqrt(from->chance), 1.0);
+    const double most = SUBSLICES * lesser(1.2 * sqrt(from->chance), 1.0);
     const affine **within = arena_array(pool, space->loop->variable_count, sizeof(const affine *));
     if (within == NULL || most < 2.0) {
         return NULL;
@@ -73,14 +73,14 @@ const affine *const *glide_make(glide *line, const glide_source *from, constrain
     const interval *edges = from->slices->edges + from->slice;
     line->span = (interval){edges[0].lo, edges[1].hi};
     line->noise = (uint32_t)(from->slices->noise - space->loop->noises);
-    line->stride = SLICE_GRAINS / grains;
+    line->stride = SUBSLICES / grains;
     return grains > 1 ? within : NULL;
 }
 
 typedef struct {
     const model_noise *noise;
     interval span;
-    slice_grain grains[SLICE_GRAINS];
+    subslice grains[SUBSLICES];
 } kept_slice;
 
 struct glider {
@@ -88,19 +88,19 @@ struct glider {
     kept_slice kept[1U << KEPT_BITS];
     glide_cover cover;
     size_t steps;
-    interval sides[]; /* For each axis, SLICE_GRAINS places; the first `steps` are in use. */
+    interval sides[]; /* For each axis, SUBSLICES places; the first `steps` are in use. */
 };
 
 glider *glider_new(const tree *space)
 {
-    glider *self = calloc(1, sizeof(glider) + space->axes * SLICE_GRAINS * sizeof(interval));
+    glider *self = calloc(1, sizeof(glider) + space->axes * SUBSLICES * sizeof(interval));
     if (self != NULL) {
         self->space = space;
     }
     return self;
 }
 
-static const slice_grain *grains_of(glider *self, const glide *line)
+static const subslice *grains_of(glider *self, const glide *line)
 {
     const model_noise *noise = &self->space->loop->noises[line->noise];
     const uint64_t key = double_bits(line->span.lo + 0.3 * line->span.hi + line->noise);
@@ -108,7 +108,7 @@ static const slice_grain *grains_of(glider *self, const glide *line)
     if (slot->noise != noise || slot->span.lo != line->span.lo || slot->span.hi != line->span.hi) {
         slot->noise = noise;
         slot->span = line->span;
-        step_grind_slice(slot->grains, noise, line->span);
+        noise_subdivide(slot->grains, noise, line->span);
     }
     return slot->grains;
 }
@@ -118,18 +118,18 @@ static double clamp(double x, interval range)
     return lesser(greater(x, range.lo), range.hi);
 }
 
-static void place_grains(glider *self, const glide *line, const slice_grain *grains,
+static void place_grains(glider *self, const glide *line, const subslice *grains,
                          const interval *landing)
 {
     for (size_t g = 0; g < self->steps; g++) {
-        const slice_grain *first = &grains[g * line->stride];
+        const subslice *first = &grains[g * line->stride];
         const interval symbol = interval_hull(first->symbol, first[line->stride - 1].symbol);
         for (size_t i = 0; i < self->space->axes; i++) {
             const double term = line->sides[2 * i + 1].lo;
             const interval side =
                 term == 0.0 ? landing[i]
                             : interval_add(line->sides[2 * i], interval_scale(symbol, term));
-            self->sides[i * SLICE_GRAINS + g] =
+            self->sides[i * SUBSLICES + g] =
                 (interval){clamp(side.lo, landing[i]), clamp(side.hi, landing[i])};
         }
     }
@@ -140,7 +140,7 @@ static bool is_small(const glider *self, node_id at, size_t first, size_t last)
 {
     const interval *box = tree_box(self->space, at);
     for (size_t i = 0; i < self->space->axes; i++) {
-        const interval *sides = self->sides + i * SLICE_GRAINS;
+        const interval *sides = self->sides + i * SUBSLICES;
         const interval shared = interval_meet(sides[first], sides[last]);
         const double width =
             lesser(sides[first].hi - sides[first].lo, sides[last].hi - sides[last].lo);
@@ -172,7 +172,7 @@ static bool descend(glider *self, node_id at, uint32_t mask)
         cover->count += !node->over;
         return true;
     }
-    const interval *sides = self->sides + (size_t)node->axis * SLICE_GRAINS;
+    const interval *sides = self->sides + (size_t)node->axis * SUBSLICES;
     uint32_t low = 0;
     uint32_t high = 0;
     for (unsigned g = first; g <= last; g++) {
@@ -187,7 +187,7 @@ static bool descend(glider *self, node_id at, uint32_t mask)
 }
 
 /* Joins neighbouring grains that land in the same nodes. */
-static void join_grains(glider *self, const slice_grain *grains, size_t stride)
+static void join_grains(glider *self, const subslice *grains, size_t stride)
 {
     glide_cover *cover = &self->cover;
     uint32_t changes = 1;
@@ -211,8 +211,8 @@ static void join_grains(glider *self, const slice_grain *grains, size_t stride)
 const glide_cover *glider_cover(glider *self, const glide *line, const interval *landing,
                                 node_id top)
 {
-    const slice_grain *grains = grains_of(self, line);
-    self->steps = SLICE_GRAINS / line->stride;
+    const subslice *grains = grains_of(self, line);
+    self->steps = SUBSLICES / line->stride;
     self->cover.count = 0;
     self->cover.work = 200 + 8 * self->steps * self->space->axes;
     place_grains(self, line, grains, landing);

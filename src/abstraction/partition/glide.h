@@ -47,8 +47,8 @@ typedef struct {
     node_id nodes[MOST_GLIDE_NODES];
     uint32_t masks[MOST_GLIDE_NODES];
     /* A piece lands in the nodes whose masks have its bit. */
-    uint32_t bits[SLICE_GRAINS];
-    interval probability[SLICE_GRAINS];
+    uint32_t bits[SUBSLICES];
+    interval probability[SUBSLICES];
     uint64_t work;
 } glide_cover;
 

@@ -54,23 +54,12 @@ typedef struct {
     size_t slice;
 } ancestry;
 
-static bool can_skip_moves(const model *loop)
-{
-    for (size_t i = 0; i < loop->fault_count; i++) {
-        const model_fault *fault = &loop->faults[i];
-        if (fault->kind == FAULT_REPLACE && !fault->random && fault->with_count == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const model_noise *noise_before_glide(const model *loop, bool rates_vary)
 {
     bool glides = loop->noise_count >= 2;
     for (size_t i = 0; i < loop->noise_count; i++) {
         const model_noise *noise = &loop->noises[i];
-        glides = glides && (noise->law == NOISE_NORMAL || noise->law == NOISE_UNIFORM);
+        glides = glides && noise_has_density(noise);
     }
     for (uint32_t id = 0; id < 2 * loop->fault_count; id++) {
         glides = glides && !rates_vary && !step_rate_is_range(loop, id);
@@ -90,7 +79,7 @@ planner *planner_new(tree *space, const step_options *options, bool rates_vary)
     self->stop = options->stop;
     self->before_glide = noise_before_glide(loop, rates_vary);
     self->plain = !options->free_action && step_choice_is_plain(loop);
-    self->ghostly = loop->timed && can_skip_moves(loop);
+    self->ghostly = loop->timed && !model_faults_have(loop, FAULT_NEVER_SKIPS);
     self->runner = stepper_new(loop, options);
     self->box = calloc(loop->variable_count + 8, sizeof(interval));
     if (self->runner == NULL || self->box == NULL ||
@@ -218,7 +207,7 @@ static const affine *const *add_glide(planner *self, const affine *const *state,
     self->work += 50;
     if (within != NULL) {
         self->interval_count += glide_intervals(self->space->axes);
-        self->pieces += SLICE_GRAINS / line->stride / 2;
+        self->pieces += SUBSLICES / line->stride / 2;
     }
     return within;
 }

@@ -8,7 +8,7 @@ void symbol_map_of(symbol_map *map, const model *loop, const interval *box)
     for (size_t i = 0; i < loop->state_count && map->count < CONSTRAINT_SYMBOLS; i++) {
         if (!interval_is_point(box[i])) {
             map->side[map->count] = (uint16_t)i;
-            map->along[map->count++] = spread_of(box[i]);
+            map->along[map->count++] = midrad_of(box[i]);
         }
     }
 }
@@ -17,7 +17,7 @@ void symbol_map_of(symbol_map *map, const model *loop, const interval *box)
 static size_t array_bytes(size_t node_count, size_t row_numbers, size_t symbols)
 {
     return node_count * sizeof(residual_node) + row_numbers * sizeof(double) +
-           symbols * (sizeof(spread) + sizeof(uint16_t));
+           symbols * (sizeof(midrad) + sizeof(uint16_t));
 }
 
 static residual_tree *residual_new(size_t node_count, size_t row_numbers, size_t symbols,
@@ -35,7 +35,7 @@ static residual_tree *residual_new(size_t node_count, size_t row_numbers, size_t
     shape->symbols = symbols;
     shape->epoch = epoch;
     shape->rows = (double *)(shape->nodes + node_count);
-    shape->along = (spread *)(shape->rows + row_numbers);
+    shape->along = (midrad *)(shape->rows + row_numbers);
     shape->side = (uint16_t *)(shape->along + symbols);
     return shape;
 }
@@ -52,7 +52,7 @@ residual_tree *residual_keep(const residual_builder *builder, const symbol_map *
     if (builder->row_numbers > 0) {
         memcpy(shape->rows, builder->rows, builder->row_numbers * sizeof(double));
     }
-    memcpy(shape->along, map->along, map->count * sizeof(spread));
+    memcpy(shape->along, map->along, map->count * sizeof(midrad));
     memcpy(shape->side, map->side, map->count * sizeof(uint16_t));
     return shape;
 }
@@ -251,7 +251,7 @@ bool residual_restrict(residual_builder *builder, constraints *region, const res
     constraints_start(region, shape->symbols);
     for (size_t i = 0; i < shape->symbols; i++) {
         const interval side = box[shape->side[i]];
-        const spread along = shape->along[i];
+        const midrad along = shape->along[i];
         /* Each quotient is at most about 1, so this covers its two roundings. */
         const double margin = 8.0 * ROUNDING_UNIT;
         const interval symbol = {(side.lo - along.centre) / along.radius - margin,

@@ -12,7 +12,7 @@
 typedef struct {
     size_t count;
     uint16_t side[CONSTRAINT_SYMBOLS];
-    spread along[CONSTRAINT_SYMBOLS];
+    midrad along[CONSTRAINT_SYMBOLS];
 } symbol_map;
 
 void symbol_map_of(symbol_map *map, const model *loop, const interval *box);
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t epoch; /* Which rates its leaves were bounded under. */
     bool can_guide;
     double *rows;
-    spread *along;
+    midrad *along;
     uint16_t *side;
     residual_node nodes[];
 } residual_tree;

@@ -41,12 +41,13 @@ typedef struct {
     bool lost; /* Their set has become too loose to follow, however many steps were allowed. */
 } path;
 
-bool walker_rebind(walker *self, const model *loop, int lean)
+bool walker_rebind(walker *self, const model *loop, int worst_end)
 {
     stepper_free(self->system);
-    self->system = stepper_new(
-        loop,
-        &(step_options){.long_lived = true, .lean = lean, .stop = self->stop, .room = self->room});
+    self->system = stepper_new(loop, &(step_options){.long_lived = true,
+                                                     .worst_end = worst_end,
+                                                     .stop = self->stop,
+                                                     .room = self->room});
     self->builder.loop = loop;
     return self->system != NULL;
 }

@@ -45,7 +45,7 @@ typedef struct {
 bool walker_init(walker *self, const model *loop, const stop_token *stop, quota *room);
 void walker_free(walker *self);
 /* Changes the model, as `rebind` in method.h does. False if memory ran out. */
-bool walker_rebind(walker *self, const model *loop, int lean);
+bool walker_rebind(walker *self, const model *loop, int worst_end);
 /* Frees the memory of the latest walk, its residual tree included, and lets other threads have it.
  */
 void walker_release(walker *self);

@@ -157,15 +157,15 @@ bool sampler_is_evidence(sampler *self, uint64_t seed, sample_end end, uint64_t 
     memcpy(self->ended, self->state, self->loop->state_count * sizeof(double));
     bool alike = true;
     for (size_t i = 0; i < count && alike; i++) {
-        run_set_wary(self->machine, end == SAMPLE_FAILED ? WARY_OF_FAILURE : WARY_OF_SAFETY);
+        run_check_margins(self->machine, end == SAMPLE_FAILED ? SUSPECT_FAILURE : SUSPECT_SAFETY);
         run_set_fine(self->machine, repeats[i].fine);
         const run_end ending = follow(self, seed, repeats[i].direction, work);
         /* Within a period, a run stops wherever a step of the integrator does. */
         const bool between = ending == RUN_FAILED && self->loop->ode != NULL;
-        alike = judge(self->loop, ending) == end && !run_has_grazed(self->machine) &&
+        alike = judge(self->loop, ending) == end && !run_was_marginal(self->machine) &&
                 self->steps == steps && (between || stopped_nearby(self));
     }
-    run_set_wary(self->machine, WARY_NOT);
+    run_check_margins(self->machine, SUSPECT_NOTHING);
     run_set_fine(self->machine, false);
     return alike;
 }

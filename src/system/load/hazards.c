@@ -10,7 +10,7 @@ enum {
 
 static unsigned blame_of(size_t hazard)
 {
-    return 1U << (BLAME_FIRST_BIT + hazard % BLAME_BITS);
+    return 1U << (CAUSE_FIRST_BIT + hazard % CAUSE_BITS);
 }
 
 smalto_status hazards_add(unsigned *blame, loader *self, const json_value *place,
@@ -57,7 +57,7 @@ smalto_status hazards_keep(loader *self)
     return SMALTO_OK;
 }
 
-listing model_list_hazards(const model *loop, unsigned notes)
+listing model_list_causes(const model *loop, unsigned notes)
 {
     listing found = {.most = MOST_NAMED};
     for (size_t i = 0; i < loop->hazard_count; i++) {

@@ -10,13 +10,13 @@ double run_slack(const model *loop, double value)
     return (loop->ode != NULL ? 1e-7 : 1e-10) * (fabs(value) + 1e-3);
 }
 
-void run_set_wary(runner *self, run_wariness wary)
+void run_check_margins(runner *self, run_suspect wary)
 {
     self->wary = wary;
     self->grazed = false;
 }
 
-bool run_has_grazed(const runner *self)
+bool run_was_marginal(const runner *self)
 {
     return self->grazed;
 }
@@ -36,7 +36,7 @@ bool run_tape_grazed(runner *self, const tape *code)
 void run_note_tie(runner *self, size_t best)
 {
     const double top = self->scores[best];
-    for (size_t i = 0; self->wary != WARY_NOT && i < self->loop->action_count; i++) {
+    for (size_t i = 0; self->wary != SUSPECT_NOTHING && i < self->loop->action_count; i++) {
         self->grazed |= i != best && top - self->scores[i] <= run_slack(self->loop, top);
     }
 }

@@ -26,7 +26,7 @@ struct runner {
     double period;      /* 0 without an ODE. */
     uint64_t work;      /* The solver's. */
     bool fine;          /* As run_set_fine says. */
-    run_wariness wary;
+    run_suspect wary;
     bool grazed, integrating;
     double *slack; /* For each slot. */
 

@@ -17,7 +17,7 @@ static const double CLEARANCE = 0x1p-30;
 typedef struct {
     const model_noise *noise;
     interval span, mass;
-    spread along; /* How the latest bound laid the noise along its symbol. */
+    midrad along; /* How the latest bound laid the noise along its symbol. */
 } stretch;
 
 typedef struct {
@@ -65,7 +65,7 @@ static bool show_stretches(folding *fold)
         if (form == NULL) {
             return false;
         }
-        part->along = spread_of(part->span);
+        part->along = midrad_of(part->span);
         affine_symbol(form, part->span, fold->symbols + i);
         const model_noise *noise = part->noise;
         affine_scale(form, form,
@@ -138,7 +138,7 @@ static interval noise_part(const folding *fold, const affine *form, size_t index
     if (term == 0.0) {
         return interval_point(0.0);
     }
-    const spread along = fold->stretches[index].along;
+    const midrad along = fold->stretches[index].along;
     const interval offset = interval_sub(span, interval_point(along.centre));
     return interval_scale(interval_div(offset, interval_point(along.radius)), term);
 }
@@ -172,7 +172,7 @@ static double last_positive(const folding *fold, const affine *margin, size_t in
     }
     const double rest = least_without(fold, margin, index);
     const double toward = limit > end ? 1.0 : -1.0;
-    const spread along = fold->stretches[index].along;
+    const midrad along = fold->stretches[index].along;
     double cut = limit;
     if (term * toward < 0.0) {
         const double tie = along.centre - along.radius * (rest / term + toward * CLEARANCE);

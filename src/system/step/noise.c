@@ -153,31 +153,26 @@ interval noise_mass(const model_noise *noise, interval span)
                : interval_sub(interval_point(span.hi), interval_point(span.lo));
 }
 
-void step_grind_slice(slice_grain grains[SLICE_GRAINS], const model_noise *noise, interval span)
+void noise_subdivide(subslice grains[SUBSLICES], const model_noise *noise, interval span)
 {
-    const spread along = spread_of(noise_values(noise, span));
+    const midrad along = midrad_of(noise_values(noise, span));
     const interval whole = noise_mass(noise, span);
     const bool normal = noise->law == NOISE_NORMAL;
     const double from = normal ? gsl_cdf_ugaussian_P(span.lo / sqrt(3.0)) : span.lo;
     const double to = normal ? gsl_cdf_ugaussian_P(span.hi / sqrt(3.0)) : span.hi;
     interval part = interval_point(span.lo);
-    for (size_t k = 1; k <= SLICE_GRAINS; k++) {
-        const double share = from + (to - from) * (double)k / SLICE_GRAINS;
+    for (size_t k = 1; k <= SUBSLICES; k++) {
+        const double share = from + (to - from) * (double)k / SUBSLICES;
         const double edge = normal ? sqrt(3.0) * gsl_cdf_ugaussian_Pinv(share) : share;
         part.lo = part.hi;
-        part.hi = k < SLICE_GRAINS ? lesser(greater(edge, part.lo), span.hi) : span.hi;
+        part.hi = k < SUBSLICES ? lesser(greater(edge, part.lo), span.hi) : span.hi;
         const interval offset =
             interval_sub(noise_values(noise, part), interval_point(along.centre));
-        grains[k - 1] = (slice_grain){
+        grains[k - 1] = (subslice){
             interval_meet(interval_div(offset, interval_point(along.radius)),
                           (interval){-1.0, 1.0}),
             interval_meet(interval_div(noise_mass(noise, part), whole), (interval){0.0, 1.0})};
     }
-}
-
-bool noise_is_worst_case(const model_noise *noise)
-{
-    return laws[noise->law].worst;
 }
 
 interval noise_support(const model_noise *noise)
@@ -257,14 +252,14 @@ static bool draw_slices(step_fork *fork, stepper *self, const state_set *runs, s
     return made;
 }
 
-static interval leaning_value(const model_noise *noise, int lean)
+static interval leaning_value(const model_noise *noise, int worst_end)
 {
     if (laws[noise->law].continuous) {
-        return lean < 0 ? noise->a : noise->b;
+        return worst_end < 0 ? noise->a : noise->b;
     }
     interval value = noise->values[0];
     for (size_t i = 1; i < noise->count; i++) {
-        if ((noise->values[i].lo < value.lo) == (lean < 0)) {
+        if ((noise->values[i].lo < value.lo) == (worst_end < 0)) {
             value = noise->values[i];
         }
     }
@@ -274,8 +269,9 @@ static interval leaning_value(const model_noise *noise, int lean)
 bool noise_draw(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model_noise *noise = &self->loop->noises[at->index];
-    const bool leans = laws[noise->law].worst && self->options.lean != 0;
-    const interval value = leans ? leaning_value(noise, self->options.lean) : noise_support(noise);
+    const bool leans = laws[noise->law].worst && self->options.worst_end != 0;
+    const interval value =
+        leans ? leaning_value(noise, self->options.worst_end) : noise_support(noise);
     if (leans || has_one_value(noise)) {
         return !set_noise(self, runs, at->index, value) && fork_end(fork, FORK_UNKNOWN);
     }

@@ -171,7 +171,6 @@ void noise_plan(stepper *self);
 /* The values of a continuous noise over a span in the units of its law, and their probability. */
 interval noise_values(const model_noise *noise, interval span);
 interval noise_mass(const model_noise *noise, interval span);
-bool noise_is_worst_case(const model_noise *noise);
 /* Every value that the noise can take. */
 interval noise_support(const model_noise *noise);
 stage_function noise_draw;

@@ -219,7 +219,7 @@ static const affine *start_form(stepper *self, state_set *runs, variable_kind ki
         return form;
     }
     const size_t symbol = runs->symbols++;
-    const spread along = spread_of(side);
+    const midrad along = midrad_of(side);
     if (isfinite(along.radius)) {
         memset(form->term, 0, affine_padded(symbol + 1) * sizeof(double));
         form->centre = along.centre;

@@ -1,4 +1,4 @@
-#include "model/sketch.h"
+#include "model/toy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum {
     MOST_DRAWS = 64
 };
 
-const char *sketch_save(const char *name, const char *text)
+const char *toy_save(const char *name, const char *text)
 {
     char *copy = strdup(text);
     REQUIRE(copy != NULL);
@@ -23,7 +23,7 @@ const char *sketch_save(const char *name, const char *text)
     return path;
 }
 
-const char *sketch_file(const char *members)
+const char *toy_file(const char *members)
 {
     static const char *const defaults[][2] = {
         {"'initial':", "{'x': 0}"},
@@ -47,16 +47,16 @@ const char *sketch_file(const char *members)
     }
     fprintf(stream, "%s}", members);
     REQUIRE(fclose(stream) == 0);
-    const char *path = sketch_save("sketch.json", text);
+    const char *path = toy_save("sketch.json", text);
     free(text);
     return path;
 }
 
-model *sketch_load(const char *members, const model_overrides *overrides)
+model *toy_load(const char *members, const model_overrides *overrides)
 {
     model *loop = NULL;
     smalto_error error;
-    const smalto_status status = model_load(&loop, sketch_file(members), overrides, &error);
+    const smalto_status status = model_load(&loop, toy_file(members), overrides, &error);
     REQUIRE(CHECK(status == SMALTO_OK, "%s", status == SMALTO_OK ? "" : error.message));
     return loop;
 }
@@ -77,7 +77,7 @@ static size_t follow_path(void *context, const run_draw *draw)
     return way->option[way->used++];
 }
 
-double sketch_risk(const model *loop, const double *start)
+double toy_risk(const model *loop, const double *start)
 {
     runner *machine = runner_new(loop, NULL);
     REQUIRE(machine != NULL);
@@ -97,7 +97,7 @@ double sketch_risk(const model *loop, const double *start)
     return risk;
 }
 
-run_end sketch_run(run_trace *trace, const model *loop, unsigned seed)
+run_end toy_run(run_trace *trace, const model *loop, unsigned seed)
 {
     gsl_rng *generator = gsl_rng_alloc(gsl_rng_mt19937);
     runner *machine = runner_new(loop, NULL);
@@ -113,7 +113,7 @@ run_end sketch_run(run_trace *trace, const model *loop, unsigned seed)
     return end;
 }
 
-interval sketch_bounds(const model *loop)
+interval toy_bounds(const model *loop)
 {
     const analysis_options options = {
         .aim = AIM_GAP, .has_precision = true, .precision = 1e-9, .work = 0.05, .threads = 1};
