@@ -233,8 +233,8 @@ static round_end unroll_refine(void *state, const round_budget *budget)
 static void unroll_state(const void *state, method_state *found)
 {
     const unrolling *self = state;
-    *found = (method_state){self->tally, self->work, self->tree.cell_count, batch_bytes(self),
-                            self->notes};
+    *found = (method_state){self->tally,       self->work,  self->tree.cell_count,
+                            batch_bytes(self), self->notes, 0};
 }
 
 typedef struct {
