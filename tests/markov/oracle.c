@@ -48,7 +48,7 @@ void load_texts(mdp *process, const char *transitions, const char *labels)
     REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
 }
 
-void toy_load(mdp *process, const toy_game *toy)
+void toy_game_load(mdp *process, const toy_game *toy)
 {
     size_t rows = 0;
     size_t transitions = 0;

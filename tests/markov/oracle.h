@@ -29,7 +29,7 @@ typedef struct {
 void toy_draw(toy_game *toy, test_random *random, size_t most_successors);
 
 /* Reads the game through a PRISM file. */
-void toy_load(mdp *process, const toy_game *toy);
+void toy_game_load(mdp *process, const toy_game *toy);
 
 /* Value iteration by sorting, for `goal->steps` or until nothing changes. With `followed`, each
  * state takes only the row that its strategy names. */

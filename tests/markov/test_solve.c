@@ -48,7 +48,7 @@ TEST(solve, bounded_values_and_strategies_match_the_oracle)
         toy_game toy;
         mdp process;
         toy_draw(&toy, &random, round % 8 == 0 ? TOY_SUCCESSORS : 4);
-        toy_load(&process, &toy);
+        toy_game_load(&process, &toy);
         const solve_settings settings = {
             .precision = 1e-10, .threads = 1, .wants_strategy = true, .stepwise = round % 3 == 0};
         compare_with_oracle(&toy, &process, test_below(&random, 14), &settings, round);
@@ -63,7 +63,7 @@ TEST(solve, unbounded_values_and_strategies_match_the_oracle)
         toy_game toy;
         mdp process;
         toy_draw(&toy, &random, 2 + round % 3);
-        toy_load(&process, &toy);
+        toy_game_load(&process, &toy);
         const solve_settings settings = {
             .precision = round % 2 ? 1e-6 : 1e-11, .threads = 1, .wants_strategy = true};
         compare_with_oracle(&toy, &process, SOLVE_UNBOUNDED, &settings, round);
@@ -101,7 +101,7 @@ TEST(solve, the_direct_method_alone_is_sound_and_tight)
         toy_game toy;
         mdp process;
         toy_draw(&toy, &random, 2 + round % 3);
-        toy_load(&process, &toy);
+        toy_game_load(&process, &toy);
         const solve_goal goal = {toy.role, SOLVE_UNBOUNDED, round & 1, round & 2};
         double bounds[2][TOY_STATES];
         uint32_t choice[TOY_STATES] = {0};
@@ -155,7 +155,7 @@ TEST(solve, every_kernel_keeps_within_its_error)
         toy_game toy;
         mdp process;
         toy_draw(&toy, &random, 1 + round % TOY_SUCCESSORS);
-        toy_load(&process, &toy);
+        toy_game_load(&process, &toy);
         const solve_goal goal = {toy.role, 1 + test_below(&random, 8), test_below(&random, 2),
                                  test_below(&random, 2)};
         for (size_t i = 0; i < count; i++) {
