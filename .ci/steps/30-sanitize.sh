@@ -10,12 +10,11 @@ make -s -j"$(nproc)" BUILD=build/sanitize CC=gcc CPPFLAGS=-DSMALTO_THOROUGH test
 # networks' kernels, the affine forms, the ODE series and the solver's sweeps.
 tests=()
 ran=()
-lacking=()
 for set in AVX-512 AVX2 portable; do
     status=0
     INSTRUCTIONS=$set build/sanitize/tests/run "${tests[@]}" || status=$?
     if ((status == 77)); then
-        lacking+=("$set")
+        echo "Skipped: the $set kernels, which this processor cannot run."
     elif ((status == 0)); then
         ran+=("$set")
         tests=(random_systems.bounds_ random_systems.the_bounds_ affine. zonotope. flow. solve.bounded)
@@ -24,5 +23,6 @@ for set in AVX-512 AVX2 portable; do
         exit "$status"
     fi
 done
-echo "Instruction sets that ran: ${ran[*]:-none}. This machine lacks: ${lacking[*]:-none}."
+echo "Instruction sets that ran: ${ran[*]:-none}."
 ((${#ran[@]} > 0))
+build/sanitize/tests/run-steered

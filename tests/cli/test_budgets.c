@@ -39,8 +39,13 @@ static test_outcome check_run(double least, const char *const *arguments)
     const test_outcome run = test_await_smalto(child);
     const double share = peak * (1 << 20) / number(run.out, "options.memory");
     CHECK(run.status == 0, "%s %s: %s", arguments[0], arguments[1], run.out);
-    CHECK(SANITIZED || peak == 0 || (share <= 1.1 && share >= least),
-          "%s %s took %.0f%% of the memory", arguments[0], arguments[1], 100 * share);
+    if (SANITIZED || peak == 0) {
+        test_skip(SANITIZED ? "the limit on memory, since the sanitizers take their own."
+                            : "the limit on memory, since the peak could not be read.");
+    } else {
+        CHECK(share <= 1.1 && share >= least, "%s %s took %.0f%% of the memory", arguments[0],
+              arguments[1], 100 * share);
+    }
     CHECK(number(run.out, "work") <= 1.1 * number(run.out, "options.work"), "%s %s did %g of work",
           arguments[0], arguments[1], number(run.out, "work"));
     return run;

@@ -27,7 +27,7 @@ def check(folder: Path) -> list[list[float]]:
 
 def main(build: Path) -> int:
     if shutil.which("prism") is None:
-        print("Skipped: prism is not on the PATH.")
+        print("Skipped: PRISM's check of the exports, since prism is not on the PATH.")
         return 0
     agreed = [compare(build, file_format, check) for file_format in ("prism", "prism-language")]
     return int(not all(agreed))

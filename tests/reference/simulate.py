@@ -14,6 +14,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from arch import MODELS, WITHOUT_TRACE, plain_models
+
 RUNS = 20000
 CONFIDENCE = 1 - 1e-7
 POINTS_PER_CASE = 4
@@ -83,10 +85,9 @@ def trace_faults(build: Path, model: Path, published: Path) -> list[str]:
 def main(build: Path, reference: Path) -> int:
     cases = sorted(reference.glob("cases/*.points.csv"))
     results = {points.name: case_faults(build, points) for points in cases}
-    for model in sorted(Path(__file__).parents[2].glob("models/arch/*.json")):
-        published = reference / f"arch/{re.sub('_202[04]', '', model.stem)}.trace.csv"
-        if published.exists():
-            results[f"arch/{model.name}"] = trace_faults(build, model, published)
+    for name in sorted(set(plain_models()) - WITHOUT_TRACE):
+        published = reference / f"arch/{re.sub('_202[04]', '', name)}.trace.csv"
+        results[f"arch/{name}"] = trace_faults(build, MODELS / f"{name}.json", published)
     for name, faults in results.items():
         print(f"{name}: {len(faults)} faults", *faults[:5], sep="\n")
     return 1 if any(results.values()) or not cases else 0

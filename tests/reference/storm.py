@@ -21,7 +21,7 @@ def check(folder: Path) -> list[list[float]]:
 
 def main(build: Path) -> int:
     if importlib.util.find_spec("stormpy") is None:
-        print("Skipped: this Python has no stormpy. `.ci/run storm` installs it and runs this.")
+        print("Skipped: Storm's check of the exports, since this Python has no stormpy.")
         return 0
     return int(not compare(build, "drn", check))
 

@@ -50,6 +50,11 @@ bool test_check(bool passed, const char *file, unsigned line, const char *format
     return passed;
 }
 
+void test_skip(const char *what)
+{
+    printf("\nSkipped: %s\n", what);
+}
+
 void test_abort(const char *file, unsigned line, const char *condition)
 {
     CU_assertImplementation(CU_FALSE, line, condition, file, "", CU_TRUE);

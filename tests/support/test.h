@@ -26,6 +26,9 @@ bool test_check(bool passed, const char *file, unsigned line, const char *format
 /* An assertion with a printf-style message. */
 #define CHECK(condition, ...) test_check(condition, __FILE__, __LINE__, __VA_ARGS__)
 
+/* Says that a check cannot run here, in the line that CI counts. */
+void test_skip(const char *what);
+
 /* Records a failure and leaves the running test. */
 _Noreturn void test_abort(const char *file, unsigned line, const char *condition);
 
