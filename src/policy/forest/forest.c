@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/tuning.h"
+
 void forest_free(forest *trees)
 {
     free(trees->list);
@@ -60,5 +62,8 @@ void forest_scores_at(double *scores, const forest *trees, const double *feature
 
 size_t forest_cost(const forest *trees, size_t symbols)
 {
-    return 60 + trees->feature_count * (15 + symbols) + trees->tree_count * (20 + 8 * trees->depth);
+    return tuning->forest_call_work +
+           trees->feature_count * (tuning->forest_feature_work + symbols) +
+           trees->tree_count *
+               (tuning->forest_tree_work + tuning->forest_level_work * trees->depth);
 }

@@ -2,13 +2,11 @@
 
 #include <math.h>
 
+#include "base/tuning.h"
+
 /* Limits the recursion through several trees in a row. */
 enum {
     MAX_NESTING = 2 * FOREST_MAX_DEPTH
-};
-
-enum {
-    NODE_WORK = 12 /* Nominal nanoseconds. */
 };
 
 static const interval NOTHING = {INFINITY, -INFINITY};
@@ -148,7 +146,7 @@ static void walk_from(forest_search *search, walk *self, uint32_t index)
     const forest_node *node = &nodes[index];
     while (node->test != FOREST_LEAF) {
         search->steps++;
-        search->work += NODE_WORK;
+        search->work += tuning->forest_node_work;
         search_side *side = &search->box[node->feature];
         const bool ordered = node->test < FOREST_EQUAL;
         if (ordered && !side->missing && !interval_contains(side->range, node->threshold)) {
@@ -193,7 +191,7 @@ static void combine_from(forest_search *search, const walk *self, interval sum)
 {
     const search_tree *next = &search->open[self->next];
     const interval possible = interval_add(sum, next->rest);
-    if (self->next == search->open_count || search->steps > SEARCH_BUDGET ||
+    if (self->next == search->open_count || search->steps > tuning->forest_search_steps ||
         self->nesting > MAX_NESTING || interval_covers(*self->found, possible)) {
         *self->found = interval_hull(*self->found, possible);
         return;

@@ -1,7 +1,7 @@
 /* Bounding a forest's scores on a set.
  *
  * The range is exact for the box around the set: always for one tree, and for several if the
- * combinations of their leaves can be searched in SEARCH_BUDGET steps. Otherwise it is the sum of
+ * combinations of their leaves can be searched in forest_search_steps. Otherwise it is the sum of
  * each tree's own range. It is wider by a runtime's rounding, if that is covered, and may be wider
  * where several trees test for equality. The form's terms follow the score's trend across the box,
  * so they show which features matter. */
@@ -13,10 +13,6 @@
 #include "policy/forest/rounding.h"
 
 #define SEARCH_NO_SCORE SIZE_MAX
-
-enum {
-    SEARCH_BUDGET = 20000
-};
 
 /* The part of a feature's range that the tests so far leave. */
 typedef struct {

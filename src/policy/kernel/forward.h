@@ -303,8 +303,8 @@ TARGET static bool finish_outputs(network_sweep *sweep, const network_layer *lay
         }
         store(sweep->penalty + layer->first + index, sum.penalty);
     }
-    const double *strain = sweep->graph->strain;
-    return strain == NULL || dot(strain, sweep->extent, layer->first, false) < 1.0;
+    const double *overflow_share = sweep->graph->overflow_share;
+    return overflow_share == NULL || dot(overflow_share, sweep->extent, layer->first, false) < 1.0;
 }
 
 #endif

@@ -83,7 +83,7 @@ static activation_line relax_output(affine *out, network_sweep *sweep, size_t in
     const activation function = network_activation(last, index);
     if (!(out->range.lo > -SWEEP_CEILING && out->range.hi < SWEEP_CEILING)) {
         /* A runtime that overflows may give NaN, which no activation bounds. */
-        const bool real = sweep->graph->strain == NULL;
+        const bool real = sweep->graph->overflow_share == NULL;
         return (activation_line){.slack = INFINITY,
                                  .range = real ? activation_image(function) : interval_whole()};
     }

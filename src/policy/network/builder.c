@@ -6,47 +6,6 @@
 
 #include "base/array.h"
 
-/* A short file can ask for long computations, by broadcasting: this and BUILDER_MAX_WORK end them.
- */
-enum {
-    MAX_VALUES = 1 << 25
-};
-
-void builder_free(network_builder *builder)
-{
-    arena_free(&builder->pool);
-    free(builder->terms);
-    free(builder->places);
-    free(builder->strain);
-}
-
-static smalto_status too_large(network_builder *builder)
-{
-    return FAIL_INPUT(builder->error,
-                      "the network is too large: the limits are %d layers, %d neurons, %d weights "
-                      "and %d values in all its tensors. Distil it into a smaller one",
-                      NETWORK_MAX_LAYERS, NETWORK_MAX_NEURONS, NETWORK_MAX_WEIGHTS, MAX_VALUES);
-}
-
-smalto_status builder_take(void **memory, network_builder *builder, size_t count, size_t size)
-{
-    if (count > MAX_VALUES - builder->value_count || builder->work > BUILDER_MAX_WORK) {
-        return too_large(builder);
-    }
-    builder->value_count += count;
-    TRY(budget_take(builder->budget, count * size, builder->error));
-    *memory = arena_array(&builder->pool, count, size);
-    return *memory != NULL ? SMALTO_OK : FAIL_MEMORY(builder->error);
-}
-
-smalto_status builder_values(linear **values, network_builder *builder, size_t count)
-{
-    void *memory = NULL;
-    TRY(builder_take(&memory, builder, count + 1, sizeof(linear)));
-    *values = memory;
-    return SMALTO_OK;
-}
-
 static smalto_status name_neurons(linear *values, network_builder *builder, size_t first,
                                   size_t count)
 {
@@ -70,8 +29,8 @@ smalto_status builder_inputs(linear **inputs, network_builder *builder, size_t c
     }
     builder->terms = malloc(NETWORK_MAX_NEURONS * sizeof *builder->terms);
     builder->places = calloc(NETWORK_MAX_NEURONS, sizeof *builder->places);
-    builder->strain = calloc(NETWORK_MAX_NEURONS, sizeof *builder->strain);
-    if (builder->terms == NULL || builder->places == NULL || builder->strain == NULL) {
+    builder->overflow_share = calloc(NETWORK_MAX_NEURONS, sizeof *builder->overflow_share);
+    if (builder->terms == NULL || builder->places == NULL || builder->overflow_share == NULL) {
         return FAIL_MEMORY(builder->error);
     }
     builder->graph->input_count = count;
@@ -153,12 +112,12 @@ smalto_status builder_layer(linear *values, network_builder *builder, size_t cou
                            .cancels = !builder->real && roundoff_cancels(values, count)};
     if (graph->layer_count == NETWORK_MAX_LAYERS + builder->uncounted_layers ||
         layer.first + layer.padded > NETWORK_MAX_NEURONS) {
-        return too_large(builder);
+        return builder_too_large(builder);
     }
     find_sources(&layer, values);
     builder->weight_count += layer.padded * layer.source_count;
     if (builder->weight_count > NETWORK_MAX_WEIGHTS) {
-        return too_large(builder);
+        return builder_too_large(builder);
     }
     TRY(budget_take(builder->budget, network_layer_bytes(&layer), builder->error));
     if (!ARRAY_RESERVE(graph->layers, builder->layer_capacity, graph->layer_count + 1) ||
@@ -213,5 +172,5 @@ smalto_status builder_outputs(network_builder *builder, const linear *values, si
         memcpy(copies, values, count * sizeof *copies);
         TRY(builder_layer(copies, builder, count, &(activation){.kind = ACTIVATION_NONE}, 0));
     }
-    return builder_keep_strains(builder);
+    return builder_keep_overflow_shares(builder);
 }

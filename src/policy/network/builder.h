@@ -29,9 +29,9 @@ typedef struct {
     /* The type in which a runtime takes the next steps; NULL if they are exact. */
     const float_format *format;
     bool real; /* The layers leave rounding out. Constants that it changes are still not exact. */
-    double *strain;               /* For each neuron: see network_graph. */
-    double fixed_strain;          /* The same for the constants. */
-    const float_format *strained; /* The type in which that arose. */
+    double *overflow_share;              /* For each neuron: see network_graph. */
+    double fixed_overflow_share;         /* The same for the constants. */
+    const float_format *overflow_format; /* The type in which that arose. */
     /* The sum in progress. */
     linear_term *terms;
     uint32_t *places; /* For each neuron, 1 + its place in `terms`, or 0. */
@@ -89,10 +89,12 @@ bool builder_are_inputs(const network_builder *builder, const linear *values, si
 
 /* For the builder's own files. */
 
+/* The error for a network beyond the limits. */
+smalto_status builder_too_large(network_builder *builder);
 /* Records a runtime's rounding of a neuron that the layer holds already. */
 void builder_round_neuron(network_layer *layer, network_builder *builder, size_t index,
                           const linear *value);
-/* Gives the graph its strains, or refuses as builder_outputs does. */
-smalto_status builder_keep_strains(network_builder *builder);
+/* Gives the graph its overflow shares, or refuses as builder_outputs does. */
+smalto_status builder_keep_overflow_shares(network_builder *builder);
 
 #endif

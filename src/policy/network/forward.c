@@ -3,14 +3,10 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "base/tuning.h"
 #include "numeric/line.h"
 #include "policy/network/kernel.h"
 #include "policy/network/sweep.h"
-
-/* A width below this share of a value's size is rounding noise, and gets no generator. */
-static const double NOISE = 0x1p-36;
-/* Nor does an error below this share of the layer's mean radius. */
-static const double SMALL_ERROR = 0x1p-9;
 
 /* Moves the neuron's error, which is `reach`, into a generator of its own. */
 static void add_generator(network_sweep *sweep, size_t neuron, double reach, size_t neurons_so_far)
@@ -40,7 +36,7 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     const double size = greater(fabs(lo), fabs(hi));
     const double reach = 0.5 * fabs(hi - lo) + (0x1p-50 * size + SWEEP_FLOOR);
 
-    if (input->error < reach && radius < reach / NOISE) {
+    if (input->error < reach && radius < reach / tuning->network_least_width) {
         sweep->form_centre[index] = input->centre - middle;
         sweep->form_error[index] = input->error + charge;
     } else {
@@ -57,7 +53,7 @@ static bool take_input(network_sweep *sweep, size_t index, const affine *input)
     sweep->box_radius[index] = reach + sweep->rounding * size;
     sweep->error[index] = sweep->box_radius[index];
     sweep->magnitude[index] = fabs(middle) + reach;
-    if (hi - lo > NOISE * size && sweep->row_count <= SWEEP_MAX_INPUT_ROWS) {
+    if (hi - lo > tuning->network_least_width * size && sweep->row_count <= SWEEP_MAX_INPUT_ROWS) {
         add_generator(sweep, index, reach, network_padded(sweep->graph->input_count));
     }
     return true;
@@ -170,8 +166,10 @@ static void carry_errors(network_sweep *sweep, const network_layer *layer)
         sizes += sweep->magnitude[i];
     }
     const size_t room = (sweep->row_limit - sweep->row_count) / 2;
-    double threshold = (SMALL_ERROR * 0.5 * fabs(widths) + NOISE * sizes) / (double)layer->width +
-                       4.0 * SWEEP_FLOOR;
+    double threshold =
+        (tuning->network_least_error * 0.5 * fabs(widths) + tuning->network_least_width * sizes) /
+            (double)layer->width +
+        4.0 * SWEEP_FLOOR;
     while (layer->width > room &&
            count_above(sweep->error + layer->first, layer->width, threshold) > room) {
         threshold *= 1.5;

@@ -24,6 +24,6 @@ void network_free(network_graph *graph)
 {
     network_truncate(graph, 0);
     free(graph->layers);
-    free(graph->strain);
+    free(graph->overflow_share);
     *graph = (network_graph){0};
 }

@@ -52,7 +52,7 @@ typedef struct {
     size_t layer_count;
     /* Nothing overflows in a runtime while the neurons' magnitudes times these add up to less than
      * 1. NULL if no runtime is covered. */
-    double *strain;
+    double *overflow_share;
 } network_graph;
 
 static inline size_t network_padded(size_t count)

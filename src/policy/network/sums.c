@@ -69,28 +69,28 @@ void builder_join(network_builder *builder, const linear *x, const linear *facto
 }
 
 /* Notes that a runtime may hold `size` in the builder's format, whatever the input. */
-static void strain_by_constant(network_builder *builder, double size)
+static void charge_overflow_constant(network_builder *builder, double size)
 {
-    const double strain = size / builder->format->largest;
-    if (!(strain <= builder->fixed_strain)) {
-        builder->fixed_strain = isnan(strain) ? INFINITY : strain;
-        builder->strained = builder->format;
+    const double overflow_share = size / builder->format->largest;
+    if (!(overflow_share <= builder->fixed_overflow_share)) {
+        builder->fixed_overflow_share = isnan(overflow_share) ? INFINITY : overflow_share;
+        builder->overflow_format = builder->format;
     }
 }
 
 /* Notes that it may hold `scale` times any part of `x`, or a shift of that by a constant. */
-static void strain_by(network_builder *builder, const linear *x, double scale)
+static void charge_overflow(network_builder *builder, const linear *x, double scale)
 {
     const linear_roundoff known = roundoff_of(x);
     const double most = 2.0 * scale * exp(known.share);
     const double share = most / builder->format->largest;
     double largest = known.size + known.floor;
     for (size_t i = 0; i < x->count; i++) {
-        double *strain = &builder->strain[x->terms[i].neuron];
-        *strain = greater(*strain, share * x->terms[i].size);
+        double *overflow_share = &builder->overflow_share[x->terms[i].neuron];
+        *overflow_share = greater(*overflow_share, share * x->terms[i].size);
         largest = greater(largest, x->terms[i].size);
     }
-    strain_by_constant(builder, most * largest);
+    charge_overflow_constant(builder, most * largest);
 }
 
 static smalto_status keep_roundoff(linear *x, network_builder *builder, linear_roundoff roundoff)
@@ -117,8 +117,8 @@ static smalto_status round_sum(linear *sum, network_builder *builder, const roun
     }
     TRY(keep_roundoff(sum, builder, total));
     if (builder->format != NULL) {
-        strain_by(builder, sum, 1.0);
-        strain_by_constant(builder, 2.0 * tally->largest);
+        charge_overflow(builder, sum, 1.0);
+        charge_overflow_constant(builder, 2.0 * tally->largest);
     }
     return SMALTO_OK;
 }
@@ -154,7 +154,7 @@ smalto_status builder_round(linear *x, network_builder *builder)
     roundoff.share += builder->format->unit;
     roundoff.floor += builder->format->tiny;
     TRY(keep_roundoff(x, builder, roundoff));
-    strain_by(builder, x, 1.0);
+    charge_overflow(builder, x, 1.0);
     return SMALTO_OK;
 }
 
@@ -167,7 +167,7 @@ smalto_status builder_constant(linear *out, network_builder *builder, interval r
                            linear_is_exactly(computed, real.lo) && format_holds(format, real.lo))) {
         return SMALTO_OK;
     }
-    strain_by_constant(builder, 2.0 * interval_magnitude(computed));
+    charge_overflow_constant(builder, 2.0 * interval_magnitude(computed));
     return keep_roundoff(out, builder,
                          linear_is_finite(computed)
                              ? roundoff_between(format, real, computed, units)
@@ -187,30 +187,31 @@ void builder_round_neuron(network_layer *layer, network_builder *builder, size_t
     roundoff_fill_neuron(layer, index, value, builder->format);
     const bool scales = layer->kind == ACTIVATION_LEAKY_RELU || layer->kind == ACTIVATION_ELU;
     if (builder->format != NULL && scales && fabs(layer->low[index]) > 1.0) {
-        strain_by(builder, value, fabs(layer->low[index]));
-        strain_by_constant(builder, 2.0 * fabs(layer->low[index]));
+        charge_overflow(builder, value, fabs(layer->low[index]));
+        charge_overflow_constant(builder, 2.0 * fabs(layer->low[index]));
     }
 }
 
-smalto_status builder_keep_strains(network_builder *builder)
+smalto_status builder_keep_overflow_shares(network_builder *builder)
 {
     network_graph *graph = builder->graph;
-    if (builder->real || builder->strained == NULL) {
+    if (builder->real || builder->overflow_format == NULL) {
         return SMALTO_OK;
     }
-    if (builder->fixed_strain >= 1.0) {
+    if (builder->fixed_overflow_share >= 1.0) {
         return FAIL_INPUT(builder->error,
                           "its constants may overflow in %s, whatever the input. Export it with a "
                           "wider type, or set the controller's \"arithmetic\" to \"real\"",
-                          builder->strained->name);
+                          builder->overflow_format->name);
     }
-    free(graph->strain);
-    graph->strain = network_doubles(graph->neuron_count);
-    if (graph->strain == NULL) {
+    free(graph->overflow_share);
+    graph->overflow_share = network_doubles(graph->neuron_count);
+    if (graph->overflow_share == NULL) {
         return FAIL_MEMORY(builder->error);
     }
     for (size_t i = 0; i < graph->neuron_count; i++) {
-        graph->strain[i] = builder->strain[i] / (1.0 - builder->fixed_strain);
+        graph->overflow_share[i] =
+            builder->overflow_share[i] / (1.0 - builder->fixed_overflow_share);
     }
     return SMALTO_OK;
 }

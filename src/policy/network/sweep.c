@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/invariant.h"
+#include "base/tuning.h"
 #include "policy/network/kernel.h"
 
 static size_t input_row_limit(const network_graph *graph)
@@ -109,10 +110,11 @@ void sweep_free(network_sweep *sweep)
 
 size_t sweep_cost(const network_graph *graph, size_t symbols)
 {
-    /* In multiply-adds, of which a nanosecond holds about this many. */
-    const size_t rate = 26;
+    /* In multiply-adds. */
+    const size_t rate = tuning->network_products_per_work;
     const size_t inputs = input_row_limit(graph) - 1;
-    size_t work = 150 * rate + 40 * graph->input_count * symbols;
+    size_t work = tuning->network_call_work * rate +
+                  tuning->network_input_products * graph->input_count * symbols;
     size_t rows = inputs;
     bool half_idle = false;
     for (size_t i = 0; i < graph->layer_count; i++) {
@@ -120,9 +122,13 @@ size_t sweep_cost(const network_graph *graph, size_t symbols)
         const bool hidden = i + 1 < graph->layer_count;
         const size_t weights = layer->padded * layer->source_count / (half_idle ? 2 : 1);
         half_idle = layer->kind == ACTIVATION_RELU;
-        work += 60 * rate + weights * ((layer->rounds ? 7 : 6) + (hidden && i > 0 ? rows : 0));
+        work += tuning->network_layer_work * rate +
+                weights * (tuning->network_weight_products + layer->rounds +
+                           (hidden && i > 0 ? rows : 0));
         if (hidden) {
-            work += layer->padded * ((half_idle ? 40 : 160) + 4 * rows + inputs * symbols);
+            work += layer->padded *
+                    ((half_idle ? tuning->network_relu_products : tuning->network_smooth_products) +
+                     4 * rows + inputs * symbols);
         }
         if (i > 0 && sweep_carries_errors(graph, i - 1) && rows < SWEEP_MAX_ERROR_ROWS) {
             rows += layer->source_count / 16;

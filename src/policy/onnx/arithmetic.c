@@ -251,25 +251,6 @@ smalto_status onnx_scaler(const onnx_call *call)
     return SMALTO_OK;
 }
 
-smalto_status onnx_reduced_shape(tensor_shape *shape, tensor_shape *kept, const onnx_call *call)
-{
-    bool marked[TENSOR_MAX_RANK];
-    bool given = false;
-    *kept = call->operands[0]->shape;
-    TRY(call_axes(marked, &given, call, kept->rank));
-    const bool all = !given && call_integer(call, "noop_with_empty_axes", 0) == 0;
-    shape->rank = 0;
-    for (size_t i = 0; i < kept->rank; i++) {
-        if (marked[i] || all) {
-            kept->dims[i] = 1;
-        }
-        if (!(marked[i] || all) || call_integer(call, "keepdims", 1) != 0) {
-            shape->dims[shape->rank++] = kept->dims[i];
-        }
-    }
-    return SMALTO_OK;
-}
-
 /* The element `inner` of those that are summed into the element `outer` of the shape `kept`. */
 static size_t reduced_source(const tensor_shape *whole, const tensor_shape *kept, size_t outer,
                              size_t inner)

@@ -156,7 +156,7 @@ static bool are_windows_valid(const onnx_call *call)
 }
 
 /* Finds the window and the result's size along `axis`, which is 2 or more. */
-static smalto_status plan_window(window *plan, size_t *size, const onnx_call *call, size_t axis)
+static smalto_status read_window(window *found, size_t *size, const onnx_call *call, size_t axis)
 {
     const tensor_shape *x = &call->operands[0]->shape;
     const int64_t length = (int64_t)x->dims[axis];
@@ -181,7 +181,7 @@ static smalto_status plan_window(window *plan, size_t *size, const onnx_call *ca
         before = (total + (strcmp(automatic, "SAME_LOWER") == 0)) / 2;
         after = total - before;
     }
-    *plan = (window){stride, dilation, before};
+    *found = (window){stride, dilation, before};
     *size = (size_t)((length + before + after - span) / stride + 1);
     return length + before + after >= span ? SMALTO_OK : call_misfit(call);
 }
@@ -256,7 +256,7 @@ smalto_status onnx_conv(const onnx_call *call)
     window plans[TENSOR_MAX_RANK] = {{0}};
     shape.dims[1] = kernels->shape.dims[0];
     for (size_t axis = 2; axis < shape.rank; axis++) {
-        TRY(plan_window(&plans[axis], &shape.dims[axis], call, axis));
+        TRY(read_window(&plans[axis], &shape.dims[axis], call, axis));
     }
     TRY(tensor_new(call->results, call->in, &shape));
     return convolve(call, plans, groups);

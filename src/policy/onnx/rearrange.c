@@ -94,10 +94,10 @@ static void slice_axis(view *picked, size_t axis, int64_t start, int64_t end, in
     start = onnx_clamp_index(start, size, 0, forward ? size : size - 1);
     end = onnx_clamp_index(end, size, forward ? 0 : -1, forward ? size : size - 1);
     const int64_t length = forward ? end - start : start - end;
-    const int64_t pace = step > size || step < -size ? size + 1 : forward ? step : -step;
-    picked->shape.dims[axis] = length > 0 ? (size_t)((length - 1) / pace + 1) : 0;
+    const int64_t stride = step > size || step < -size ? size + 1 : forward ? step : -step;
+    picked->shape.dims[axis] = length > 0 ? (size_t)((length - 1) / stride + 1) : 0;
     picked->start += start * picked->strides[axis];
-    picked->strides[axis] *= forward ? pace : -pace;
+    picked->strides[axis] *= forward ? stride : -stride;
 }
 
 smalto_status onnx_slice(const onnx_call *call)

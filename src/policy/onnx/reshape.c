@@ -107,3 +107,22 @@ smalto_status onnx_unsqueeze(const onnx_call *call)
     }
     return onnx_view_as(call, &shape);
 }
+
+smalto_status onnx_reduced_shape(tensor_shape *shape, tensor_shape *kept, const onnx_call *call)
+{
+    bool marked[TENSOR_MAX_RANK];
+    bool given = false;
+    *kept = call->operands[0]->shape;
+    TRY(call_axes(marked, &given, call, kept->rank));
+    const bool all = !given && call_integer(call, "noop_with_empty_axes", 0) == 0;
+    shape->rank = 0;
+    for (size_t i = 0; i < kept->rank; i++) {
+        if (marked[i] || all) {
+            kept->dims[i] = 1;
+        }
+        if (!(marked[i] || all) || call_integer(call, "keepdims", 1) != 0) {
+            shape->dims[shape->rank++] = kept->dims[i];
+        }
+    }
+    return SMALTO_OK;
+}
