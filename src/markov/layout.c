@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "markov/layout/flatten.h"
-#include "markov/layout/pace.h"
+#include "markov/layout/pad.h"
 
 smalto_status layout_build(layout *result, const step_graph *graph, const layout_request *request,
                            smalto_error *error)
 {
     *result = (layout){.cell_count = graph->entry_count};
-    draft steps = {0};
-    const bool built = flatten_graph(&steps, graph, request) && pace_draft(result, &steps, request);
+    unpadded_mdp steps = {0};
+    const bool built = flatten_graph(&steps, graph, request) && pad_steps(result, &steps, request);
     result->estimate += steps.estimate;
     mdp_free(&steps.process);
     free(steps.at_horizon);

@@ -25,18 +25,18 @@ static inline double mass_excess(mass total)
 
 /* Rounding the terms moves a sum near 1 by less than this, and on a grid a sum that is not 1 is
  * more than twice as far from it. */
-#define MASS_BLUR 0x1p-51
+#define MASS_TOLERANCE 0x1p-51
 
 /* Whether the sum of the true bounds is certainly above 1, or certainly below it. On a grid, a sum
  * that is neither is 1. */
 static inline bool mass_above_one(mass total)
 {
-    return mass_excess(total) > MASS_BLUR;
+    return mass_excess(total) > MASS_TOLERANCE;
 }
 
 static inline bool mass_below_one(mass total)
 {
-    return mass_excess(total) < -MASS_BLUR;
+    return mass_excess(total) < -MASS_TOLERANCE;
 }
 
 #endif

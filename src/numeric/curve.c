@@ -1,11 +1,6 @@
 #include "numeric/curve.h"
 
-enum {
-    PIECES = 8
-};
-
-/* A fit is redone in pieces if that may gain more than this share of the function's range. */
-#define WORTH_REFINING 0.002
+#include "base/tuning.h"
 
 typedef struct {
     double x;
@@ -38,9 +33,9 @@ static interval rise(const line *chord, interval x)
 }
 
 /* Encloses f(x) - slope * (x - anchor) between two knots, where f lies in `y`. A function leaves
- * its chord by -f'' (x - from) (to - x) / 2. *doubt is the width that comes from not knowing f''.
+ * its chord by -f'' (x - from) (to - x) / 2. *slack is the width that comes from not knowing f''.
  */
-static interval offset_between(double *doubt, const curve *f, const line *chord, knot from, knot to,
+static interval offset_between(double *slack, const curve *f, const line *chord, knot from, knot to,
                                interval y)
 {
     const interval x = {from.x, to.x};
@@ -49,7 +44,7 @@ static interval offset_between(double *doubt, const curve *f, const line *chord,
     const double width = add_up(to.x, -from.x);
     const interval sag = {0.0, mul_up(mul_up(width, width), 0.125)};
     const interval bend = f->bend(f, x, y);
-    *doubt = (bend.hi - bend.lo) * sag.hi;
+    *slack = (bend.hi - bend.lo) * sag.hi;
     return interval_meet(interval_sub(ends, interval_mul(bend, sag)),
                          interval_sub(y, rise(chord, x)));
 }
@@ -58,12 +53,13 @@ static interval offset_in_pieces(const curve *f, const line *chord, knot first, 
 {
     interval offset = first.y;
     knot from = first;
-    for (int i = 1; i <= PIECES; i++) {
-        const double x = lesser(first.x + (last.x - first.x) / PIECES * i, last.x);
-        const knot to = i == PIECES ? last : knot_at(f, x);
+    const int pieces = tuning->curve_pieces;
+    for (int i = 1; i <= pieces; i++) {
+        const double x = lesser(first.x + (last.x - first.x) / pieces * i, last.x);
+        const knot to = i == pieces ? last : knot_at(f, x);
         const interval y = range_between(f, from, to);
-        double doubt;
-        offset = interval_hull(offset, offset_between(&doubt, f, chord, from, to, y));
+        double slack;
+        offset = interval_hull(offset, offset_between(&slack, f, chord, from, to, y));
         from = to;
     }
     return offset;
@@ -82,9 +78,9 @@ line curve_fit(const curve *f, interval x)
     if (!isfinite(chord.slope) || !interval_is_bounded(chord.range)) {
         return chord;
     }
-    double doubt;
-    interval offset = offset_between(&doubt, f, &chord, first, last, chord.range);
-    if (!(doubt <= WORTH_REFINING * (chord.range.hi - chord.range.lo))) {
+    double slack;
+    interval offset = offset_between(&slack, f, &chord, first, last, chord.range);
+    if (!(slack <= tuning->curve_worth_refining * (chord.range.hi - chord.range.lo))) {
         offset = interval_meet(offset, offset_in_pieces(f, &chord, first, last));
     }
     chord.value = interval_middle(offset);

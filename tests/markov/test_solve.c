@@ -1,9 +1,8 @@
 /* The solver against textbook value iteration on random games. */
 #include <math.h>
 
+#include "markov/directly.h"
 #include "markov/oracle.h"
-#include "markov/solver/direct.h"
-#include "markov/solver/qualitative.h"
 #include "markov/solver/sweep.h"
 
 /* The oracle's own error, with and without a step bound. */
@@ -71,29 +70,6 @@ TEST(solve, unbounded_values_and_strategies_match_the_oracle)
     }
 }
 
-/* Runs the graph analysis, and then the direct method on all that is left, without any iteration.
- */
-static void solve_directly(reach_run *run)
-{
-    uint32_t open[TOY_STATES];
-    uint32_t node_of[TOY_STATES];
-    state_span span = {open, 0};
-    end_set ends;
-    REQUIRE(reverse_build(&run->reverse, run->model, run->goal->role) && qualitative_solve(run) &&
-            ends_create(&ends, run->model));
-    for (uint32_t state = 0; state < run->model->state_count; state++) {
-        node_of[state] = MDP_NONE;
-        if (run->lower[state] < run->upper[state]) {
-            open[span.count++] = state;
-        }
-    }
-    if (span.count > 0) {
-        direct_solve(run, span, &ends, node_of, 10000000);
-    }
-    ends_free(&ends);
-    reverse_free(&run->reverse);
-}
-
 TEST(solve, the_direct_method_alone_is_sound_and_tight)
 {
     test_random random = {3};
@@ -104,16 +80,7 @@ TEST(solve, the_direct_method_alone_is_sound_and_tight)
         toy_game_load(&process, &toy);
         const solve_goal goal = {toy.role, SOLVE_UNBOUNDED, round & 1, round & 2};
         double bounds[2][TOY_STATES];
-        uint32_t choice[TOY_STATES] = {0};
-        uint32_t pivots[2][TOY_STATES * TOY_ROWS] = {{0}};
-        reach_run run = {.model = &process,
-                         .goal = &goal,
-                         .settings = &(solve_settings){0},
-                         .lower = bounds[0],
-                         .upper = bounds[1],
-                         .choice = choice,
-                         .pivots = {pivots[0], pivots[1]}};
-        solve_directly(&run);
+        solve_directly(bounds, &process, &goal);
         const solve_result result = {.lower = bounds[0], .upper = bounds[1]};
         check_enclosure(&result, &toy, &goal, NULL, 1e-11, round);
         mdp_free(&process);

@@ -4,18 +4,18 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "markov/layout/options.h"
-#include "markov/layout/shares.h"
+#include "markov/layout/alternatives.h"
+#include "markov/layout/transitions.h"
 
 typedef struct {
-    draft *result;
+    unpadded_mdp *result;
     const step_graph *graph;
     bool flat;
     uint32_t failed;    /* The failed state. */
     uint32_t *state_of; /* For each node, or MDP_NONE. */
     state_list nodes;   /* For each state so far, its node. */
-    option_lister options;
-    share_stack shares;
+    alternative_lister alternatives;
+    transition_stack transitions;
 } flattener;
 
 static const interval CERTAIN = {1.0, 1.0};
@@ -32,7 +32,7 @@ static bool add_state(flattener *self, graph_id node)
 static bool push_state(flattener *self, graph_id node, interval weight)
 {
     if (node < GRAPH_END_COUNT) {
-        return shares_push_end(&self->shares, node, self->failed, weight);
+        return transitions_push_end(&self->transitions, node, self->failed, weight);
     }
     if (self->state_of[node] == MDP_NONE && weight.hi > 0.0) {
         self->state_of[node] = (uint32_t)self->nodes.count;
@@ -40,25 +40,26 @@ static bool push_state(flattener *self, graph_id node, interval weight)
             return false;
         }
     }
-    return shares_push(&self->shares, self->state_of[node], weight);
+    return transitions_push(&self->transitions, self->state_of[node], weight);
 }
 
 static bool push_landings(flattener *self, graph_id id);
 
 static bool push_choice_landings(flattener *self, graph_id id)
 {
-    const size_t first_share = self->shares.count;
-    const size_t first = self->options.count;
-    if (!options_push(&self->options, id) || !options_expand(&self->options, first)) {
+    const size_t first_transition = self->transitions.count;
+    const size_t first = self->alternatives.count;
+    if (!alternatives_push(&self->alternatives, id) ||
+        !alternatives_expand(&self->alternatives, first)) {
         return false;
     }
-    for (size_t i = first; i < self->options.count; i++) {
-        if (!push_landings(self, self->options.items[i])) {
+    for (size_t i = first; i < self->alternatives.count; i++) {
+        if (!push_landings(self, self->alternatives.items[i])) {
             return false;
         }
     }
-    shares_hull(&self->shares, first_share, self->options.count - first);
-    self->options.count = first;
+    transitions_hull(&self->transitions, first_transition, self->alternatives.count - first);
+    self->alternatives.count = first;
     return true;
 }
 
@@ -71,22 +72,23 @@ static bool push_landings(flattener *self, graph_id id)
                                          : push_state(self, id, CERTAIN);
     }
     const graph_node *node = &self->graph->nodes[id];
-    const size_t first = self->shares.count;
+    const size_t first = self->transitions.count;
     for (uint32_t i = 0; i < node->count; i++) {
         const interval weight = self->graph->weights[node->first_weight + i];
-        const size_t start = self->shares.count;
+        const size_t start = self->transitions.count;
         if (weight.hi > 0.0 && !push_landings(self, self->graph->successors[node->first + i])) {
             return false;
         }
-        for (size_t j = start; j < self->shares.count; j++) {
-            self->shares.items[j].weight = interval_mul(self->shares.items[j].weight, weight);
+        for (size_t j = start; j < self->transitions.count; j++) {
+            self->transitions.items[j].weight =
+                interval_mul(self->transitions.items[j].weight, weight);
         }
     }
-    shares_add_up(&self->shares, first);
+    transitions_add_up(&self->transitions, first);
     return true;
 }
 
-static bool push_option(flattener *self, graph_id id)
+static bool push_alternative(flattener *self, graph_id id)
 {
     if (self->flat) {
         return push_landings(self, id);
@@ -104,14 +106,14 @@ static bool push_option(flattener *self, graph_id id)
     return true;
 }
 
-/* Replaces a border among the options by the start of its step, and returns its end. */
-static graph_id pass_border(const step_graph *graph, graph_id *option)
+/* Replaces a border among the alternatives by the start of its step, and returns its end. */
+static graph_id pass_border(const step_graph *graph, graph_id *alternative)
 {
-    if (graph_kind_of(graph, *option) != GRAPH_NODE_BORDER) {
-        return *option;
+    if (graph_kind_of(graph, *alternative) != GRAPH_NODE_BORDER) {
+        return *alternative;
     }
-    const graph_node *border = &graph->nodes[*option];
-    *option = graph->successors[border->first];
+    const graph_node *border = &graph->nodes[*alternative];
+    *alternative = graph->successors[border->first];
     return border->at_horizon;
 }
 
@@ -119,13 +121,13 @@ static graph_id pass_border(const step_graph *graph, graph_id *option)
  * ends that it may have met already. */
 static bool list_entry(flattener *self, uint8_t *end)
 {
-    option_lister *options = &self->options;
-    const uint32_t largest = options->largest;
-    options->largest = UINT32_MAX;
-    const bool listed = options_expand(options, 0);
-    options->largest = largest;
-    for (size_t i = 0; listed && i < options->count; i++) {
-        const graph_id met = pass_border(self->graph, &options->items[i]);
+    alternative_lister *alternatives = &self->alternatives;
+    const uint32_t largest = alternatives->largest;
+    alternatives->largest = UINT32_MAX;
+    const bool listed = alternatives_expand(alternatives, 0);
+    alternatives->largest = largest;
+    for (size_t i = 0; listed && i < alternatives->count; i++) {
+        const graph_id met = pass_border(self->graph, &alternatives->items[i]);
         *end = (uint8_t)(i == 0 || met == *end ? met : GRAPH_UNKNOWN);
     }
     return listed;
@@ -133,24 +135,24 @@ static bool list_entry(flattener *self, uint8_t *end)
 
 static bool add_rows(flattener *self, size_t state)
 {
-    draft *result = self->result;
+    unpadded_mdp *result = self->result;
     graph_id node = self->nodes.states[state];
     if (!ARRAY_RESERVE(result->at_horizon, result->capacity, state + 1)) {
         return false;
     }
-    result->at_horizon[state] = DRAFT_INNER;
+    result->at_horizon[state] = WITHIN_STEP;
     if (state >= self->failed && graph_kind_of(self->graph, node) == GRAPH_NODE_BORDER) {
         result->at_horizon[state] = (uint8_t)pass_border(self->graph, &node);
     }
-    self->options.count = 0;
-    if (!options_push(&self->options, node) ||
+    self->alternatives.count = 0;
+    if (!alternatives_push(&self->alternatives, node) ||
         (state < self->failed && !list_entry(self, &result->at_horizon[state])) ||
-        !options_expand(&self->options, 0)) {
+        !alternatives_expand(&self->alternatives, 0)) {
         return false;
     }
-    for (size_t i = 0; i < self->options.count; i++) {
-        if (!push_option(self, self->options.items[i]) ||
-            !shares_end_row(&self->shares, &result->process)) {
+    for (size_t i = 0; i < self->alternatives.count; i++) {
+        if (!push_alternative(self, self->alternatives.items[i]) ||
+            !transitions_end_row(&self->transitions, &result->process)) {
             return false;
         }
     }
@@ -184,21 +186,22 @@ static bool add_states(flattener *self, size_t most_transitions)
     return true;
 }
 
-bool flatten_graph(draft *result, const step_graph *graph, const layout_request *request)
+bool flatten_graph(unpadded_mdp *result, const step_graph *graph, const layout_request *request)
 {
     flattener self = {.result = result,
                       .graph = graph,
                       .flat = request->flat,
                       .failed = (uint32_t)graph->entry_count,
                       .state_of = malloc((graph->node_count + 1) * sizeof(uint32_t))};
-    bool built = options_create(&self.options, graph, request->flat) && self.state_of != NULL;
+    bool built =
+        alternatives_create(&self.alternatives, graph, request->flat) && self.state_of != NULL;
     if (built) {
         memset(self.state_of, 0xff, graph->node_count * sizeof(uint32_t));
         built = add_states(&self, request->most_transitions);
     }
-    options_free(&self.options);
+    alternatives_free(&self.alternatives);
     free(self.state_of);
     free(self.nodes.states);
-    free(self.shares.items);
+    free(self.transitions.items);
     return built;
 }

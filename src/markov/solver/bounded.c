@@ -8,16 +8,12 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "base/tuning.h"
 #include "markov/solver/certain.h"
 #include "markov/solver/row.h"
 #include "markov/solver/schedule.h"
 #include "markov/solver/sweep.h"
 #include "numeric/rounding.h"
-
-enum {
-    BLOCK_TRANSITIONS = 16384, /* What a thread takes at a time. */
-    POLL_TRANSITIONS = 65536
-};
 
 typedef struct {
     const mdp *model;
@@ -28,7 +24,7 @@ typedef struct {
     int threads;
     uint64_t done; /* Steps. */
     uint64_t work, polled;
-    schedule plan; /* Its `choice` is NULL unless a strategy is wanted. */
+    schedule strategy; /* Its `choice` is NULL unless a strategy is wanted. */
 } bounded_run;
 
 static size_t block_end(const bounded_run *run, size_t block)
@@ -49,17 +45,17 @@ static bool after_step(bounded_run *run, bool changed, uint64_t work)
 {
     run->done++;
     run->work += work;
-    schedule_record(&run->plan, run->goal->steps - run->done);
+    schedule_record(&run->strategy, run->goal->steps - run->done);
     if (!changed) {
         /* Every further step would repeat this one. */
         run->done = run->goal->steps;
     }
-    if (run->done == run->goal->steps || run->plan.exhausted) {
+    if (run->done == run->goal->steps || run->strategy.exhausted) {
         return false;
     }
     if (run->settings->work > 0 && run->work > run->settings->work) {
         run->result->ended = SOLVE_WORK;
-    } else if (run->work - run->polled >= POLL_TRANSITIONS) {
+    } else if (run->work - run->polled >= tuning->solver_poll_transitions) {
         run->polled = run->work;
         run->result->ended = stop_is_due(run->settings->stop) ? SOLVE_EXPIRED : SOLVE_PRECISE;
     }
@@ -115,7 +111,7 @@ static bool iterate_fast(bounded_run *run)
                            .strategy_max = run->goal->strategy_max == run->goal->nature_max,
                            .least = lesser(sign, 0.0),
                            .memos = memos,
-                           .choice = run->plan.choice};
+                           .choice = run->strategy.choice};
         bool changed;
         do {
             task.value = buffers[run->done % 2];
@@ -133,7 +129,8 @@ static bool step_side(const bounded_run *run, double *next, const double *value,
                       uint32_t *pivots)
 {
     /* The strategy follows the bound that it is sure to achieve. */
-    uint32_t *choices = run->goal->strategy_max == (side == SIDE_LOWER) ? run->plan.choice : NULL;
+    uint32_t *choices =
+        run->goal->strategy_max == (side == SIDE_LOWER) ? run->strategy.choice : NULL;
     int changed = 0;
 #pragma omp parallel num_threads(run->threads) reduction(| : changed)
     {
@@ -204,11 +201,12 @@ bool bounded_solve(solve_result *result, const mdp *model, const solve_goal *goa
                    const solve_settings *settings)
 {
     bounded_run run = {.model = model, .goal = goal, .settings = settings, .result = result};
-    run.block_states = model->state_count * BLOCK_TRANSITIONS / model->transition_count + 1;
+    run.block_states =
+        model->state_count * tuning->solver_block_transitions / model->transition_count + 1;
     run.block_count = (model->state_count + run.block_states - 1) / run.block_states;
     const size_t useful = run.block_count / 2 + (run.block_count < 2);
     run.threads = (size_t)settings->threads < useful ? settings->threads : (int)useful;
-    if (settings->wants_strategy && !schedule_start(&run.plan, model->state_count)) {
+    if (settings->wants_strategy && !schedule_start(&run.strategy, model->state_count)) {
         return false;
     }
     const bool fast = !settings->stepwise && goal->steps > 1 &&
@@ -220,5 +218,5 @@ bool bounded_solve(solve_result *result, const mdp *model, const solve_goal *goa
         solved = certain_sharpen(result, model, goal, settings->stop);
         result->ended = judge_width(&run);
     }
-    return schedule_finish(&run.plan, result) && solved;
+    return schedule_finish(&run.strategy, result) && solved;
 }

@@ -7,12 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "markov/solver/improve.h"
+#include "base/tuning.h"
+#include "markov/solver/steer/strategy_iteration.h"
 #include "numeric/rounding.h"
-
-enum {
-    MOST_ATTEMPTS = 12
-};
 
 static double round_outward(wide x, bound_side side)
 {
@@ -51,13 +48,13 @@ static bool is_plain_chain(const mdp *model, state_span span)
 }
 
 static void link_chain(chain *system, const reach_run *run, state_span span,
-                       const uint32_t *node_of, const double *beyond)
+                       const uint32_t *position_of, const double *beyond)
 {
     for (uint32_t node = 0; node < span.count; node++) {
         const mdp_row row = mdp_row_at(run->model, run->model->first_row[span.states[node]]);
         for (uint32_t i = 0; i < row.count; i++) {
-            if (row.lo[i] > 0.0 && node_of[row.target[i]] != MDP_NONE) {
-                chain_link(system, node, node_of[row.target[i]], row.lo[i]);
+            if (row.lo[i] > 0.0 && position_of[row.target[i]] != MDP_NONE) {
+                chain_link(system, node, position_of[row.target[i]], row.lo[i]);
             } else if (row.lo[i] > 0.0) {
                 chain_exit(system, node, row.lo[i], beyond[row.target[i]]);
             }
@@ -66,50 +63,56 @@ static void link_chain(chain *system, const reach_run *run, state_span span,
 }
 
 /* A plain chain needs no test, since elimination bounds its own error. */
-static bool bound_chain(reach_run *run, state_span span, uint32_t *node_of, bound_side side,
-                        uint64_t until)
+static bool bound_chain(reach_run *run, state_span span, const uint32_t *position_of,
+                        bound_side side, uint64_t until)
 {
     chain *system = chain_new((uint32_t)span.count);
     wide *value = malloc(span.count * sizeof *value);
     double error = INFINITY;
     bool solved = system != NULL && value != NULL;
-    for (uint32_t node = 0; node < span.count; node++) {
-        node_of[span.states[node]] = node;
-    }
     if (solved) {
-        link_chain(system, run, span, node_of, side == SIDE_UPPER ? run->upper : run->lower);
+        link_chain(system, run, span, position_of, side == SIDE_UPPER ? run->upper : run->lower);
         solved = chain_solve(value, &error, system, run, until) && error < 1e-3;
     }
     error = 1.01 * (error + 2.0 * (double)span.count * MDP_BOUND_ERROR);
     const wide factor = 1 + (wide)(side == SIDE_UPPER ? error : -error);
-    for (uint32_t node = 0; node < span.count; node++) {
-        node_of[span.states[node]] = MDP_NONE;
-        if (solved) {
-            tighten(run, span.states[node], side, round_outward(value[node] * factor, side));
-        }
+    for (uint32_t node = 0; node < span.count && solved; node++) {
+        tighten(run, span.states[node], side, round_outward(value[node] * factor, side));
     }
     free(value);
     chain_free(system);
     return solved;
 }
 
+/* A proposed vector of bounds on one side. */
 typedef struct {
-    improver game;
-    double *differences; /* These three have an item for each position in a row. */
+    reach_run *run;
+    state_span span;
+    bound_side side;
+    const uint32_t *position_of;
+    wide *value;      /* These three have an item for each state of the span... */
+    uint32_t *choice; /* The row that the margin is for. */
+    double *margin;
+    double *differences; /* ...and these for each position in a row. */
     uint32_t *positions;
     uint32_t *higher;
-    uint32_t *choices; /* For each state of the span, the row that its margin is for. */
-    double *needed;    /* For each node, the leak that its states ask for. */
-} trial;
+} candidate;
+
+static wide value_of(const candidate *test, uint32_t state)
+{
+    const uint32_t position = test->position_of[state];
+    return position != MDP_NONE ? test->value[position]
+                                : reach_shifted_bound(test->run, test->side, state);
+}
 
 /* A lower bound on how far one step by the row moves the value `here` towards the truth; infinite
  * for a step that cannot raise an upper bound. */
-static double row_margin(const trial *test, mdp_row row, wide here)
+static double row_margin(const candidate *test, mdp_row row, wide here)
 {
-    const bound_side side = test->game.side;
-    const bool nature_max = test->game.run->goal->nature_max;
+    const bound_side side = test->side;
+    const bool nature_max = test->run->goal->nature_max;
     for (uint32_t i = 0; i < row.count; i++) {
-        const wide difference = improver_value(&test->game, row.target[i]) - here;
+        const wide difference = value_of(test, row.target[i]) - here;
         /* One step more covers the rounding of the subtraction. */
         const double rounded = round_outward(difference, side);
         const double outward = side == SIDE_UPPER ? step_up(rounded) : step_down(rounded);
@@ -126,122 +129,129 @@ static double row_margin(const trial *test, mdp_row row, wide here)
     return side == SIDE_UPPER ? -gain : gain;
 }
 
-static double state_margin(const trial *test, uint32_t state, uint32_t *choice)
+static double state_margin(const candidate *test, size_t position)
 {
-    const improver *game = &test->game;
-    const mdp *model = game->run->model;
-    const bool any_row = game->run->goal->strategy_max == (game->side == SIDE_LOWER);
-    const wide here = improver_value(game, state);
-    const uint32_t first = model->first_row[state];
-    if (any_row && game->side == SIDE_LOWER) {
+    const mdp *model = test->run->model;
+    const bool any_row = test->run->goal->strategy_max == (test->side == SIDE_LOWER);
+    const wide here = test->value[position];
+    const uint32_t first = model->first_row[test->span.states[position]];
+    const uint32_t rows = model->first_row[test->span.states[position] + 1] - first;
+    uint32_t *choice = &test->choice[position];
+    *choice = *choice < rows ? *choice : 0;
+    if (any_row && test->side == SIDE_LOWER) {
         /* A row that only waits has the margin 0, and would hide how much the taken one lacks. */
-        const uint32_t row = game->options[game->taken[game->node_of[state]]].row;
-        *choice = row - first;
-        return row_margin(test, mdp_row_at(model, row), here);
+        return row_margin(test, mdp_row_at(model, first + *choice), here);
     }
     double best = any_row ? -INFINITY : INFINITY;
-    for (uint32_t r = first; r < model->first_row[state + 1]; r++) {
-        const double margin = row_margin(test, mdp_row_at(model, r), here);
+    for (uint32_t r = 0; r < rows; r++) {
+        const double margin = row_margin(test, mdp_row_at(model, first + r), here);
         if (any_row ? margin > best : margin < best) {
             best = margin;
-            *choice = r - first;
+            *choice = r;
         }
     }
     return best;
 }
 
-/* Tests the proposed vector, and asks for a larger leak wherever the margin is thin. */
-static bool passes(trial *test)
+static bool passes(candidate *test)
 {
-    const improver *game = &test->game;
     bool passed = true;
-    for (uint32_t node = 0; node < game->node_count; node++) {
-        test->needed[node] = game->leak[node];
+    for (size_t i = 0; i < test->span.count; i++) {
+        test->margin[i] = INFINITY;
+        passed &= test->value[i] >= 0 && test->value[i] <= 4;
     }
-    for (size_t i = 0; i < game->span.count; i++) {
-        const uint32_t node = game->node_of[game->span.states[i]];
-        /* Such a value stands for a lower bound of 0 or less, or an upper bound of 1 or more. */
-        if (game->side == SIDE_LOWER ? game->value[node] <= LEAK_SHIFT : game->value[node] >= 1) {
-            continue;
-        }
-        const double margin = state_margin(test, game->span.states[i], &test->choices[i]);
-        const double meant = (double)improver_margin(game, node);
-        passed &= margin > 0.0;
-        if (margin < meant / 2.0) {
-            const double leak = game->leak[node] * 4.0 * (1.0 - margin / meant);
-            test->needed[node] = greater(test->needed[node], lesser(leak, 1.0));
+    const bool in_range = passed;
+    for (size_t i = 0; i < test->span.count && in_range; i++) {
+        /* Other values stand for a lower bound of 0 or less, or an upper bound of 1 or more. */
+        if (test->side == SIDE_LOWER ? test->value[i] > LEAK_SHIFT : test->value[i] < 1) {
+            test->margin[i] = state_margin(test, i);
+            passed &= test->margin[i] > 0.0;
         }
     }
     return passed;
 }
 
-static void adopt(const trial *test)
+static void adopt(const candidate *test)
 {
-    const improver *game = &test->game;
-    reach_run *run = game->run;
-    for (size_t i = 0; i < game->span.count; i++) {
-        const uint32_t state = game->span.states[i];
-        const wide value = improver_value(game, state);
+    reach_run *run = test->run;
+    for (size_t i = 0; i < test->span.count; i++) {
+        const uint32_t state = test->span.states[i];
+        const wide value = test->value[i];
         /* The other states' margins rest on the value before it is rounded. */
-        if (game->side == reach_followed_side(run) &&
-            (game->side == SIDE_LOWER ? value - LEAK_SHIFT > run->lower[state]
+        if (test->side == reach_followed_side(run) &&
+            (test->side == SIDE_LOWER ? value - LEAK_SHIFT > run->lower[state]
                                       : value < run->upper[state])) {
-            run->choice[state] = test->choices[i];
+            run->choice[state] = test->choice[i];
         }
-        const double bound = round_outward(value, game->side);
-        tighten(run, state, game->side,
-                game->side == SIDE_LOWER ? add_down(bound, -LEAK_SHIFT) : bound);
+        const double bound = round_outward(value, test->side);
+        tighten(run, state, test->side,
+                test->side == SIDE_LOWER ? add_down(bound, -LEAK_SHIFT) : bound);
     }
 }
 
 /* `ends` is NULL for the lower bound. */
-static bool bound_game(reach_run *run, state_span span, const end_set *ends, uint32_t *node_of,
-                       uint64_t until)
+static bool bound_game(reach_run *run, state_span span, const end_set *ends,
+                       const uint32_t *position_of, uint64_t until)
 {
     const size_t longest = run->model->longest_row;
-    trial test = {.differences = malloc(longest * sizeof(double)),
-                  .positions = malloc(longest * sizeof(uint32_t)),
-                  .higher = malloc(longest * sizeof(uint32_t)),
-                  .choices = calloc(span.count, sizeof(uint32_t)),
-                  .needed = calloc(span.count, sizeof(double))};
-    const bool ready = improver_create(&test.game, run, span, ends, node_of) &&
-                       test.differences != NULL && test.positions != NULL && test.higher != NULL &&
-                       test.choices != NULL && test.needed != NULL &&
-                       improver_start(&test.game, until);
+    candidate test = {.run = run,
+                      .span = span,
+                      .side = ends != NULL ? SIDE_UPPER : SIDE_LOWER,
+                      .position_of = position_of,
+                      .value = calloc(span.count, sizeof(wide)),
+                      .choice = calloc(span.count, sizeof(uint32_t)),
+                      .margin = calloc(span.count, sizeof(double)),
+                      .differences = malloc(longest * sizeof(double)),
+                      .positions = malloc(longest * sizeof(uint32_t)),
+                      .higher = malloc(longest * sizeof(uint32_t))};
+    strategy_iteration *search = iteration_new(run, span, ends, position_of, until);
+    const bool ready = search != NULL && test.value != NULL && test.choice != NULL &&
+                       test.margin != NULL && test.differences != NULL && test.positions != NULL &&
+                       test.higher != NULL;
     bool proved = false;
-    for (int attempt = 0; ready && !proved && attempt < MOST_ATTEMPTS; attempt++) {
-        if (!improver_solve(&test.game, until)) {
-            break;
-        }
+    for (int attempt = 0; ready && !proved && attempt < tuning->solver_direct_attempts &&
+                          iteration_propose(test.value, test.choice, search, until);
+         attempt++) {
         proved = passes(&test);
-        for (uint32_t node = 0; node < test.game.node_count; node++) {
-            test.game.leak[node] = test.needed[node];
-        }
+        iteration_learn(search, test.margin);
     }
     if (proved) {
         adopt(&test);
     }
-    improver_free(&test.game);
+    iteration_free(search);
+    free(test.value);
+    free(test.choice);
+    free(test.margin);
     free(test.differences);
     free(test.positions);
     free(test.higher);
-    free(test.choices);
-    free(test.needed);
     return proved;
 }
 
-void direct_solve(reach_run *run, state_span span, end_set *ends, uint32_t *node_of,
-                  uint64_t budget)
+static void bound_span(reach_run *run, state_span span, end_set *ends, const uint32_t *position_of,
+                       uint64_t budget)
 {
     /* Once one side is within the budget, the other is worth as much again. */
     if (is_plain_chain(run->model, span) &&
-        bound_chain(run, span, node_of, SIDE_LOWER, run->work + budget) &&
-        bound_chain(run, span, node_of, SIDE_UPPER, run->work + budget)) {
+        bound_chain(run, span, position_of, SIDE_LOWER, run->work + budget) &&
+        bound_chain(run, span, position_of, SIDE_UPPER, run->work + budget)) {
         return;
     }
     const uint64_t until = run->work + budget;
-    if ((bound_game(run, span, NULL, node_of, until) || run->work <= until) &&
+    if ((bound_game(run, span, NULL, position_of, until) || run->work <= until) &&
         run->ended != SOLVE_EXPIRED && ends_find(ends, run, span)) {
-        bound_game(run, span, ends, node_of, run->work + 2 * budget);
+        bound_game(run, span, ends, position_of, run->work + 2 * budget);
+    }
+}
+
+void direct_solve(reach_run *run, state_span span, end_set *ends, uint32_t *position_of,
+                  uint64_t budget)
+{
+    for (uint32_t i = 0; i < span.count; i++) {
+        position_of[span.states[i]] = i;
+    }
+    bound_span(run, span, ends, position_of, budget);
+    for (size_t i = 0; i < span.count; i++) {
+        position_of[span.states[i]] = MDP_NONE;
     }
 }

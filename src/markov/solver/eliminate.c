@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/tuning.h"
 
 typedef struct {
     wide weight;
@@ -234,7 +235,7 @@ bool chain_solve(wide *value, double *error, chain *self, reach_run *run, uint64
             return false;
         }
         const uint64_t work = eliminate(self, index);
-        if (!reach_spend(run, work + WIDE_COST * (self->operations - charged)) ||
+        if (!reach_spend(run, work + tuning->solver_wide_cost * (self->operations - charged)) ||
             run->work > until) {
             return false;
         }

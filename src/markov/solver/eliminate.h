@@ -17,9 +17,6 @@ typedef long double wide;
 #define WIDE_EPSILON ((double)LDBL_EPSILON)
 #endif
 
-/* What one operation on wide numbers costs, in units of work. */
-#define WIDE_COST UINT64_C(3)
-
 typedef struct chain chain;
 
 /* A chain of `count` nodes without any weights; NULL if memory ran out. */

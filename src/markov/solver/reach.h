@@ -29,6 +29,18 @@ static inline bound_side reach_followed_side(const reach_run *run)
     return run->goal->strategy_max ? SIDE_LOWER : SIDE_UPPER;
 }
 
+/* The direct method adds this to the values of the lower side, so that none is 0. */
+#define LEAK_SHIFT 0x1p-700
+
+/* A state's bound in those terms: less the shift, either value of the lower side is a bound. */
+static inline double reach_shifted_bound(const reach_run *run, bound_side side, uint32_t state)
+{
+    if (side == SIDE_UPPER) {
+        return run->upper[state];
+    }
+    return run->lower[state] > LEAK_SHIFT ? run->lower[state] : LEAK_SHIFT;
+}
+
 /* A list of states. */
 typedef struct {
     uint32_t *states;

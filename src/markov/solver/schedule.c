@@ -4,35 +4,35 @@
 
 #include "base/array.h"
 
-bool schedule_start(schedule *plan, size_t state_count)
+bool schedule_start(schedule *self, size_t state_count)
 {
     uint32_t *choices = calloc(2 * state_count, sizeof *choices);
     if (choices == NULL) {
         return false;
     }
-    *plan =
+    *self =
         (schedule){.choice = choices, .later = choices + state_count, .state_count = state_count};
     return true;
 }
 
-static void add_entry(schedule *plan, uint64_t step, size_t state, uint32_t choice)
+static void add_entry(schedule *self, uint64_t step, size_t state, uint32_t choice)
 {
-    if (ARRAY_RESERVE(plan->entries, plan->capacity, plan->count + 1)) {
-        plan->entries[plan->count++] = (strategy_entry){step, (uint32_t)state, choice};
+    if (ARRAY_RESERVE(self->entries, self->capacity, self->count + 1)) {
+        self->entries[self->count++] = (strategy_entry){step, (uint32_t)state, choice};
     } else {
-        plan->exhausted = true;
+        self->exhausted = true;
     }
 }
 
-void schedule_record(schedule *plan, uint64_t step)
+void schedule_record(schedule *self, uint64_t step)
 {
-    for (size_t state = 0; state < plan->state_count; state++) {
-        if (plan->started && plan->choice[state] != plan->later[state]) {
-            add_entry(plan, step + 1, state, plan->later[state]);
+    for (size_t state = 0; state < self->state_count; state++) {
+        if (self->started && self->choice[state] != self->later[state]) {
+            add_entry(self, step + 1, state, self->later[state]);
         }
-        plan->later[state] = plan->choice[state];
+        self->later[state] = self->choice[state];
     }
-    plan->started = true;
+    self->started = true;
 }
 
 static int by_state_and_step(const void *left, const void *right)
@@ -45,18 +45,18 @@ static int by_state_and_step(const void *left, const void *right)
     return (a->step > b->step) - (a->step < b->step);
 }
 
-bool schedule_finish(schedule *plan, solve_result *result)
+bool schedule_finish(schedule *self, solve_result *result)
 {
-    for (size_t state = 0; state < plan->state_count; state++) {
-        add_entry(plan, 0, state, plan->choice[state]);
+    for (size_t state = 0; state < self->state_count; state++) {
+        add_entry(self, 0, state, self->choice[state]);
     }
-    if (plan->count > plan->state_count) {
-        qsort(plan->entries, plan->count, sizeof *plan->entries, by_state_and_step);
+    if (self->count > self->state_count) {
+        qsort(self->entries, self->count, sizeof *self->entries, by_state_and_step);
     }
-    result->strategy = plan->entries;
-    result->strategy_count = plan->count;
-    const bool whole = !plan->exhausted;
-    free(plan->choice);
-    *plan = (schedule){0};
+    result->strategy = self->entries;
+    result->strategy_count = self->count;
+    const bool whole = !self->exhausted;
+    free(self->choice);
+    *self = (schedule){0};
     return whole;
 }

@@ -16,13 +16,13 @@ typedef struct {
 } schedule;
 
 /* False if memory ran out; the schedule then stays off. */
-bool schedule_start(schedule *plan, size_t state_count);
+bool schedule_start(schedule *self, size_t state_count);
 
 /* Takes `choice` as the choices at `step`. Steps come one by one, from the last. */
-void schedule_record(schedule *plan, uint64_t step);
+void schedule_record(schedule *self, uint64_t step);
 
 /* Lets `choice` hold from step 0, hands the strategy to `result` and frees the rest. False if
  * memory ran out at any time. */
-bool schedule_finish(schedule *plan, solve_result *result);
+bool schedule_finish(schedule *self, solve_result *result);
 
 #endif

@@ -40,14 +40,14 @@ KERNEL double point_row(mdp_row row, const double *values)
     return lanes_sum(sum);
 }
 
-/* A short row remembers a plan: its pivot's position, and above that a bit for each successor that
- * gets more than its lower bound. While the values keep to their sides of the pivot, the plan stays
+/* A short row keeps a memo: its pivot's position, and above that a bit for each successor that
+ * gets more than its lower bound. While the values keep to their sides of the pivot, the memo stays
  * optimal and the weights need no adding up. False if they have not. */
-KERNEL bool follow_plan(double *worth, mdp_row row, const double *values, uint32_t plan,
+KERNEL bool follow_memo(double *worth, mdp_row row, const double *values, uint32_t memo,
                         const uint32_t chunks)
 {
-    const double z = values[plan & POSITION_MASK];
-    const uint32_t favoured = plan >> POSITION_BITS;
+    const double z = values[memo & POSITION_MASK];
+    const uint32_t favoured = memo >> POSITION_BITS;
     lanes sum = lanes_all(0.0);
     uint32_t above = 0;
     uint32_t below = 0;
@@ -64,12 +64,12 @@ KERNEL bool follow_plan(double *worth, mdp_row row, const double *values, uint32
         below |= lanes_greater(lanes_all(z), v) << at;
     }
     *worth = z + lanes_sum(sum);
-    return ((below & favoured) | (above & ~favoured & ((1U << row.count) - 1))) == 0 && plan != 0;
+    return ((below & favoured) | (above & ~favoured & ((1U << row.count) - 1))) == 0 && memo != 0;
 }
 
 /* Compares all pairs of successors, which takes no branch. Each value's last bits are replaced by
  * its position, so that none are tied. */
-KERNEL uint32_t make_plan(mdp_row row, const double *values, const uint32_t chunks)
+KERNEL uint32_t make_memo(mdp_row row, const double *values, const uint32_t chunks)
 {
     lanes keys[SHORT_CHUNKS];
     lanes ahead[SHORT_CHUNKS]; /* The widths of the successors that are better than each. */
@@ -103,12 +103,12 @@ KERNEL uint32_t make_plan(mdp_row row, const double *values, const uint32_t chun
     return favoured << POSITION_BITS | (uint32_t)(double_bits(lanes_least(last)) & POSITION_MASK);
 }
 
-KERNEL double short_row(mdp_row row, const double *values, uint32_t *plan, const uint32_t chunks)
+KERNEL double short_row(mdp_row row, const double *values, uint32_t *memo, const uint32_t chunks)
 {
     double worth;
-    if (__builtin_expect(!follow_plan(&worth, row, values, *plan, chunks), 0)) {
-        *plan = make_plan(row, values, chunks);
-        follow_plan(&worth, row, values, *plan, chunks);
+    if (__builtin_expect(!follow_memo(&worth, row, values, *memo, chunks), 0)) {
+        *memo = make_memo(row, values, chunks);
+        follow_memo(&worth, row, values, *memo, chunks);
     }
     return worth;
 }

@@ -6,23 +6,18 @@
 #include <stdlib.h>
 
 #include "base/invariant.h"
+#include "base/tuning.h"
 #include "markov/solver/components.h"
 #include "markov/solver/direct.h"
 #include "markov/solver/qualitative.h"
 #include "markov/solver/row.h"
 #include "numeric/rounding.h"
 
-enum {
-    FIRST_SWEEPS = 16,            /* Each later epoch has twice as many. */
-    PARALLEL_TRANSITIONS = 20000, /* From this size on, each side has a thread. */
-    LEAST_DIRECT_WORK = 100000
-};
-
 typedef struct {
     reach_run run;
-    state_span open;     /* The states that the graph leaves undecided. */
-    uint32_t *component; /* For each state. */
-    uint32_t *node_of;   /* For direct_solve. */
+    state_span open;       /* The states that the graph leaves undecided. */
+    uint32_t *component;   /* For each state. */
+    uint32_t *position_of; /* For direct_solve. */
     end_set ends;
     double allowance; /* What each component with a cycle may add to the width. */
 } unbounded_run;
@@ -110,12 +105,13 @@ static bool solve_cycle(unbounded_run *self, state_span span)
 {
     reach_run *run = &self->run;
     const uint64_t size = span_transitions(run->model, span);
-    const bool parallel = run->settings->threads > 1 && size >= PARALLEL_TRANSITIONS;
+    const bool parallel = run->settings->threads > 1 && size >= tuning->solver_parallel_transitions;
     const double floor = inherited_width(self, span);
     const double goal = floor + self->allowance;
     const uint64_t start = run->work;
     double width = 1.0;
-    for (uint64_t sweeps = FIRST_SWEEPS; width > goal && run->ended == SOLVE_PRECISE; sweeps *= 2) {
+    for (uint64_t sweeps = tuning->solver_first_sweeps; width > goal && run->ended == SOLVE_PRECISE;
+         sweeps *= 2) {
         if (!ends_find(&self->ends, run, span)) {
             return false;
         }
@@ -129,8 +125,10 @@ static bool solve_cycle(unbounded_run *self, state_span span)
         if (width > goal && run->ended == SOLVE_PRECISE &&
             converges_slowly(before - floor, width - floor, self->allowance)) {
             /* As much as iteration has had, so that trying costs a constant factor at most. */
-            const uint64_t share = changed ? (run->work - start) / 4 : 2000 * size;
-            direct_solve(run, span, &self->ends, self->node_of, share + LEAST_DIRECT_WORK);
+            const uint64_t share =
+                changed ? (run->work - start) / 4 : tuning->solver_stalled_direct_sweeps * size;
+            direct_solve(run, span, &self->ends, self->position_of,
+                         share + tuning->solver_least_direct_work);
             width = widest(run, span);
         }
         if (done == 1 && !changed && width == before) {
@@ -157,7 +155,7 @@ static bool find_components(unbounded_run *self)
     const mdp *model = self->run.model;
     for (uint32_t state = 0; state < model->state_count; state++) {
         self->component[state] = MDP_NONE;
-        self->node_of[state] = MDP_NONE;
+        self->position_of[state] = MDP_NONE;
         if (self->run.lower[state] < self->run.upper[state]) {
             self->open.states[self->open.count++] = state;
         }
@@ -222,7 +220,7 @@ bool unbounded_solve(solve_result *result, const mdp *model, const solve_goal *g
         self.run.choice = by_state;
         self.open.states = by_state + states;
         self.component = by_state + 2 * states;
-        self.node_of = by_state + 3 * states;
+        self.position_of = by_state + 3 * states;
         self.run.pivots[SIDE_LOWER] = by_row;
         self.run.pivots[SIDE_UPPER] = by_row + model->row_count;
         solved = reverse_build(&self.run.reverse, model, goal->role) &&

@@ -1,35 +1,35 @@
-#include "markov/layout/shares.h"
+#include "markov/layout/transitions.h"
 
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "numeric/rounding.h"
 
-bool shares_push(share_stack *stack, uint32_t target, interval weight)
+bool transitions_push(transition_stack *stack, uint32_t target, interval weight)
 {
     if (weight.hi > 0.0) {
         if (!ARRAY_RESERVE(stack->items, stack->capacity, stack->count + 1)) {
             return false;
         }
-        stack->items[stack->count++] = (share){weight, target};
+        stack->items[stack->count++] = (transition){weight, target};
     }
     return true;
 }
 
-bool shares_push_end(share_stack *stack, graph_id end, uint32_t failed, interval weight)
+bool transitions_push_end(transition_stack *stack, graph_id end, uint32_t failed, interval weight)
 {
     if (end != GRAPH_UNKNOWN) {
-        return shares_push(stack, failed + (end == GRAPH_SAFE), weight);
+        return transitions_push(stack, failed + (end == GRAPH_SAFE), weight);
     }
     weight.lo = 0.0;
-    return shares_push(stack, failed, weight) && shares_push(stack, failed + 1, weight);
+    return transitions_push(stack, failed, weight) && transitions_push(stack, failed + 1, weight);
 }
 
 /* A total order, so that the sums do not depend on the C library's way of sorting. */
 static int by_target(const void *left, const void *right)
 {
-    const share *a = left;
-    const share *b = right;
+    const transition *a = left;
+    const transition *b = right;
     if (a->target != b->target) {
         return a->target < b->target ? -1 : 1;
     }
@@ -40,14 +40,14 @@ static int by_target(const void *left, const void *right)
 }
 
 /* `alternatives` is 0 for a sum. */
-static void merge(share_stack *stack, size_t first, size_t alternatives)
+static void merge(transition_stack *stack, size_t first, size_t alternatives)
 {
     if (stack->count - first > 1) {
-        qsort(stack->items + first, stack->count - first, sizeof(share), by_target);
+        qsort(stack->items + first, stack->count - first, sizeof(transition), by_target);
     }
     size_t kept = first;
     for (size_t start = first, end; start < stack->count; start = end) {
-        share merged = stack->items[start];
+        transition merged = stack->items[start];
         for (end = start + 1; end < stack->count && stack->items[end].target == merged.target;
              end++) {
             const interval other = stack->items[end].weight;
@@ -61,19 +61,19 @@ static void merge(share_stack *stack, size_t first, size_t alternatives)
     stack->count = kept;
 }
 
-void shares_add_up(share_stack *stack, size_t first)
+void transitions_add_up(transition_stack *stack, size_t first)
 {
     merge(stack, first, 0);
 }
 
-void shares_hull(share_stack *stack, size_t first, size_t count)
+void transitions_hull(transition_stack *stack, size_t first, size_t count)
 {
     merge(stack, first, count);
 }
 
-bool shares_end_row(share_stack *stack, mdp *process)
+bool transitions_end_row(transition_stack *stack, mdp *process)
 {
-    shares_add_up(stack, 0);
+    transitions_add_up(stack, 0);
     for (size_t i = 0; i < stack->count; i++) {
         const interval weight = stack->count > 1 ? stack->items[i].weight : (interval){1.0, 1.0};
         if (!mdp_add_transition(process, stack->items[i].target,

@@ -3,20 +3,20 @@
  * two ends need no such chain, since a run stays in them.
  *
  * If the horizon can end a run badly, each step gets its own copy of the states that it reaches. */
-#include "markov/layout/pace.h"
+#include "markov/layout/pad.h"
 
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "markov/layout/shares.h"
+#include "markov/layout/transitions.h"
 
-/* A state of the layout: `wait` transitions before a state of the draft, in some step. */
+/* A state of the layout: `wait` transitions before a state of the unpadded model, in some step. */
 typedef struct {
     uint32_t state, wait, step;
 } place;
 
-/* The state that was last made for a state of the draft and a wait. Places are made in the order of
- * time, so no earlier one is needed again. */
+/* The state that was last made for a state of the unpadded model and a wait. Places are made in the
+ * order of time, so no earlier one is needed again. */
 typedef struct {
     uint32_t made; /* 1 + its number, or 0. */
     uint32_t step;
@@ -24,29 +24,29 @@ typedef struct {
 
 typedef struct {
     layout *result;
-    const draft *steps;
+    const unpadded_mdp *steps;
     uint64_t horizon;
     uint32_t failed;
-    uint32_t *level;    /* For each state of the draft; 0 for a border. */
+    uint32_t *level;    /* For each state of the unpadded model; 0 for a border. */
     size_t *first_slot; /* For each, and one more. */
     slot *slots;
     place *places;
     size_t place_count, place_capacity;
-    share_stack shares;
-} pacer;
+    transition_stack transitions;
+} padder;
 
-static bool is_end(const pacer *self, uint32_t state)
+static bool is_end(const padder *self, uint32_t state)
 {
     return state == self->failed || state == self->failed + 1;
 }
 
-static bool is_inner(const pacer *self, uint32_t state)
+static bool is_inner(const padder *self, uint32_t state)
 {
-    return self->steps->at_horizon[state] == DRAFT_INNER && !is_end(self, state);
+    return self->steps->at_horizon[state] == WITHIN_STEP && !is_end(self, state);
 }
 
 /* Visits each state after all that lead to it within a step. `arrivals` starts zeroed. */
-static void find_levels(pacer *self, uint32_t *arrivals, uint32_t *queue)
+static void find_levels(padder *self, uint32_t *arrivals, uint32_t *queue)
 {
     const mdp *process = &self->steps->process;
     for (size_t t = 0; t < process->transition_count; t++) {
@@ -54,7 +54,7 @@ static void find_levels(pacer *self, uint32_t *arrivals, uint32_t *queue)
     }
     size_t queued = 0;
     for (uint32_t state = 0; state < process->state_count; state++) {
-        if (self->steps->at_horizon[state] != DRAFT_INNER) {
+        if (self->steps->at_horizon[state] != WITHIN_STEP) {
             queue[queued++] = state;
         }
     }
@@ -75,12 +75,12 @@ static void find_levels(pacer *self, uint32_t *arrivals, uint32_t *queue)
     }
 }
 
-static uint32_t arrival_level(const pacer *self, uint32_t state)
+static uint32_t arrival_level(const padder *self, uint32_t state)
 {
     return is_inner(self, state) ? self->level[state] : self->result->stride;
 }
 
-static bool make_slots(pacer *self)
+static bool make_slots(padder *self)
 {
     const size_t states = self->steps->process.state_count;
     uint32_t *scratch = calloc(2 * states, sizeof *scratch);
@@ -98,7 +98,7 @@ static bool make_slots(pacer *self)
 }
 
 /* The place's state, which is made if it is new; MDP_NONE if memory ran out. */
-static uint32_t state_at(pacer *self, place wanted)
+static uint32_t state_at(padder *self, place wanted)
 {
     slot *known = &self->slots[self->first_slot[wanted.state] + wanted.wait];
     if (known->made == 0 || known->step != wanted.step) {
@@ -111,40 +111,40 @@ static uint32_t state_at(pacer *self, place wanted)
     return known->made - 1;
 }
 
-static bool push_place(pacer *self, place target, interval weight)
+static bool push_place(padder *self, place target, interval weight)
 {
     const uint32_t state = state_at(self, target);
-    return state != MDP_NONE && shares_push(&self->shares, state, weight);
+    return state != MDP_NONE && transitions_push(&self->transitions, state, weight);
 }
 
-static bool push_move(pacer *self, place from, uint32_t target, interval weight)
+static bool push_move(padder *self, place from, uint32_t target, interval weight)
 {
     if (is_end(self, target)) {
-        return shares_push(&self->shares, target, weight);
+        return transitions_push(&self->transitions, target, weight);
     }
     const bool counted = self->result->counts_steps && !is_inner(self, target);
     const place to = {target, arrival_level(self, target) - self->level[from.state] - 1,
                       from.step + counted};
     if (counted && to.step == self->horizon) {
-        return shares_push_end(&self->shares, self->steps->at_horizon[target], self->failed,
-                               weight);
+        return transitions_push_end(&self->transitions, self->steps->at_horizon[target],
+                                    self->failed, weight);
     }
     return push_place(self, to, weight);
 }
 
-static bool add_rows(pacer *self, place here)
+static bool add_rows(padder *self, place here)
 {
     const mdp *source = &self->steps->process;
     mdp *process = &self->result->process;
     const interval certain = {1.0, 1.0};
     if (here.wait > 0) {
         here.wait--;
-        return push_place(self, here, certain) && shares_end_row(&self->shares, process);
+        return push_place(self, here, certain) && transitions_end_row(&self->transitions, process);
     }
     if (self->horizon == 0 && !is_end(self, here.state)) {
-        return shares_push_end(&self->shares, self->steps->at_horizon[here.state], self->failed,
-                               certain) &&
-               shares_end_row(&self->shares, process);
+        return transitions_push_end(&self->transitions, self->steps->at_horizon[here.state],
+                                    self->failed, certain) &&
+               transitions_end_row(&self->transitions, process);
     }
     for (uint32_t r = source->first_row[here.state]; r < source->first_row[here.state + 1]; r++) {
         const mdp_row row = mdp_row_at(source, r);
@@ -153,14 +153,14 @@ static bool add_rows(pacer *self, place here)
                 return false;
             }
         }
-        if (!shares_end_row(&self->shares, process)) {
+        if (!transitions_end_row(&self->transitions, process)) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_states(pacer *self, size_t most_transitions)
+static bool add_states(padder *self, size_t most_transitions)
 {
     mdp *process = &self->result->process;
     for (uint32_t state = 0; state < self->failed + 2; state++) {
@@ -185,7 +185,7 @@ static bool add_states(pacer *self, size_t most_transitions)
 }
 
 /* Whether some step can end in a border that the horizon may fail. */
-static bool horizon_matters(const draft *steps)
+static bool horizon_matters(const unpadded_mdp *steps)
 {
     for (size_t t = 0; t < steps->process.transition_count; t++) {
         const graph_id end = steps->at_horizon[steps->process.target[t]];
@@ -196,12 +196,12 @@ static bool horizon_matters(const draft *steps)
     return false;
 }
 
-bool pace_draft(layout *result, const draft *steps, const layout_request *request)
+bool pad_steps(layout *result, const unpadded_mdp *steps, const layout_request *request)
 {
-    pacer self = {.result = result,
-                  .steps = steps,
-                  .horizon = request->horizon,
-                  .failed = (uint32_t)result->cell_count};
+    padder self = {.result = result,
+                   .steps = steps,
+                   .horizon = request->horizon,
+                   .failed = (uint32_t)result->cell_count};
     const bool bounded = request->horizon != SOLVE_UNBOUNDED;
     result->counts_steps =
         bounded && (request->is_tree || request->horizon == 0 || horizon_matters(steps));
@@ -214,6 +214,6 @@ bool pace_draft(layout *result, const draft *steps, const layout_request *reques
     free(self.first_slot);
     free(self.slots);
     free(self.places);
-    free(self.shares.items);
+    free(self.transitions.items);
     return built;
 }

@@ -1,9 +1,7 @@
-#include "numeric/generators.h"
+#include "numeric/steer/generators.h"
 
+#include "base/tuning.h"
 #include "numeric/terms.h"
-
-/* Shorter generators are rounding noise, since every row has the size 1. */
-#define LEAST_LENGTH 1e-14
 
 typedef struct {
     size_t count, total;
@@ -42,7 +40,7 @@ static void measure_squares(double *squares, const matrix *m)
 }
 
 /* Returns the number of forms that have some of the generators. */
-static size_t load(matrix *m, affine *const *forms, size_t first)
+static size_t load(matrix *m, const affine *const *forms, size_t first)
 {
     size_t rows = 0;
     for (size_t i = 0; i < m->count; i++) {
@@ -129,11 +127,11 @@ static void add_row(double *sum, double factor, const double *row, size_t total)
 
 /* Gram-Schmidt: each side of the box runs along the longest of what the earlier sides leave of the
  * generators. It uses up the rows. Stopping leaves the rank 0. */
-static void turn_box(generator_plan *plan, matrix *m, zonotope_means means)
+static void turn_box(order_reduction *choice, matrix *m, zonotope_means means)
 {
-    for (; plan->rank < m->count; plan->rank++) {
+    for (; choice->rank < m->count; choice->rank++) {
         if (zonotope_must_stop(means, m->count * m->total)) {
-            plan->rank = 0;
+            choice->rank = 0;
             return;
         }
         measure_squares(m->cost, m);
@@ -142,10 +140,10 @@ static void turn_box(generator_plan *plan, matrix *m, zonotope_means means)
             longest = m->cost[g] > m->cost[longest] ? g : longest;
         }
         const double length = sqrt(m->cost[longest]);
-        if (length < LEAST_LENGTH) {
+        if (length < tuning->zonotope_least_length) {
             return;
         }
-        double *side = plan->side + plan->rank, *coordinate = plan->coordinate[plan->rank];
+        double *side = choice->side + choice->rank, *coordinate = choice->coordinate[choice->rank];
         for (size_t i = 0; i < m->count; i++) {
             side[i * m->count] = m->row[i][longest] / length;
             add_row(coordinate, side[i * m->count], m->row[i], m->total);
@@ -157,44 +155,30 @@ static void turn_box(generator_plan *plan, matrix *m, zonotope_means means)
     }
 }
 
-static void measure_extents(generator_plan *plan, size_t total)
-{
-    for (size_t k = 0; k < plan->rank; k++) {
-        double sum = 0.0;
-        for (size_t g = 0; g < total; g++) {
-            sum += plan->dropped[g] ? fabs(plan->coordinate[k][g]) : 0.0;
-        }
-        plan->extent[k] = sum * terms_inflation(total);
-    }
-}
-
-bool generators_plan(generator_plan *plan, affine *const *forms, size_t count, size_t first,
-                     size_t total, size_t room, zonotope_means means)
+bool generators_choose(order_reduction *choice, const affine *const *forms, size_t count,
+                       size_t first, size_t total, size_t room, zonotope_means means)
 {
     arena *pool = means.scratch;
     matrix m = {.count = count, .total = total};
     bool *dropped = arena_array(pool, 2 * total, sizeof(bool));
-    double *sides = arena_array(pool, count * (count + 1) + 1, sizeof(double));
+    double *sides = arena_array(pool, count * count + 1, sizeof(double));
     if (dropped == NULL || sides == NULL || !allocate(&m, pool)) {
         return false;
     }
-    *plan = (generator_plan){.dropped = dropped, .survivors = room - load(&m, forms, first)};
+    *choice = (order_reduction){.dropped = dropped};
+    const size_t survivors = room - load(&m, forms, first);
     price(&m, m.row, count);
-    const double cost = drop_cheapest(dropped, m.cost, total, total - plan->survivors);
-    if (cost <= LEAST_LENGTH || means.hurried) {
+    const double cost = drop_cheapest(dropped, m.cost, total, total - survivors);
+    if (cost <= tuning->zonotope_least_length || means.hurried) {
         return true;
     }
-    generator_plan turned = {.dropped = dropped + total,
-                             .coordinate = m.row + count,
-                             .side = sides + count,
-                             .extent = sides};
+    order_reduction turned = {
+        .dropped = dropped + total, .coordinate = m.row + count, .side = sides};
     turn_box(&turned, &m, means);
-    turned.survivors = room - turned.rank;
     price(&m, turned.coordinate, turned.rank);
     if (turned.rank > 0 &&
-        drop_cheapest(turned.dropped, m.cost, total, total - turned.survivors) < cost) {
-        measure_extents(&turned, total);
-        *plan = turned;
+        drop_cheapest(turned.dropped, m.cost, total, total - room + turned.rank) < cost) {
+        *choice = turned;
     }
     return true;
 }

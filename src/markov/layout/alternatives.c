@@ -1,18 +1,18 @@
-#include "markov/layout/options.h"
+#include "markov/layout/alternatives.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 
-static bool is_small_choice(const option_lister *lister, graph_id node)
+static bool is_small_choice(const alternative_lister *lister, graph_id node)
 {
     return graph_kind_of(lister->graph, node) == GRAPH_NODE_CHOICE &&
            lister->sizes[node] <= lister->largest;
 }
 
-/* Fills in `sizes`, and returns about how many options all states will have together. */
-static uint64_t measure(option_lister *lister)
+/* Fills in `sizes`, and returns about how many alternatives all states will have together. */
+static uint64_t measure(alternative_lister *lister)
 {
     const step_graph *graph = lister->graph;
     uint64_t total = 0;
@@ -34,13 +34,13 @@ static uint64_t measure(option_lister *lister)
     return total;
 }
 
-bool options_create(option_lister *lister, const step_graph *graph, bool whole)
+bool alternatives_create(alternative_lister *lister, const step_graph *graph, bool whole)
 {
     *lister =
-        (option_lister){.graph = graph,
-                        .sizes = calloc(graph->node_count + GRAPH_END_COUNT, sizeof(uint32_t)),
-                        .largest = UINT32_MAX,
-                        .seen = calloc(graph->node_count + GRAPH_END_COUNT, sizeof(uint32_t))};
+        (alternative_lister){.graph = graph,
+                             .sizes = calloc(graph->node_count + GRAPH_END_COUNT, sizeof(uint32_t)),
+                             .largest = UINT32_MAX,
+                             .seen = calloc(graph->node_count + GRAPH_END_COUNT, sizeof(uint32_t))};
     if (lister->sizes == NULL || lister->seen == NULL) {
         return false;
     }
@@ -52,15 +52,15 @@ bool options_create(option_lister *lister, const step_graph *graph, bool whole)
     return true;
 }
 
-void options_free(option_lister *lister)
+void alternatives_free(alternative_lister *lister)
 {
     free(lister->sizes);
     free(lister->seen);
     free(lister->items);
-    *lister = (option_lister){0};
+    *lister = (alternative_lister){0};
 }
 
-bool options_push(option_lister *lister, graph_id node)
+bool alternatives_push(alternative_lister *lister, graph_id node)
 {
     if (!ARRAY_RESERVE(lister->items, lister->capacity, lister->count + 1)) {
         return false;
@@ -69,21 +69,21 @@ bool options_push(option_lister *lister, graph_id node)
     return true;
 }
 
-static bool push_successors(option_lister *lister, graph_id id)
+static bool push_successors(alternative_lister *lister, graph_id id)
 {
     if (id == GRAPH_UNKNOWN) {
-        return options_push(lister, GRAPH_FAILED) && options_push(lister, GRAPH_SAFE);
+        return alternatives_push(lister, GRAPH_FAILED) && alternatives_push(lister, GRAPH_SAFE);
     }
     const graph_node *node = &lister->graph->nodes[id];
     for (uint32_t i = 0; i < node->count; i++) {
-        if (!options_push(lister, lister->graph->successors[node->first + i])) {
+        if (!alternatives_push(lister, lister->graph->successors[node->first + i])) {
             return false;
         }
     }
     return true;
 }
 
-bool options_expand(option_lister *lister, size_t first)
+bool alternatives_expand(alternative_lister *lister, size_t first)
 {
     if (++lister->listing == 0) {
         memset(lister->seen, 0, (lister->graph->node_count + GRAPH_END_COUNT) * sizeof(uint32_t));
