@@ -4,7 +4,7 @@
 #define SMALTO_ANALYSIS_COUNTEREXAMPLE_H
 
 #include "base/error.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "system/run.h"
 
 enum {
@@ -35,8 +35,8 @@ smalto_status counterexample_find(counterexample *result, const model *loop, con
 
 void counterexample_free(counterexample *result);
 
-/* Writes the run's members into the object that is open. */
-void counterexample_write(json_writer *json, const model *loop, const counterexample *run);
+/* Adds the run's members to an object. */
+void counterexample_write(cJSON *json, const model *loop, const counterexample *run);
 
 /* A saved run, taken again. */
 typedef struct {

@@ -142,16 +142,9 @@ static smalto_status write_file(shield_result *result, smalto_error *error)
     if (!regions_to_table(&table, &result->best.regions, result->loop)) {
         return FAIL_MEMORY(error);
     }
-    FILE *stream = open_memstream(&result->file.bytes, &result->file.size);
-    if (stream == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    shield_write(stream, &table, result->loop);
+    const smalto_status status = shield_write(&result->file, &table, result->loop, error);
     regions_free(&result->best.regions);
-    const bool failed = ferror(stream) != 0;
-    return fclose(stream) != 0 || failed || result->file.bytes == NULL
-               ? (smalto_status)FAIL_MEMORY(error)
-               : SMALTO_OK;
+    return status;
 }
 
 /* What is verified is the file as a user would load it, and nothing else of the synthesis. */

@@ -54,7 +54,7 @@ static smalto_status fill(smalto_result *result, const smalto_model *loaded, con
     TRY(folder != NULL ? export_into(result, &run, folder, error)
                        : verify_run(&result->verified, run.loop, &run.settings, error));
     TRY(cell_index_build(&result->index, &result->verified.found.map, error));
-    return summary_to_text(&result->summary, &result->verified, NULL, error);
+    return json_print(&result->summary, summary_json(&result->verified, NULL), error);
 }
 
 /* Exports into `folder`, or only verifies if that is NULL. */

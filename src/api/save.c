@@ -94,7 +94,7 @@ smalto_status save_verification(save_outcome *outcome, const folder_request *fol
     *outcome = (save_outcome){0};
     TRY(folder_keeps_tighter(&outcome->tighter, folder, &result->found.tally, error));
     outcome->tighter_run = outcome->tighter != TIGHTER_NONE ? folder_shelf(PART_VERIFY) : NULL;
-    TRY(summary_to_text(&outcome->summary, result, outcome->tighter_run, error));
+    TRY(json_print(&outcome->summary, summary_json(result, outcome->tighter_run), error));
     analysis_options plan = result->options;
     plan.stop = stop;
     const verification job = {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "cli/command.h"
@@ -159,7 +159,7 @@ static smalto_status check_one(check_job *job, size_t index, const stop_token *s
     return status;
 }
 
-static void write_outcome(json_writer *json, const property *asked, const outcome *found)
+static void write_outcome(cJSON *json, const property *asked, const outcome *found)
 {
     json_text(json, "property", asked->text);
     json_text(json, "name", asked->name);
@@ -170,26 +170,24 @@ static void write_outcome(json_writer *json, const property *asked, const outcom
     json_number(json, "solve_seconds", found->seconds);
 }
 
-static void print_json(const check_job *job)
+static cJSON *check_json(const check_job *job)
 {
-    json_writer json = json_begin(stdout);
-    json_count(&json, "format", 1);
-    write_outcome(&json, &job->properties.items[0], &job->outcomes[0]);
-    json_array(&json, "properties");
+    cJSON *json = cJSON_CreateObject();
+    json_count(json, "format", 1);
+    write_outcome(json, &job->properties.items[0], &job->outcomes[0]);
+    cJSON *properties = json_array(json, "properties");
     for (size_t i = 0; i < job->properties.count; i++) {
-        json_object(&json, NULL);
-        write_outcome(&json, &job->properties.items[i], &job->outcomes[i]);
-        json_close(&json);
+        cJSON *entry = json_object(properties, NULL);
+        write_outcome(entry, &job->properties.items[i], &job->outcomes[i]);
     }
-    json_close(&json);
-    json_text(&json, "kind", mdp_kind_name(&job->process));
-    json_count(&json, "states", job->process.state_count);
-    json_count(&json, "choices", job->process.row_count);
-    json_count(&json, "transitions", job->process.transition_count);
-    json_count(&json, "initial_states", mdp_labelled(&job->process, "init")->count);
-    json_number(&json, "load_seconds", job->load_seconds);
-    json_number(&json, "seconds", clock_now() - job->call->started);
-    json_end(&json);
+    json_text(json, "kind", mdp_kind_name(&job->process));
+    json_count(json, "states", job->process.state_count);
+    json_count(json, "choices", job->process.row_count);
+    json_count(json, "transitions", job->process.transition_count);
+    json_count(json, "initial_states", mdp_labelled(&job->process, "init")->count);
+    json_number(json, "load_seconds", job->load_seconds);
+    json_number(json, "seconds", clock_now() - job->call->started);
+    return json;
 }
 
 /* Shows a digit or two beyond those on which the ends agree. */
@@ -265,7 +263,11 @@ static smalto_status check_all(check_job *job, smalto_error *error)
     for (size_t i = 0; i < job->properties.count; i++) {
         TRY(check_one(job, i, stop, error));
     }
-    (job->call->json ? print_json : print_text)(job);
+    if (job->call->json) {
+        TRY(json_write(stdout, check_json(job), error));
+    } else {
+        print_text(job);
+    }
     if (job->call->own[OWN_REQUIRE_SAFE].count > 0) {
         job->call->status = judge(job);
     }

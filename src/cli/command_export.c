@@ -76,9 +76,7 @@ static smalto_status deliver(invocation *call, const export_result *result,
                       states);
     }
     if (call->json) {
-        json_writer json = json_begin(stdout);
-        export_write_json(&json, result);
-        json_end(&json);
+        TRY(json_write(stdout, export_json(result), error));
     } else {
         print_text(result, folder->path);
     }

@@ -1,6 +1,6 @@
 /* smalto inspect: what was read from a network file, checked against recorded outputs. */
 #include "base/array.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "cli/command.h"
 #include "policy/recording.h"
 
@@ -36,35 +36,32 @@ static const struct {
     [POLICY_HEAD_ARGMAX] = {"argmax", "the choice with the highest score"},
 };
 
-static void write_ports(json_writer *json, const char *key, const policy_port *ports, size_t count)
+static void write_ports(cJSON *json, const char *key, const policy_port *ports, size_t count)
 {
-    json_array(json, key);
+    cJSON *list = json_array(json, key);
     for (size_t i = 0; i < count; i++) {
-        json_object(json, NULL);
-        json_text(json, "name", ports[i].name);
-        json_count(json, "first", ports[i].first);
-        json_count(json, "count", ports[i].count);
-        json_close(json);
+        cJSON *entry = json_object(list, NULL);
+        json_text(entry, "name", ports[i].name);
+        json_count(entry, "first", ports[i].first);
+        json_count(entry, "count", ports[i].count);
     }
-    json_close(json);
 }
 
-static void write_names(json_writer *json, const policy *network)
+static void write_names(cJSON *json, const policy *network)
 {
     const policy_names *names = policy_describe_names(network);
     write_ports(json, "graph_inputs", names->inputs, names->input_count);
     write_ports(json, "graph_outputs", names->outputs, names->output_count);
     if (names->labels != NULL) {
-        json_array(json, "labels");
+        cJSON *labels = json_array(json, "labels");
         for (size_t i = 0; i < policy_score_count(network); i++) {
-            json_text(json, NULL, names->labels[i]);
+            json_text(labels, NULL, names->labels[i]);
         }
-        json_close(json);
     }
     json_bool(json, "ignores_inputs", policy_ignores_inputs(network));
 }
 
-static void write_network(json_writer *json, const policy *network, const char *path)
+static void write_network(cJSON *json, const policy *network, const char *path)
 {
     const policy_outline outline = policy_describe(network);
     json_count(json, "format", 1);
@@ -76,41 +73,35 @@ static void write_network(json_writer *json, const policy *network, const char *
     json_count(json, "outputs", policy_output_count(network));
     json_text(json, "head", HEADS[outline.head].name);
     write_names(json, network);
-    json_array(json, "layers");
+    cJSON *layers = json_array(json, "layers");
     for (size_t i = 0; i < outline.layer_count; i++) {
         const policy_layer_outline layer = policy_describe_layer(network, i);
-        json_object(json, NULL);
-        json_count(json, "neurons", layer.width);
-        json_count(json, "weights", layer.weights);
-        json_text(json, "activation", layer.activation);
-        json_close(json);
+        cJSON *entry = json_object(layers, NULL);
+        json_count(entry, "neurons", layer.width);
+        json_count(entry, "weights", layer.weights);
+        json_text(entry, "activation", layer.activation);
     }
-    json_close(json);
     if (outline.tree_count > 0) {
-        json_object(json, "trees");
-        json_count(json, "count", outline.tree_count);
-        json_count(json, "leaves", outline.leaf_count);
-        json_count(json, "depth", outline.tree_depth);
-        json_close(json);
+        cJSON *trees = json_object(json, "trees");
+        json_count(trees, "count", outline.tree_count);
+        json_count(trees, "leaves", outline.leaf_count);
+        json_count(trees, "depth", outline.tree_depth);
     }
 }
 
-static void write_comparison(json_writer *json, const recording_comparison *result,
-                             double tolerance)
+static void write_comparison(cJSON *json, const recording_comparison *result, double tolerance)
 {
-    json_object(json, "comparison");
-    json_bool(json, "matches", result->mismatches == 0);
-    json_count(json, "rows", result->rows);
-    json_count(json, "mismatches", result->mismatches);
-    json_number(json, "tolerance", tolerance);
-    json_number(json, "largest_difference", result->largest_difference);
-    json_object(json, "worst");
-    json_count(json, "line", result->line);
-    json_count(json, "output", result->output);
-    json_number(json, "recorded", result->recorded);
-    json_number(json, "computed", result->computed);
-    json_close(json);
-    json_close(json);
+    cJSON *comparison = json_object(json, "comparison");
+    json_bool(comparison, "matches", result->mismatches == 0);
+    json_count(comparison, "rows", result->rows);
+    json_count(comparison, "mismatches", result->mismatches);
+    json_number(comparison, "tolerance", tolerance);
+    json_number(comparison, "largest_difference", result->largest_difference);
+    cJSON *worst = json_object(comparison, "worst");
+    json_count(worst, "line", result->line);
+    json_count(worst, "output", result->output);
+    json_number(worst, "recorded", result->recorded);
+    json_number(worst, "computed", result->computed);
 }
 
 /* A line for each port, as in `y0 and y1: "action"`. */
@@ -184,13 +175,12 @@ static smalto_status report(invocation *call, const policy *network, smalto_erro
     }
     call->status = result.mismatches > 0 ? STATUS_VIOLATED : STATUS_RAN;
     if (call->json) {
-        json_writer json = json_begin(stdout);
-        write_network(&json, network, call->operand);
+        cJSON *json = cJSON_CreateObject();
+        write_network(json, network, call->operand);
         if (recording != NULL) {
-            write_comparison(&json, &result, tolerance);
+            write_comparison(json, &result, tolerance);
         }
-        json_end(&json);
-        return SMALTO_OK;
+        return json_write(stdout, json, error);
     }
     print_network(network, call->operand);
     if (recording != NULL) {

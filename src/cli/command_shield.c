@@ -61,7 +61,7 @@ static smalto_status deliver(task *job, const shield_result *result, smalto_erro
     if (!call->json && status != SMALTO_ERR_INTERNAL) {
         shield_write_text(stdout, result);
     } else if (status == SMALTO_OK) {
-        shield_write_json(stdout, result);
+        TRY(json_write(stdout, shield_json(result), error));
     }
     if (status == SMALTO_OK && !call->json && result->shielded != NULL) {
         if (folder != NULL) {

@@ -81,7 +81,7 @@ static const char *stop_name(const findings *all)
     return all->found.stopped == SIMULATE_UNSOLVED ? "unsolved" : "runs";
 }
 
-static void write_estimate(json_writer *json, const findings *all)
+static void write_estimate(cJSON *json, const findings *all)
 {
     const simulate_result *found = &all->found;
     json_count(json, "format", 1);
@@ -92,36 +92,31 @@ static void write_estimate(json_writer *json, const findings *all)
     json_count(json, "failures", found->failures);
     json_number(json, "estimate", found->estimate);
     json_number(json, "confidence", all->asked.confidence);
-    json_array(json, "interval");
-    json_number(json, NULL, found->limits.lo);
-    json_number(json, NULL, found->limits.hi);
-    json_close(json);
-    json_object(json, "ends");
+    json_range(json, "interval", found->limits.lo, found->limits.hi);
+    cJSON *ends = json_object(json, "ends");
     for (run_end end = RUN_SURVIVED; end < RUN_CANCELLED; end++) {
-        json_count(json, run_end_name(end), found->ends[end]);
+        json_count(ends, run_end_name(end), found->ends[end]);
     }
-    json_close(json);
     json_text(json, "stopped", stop_name(all));
     phrase notes[MOST_NOTES];
     const size_t count = list_notes(notes, all);
-    json_array(json, "notes");
+    cJSON *list = json_array(json, "notes");
     for (size_t i = 0; i < count; i++) {
-        json_text(json, NULL, notes[i].text);
+        json_text(list, NULL, notes[i].text);
     }
-    json_close(json);
 }
 
-static void write_json(FILE *stream, const findings *all)
+static cJSON *findings_json(const findings *all)
 {
-    json_writer json = json_begin(stream);
+    cJSON *json = cJSON_CreateObject();
     if (all->again != NULL) {
-        counterexample_write(&json, all->loop, &all->again->run);
-        json_bool(&json, "failed", all->again->run.found);
-        json_bool(&json, "as_saved", all->again->as_saved);
+        counterexample_write(json, all->loop, &all->again->run);
+        json_bool(json, "failed", all->again->run.found);
+        json_bool(json, "as_saved", all->again->as_saved);
     } else {
-        write_estimate(&json, all);
+        write_estimate(json, all);
     }
-    json_end(&json);
+    return json;
 }
 
 static void print_estimate(const findings *all)
@@ -177,8 +172,7 @@ static smalto_status add_files(output *group, const void *context, smalto_error 
     TRY(add_trace(group, "trace.csv", context, error));
     FILE *stream = NULL;
     TRY(output_file(&stream, group, "simulation.json", error));
-    write_json(stream, context);
-    return SMALTO_OK;
+    return json_write(stream, findings_json(context), error);
 }
 
 static smalto_status present(const invocation *call, const findings *all, smalto_error *error)
@@ -194,7 +188,7 @@ static smalto_status present(const invocation *call, const findings *all, smalto
         TRY(output_end(group, add_trace(group, call->own[OWN_TRACE].text, all, error), error));
     }
     if (call->json) {
-        write_json(stdout, all);
+        TRY(json_write(stdout, findings_json(all), error));
     } else if (all->again != NULL) {
         print_replay(all);
     } else {

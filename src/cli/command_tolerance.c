@@ -86,7 +86,7 @@ static smalto_status publish(invocation *call, const tolerance_result *result,
     if (!call->json && status != SMALTO_ERR_INTERNAL) {
         tolerance_write_text(stdout, result);
     } else if (status == SMALTO_OK) {
-        tolerance_write_json(stdout, result);
+        TRY(json_write(stdout, tolerance_json(result), error));
     }
     if (status == SMALTO_OK && folder != NULL && !call->json) {
         terminal_print("\nThe plot, the table and report.html are in %s\n", folder);

@@ -52,16 +52,15 @@ static void print_saved(const invocation *call, const verify_result *result,
     invocation_tell(folder, &saved->files);
 }
 
-static void print_unsaved(const invocation *call, const verify_result *result)
+static smalto_status print_unsaved(const invocation *call, const verify_result *result,
+                                   smalto_error *error)
 {
     terminal_clear_progress();
     if (call->json) {
-        json_writer json = json_begin(stdout);
-        summary_write_json(&json, result);
-        json_end(&json);
-    } else {
-        summary_write_text(stdout, result);
+        return json_write(stdout, summary_json(result, NULL), error);
     }
+    summary_write_text(stdout, result);
+    return SMALTO_OK;
 }
 
 static smalto_status deliver(invocation *call, verify_result *result, const folder_request *folder,
@@ -69,8 +68,7 @@ static smalto_status deliver(invocation *call, verify_result *result, const fold
 {
     invocation_judge(call, result->found.judged);
     if (folder->path == NULL) {
-        print_unsaved(call, result);
-        return SMALTO_OK;
+        return print_unsaved(call, result, error);
     }
     terminal_progress("Writing the results");
     save_outcome saved;
@@ -80,7 +78,7 @@ static smalto_status deliver(invocation *call, verify_result *result, const fold
         print_saved(call, result, folder, &saved);
     } else if (!call->json && status != SMALTO_ERR_INTERNAL) {
         /* A full disk should not cost people the answer too; programs get the one error object. */
-        print_unsaved(call, result);
+        (void)print_unsaved(call, result, NULL);
     }
     free(saved.summary);
     return status;

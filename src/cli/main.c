@@ -7,7 +7,7 @@
 
 #include "analysis/worker.h"
 #include "base/invariant.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/interrupt.h"
@@ -65,12 +65,9 @@ static smalto_status dispatch(invocation *call, char *const *words, smalto_error
 
 static exit_status report_failure(smalto_status status, const char *message, bool json)
 {
-    if (json) {
-        json_writer writer = json_begin(stdout);
-        json_object(&writer, "error");
-        json_text(&writer, "message", message);
-        json_end(&writer);
-    } else {
+    cJSON *object = json ? cJSON_CreateObject() : NULL;
+    json_text(json_object(object, "error"), "message", message);
+    if (!json || json_write(stdout, object, NULL) != SMALTO_OK) {
         terminal_error(message);
     }
     if (status == SMALTO_ERR_INTERNAL) {

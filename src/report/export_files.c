@@ -35,26 +35,26 @@ const char *export_file(export_format format, size_t index)
     return index < MOST_FILES ? FORMATS[format].files[index].name : NULL;
 }
 
-void export_write_json(json_writer *json, const export_result *result)
+cJSON *export_json(const export_result *result)
 {
     const layout *exported = &result->exported;
     const export_format format = result->options.format;
-    summary_write_json(json, &result->bounds);
-    json_object(json, "export");
-    json_text(json, "format", FORMATS[format].name);
-    json_bool(json, "flat", result->options.flat);
-    json_count(json, "states", exported->process.state_count);
-    json_count(json, "choices", exported->process.row_count);
-    json_count(json, "transitions", exported->process.transition_count);
-    json_count(json, "transitions_per_step", exported->stride);
+    cJSON *json = summary_json(&result->bounds, NULL);
+    cJSON *export = json_object(json, "export");
+    json_text(export, "format", FORMATS[format].name);
+    json_bool(export, "flat", result->options.flat);
+    json_count(export, "states", exported->process.state_count);
+    json_count(export, "choices", exported->process.row_count);
+    json_count(export, "transitions", exported->process.transition_count);
+    json_count(export, "transitions_per_step", exported->stride);
     if (exported->step_bound == SOLVE_UNBOUNDED) {
-        json_null(json, "step_bound");
+        json_null(export, "step_bound");
     } else {
-        json_count(json, "step_bound", exported->step_bound);
+        json_count(export, "step_bound", exported->step_bound);
     }
-    json_bool(json, "counts_steps", exported->counts_steps);
-    json_count(json, "raised_zeros", write_raised_zeros(exported, format == EXPORT_DRN));
-    json_close(json);
+    json_bool(export, "counts_steps", exported->counts_steps);
+    json_count(export, "raised_zeros", write_raised_zeros(exported, format == EXPORT_DRN));
+    return json;
 }
 
 static smalto_status add_cells(output *group, const export_result *result, smalto_error *error)
@@ -84,8 +84,5 @@ smalto_status export_save(output *group, const export_result *result, smalto_err
     }
     TRY(add_cells(group, result, error));
     TRY(output_file(&stream, group, "summary.json", error));
-    json_writer json = json_begin(stream);
-    export_write_json(&json, result);
-    json_end(&json);
-    return SMALTO_OK;
+    return json_write(stream, export_json(result), error);
 }

@@ -3,7 +3,7 @@
 #define SMALTO_REPORT_EXPORT_FILES_H
 
 #include "analysis/export.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "base/output.h"
 
 /* Adds the model, model.props, cells.csv and summary.json to the group. */
@@ -12,7 +12,7 @@ smalto_status export_save(output *group, const export_result *result, smalto_err
 /* The names of the files for another checker, from the model's own; NULL beyond the last. */
 const char *export_file(export_format format, size_t index);
 
-/* Writes the members of summary.json into the object that is open. */
-void export_write_json(json_writer *json, const export_result *result);
+/* summary.json, for json_write or json_print. */
+cJSON *export_json(const export_result *result);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/buffer.h"
+#include "base/buffer.h"
 #include "report/conceal.h"
 
 static const unsigned char page_html[] = {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "report/coarsen.h"
 #include "report/map.h"
 #include "report/page.h"
@@ -84,64 +84,55 @@ static size_t shown_index(const model *loop, size_t variable)
     return index;
 }
 
-static void write_variables(json_writer *json, const model *loop, const refine_result *result,
+static void write_variables(cJSON *json, const model *loop, const refine_result *result,
                             const map_view *view, const action_grid *actions)
 {
     const bool has_worst = map_marks_worst_start(loop, result);
-    json_array(json, "variables");
+    cJSON *variables = json_array(json, "variables");
     for (size_t i = 0; i < loop->state_count; i++) {
         if (view_has_width(loop, i)) {
-            json_object(json, NULL);
-            json_text(json, "name", phrase_of("%.100s", loop->variables[i].name).text);
-            json_number(json, "lo", view->extent[i].lo);
-            json_number(json, "hi", view->extent[i].hi);
-            json_bool(json, "integer", loop->variables[i].kind == VARIABLE_INTEGER);
-            json_number(json, "slice", view->slice[i]);
-            json_number(json, "worst", has_worst ? result->worst_state[i] : NAN);
-            json_count(json, "samples", actions->count > 0 ? actions->bins[i] : 1);
-            json_close(json);
+            cJSON *entry = json_object(variables, NULL);
+            json_text(entry, "name", phrase_of("%.100s", loop->variables[i].name).text);
+            json_number(entry, "lo", view->extent[i].lo);
+            json_number(entry, "hi", view->extent[i].hi);
+            json_bool(entry, "integer", loop->variables[i].kind == VARIABLE_INTEGER);
+            json_number(entry, "slice", view->slice[i]);
+            json_number(entry, "worst", has_worst ? result->worst_state[i] : NAN);
+            json_count(entry, "samples", actions->count > 0 ? actions->bins[i] : 1);
         }
     }
-    json_close(json);
-    json_array(json, "axes");
+    cJSON *shown = json_array(json, "axes");
     for (size_t i = 0; i < view->axis_count; i++) {
-        json_count(json, NULL, shown_index(loop, view->axes[i]));
+        json_count(shown, NULL, shown_index(loop, view->axes[i]));
     }
-    json_close(json);
 }
 
-static void write_colours(json_writer *json)
+static void write_colours(cJSON *json)
 {
-    json_object(json, "colours");
-    json_array(json, "verdicts");
-    json_count(json, NULL, palette_verdict(VERDICT_SAFE));
-    json_count(json, NULL, palette_verdict(VERDICT_UNDECIDED));
-    json_count(json, NULL, palette_verdict(VERDICT_UNSAFE));
-    json_close(json);
-    json_array(json, "series");
+    cJSON *colours = json_object(json, "colours");
+    cJSON *verdicts = json_array(colours, "verdicts");
+    json_count(verdicts, NULL, palette_verdict(VERDICT_SAFE));
+    json_count(verdicts, NULL, palette_verdict(VERDICT_UNDECIDED));
+    json_count(verdicts, NULL, palette_verdict(VERDICT_UNSAFE));
+    cJSON *lines = json_array(colours, "series");
     for (size_t i = 0; i < SERIES_COLOURS; i++) {
-        json_count(json, NULL, palette_series(i));
+        json_count(lines, NULL, palette_series(i));
     }
-    json_close(json);
-    json_array(json, "ramp");
+    cJSON *ramp = json_array(colours, "ramp");
     for (size_t i = 0; i < RAMP_SHADES; i++) {
-        json_count(json, NULL, palette_ramp((double)i / (RAMP_SHADES - 1)));
+        json_count(ramp, NULL, palette_ramp((double)i / (RAMP_SHADES - 1)));
     }
-    json_close(json);
-    json_close(json);
 }
 
-static void write_action_names(json_writer *json, const model *loop)
+static void write_action_names(cJSON *json, const model *loop)
 {
     const bool continuous = loop->controller.select == SELECT_CONTROLS && loop->control_count > 0;
-    json_object(json, "action");
-    json_text(json, "label", continuous ? loop->control_names[0] : "action");
-    json_array(json, "names");
+    cJSON *action = json_object(json, "action");
+    json_text(action, "label", continuous ? loop->control_names[0] : "action");
+    cJSON *names = json_array(action, "names");
     for (size_t i = 0; !continuous && i < loop->action_count && i < MOST_ACTION_NAMES; i++) {
-        json_text(json, NULL, phrase_of("%.100s", loop->actions[i].name).text);
+        json_text(names, NULL, phrase_of("%.100s", loop->actions[i].name).text);
     }
-    json_close(json);
-    json_close(json);
 }
 
 static void write_notes(FILE *stream, const model *loop, const refine_result *result, size_t coarse,
@@ -180,18 +171,18 @@ smalto_status page_map(FILE *stream, const model *loop, const refine_result *res
     }
     const action_grid *grid = actions != NULL ? actions : &(const action_grid){0};
     const size_t cell_bytes = (shown_index(loop, loop->state_count) + 1) * sizeof(interval);
-    cell_map cells;
-    TRY(coarsen_cells(&cells, loop, &result->map, 1 + bytes / 4 * 3 / cell_bytes, error));
     page_print(stream, "<form class=\"map\" autocomplete=\"off\">\n");
     fputs((const char *)map_html, stream);
     page_print(stream, "<script class=\"data\" type=\"application/json\">");
-    json_writer json = json_begin(stream);
-    write_variables(&json, loop, result, view, grid);
-    json_bounds(&json, "threshold", loop->threshold.lo, loop->threshold.hi);
-    write_action_names(&json, loop);
-    write_colours(&json);
-    json_end(&json);
+    cJSON *json = cJSON_CreateObject();
+    write_variables(json, loop, result, view, grid);
+    json_bounds(json, "threshold", loop->threshold.lo, loop->threshold.hi);
+    write_action_names(json, loop);
+    write_colours(json);
+    TRY(json_write(stream, json, error));
     page_print(stream, "</script>\n");
+    cell_map cells;
+    TRY(coarsen_cells(&cells, loop, &result->map, 1 + bytes / 4 * 3 / cell_bytes, error));
     write_numbers(stream, loop, &cells, grid);
     /* The braces keep the names of one map's script from those of another's. */
     fprintf(stream,

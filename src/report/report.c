@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/buffer.h"
+#include "base/buffer.h"
 #include "report/csv.h"
 #include "report/map.h"
 #include "report/page.h"

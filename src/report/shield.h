@@ -3,6 +3,7 @@
 #define SMALTO_REPORT_SHIELD_H
 
 #include "analysis/shield.h"
+#include "base/json.h"
 #include "report/figure.h"
 #include "report/text.h"
 #include "report/view.h"
@@ -10,7 +11,7 @@
 #define SHIELD_FILE "shield.json"
 #define SHIELD_C_FILE "shield.c"
 
-void shield_write_json(FILE *stream, const shield_result *result);
+cJSON *shield_json(const shield_result *result);
 void shield_write_text(FILE *stream, const shield_result *result);
 
 /* avoidable.csv. */

@@ -11,110 +11,85 @@ static const char *action_name(const model *loop, uint8_t action)
     return action != BEST_NO_ACTION ? loop->actions[action].name : NULL;
 }
 
-static void write_verification(json_writer *json, const char *key, const verify_result *result)
+static cJSON *verification_json(const verify_result *result)
 {
-    if (result->loop == NULL) {
-        json_null(json, key);
-        return;
-    }
-    json_object(json, key);
-    summary_write_json(json, result);
-    json_close(json);
+    return result->loop != NULL ? summary_json(result, NULL) : cJSON_CreateNull();
 }
 
-static void write_best(json_writer *json, const shield_result *result)
+static void write_best(cJSON *json, const shield_result *result)
 {
     const best_result *best = &result->best;
-    json_object(json, "best");
     json_text(json, "verdict", verdict_name(verdict_of(result->loop, best->tally.worst)));
-    json_bounds(json, "worst", best->tally.worst.lo, best->tally.worst.hi);
-    json_bounds(json, "mean", best->tally.mean.lo, best->tally.mean.hi);
-    json_object(json, "volume");
-    for (verdict each = VERDICT_SAFE; each <= VERDICT_UNDECIDED; each++) {
-        json_number(json, verdict_name(each), best->tally.volume[each]);
-    }
-    json_close(json);
+    summary_write_tally(json, &best->tally);
     json_count(json, "cells", best->map.count);
     json_text(json, "stopped", stop_reason_name(best->stopped));
     json_number(json, "work", (double)best->work / 1e9);
     summary_write_notes(json, result->loop, best->notes);
-    json_close(json);
 }
 
-static void write_table(json_writer *json, const shield_result *result)
+static void write_table(cJSON *json, const shield_result *result)
 {
     if (result->shielded == NULL) {
         json_null(json, "shield");
         return;
     }
     const shield *table = result->shielded->shield;
-    json_object(json, "shield");
-    json_text(json, "sha256", table->hash);
-    json_count(json, "regions", table->count);
-    json_array(json, "inputs");
+    cJSON *members = json_object(json, "shield");
+    json_text(members, "sha256", table->hash);
+    json_count(members, "regions", table->count);
+    cJSON *inputs = json_array(members, "inputs");
     for (size_t i = 0; i < table->input_count; i++) {
-        json_text(json, NULL, result->loop->variables[table->inputs[i]].name);
+        json_text(inputs, NULL, result->loop->variables[table->inputs[i]].name);
     }
-    json_close(json);
-    json_bool(json, "reads_step", table->timed);
-    json_number(json, "touched", result->best.touched);
-    json_number(json, "override_rate",
+    json_bool(members, "reads_step", table->timed);
+    json_number(members, "touched", result->best.touched);
+    json_number(members, "override_rate",
                 result->decisions > 0 ? (double)result->overrides / (double)result->decisions
                                       : NAN);
-    json_close(json);
 }
 
-static void write_example(json_writer *json, const shield_result *result,
-                          const shield_example *example)
+static void write_example(cJSON *json, const shield_result *result, const shield_example *example)
 {
     const model *loop = result->loop;
     const size_t source = result->avoidable.sources[example->box];
     const interval risk = result->avoidable.map.bounds[example->box];
     const interval least = result->best.map.bounds[source];
-    json_line(json);
-    json_object(json, NULL);
-    json_object(json, "state");
-    for (size_t i = 0; i < loop->state_count; i++) {
-        json_number(json, loop->variables[i].name, example->state[i]);
-    }
-    json_close(json);
-    json_bounds(json, "before", risk.lo, risk.hi);
-    json_bounds(json, "best", least.lo, least.hi);
-    json_text(json, "policy_action", action_name(loop, result->best.starts[source].policy));
-    json_text(json, "best_action", action_name(loop, result->best.starts[source].action));
+    cJSON *entry = json_object(json, NULL);
+    summary_write_state(entry, "state", loop, example->state);
+    json_bounds(entry, "before", risk.lo, risk.hi);
+    json_bounds(entry, "best", least.lo, least.hi);
+    json_text(entry, "policy_action", action_name(loop, result->best.starts[source].policy));
+    json_text(entry, "best_action", action_name(loop, result->best.starts[source].action));
     if (example->overridden) {
-        json_object(json, "override");
-        json_count(json, "step", example->step);
-        json_text(json, "from", loop->actions[example->chosen].name);
-        json_text(json, "to", loop->actions[example->taken].name);
-        json_close(json);
+        cJSON *override = json_object(entry, "override");
+        json_count(override, "step", example->step);
+        json_text(override, "from", loop->actions[example->chosen].name);
+        json_text(override, "to", loop->actions[example->taken].name);
     } else {
-        json_null(json, "override");
+        json_null(entry, "override");
     }
-    json_close(json);
 }
 
-void shield_write_json(FILE *stream, const shield_result *result)
+cJSON *shield_json(const shield_result *result)
 {
     const uint64_t work = result->before.found.work + result->best.work + result->after.found.work;
-    json_writer json = json_begin(stream);
-    summary_write_question(&json, result->loop);
-    json_number(&json, "avoidable", result->avoidable.share);
-    write_table(&json, result);
-    write_verification(&json, "before", &result->before);
-    write_verification(&json, "after", &result->after);
-    write_best(&json, result);
-    json_array(&json, "worst_avoidable");
+    cJSON *json = cJSON_CreateObject();
+    summary_write_question(json, result->loop);
+    json_number(json, "avoidable", result->avoidable.share);
+    write_table(json, result);
+    json_add(json, "before", verification_json(&result->before));
+    json_add(json, "after", verification_json(&result->after));
+    write_best(json_object(json, "best"), result);
+    cJSON *worst_avoidable = json_array(json, "worst_avoidable");
     for (size_t i = 0; i < result->avoidable.listed_count; i++) {
-        write_example(&json, result, &result->examples[i]);
+        write_example(worst_avoidable, result, &result->examples[i]);
     }
-    json_close(&json);
-    json_number(&json, "seconds", round(result->seconds * 1e3) / 1e3);
-    json_number(&json, "work", (double)work / 1e9);
+    json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
+    json_number(json, "work", (double)work / 1e9);
     summary_write_audit(
-        &json, audit_sum(audit_sum(result->before.audit, result->best_audit), result->after.audit));
-    summary_write_provenance(&json, result->loop, &result->options);
-    json_end(&json);
+        json, audit_sum(audit_sum(result->before.audit, result->best_audit), result->after.audit));
+    summary_write_provenance(json, result->loop, &result->options);
+    return json;
 }
 
 static void write_ends(FILE *stream, interval ends)

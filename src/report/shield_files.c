@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/buffer.h"
 #include "report/csv.h"
 #include "report/page.h"
 #include "report/page_map.h"
@@ -144,15 +143,11 @@ static smalto_status save_all(folder *job, const view_request *request, smalto_e
 smalto_status shield_save(output *group, const shield_result *result, const view_request *request,
                           smalto_error *error)
 {
-    text_buffer json;
-    TRY(buffer_open(&json, error));
-    shield_write_json(json.stream, result);
-    smalto_status status = buffer_close(&json, SMALTO_OK, error);
-    folder job = {.group = group, .result = result, .json = json.text};
-    if (status == SMALTO_OK) {
-        status = save_all(&job, request, error);
-    }
+    char *json = NULL;
+    TRY(json_print(&json, shield_json(result), error));
+    folder job = {.group = group, .result = result, .json = json};
+    const smalto_status status = save_all(&job, request, error);
     view_free(&job.view);
-    free(json.text);
+    free(json);
     return status;
 }

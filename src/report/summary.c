@@ -2,7 +2,6 @@
 #include "report/summary.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/array.h"
 #include "smalto/version.h"
@@ -10,92 +9,77 @@
 #include "system/shield.h"
 #include "system/step.h"
 
-static void write_range(json_writer *json, const char *key, double lo, double hi)
+void summary_write_tally(cJSON *json, const cell_tally *tally)
 {
-    json_array(json, key);
-    json_number(json, NULL, lo);
-    json_number(json, NULL, hi);
-    json_close(json);
+    json_bounds(json, "worst", tally->worst.lo, tally->worst.hi);
+    json_bounds(json, "mean", tally->mean.lo, tally->mean.hi);
+    cJSON *volume = json_object(json, "volume");
+    for (verdict each = VERDICT_SAFE; each <= VERDICT_UNDECIDED; each++) {
+        json_number(volume, verdict_name(each), tally->volume[each]);
+    }
 }
 
-static void write_bounds(json_writer *json, const model *loop, const refine_result *found)
+void summary_write_state(cJSON *json, const char *key, const model *loop, const double *state)
 {
-    const cell_tally *tally = &found->tally;
-    json_object(json, "worst");
-    json_number(json, "lower", tally->worst.lo);
-    json_number(json, "upper", tally->worst.hi);
-    json_object(json, "state");
+    cJSON *values = json_object(json, key);
     for (size_t i = 0; i < loop->state_count; i++) {
-        json_number(json, loop->variables[i].name, found->worst_state[i]);
+        json_number(values, loop->variables[i].name, state[i]);
     }
-    json_close(json);
-    json_close(json);
-    json_bounds(json, "mean", tally->mean.lo, tally->mean.hi);
-    json_object(json, "volume");
-    for (verdict each = VERDICT_SAFE; each <= VERDICT_UNDECIDED; each++) {
-        json_number(json, verdict_name(each), tally->volume[each]);
-    }
-    json_close(json);
 }
 
 /* A limit of 0 does not apply, and is written as null. */
-static void write_limit(json_writer *json, const char *key, double limit)
+static void write_limit(cJSON *json, const char *key, double limit)
 {
     json_number(json, key, limit > 0 ? limit : NAN);
 }
 
-static void write_options(json_writer *json, const analysis_options *options)
+static void write_options(cJSON *json, const analysis_options *options)
 {
-    json_object(json, "options");
-    json_text(json, "method", method_name(options->method));
-    json_text(json, "aim", verify_aim_name(options->aim));
-    json_number(json, "precision", options->precision);
-    write_limit(json, "work", options->work);
-    write_limit(json, "time", options->time);
-    write_limit(json, "memory", (double)options->memory);
-    write_limit(json, "max_cells", (double)options->max_cells);
-    json_number(json, "threads", options->threads);
-    json_close(json);
+    cJSON *used = json_object(json, "options");
+    json_text(used, "method", method_name(options->method));
+    json_text(used, "aim", verify_aim_name(options->aim));
+    json_number(used, "precision", options->precision);
+    write_limit(used, "work", options->work);
+    write_limit(used, "time", options->time);
+    write_limit(used, "memory", (double)options->memory);
+    write_limit(used, "max_cells", (double)options->max_cells);
+    json_number(used, "threads", options->threads);
 }
 
-static void write_file(json_writer *json, const char *key, const char *path, const char *hash)
+static void write_file(cJSON *json, const char *key, const char *path, const char *hash)
 {
-    json_object(json, key);
-    json_text(json, "path", path);
-    json_text(json, "sha256", hash);
-    json_close(json);
+    cJSON *members = json_object(json, key);
+    json_text(members, "path", path);
+    json_text(members, "sha256", hash);
 }
 
 /* The constants and the initial box are here because options may have changed the file's. */
-void summary_write_inputs(json_writer *json, const model *loop)
+void summary_write_inputs(cJSON *json, const model *loop)
 {
-    json_object(json, "inputs");
-    write_file(json, "model", loop->path, loop->hash);
-    json_array(json, "networks");
+    cJSON *inputs = json_object(json, "inputs");
+    write_file(inputs, "model", loop->path, loop->hash);
+    cJSON *networks = json_array(inputs, "networks");
     const model_controller *controller = &loop->controller;
     for (size_t i = 0; i < controller->network_count; i++) {
-        write_file(json, NULL, controller->network_paths[i], policy_hash(controller->networks[i]));
+        write_file(networks, NULL, controller->network_paths[i],
+                   policy_hash(controller->networks[i]));
     }
-    json_close(json);
     if (loop->shield != NULL) {
-        write_file(json, "shield", loop->shield->path, loop->shield->hash);
+        write_file(inputs, "shield", loop->shield->path, loop->shield->hash);
     }
-    json_object(json, "constants");
+    cJSON *constants = json_object(inputs, "constants");
     for (size_t i = 0; i < loop->constant_count; i++) {
-        json_number(json, loop->constants[i].name, text_as_written(loop->constants[i].value));
+        json_number(constants, loop->constants[i].name, text_as_written(loop->constants[i].value));
     }
-    json_close(json);
-    json_object(json, "initial");
+    cJSON *initial = json_object(inputs, "initial");
     for (size_t i = 0; i < loop->state_count; i++) {
         const model_variable *variable = &loop->variables[i];
-        write_range(json, variable->name, text_as_written(variable->low),
-                    text_as_written(variable->high));
+        json_range(initial, variable->name, text_as_written(variable->low),
+                   text_as_written(variable->high));
     }
-    json_close(json);
-    json_close(json);
 }
 
-void summary_write_provenance(json_writer *json, const model *loop, const analysis_options *options)
+void summary_write_provenance(cJSON *json, const model *loop, const analysis_options *options)
 {
     json_text(json, "version", SMALTO_VERSION);
     write_options(json, options);
@@ -145,21 +129,19 @@ phrase summary_note(const model *loop, unsigned bits, unsigned bit)
     return phrase_of("%s", "");
 }
 
-void summary_write_notes(json_writer *json, const model *loop, unsigned bits)
+void summary_write_notes(cJSON *json, const model *loop, unsigned bits)
 {
-    json_array(json, "notes");
+    cJSON *list = json_array(json, "notes");
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if ((bits & notes[i].bit) != 0) {
-            json_object(json, NULL);
-            json_text(json, "kind", notes[i].name);
-            json_text(json, "message", summary_note(loop, bits, notes[i].bit).text);
-            json_close(json);
+            cJSON *entry = json_object(list, NULL);
+            json_text(entry, "kind", notes[i].name);
+            json_text(entry, "message", summary_note(loop, bits, notes[i].bit).text);
         }
     }
-    json_close(json);
 }
 
-void summary_write_question(json_writer *json, const model *loop)
+void summary_write_question(cJSON *json, const model *loop)
 {
     json_count(json, "format", 1);
     json_text(json, "model", loop->name);
@@ -171,21 +153,23 @@ void summary_write_question(json_writer *json, const model *loop)
     json_number(json, "threshold", text_as_written(loop->threshold));
 }
 
-void summary_write_audit(json_writer *json, audit_tally audit)
+void summary_write_audit(cJSON *json, audit_tally audit)
 {
-    json_object(json, "audit");
-    json_count(json, "runs", audit.runs);
-    json_number(json, "work", (double)audit.work / 1e9);
-    json_close(json);
+    cJSON *tally = json_object(json, "audit");
+    json_count(tally, "runs", audit.runs);
+    json_number(tally, "work", (double)audit.work / 1e9);
 }
 
-static void write_summary(json_writer *json, const verify_result *result, const char *tighter_run)
+cJSON *summary_json(const verify_result *result, const char *tighter_run)
 {
+    cJSON *json = cJSON_CreateObject();
     const model *loop = result->loop;
     const refine_result *found = &result->found;
     summary_write_question(json, loop);
     json_text(json, "verdict", verdict_name(found->judged));
-    write_bounds(json, loop, found);
+    summary_write_tally(json, &found->tally);
+    summary_write_state(cJSON_GetObjectItemCaseSensitive(json, "worst"), "state", loop,
+                        found->worst_state);
     json_count(json, "cells", found->map.count);
     json_text(json, "stopped", stop_reason_name(found->stopped));
     json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
@@ -201,34 +185,7 @@ static void write_summary(json_writer *json, const verify_result *result, const 
     }
     summary_write_provenance(json, loop, &result->options);
     if (result->failure.found) {
-        json_object(json, "counterexample");
-        counterexample_write(json, loop, &result->failure);
-        json_close(json);
+        counterexample_write(json_object(json, "counterexample"), loop, &result->failure);
     }
-}
-
-void summary_write_json(json_writer *json, const verify_result *result)
-{
-    write_summary(json, result, NULL);
-}
-
-smalto_status summary_to_text(char **text, const verify_result *result, const char *tighter_run,
-                              smalto_error *error)
-{
-    size_t size = 0;
-    *text = NULL;
-    FILE *stream = open_memstream(text, &size);
-    if (stream == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    json_writer json = json_begin(stream);
-    write_summary(&json, result, tighter_run);
-    json_end(&json);
-    const bool failed = ferror(stream) != 0;
-    if (fclose(stream) != 0 || failed || *text == NULL) {
-        free(*text);
-        *text = NULL;
-        return FAIL_MEMORY(error);
-    }
-    return SMALTO_OK;
+    return json;
 }

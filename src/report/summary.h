@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/verify.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "report/text.h"
 
 /* A bit to go with the STEP_NOTE bits, and clear of them. */
@@ -16,24 +16,23 @@ enum {
 /* The bits that the model earns by itself. */
 unsigned summary_model_notes(const model *loop);
 
-/* Writes the members of summary.json into the object that is open, to which the caller may add. */
-void summary_write_json(json_writer *json, const verify_result *result);
-
-/* The whole of summary.json, from malloc. `tighter_run` is NULL, or where one is kept. */
-smalto_status summary_to_text(char **text, const verify_result *result, const char *tighter_run,
-                              smalto_error *error);
+/* summary.json, for json_write or json_print. `tighter_run` is NULL, or where one is kept. */
+cJSON *summary_json(const verify_result *result, const char *tighter_run);
 
 /* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
-void summary_write_question(json_writer *json, const model *loop);
+void summary_write_question(cJSON *json, const model *loop);
+/* ...`worst`, `mean` and `volume`... */
+void summary_write_tally(cJSON *json, const cell_tally *tally);
+/* ...an object with a member for each state variable... */
+void summary_write_state(cJSON *json, const char *key, const model *loop, const double *state);
 /* ...`audit`... */
-void summary_write_audit(json_writer *json, audit_tally audit);
+void summary_write_audit(cJSON *json, audit_tally audit);
 /* ...`notes`, from STEP_NOTE bits... */
-void summary_write_notes(json_writer *json, const model *loop, unsigned bits);
+void summary_write_notes(cJSON *json, const model *loop, unsigned bits);
 /* ...`inputs`... */
-void summary_write_inputs(json_writer *json, const model *loop);
+void summary_write_inputs(cJSON *json, const model *loop);
 /* ...and `version`, `options` and `inputs`. `options` is resolved. */
-void summary_write_provenance(json_writer *json, const model *loop,
-                              const analysis_options *options);
+void summary_write_provenance(cJSON *json, const model *loop, const analysis_options *options);
 
 /* A few lines for a terminal, with bounds rounded outward, and how to tighten them. */
 void summary_write_text(FILE *stream, const verify_result *result);

@@ -5,11 +5,12 @@
 #include <stdio.h>
 
 #include "analysis/tolerance.h"
+#include "base/json.h"
 #include "base/output.h"
 #include "report/text.h"
 
 /* Writes one JSON object. */
-void tolerance_write_json(FILE *stream, const tolerance_result *result);
+cJSON *tolerance_json(const tolerance_result *result);
 
 void tolerance_write_csv(FILE *stream, const tolerance_result *result);
 

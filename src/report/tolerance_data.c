@@ -11,23 +11,14 @@ static const char *network_of(const model *loop)
     return loop->controller.network_count == 1 ? loop->controller.network_paths[0] : NULL;
 }
 
-static void write_point(json_writer *json, const tolerance_point *point)
+static void write_point(cJSON *json, const tolerance_point *point)
 {
-    const cell_tally *tally = &point->tally;
-    json_object(json, NULL);
     json_number(json, "value", point->value);
     json_text(json, "verdict", verdict_name(point->judged));
-    json_bounds(json, "worst", tally->worst.lo, tally->worst.hi);
-    json_bounds(json, "mean", tally->mean.lo, tally->mean.hi);
-    json_object(json, "volume");
-    for (verdict each = VERDICT_SAFE; each <= VERDICT_UNDECIDED; each++) {
-        json_number(json, verdict_name(each), tally->volume[each]);
-    }
-    json_close(json);
-    json_close(json);
+    summary_write_tally(json, &point->tally);
 }
 
-static void write_finding(json_writer *json, const tolerance_result *result, size_t index)
+static void write_finding(cJSON *json, const tolerance_result *result, size_t index)
 {
     const tolerance_finding *finding = &result->findings[index];
     json_text(json, "network", network_of(finding->loop));
@@ -37,52 +28,42 @@ static void write_finding(json_writer *json, const tolerance_result *result, siz
     if (isnan(finding->unsafe_at)) {
         json_null(json, "unsafe_state");
     } else {
-        json_object(json, "unsafe_state");
-        for (size_t i = 0; i < finding->loop->state_count; i++) {
-            json_number(json, finding->loop->variables[i].name, finding->unsafe_state[i]);
-        }
-        json_close(json);
+        summary_write_state(json, "unsafe_state", finding->loop, finding->unsafe_state);
     }
     json_text(json, "stopped", stop_reason_name(finding->stopped));
     json_count(json, "verifications", finding->verifications);
-    json_array(json, "curve");
+    cJSON *curve = json_array(json, "curve");
     for (size_t i = 0; i < result->options.values; i++) {
-        write_point(json, &finding->curve[i]);
+        write_point(json_object(curve, NULL), &finding->curve[i]);
     }
-    json_close(json);
 }
 
-void tolerance_write_json(FILE *stream, const tolerance_result *result)
+cJSON *tolerance_json(const tolerance_result *result)
 {
     const tolerance_options *options = &result->options;
     const model *loop = result->findings[0].loop;
-    json_writer json = json_begin(stream);
-    summary_write_question(&json, loop);
-    json_text(&json, "parameter", options->range.name);
-    json_array(&json, "range");
-    json_number(&json, NULL, options->range.from);
-    json_number(&json, NULL, options->range.to);
-    json_close(&json);
-    json_bool(&json, "whole", options->range.whole);
-    json_number(&json, "resolution", options->resolution);
-    write_finding(&json, result, 0);
+    cJSON *json = cJSON_CreateObject();
+    summary_write_question(json, loop);
+    json_text(json, "parameter", options->range.name);
+    json_range(json, "range", options->range.from, options->range.to);
+    json_bool(json, "whole", options->range.whole);
+    json_number(json, "resolution", options->resolution);
+    write_finding(json, result, 0);
     if (result->count > 1) {
-        json_array(&json, "networks");
+        cJSON *networks = json_array(json, "networks");
         for (size_t i = 0; i < result->count; i++) {
-            json_object(&json, NULL);
-            json_text(&json, "sha256",
+            cJSON *entry = json_object(networks, NULL);
+            json_text(entry, "sha256",
                       policy_hash(result->findings[i].loop->controller.networks[0]));
-            write_finding(&json, result, i);
-            json_close(&json);
+            write_finding(entry, result, i);
         }
-        json_close(&json);
     }
-    json_number(&json, "seconds", round(result->seconds * 1e3) / 1e3);
-    json_number(&json, "work", round(result->work * 1e6) / 1e6);
-    summary_write_audit(&json, result->audit);
-    summary_write_notes(&json, loop, tolerance_notes(result));
-    summary_write_provenance(&json, loop, &options->verify);
-    json_end(&json);
+    json_number(json, "seconds", round(result->seconds * 1e3) / 1e3);
+    json_number(json, "work", round(result->work * 1e6) / 1e6);
+    summary_write_audit(json, result->audit);
+    summary_write_notes(json, loop, tolerance_notes(result));
+    summary_write_provenance(json, loop, &options->verify);
+    return json;
 }
 
 void tolerance_write_csv(FILE *stream, const tolerance_result *result)

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/buffer.h"
 #include "report/page.h"
 #include "report/summary.h"
 #include "report/tolerance.h"
@@ -168,15 +167,11 @@ static smalto_status save_all(output *group, const tolerance_result *result, are
 
 smalto_status tolerance_save(output *group, const tolerance_result *result, smalto_error *error)
 {
-    text_buffer json;
-    TRY(buffer_open(&json, error));
-    tolerance_write_json(json.stream, result);
-    smalto_status status = buffer_close(&json, SMALTO_OK, error);
+    char *json = NULL;
+    TRY(json_print(&json, tolerance_json(result), error));
     arena pool = {0};
-    if (status == SMALTO_OK) {
-        status = save_all(group, result, &pool, json.text, error);
-    }
+    const smalto_status status = save_all(group, result, &pool, json, error);
     arena_free(&pool);
-    free(json.text);
+    free(json);
     return status;
 }

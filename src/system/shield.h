@@ -7,7 +7,6 @@
 #define SMALTO_SYSTEM_SHIELD_H
 
 #include <stdint.h>
-#include <stdio.h>
 
 #include "numeric/box_index.h"
 #include "system/model.h"
@@ -82,8 +81,9 @@ smalto_status shield_check_model(const model *loop, smalto_error *error);
 smalto_status shield_read(const shield **table, arena *memory, file_content *content,
                           const char *path, const model *loop, smalto_error *error);
 
-/* Writes the file. It needs neither the hash nor the index. Write errors show on the stream. */
-void shield_write(FILE *stream, const shield *table, const model *loop);
+/* Makes the bytes of the file, for the caller to free. It needs neither the hash nor the index. */
+smalto_status shield_write(file_content *file, const shield *table, const model *loop,
+                           smalto_error *error);
 
 /* How many regions any shield of this model can have and still be read back. */
 size_t shield_capacity(const model *loop);

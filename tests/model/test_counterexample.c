@@ -23,10 +23,9 @@ static const char *save(const model *loop, const counterexample *run)
     const char *path = test_path("summary.json");
     FILE *stream = fopen(path, "w");
     REQUIRE(stream != NULL);
-    json_writer json = json_begin(stream);
-    json_object(&json, "counterexample");
-    counterexample_write(&json, loop, run);
-    json_end(&json);
+    cJSON *json = cJSON_CreateObject();
+    counterexample_write(json_object(json, "counterexample"), loop, run);
+    REQUIRE(json_write(stream, json, NULL) == SMALTO_OK);
     REQUIRE(fclose(stream) == 0);
     return path;
 }

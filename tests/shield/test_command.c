@@ -116,7 +116,9 @@ TEST(shield_command, whole_starts_are_counted_and_a_constant_is_no_input)
     CHECK(fabs(number_at(run.out, "avoidable") - 5.0 / 7) < 1e-12 &&
               fabs(number_at(run.out, "after.mean.upper") - 2.0 / 7) < 1e-12 &&
               fabs(number_at(run.out, "shield.touched") - 1.0 / 7) < 1e-12 &&
-              strstr(run.out, "\"regions\": 1, \"inputs\": [\"n\"], \"reads_step\": false") != NULL,
+              strstr(run.out,
+                     "\"regions\": 1,\n    \"inputs\": [\"n\"],\n    \"reads_step\": false") !=
+                  NULL,
           "%s", run.out);
 }
 

@@ -2,45 +2,41 @@
 #include "analysis/counterexample.h"
 #include "system/load.h"
 
-static void write_state(json_writer *json, const char *key, const model *loop, const run_row *row)
+static void write_state(cJSON *json, const char *key, const model *loop, const run_row *row)
 {
-    json_object(json, key);
+    cJSON *members = json_object(json, key);
     for (size_t i = 0; i < loop->state_count; i++) {
-        json_number(json, loop->variables[i].name, row->state[i]);
+        json_number(members, loop->variables[i].name, row->state[i]);
     }
-    json_close(json);
 }
 
-static void write_faults(json_writer *json, const model *loop, const run_row *row)
+static void write_faults(cJSON *json, const model *loop, const run_row *row)
 {
-    json_array(json, "faults");
+    cJSON *faults = json_array(json, "faults");
     for (size_t i = 0; i < loop->fault_count; i++) {
         const model_fault *fault = &loop->faults[i];
         if (!row->struck[i]) {
             continue;
         }
-        json_object(json, NULL);
-        json_count(json, "index", i);
-        json_text(json, "kind", model_fault_kind_name(fault->kind));
+        cJSON *entry = json_object(faults, NULL);
+        json_count(entry, "index", i);
+        json_text(entry, "kind", model_fault_kind_name(fault->kind));
         if (fault->name != NULL) {
-            json_text(json, "name", fault->name);
+            json_text(entry, "name", fault->name);
         }
         if (fault->random) {
-            json_text(json, "with", loop->actions[row->replacement[i]].name);
+            json_text(entry, "with", loop->actions[row->replacement[i]].name);
         }
-        json_close(json);
     }
-    json_close(json);
 }
 
-static void write_step(json_writer *json, const model *loop, const run_row *row)
+static void write_step(cJSON *json, const model *loop, const run_row *row)
 {
     if (loop->noise_count > 0) {
-        json_object(json, "noise");
+        cJSON *noise = json_object(json, "noise");
         for (size_t i = 0; i < loop->noise_count; i++) {
-            json_number(json, loop->noises[i].name, row->noise[i]);
+            json_number(noise, loop->noises[i].name, row->noise[i]);
         }
-        json_close(json);
     }
     if (row->action != RUN_NO_ACTION) {
         json_text(json, "action", loop->actions[row->action].name);
@@ -49,16 +45,15 @@ static void write_step(json_writer *json, const model *loop, const run_row *row)
         json_text(json, "override", loop->actions[row->override].name);
     }
     if (row->decided) {
-        json_object(json, "controls");
+        cJSON *controls = json_object(json, "controls");
         for (size_t i = 0; i < loop->control_count; i++) {
-            json_number(json, loop->control_names[i], row->controls[i]);
+            json_number(controls, loop->control_names[i], row->controls[i]);
         }
-        json_close(json);
     }
     write_faults(json, loop, row);
 }
 
-static void write_settings(json_writer *json, const model *loop)
+static void write_settings(cJSON *json, const model *loop)
 {
     if (loop->endless) {
         json_text(json, "horizon", "inf");
@@ -66,14 +61,13 @@ static void write_settings(json_writer *json, const model *loop)
         json_count(json, "horizon", loop->horizon);
     }
     const model_overrides *overrides = model_overrides_used(loop);
-    json_array(json, "set");
+    cJSON *set = json_array(json, "set");
     for (size_t i = 0; i < overrides->set_count; i++) {
-        json_text(json, NULL, overrides->set[i]);
+        json_text(set, NULL, overrides->set[i]);
     }
-    json_close(json);
 }
 
-void counterexample_write(json_writer *json, const model *loop, const counterexample *run)
+void counterexample_write(cJSON *json, const model *loop, const counterexample *run)
 {
     const run_trace *trace = &run->trace;
     json_count(json, "format", COUNTEREXAMPLE_FORMAT);
@@ -85,18 +79,17 @@ void counterexample_write(json_writer *json, const model *loop, const counterexa
     json_bool(json, "given_noise", run->given_noise);
     json_bool(json, "confirmed", run->confirmed);
     json_number(json, "least_probability", run->least_probability);
-    json_array(json, "trace");
+    cJSON *rows = json_array(json, "trace");
     for (size_t step = 0; step < trace->row_count; step++) {
-        json_object(json, NULL);
-        json_count(json, "step", step);
+        cJSON *entry = cJSON_CreateObject();
+        json_count(entry, "step", step);
         if (loop->ode != NULL) {
-            json_number(json, "t", trace->rows[step].time);
+            json_number(entry, "t", trace->rows[step].time);
         }
-        write_state(json, "state", loop, &trace->rows[step]);
+        write_state(entry, "state", loop, &trace->rows[step]);
         if (step + 1 < trace->row_count) {
-            write_step(json, loop, &trace->rows[step]);
+            write_step(entry, loop, &trace->rows[step]);
         }
-        json_close(json);
+        json_row(rows, entry);
     }
-    json_close(json);
 }

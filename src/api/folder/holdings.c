@@ -7,7 +7,7 @@
 
 #include "api/folder/question.h"
 #include "base/array.h"
-#include "base/json_writer.h"
+#include "base/json.h"
 
 enum {
     FORMAT = 1,
@@ -121,29 +121,29 @@ smalto_status holdings_find(holdings *found, const char *folder, arena *memory, 
 
 smalto_status holdings_write(FILE *stream, const holdings *list, smalto_error *error)
 {
-    json_writer json = json_begin(stream);
-    json_count(&json, "format", FORMAT);
-    json_array(&json, "files");
+    cJSON *json = cJSON_CreateObject();
+    json_count(json, "format", FORMAT);
+    cJSON *files = json_array(json, "files");
     for (size_t i = 0; i < list->count; i++) {
         const holding *file = &list->files[i];
         struct stat status;
         char hash[SHA256_TEXT_SIZE];
         if (stat(file->content, &status) != 0 ||
             (file->hash == NULL && !file_hash_path(hash, file->content))) {
-            return file_fail(error, errno, "read the file", file->content);
+            const int cause = errno;
+            cJSON_Delete(json);
+            return file_fail(error, cause, "read the file", file->content);
         }
         char stamp[STAMP_SIZE];
         write_stamp(stamp, &status);
-        json_line(&json);
-        json_object(&json, NULL);
-        json_text(&json, "name", file->name);
-        json_text(&json, "part", folder_part_name(file->part));
-        json_text(&json, "question", file->question);
-        json_count(&json, "bytes", (uint64_t)status.st_size);
-        json_text(&json, "modified", stamp);
-        json_text(&json, "sha256", file->hash != NULL ? file->hash : hash);
-        json_close(&json);
+        cJSON *entry = cJSON_CreateObject();
+        json_text(entry, "name", file->name);
+        json_text(entry, "part", folder_part_name(file->part));
+        json_text(entry, "question", file->question);
+        json_count(entry, "bytes", (uint64_t)status.st_size);
+        json_text(entry, "modified", stamp);
+        json_text(entry, "sha256", file->hash != NULL ? file->hash : hash);
+        json_row(files, entry);
     }
-    json_end(&json);
-    return SMALTO_OK;
+    return json_write(stream, json, error);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/folder/holdings.h"
-#include "report/buffer.h"
+#include "base/buffer.h"
 #include "report/summary.h"
 
 enum {
@@ -109,22 +109,16 @@ smalto_status question_of_summary(const char **question, const json_value *summa
 smalto_status question_of_model(const char **question, const model *loop, arena *memory,
                                 smalto_error *error)
 {
-    text_buffer text;
-    TRY(buffer_open(&text, error));
-    json_writer json = json_begin(text.stream);
-    summary_write_question(&json, loop);
-    summary_write_inputs(&json, loop);
-    json_end(&json);
+    cJSON *json = cJSON_CreateObject();
+    summary_write_question(json, loop);
+    summary_write_inputs(json, loop);
+    char *text = NULL;
+    TRY(json_print(&text, json, error));
     const json_value *summary = NULL;
-    smalto_status status = buffer_close(&text, SMALTO_OK, error);
-    if (status == SMALTO_OK) {
-        status = parse(&summary, memory, text.text, error);
-    }
-    if (status == SMALTO_OK) {
-        status = question_of_summary(question, summary, memory, error);
-    }
-    free(text.text);
-    return status;
+    const smalto_status status = parse(&summary, memory, text, error);
+    free(text);
+    TRY(status);
+    return question_of_summary(question, summary, memory, error);
 }
 
 bool question_is_same(const char *first, const char *second)

@@ -24,11 +24,13 @@ typedef struct {
 #define WIDE "viewBox=\"0 0 1200 "
 #define PROPERTY "max=? [ F"
 
-/* The first row that fits counts. */
+/* The first row that fits counts. Earlier releases kept a nested object on one line. */
 static const look LOOKS[] = {
     {"summary.json", PART_EXPORT, .mark = "\n  \"export\": {\"format\": "},
+    {"summary.json", PART_EXPORT, .mark = "\n  \"export\": {\n    \"format\": "},
     {"summary.json", PART_SHIELD, .mark = "\n  \"avoidable\": "},
     {"summary.json", PART_VERIFY, .mark = "\n  \"inputs\": {\"model\": {\"path\": "},
+    {"summary.json", PART_VERIFY, .mark = "\n  \"inputs\": {\n    \"model\": {\n      \"path\": "},
     {"tolerance.json", PART_TOLERANCE, .mark = "\n  \"safe_up_to\": "},
     {"simulation.json", PART_SIMULATE, .mark = "\n  \"ends\": {"},
     {"simulation.json", PART_SIMULATE, .mark = "\n  \"trace\": ["},

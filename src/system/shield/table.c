@@ -1,7 +1,7 @@
 /* Looking a state up in a shield, and writing one. */
 #include <string.h>
 
-#include "base/json_writer.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "system/shield.h"
 
@@ -31,58 +31,53 @@ smalto_status shield_check_model(const model *loop, smalto_error *error)
     return SMALTO_OK;
 }
 
-static void write_side(json_writer *json, const char *key, interval side)
+static void write_side(cJSON *json, const char *key, interval side)
 {
     if (side.lo > -INFINITY || side.hi < INFINITY) {
-        json_array(json, key);
-        json_number(json, NULL, side.lo);
-        json_number(json, NULL, side.hi);
-        json_close(json);
+        json_range(json, key, side.lo, side.hi);
     }
 }
 
-static void write_region(json_writer *json, const shield *table, const model *loop, size_t region)
+static cJSON *region_json(const shield *table, const model *loop, size_t region)
 {
     const interval *box = shield_box(table, region);
     const shield_rule *rule = &table->rules[region];
-    json_line(json);
-    json_object(json, NULL);
-    json_object(json, "box");
+    cJSON *entry = cJSON_CreateObject();
+    cJSON *sides = json_object(entry, "box");
     for (size_t i = 0; i < table->input_count; i++) {
-        write_side(json, loop->variables[table->inputs[i]].name, box[i]);
+        write_side(sides, loop->variables[table->inputs[i]].name, box[i]);
     }
-    json_close(json);
-    write_side(json, "steps", box[table->input_count]);
-    json_array(json, "allow");
-    json_text(json, NULL, loop->actions[rule->fallback].name);
+    write_side(entry, "steps", box[table->input_count]);
+    cJSON *allow = json_array(entry, "allow");
+    json_text(allow, NULL, loop->actions[rule->fallback].name);
     for (size_t i = 0; i < loop->action_count; i++) {
         if (i != rule->fallback && (rule->allowed & action_bit(i)) != 0) {
-            json_text(json, NULL, loop->actions[i].name);
+            json_text(allow, NULL, loop->actions[i].name);
         }
     }
-    json_close(json);
-    json_close(json);
+    return entry;
 }
 
-void shield_write(FILE *stream, const shield *table, const model *loop)
+smalto_status shield_write(file_content *file, const shield *table, const model *loop,
+                           smalto_error *error)
 {
-    json_writer json = json_begin(stream);
-    json_count(&json, "format", SHIELD_FORMAT);
-    json_array(&json, "inputs");
+    cJSON *json = cJSON_CreateObject();
+    json_count(json, "format", SHIELD_FORMAT);
+    cJSON *inputs = json_array(json, "inputs");
     for (size_t i = 0; i < table->input_count; i++) {
-        json_text(&json, NULL, loop->variables[table->inputs[i]].name);
+        json_text(inputs, NULL, loop->variables[table->inputs[i]].name);
     }
-    json_close(&json);
-    json_array(&json, "actions");
+    cJSON *actions = json_array(json, "actions");
     for (size_t i = 0; i < loop->action_count; i++) {
-        json_text(&json, NULL, loop->actions[i].name);
+        json_text(actions, NULL, loop->actions[i].name);
     }
-    json_close(&json);
-    json_array(&json, "regions");
+    cJSON *regions = json_array(json, "regions");
     for (size_t i = 0; i < table->count; i++) {
-        write_region(&json, table, loop, i);
+        json_row(regions, region_json(table, loop, i));
     }
-    json_end(&json);
+    TRY(json_print(&file->bytes, json, error));
+    file->size = strlen(file->bytes);
+    return SMALTO_OK;
 }
 
 size_t shield_capacity(const model *loop)

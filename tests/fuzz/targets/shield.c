@@ -70,10 +70,7 @@ static void write_and_compare(model *loop)
     shield_write_c(stream, loop->shield, loop);
     require(fclose(stream) == 0);
     free(written.bytes);
-    stream = open_memstream(&written.bytes, &written.size);
-    require(stream != NULL);
-    shield_write(stream, loop->shield, loop);
-    require(fclose(stream) == 0);
+    require(shield_write(&written, loop->shield, loop, NULL) == SMALTO_OK);
     const shield *copy = NULL;
     require(shield_read(&copy, &loop->memory, &written, "copy", loop, NULL) == SMALTO_OK);
     free(written.bytes);

@@ -1,4 +1,4 @@
-#include "report/buffer.h"
+#include "base/buffer.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* Text that is written to memory before it goes anywhere. */
-#ifndef SMALTO_REPORT_BUFFER_H
-#define SMALTO_REPORT_BUFFER_H
+#ifndef SMALTO_BASE_BUFFER_H
+#define SMALTO_BASE_BUFFER_H
 
 #include <stdio.h>
 
