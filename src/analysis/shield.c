@@ -6,19 +6,9 @@
 #include "analysis/counterexample/script.h"
 #include "analysis/verify_memory.h"
 #include "base/array.h"
+#include "base/count.h"
+#include "base/tuning.h"
 #include "system/load.h"
-
-/* Each stage's share of the work and the time that the earlier ones have left. */
-static const double SHARES[] = {[SHIELD_BEFORE] = 0.4, [SHIELD_BEST] = 0.5, [SHIELD_AFTER] = 1.0};
-/* Of the time that `verify` leaves, which also covers its page's analyses and the saved run. */
-static const double SAVING = 0.5;
-
-enum {
-    EXAMPLE_STEPS = 10000,
-    SAMPLED_STEPS = 500,  /* Of one run... */
-    SAMPLED_ROWS = 20000, /* ...and of all. */
-    SAMPLED_WORK = 200000000
-};
 
 typedef struct {
     shield_result *result;
@@ -51,7 +41,9 @@ static double seconds_left(const analysis *job, double now)
                         2 * result->avoidable.map.count;
     const double saving = verify_saving_seconds(result->options.time) +
                           verify_cell_seconds(result->loop) * (double)rows;
-    return job->options->verify.will_save ? greater(left - SAVING * saving, left / 4) : left;
+    return job->options->verify.will_save
+               ? greater(left - tuning->shield_saving_share * saving, left / 4)
+               : left;
 }
 
 /* Starts a stage, and returns its options. */
@@ -63,12 +55,16 @@ static analysis_options begin_stage(analysis *job, shield_stage stage)
     if (job->options->stage != NULL) {
         *job->options->stage = stage;
     }
+    /* Of the work and the time that the earlier stages have left. */
+    const double share = stage == SHIELD_BEFORE ? tuning->shield_before_share
+                         : stage == SHIELD_BEST ? tuning->shield_best_share
+                                                : 1.0;
     const double spent = (double)(result->before.found.work + result->best.work) / 1e9;
-    options.work = SHARES[stage] * greater(all->work - spent, all->work / 20);
+    options.work = share * greater(all->work - spent, all->work / 20);
     const double now = clock_now();
     job->slice = job->whole;
     if (job->whole.deadline > now) {
-        options.time = SHARES[stage] * seconds_left(job, now);
+        options.time = share * seconds_left(job, now);
         job->slice.deadline = now + options.time;
     }
     /* A tenth is for what the allocator keeps of earlier stages. */
@@ -79,7 +75,8 @@ static analysis_options begin_stage(analysis *job, shield_stage stage)
         all->memory > held + VERIFY_LEAST_BYTES ? all->memory - held : VERIFY_LEAST_BYTES;
     options.is_stage = true;
     if (options.will_save && stage == SHIELD_AFTER) {
-        options.spare_seconds_per_cell = SAVING / 2 * verify_cell_seconds(result->loop);
+        options.spare_seconds_per_cell =
+            tuning->shield_saving_share / 2 * verify_cell_seconds(result->loop);
     }
     options.will_save = false;
     options.stop = &job->slice;
@@ -125,15 +122,15 @@ static smalto_status find_best(analysis *job, smalto_error *error)
 {
     shield_result *result = job->result;
     const analysis_options options = begin_stage(job, SHIELD_BEST);
-    analysis_options plan = verify_resolve(&options);
-    verify_divide_memory(&plan, result->loop);
+    analysis_options resolved = verify_resolve(&options);
+    verify_divide_memory(&resolved, result->loop);
     /* A shield could only put a safe policy's proof at risk. */
     const bool is_safe = result->before.found.judged == VERDICT_SAFE;
     /* Making the shield may take half of the time that is meant for verifying it. */
     stop_token grace = job->slice;
     grace.deadline += grace.deadline < job->whole.deadline ? options.time / 2 : 0.0;
-    TRY(best_run(&result->best, result->loop, &plan, is_safe ? NULL : &grace, error));
-    return audit_best(job, plan.threads, error);
+    TRY(best_run(&result->best, result->loop, &resolved, is_safe ? NULL : &grace, error));
+    return audit_best(job, resolved.threads, error);
 }
 
 static smalto_status write_file(shield_result *result, smalto_error *error)
@@ -165,7 +162,7 @@ static bool find_override(shield_example *example, const model *shielded, const 
     }
     script draws = script_for(shielded);
     const run_source source = script_source(&draws);
-    const size_t steps = shielded->horizon < EXAMPLE_STEPS ? shielded->horizon : EXAMPLE_STEPS;
+    const size_t steps = smaller(shielded->horizon, tuning->shield_example_steps);
     run_trace trace = {0};
     const run_end end = run_whole(machine, example->state, steps, &source, &trace);
     for (size_t step = 0; step < trace.row_count && !example->overridden; step++) {
@@ -210,11 +207,11 @@ static smalto_status count_overrides(analysis *job, smalto_error *error)
         gsl_rng_set(&generator, 1);
     }
     const run_source source = run_random_source(&generator);
-    const size_t steps = loop->horizon < SAMPLED_STEPS ? loop->horizon : SAMPLED_STEPS;
+    const size_t steps = smaller(loop->horizon, tuning->shield_rate_steps);
     run_trace trace = {0};
     uint64_t work = 0;
-    for (size_t rows = 0;
-         going && rows < SAMPLED_ROWS && work < SAMPLED_WORK && !stop_is_due(&job->whole);
+    for (size_t rows = 0; going && rows < tuning->shield_rate_rows &&
+                          work < tuning->shield_rate_work && !stop_is_due(&job->whole);
          rows += trace.row_count) {
         run_random_start(start, loop, &generator);
         going = run_whole(machine, start, steps, &source, &trace) != RUN_NO_MEMORY;

@@ -4,29 +4,29 @@
 
 #include "base/array.h"
 
-bool game_create(game *rules, size_t state_count, size_t rate_count)
+bool game_create(stochastic_game *game, size_t state_count, size_t rate_count)
 {
     const size_t block_count = (state_count + GAME_BLOCK - 1) / GAME_BLOCK;
-    *rules = (game){.blocks = calloc(block_count, sizeof(game_block)),
-                    .rates = calloc(rate_count + 1, sizeof(game_rate))};
-    if (rules->blocks == NULL || rules->rates == NULL) {
+    *game = (stochastic_game){.blocks = calloc(block_count, sizeof(game_block)),
+                              .rates = calloc(rate_count + 1, sizeof(game_rate))};
+    if (game->blocks == NULL || game->rates == NULL) {
         return false;
     }
-    rules->state_count = state_count;
-    rules->block_count = block_count;
-    rules->rate_count = rate_count;
+    game->state_count = state_count;
+    game->block_count = block_count;
+    game->rate_count = rate_count;
     return true;
 }
 
-void game_free(game *rules)
+void game_free(stochastic_game *game)
 {
-    for (size_t i = 0; i < rules->block_count; i++) {
-        free(rules->blocks[i].code);
-        free(rules->blocks[i].reads);
+    for (size_t i = 0; i < game->block_count; i++) {
+        free(game->blocks[i].code);
+        free(game->blocks[i].reads);
     }
-    free(rules->blocks);
-    free(rules->rates);
-    *rules = (game){0};
+    free(game->blocks);
+    free(game->rates);
+    *game = (stochastic_game){0};
 }
 
 bool game_is_tight(const interval *probability, size_t count)
@@ -42,10 +42,10 @@ bool game_is_tight(const interval *probability, size_t count)
     return slack <= 1e-11;
 }
 
-void game_set_rate(game *rules, size_t index, rate range)
+void game_set_rate(stochastic_game *game, size_t index, rate range)
 {
     const interval ends[2] = {range.least, range.most};
-    game_rate *entry = &rules->rates[index];
+    game_rate *entry = &game->rates[index];
     entry->range = range;
     for (size_t i = 0; i < 2; i++) {
         entry->weights[i][0] =
@@ -83,7 +83,7 @@ static bool list_row(block_list *list, const uint32_t *row)
 {
     const uint32_t *node = row + 1;
     for (size_t i = 0; i < row[0]; i++, node += game_node_words(*node)) {
-        if (game_head_kind(*node) == GAME_SET &&
+        if (game_head_kind(*node) == FORK_LANDED &&
             !list_blocks(list, node + 1, game_head_count(*node))) {
             return false;
         }
@@ -102,13 +102,13 @@ static bool waits(const game_block *block, size_t first, const uint32_t *hull)
     return false;
 }
 
-bool game_seal_block(game *rules, size_t index)
+bool game_seal_block(stochastic_game *game, size_t index)
 {
-    game_block *block = &rules->blocks[index];
+    game_block *block = &game->blocks[index];
     block_list list = {0};
     bool listed = true;
     block->least_depth = UINT32_MAX;
-    for (size_t i = 0; i < game_block_size(rules, index) && listed; i++) {
+    for (size_t i = 0; i < game_block_size(game, index) && listed; i++) {
         const uint32_t *row = block->code + block->start[i];
         const uint32_t depth = block->depth[i];
         if (index * GAME_BLOCK + i >= GAME_ENDS) {
@@ -125,20 +125,20 @@ bool game_seal_block(game *rules, size_t index)
     return listed;
 }
 
-size_t game_bytes(const game *rules)
+size_t game_bytes(const stochastic_game *game)
 {
     size_t words = 0;
-    for (size_t i = 0; i < rules->block_count; i++) {
-        words += rules->blocks[i].start[game_block_size(rules, i)] + rules->blocks[i].read_count;
+    for (size_t i = 0; i < game->block_count; i++) {
+        words += game->blocks[i].start[game_block_size(game, i)] + game->blocks[i].read_count;
     }
-    return words * sizeof(uint32_t) + rules->block_count * sizeof(game_block);
+    return words * sizeof(uint32_t) + game->block_count * sizeof(game_block);
 }
 
-size_t game_most_nodes(const game *rules)
+size_t game_most_nodes(const stochastic_game *game)
 {
     size_t most = 1;
-    for (size_t i = 0; i < rules->block_count; i++) {
-        most = rules->blocks[i].most_nodes > most ? rules->blocks[i].most_nodes : most;
+    for (size_t i = 0; i < game->block_count; i++) {
+        most = game->blocks[i].most_nodes > most ? game->blocks[i].most_nodes : most;
     }
     return most;
 }

@@ -1,4 +1,5 @@
-/* A finite model whose outcomes land in sets of states, with bounds on its chance of failing. */
+/* A stochastic game: a finite model in which each state's step is a tree of forks, and each landing
+ * is a set of successors among which our uncertainty chooses. */
 #ifndef SMALTO_MARKOV_GAME_H
 #define SMALTO_MARKOV_GAME_H
 
@@ -6,61 +7,42 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "markov/expect.h"
+#include "markov/fork.h"
 
-/* The first states are ends, whose values never change. */
 enum {
-    GAME_FAILED,  /* [1, 1] */
-    GAME_SAFE,    /* [0, 0] */
-    GAME_UNKNOWN, /* [0, 1] */
-    GAME_ENDS
+    /* The first states are the ends FORK_FAILED, FORK_SAFE and FORK_UNKNOWN. */
+    GAME_ENDS = FORK_LANDED,
+    GAME_BLOCK = 128, /* States to a block. */
+    GAME_INTERVAL_WORDS = sizeof(interval) / sizeof(uint32_t),
+    GAME_TIGHT = 16, /* In the head of a FORK_RANDOM whose probabilities pass game_is_tight. */
+    GAME_MOST_COUNT = UINT32_MAX >> 5
 };
 
-static inline interval game_end_value(uint32_t end)
+/* A state's *row* is its tree of forks, compiled for sweeping: the number of nodes, then the nodes
+ * from last to first. Every leaf is a FORK_LANDED, whose value is the hull of its successors' with
+ * one step fewer: NO_RUNS if it has none.
+ *
+ *     FORK_LANDED  head, then its successors, the last repeated up to a multiple of 4
+ *     FORK_RANDOM  head, first branch, then an `interval` for each branch
+ *     FORK_FAULTS  head, first branch, then an index into `rates` for each later branch
+ *     the others   head, first branch
+ *
+ * A row of 0 nodes is followed by one FORK_LANDED and makes the state a *hull*: it takes no step,
+ * and stands for states that come before it. */
+static inline uint32_t game_head(fork_kind kind, size_t count)
 {
-    return (interval){end == GAME_FAILED ? 1.0 : 0.0, end == GAME_SAFE ? 0.0 : 1.0};
+    return (uint32_t)(count << 5) | (uint32_t)kind;
 }
 
-/* A state's step is a tree of nodes. Node 0 is the root, and a node's children are consecutive and
- * come after it. A set may be empty: no run takes it, and its value is [1, 0]. */
-typedef enum {
-    GAME_SET,    /* The hull of some states' values with one step fewer. */
-    GAME_CASES,  /* The hull of the children. */
-    GAME_WORST,  /* The largest child. */
-    GAME_BEST,   /* The least child. */
-    GAME_MIX,    /* Chance with probabilities that are points but for rounding. */
-    GAME_RANDOM, /* Chance with probability intervals: see expect_intervals. */
-    GAME_RATES   /* Chance with rates: see expect_rates. */
-} game_kind;
-
-/* A state's *row* is a list of words: the number of nodes, then the nodes from last to first.
- *
- *     GAME_SET               head, then its states, the last repeated up to a multiple of 4
- *     GAME_MIX, GAME_RANDOM  head, first child, then an `interval` for each child
- *     GAME_RATES             head, first child, then an index into `rates` for each later child
- *     the others             head, first child
- *
- * A row of 0 nodes is followed by one GAME_SET and makes the state a *hull*: it takes no step, and
- * stands for states that come before it. */
-static inline uint32_t game_head(game_kind kind, size_t count)
+static inline fork_kind game_head_kind(uint32_t head)
 {
-    return (uint32_t)(count << 3) | (uint32_t)kind;
-}
-
-static inline game_kind game_head_kind(uint32_t head)
-{
-    return (game_kind)(head & 7);
+    return (fork_kind)(head & 15);
 }
 
 static inline size_t game_head_count(uint32_t head)
 {
-    return head >> 3;
+    return head >> 5;
 }
-
-enum {
-    GAME_INTERVAL_WORDS = sizeof(interval) / sizeof(uint32_t),
-    GAME_BLOCK = 128 /* States to a block. */
-};
 
 static inline size_t game_padded(size_t count)
 {
@@ -71,17 +53,21 @@ static inline size_t game_padded(size_t count)
 static inline size_t game_node_words(uint32_t head)
 {
     const size_t count = game_head_count(head);
-    switch (game_head_kind(head)) {
-    case GAME_SET:
-        return 1 + game_padded(count);
-    case GAME_MIX:
-    case GAME_RANDOM:
-        return 2 + count * GAME_INTERVAL_WORDS;
-    case GAME_RATES:
-        return 1 + count;
-    default:
-        return 2;
+    const fork_kind kind = game_head_kind(head);
+    return kind == FORK_LANDED   ? 1 + game_padded(count)
+           : kind == FORK_FAULTS ? 1 + count
+           : kind == FORK_RANDOM ? 2 + count * GAME_INTERVAL_WORDS
+                                 : 2;
+}
+
+/* The node with this index in a row's tree. */
+static inline const uint32_t *game_node(const uint32_t *row, size_t index)
+{
+    const uint32_t *node = row + 1;
+    for (size_t i = index + 1; i < row[0]; i++) {
+        node += game_node_words(*node);
     }
+    return node;
 }
 
 /* Consecutive states, which one thread builds or sweeps. */
@@ -110,36 +96,46 @@ typedef struct {
     size_t rate_count;
     game_rate *rates;
     bool layered; /* Runs are in a state only after exactly `depth` steps. */
-} game;
+} stochastic_game;
 
 /* Makes zeroed blocks for the caller to fill and seal. The ends have rows too, which are their own
  * sets, and the depth UINT32_MAX. False if memory ran out; game_free is safe either way. */
-bool game_create(game *rules, size_t state_count, size_t rate_count);
-void game_free(game *rules);
+bool game_create(stochastic_game *game, size_t state_count, size_t rate_count);
+void game_free(stochastic_game *game);
 
-void game_set_rate(game *rules, size_t index, rate range);
+void game_set_rate(stochastic_game *game, size_t index, rate range);
 
-/* Whether GAME_MIX loses nothing that matters on these probabilities. */
+/* Whether the probabilities are points but for rounding, so that a plain sum loses nothing. */
 bool game_is_tight(const interval *probability, size_t count);
 
-/* Completes a filled block. Threads may seal different blocks at once. False without memory. */
-bool game_seal_block(game *rules, size_t block);
+static inline uint32_t game_random_head(const interval *probability, size_t count)
+{
+    return game_head(FORK_RANDOM, count) | (game_is_tight(probability, count) ? GAME_TIGHT : 0);
+}
 
-size_t game_bytes(const game *rules);
+/* Completes a filled block. Threads may seal different blocks at once. False without memory. */
+bool game_seal_block(stochastic_game *game, size_t block);
+
+size_t game_bytes(const stochastic_game *game);
 
 /* The most nodes in any row. */
-size_t game_most_nodes(const game *rules);
+size_t game_most_nodes(const stochastic_game *game);
 
-static inline size_t game_block_size(const game *rules, size_t block)
+static inline size_t game_block_size(const stochastic_game *game, size_t block)
 {
-    const size_t rest = rules->state_count - block * GAME_BLOCK;
+    const size_t rest = game->state_count - block * GAME_BLOCK;
     return rest < GAME_BLOCK ? rest : GAME_BLOCK;
 }
 
-static inline const uint32_t *game_row(const game *rules, size_t state)
+static inline const uint32_t *game_row(const stochastic_game *game, size_t state)
 {
-    const game_block *block = &rules->blocks[state / GAME_BLOCK];
+    const game_block *block = &game->blocks[state / GAME_BLOCK];
     return block->code + block->start[state % GAME_BLOCK];
+}
+
+static inline size_t game_depth(const stochastic_game *game, size_t state)
+{
+    return game->blocks[state / GAME_BLOCK].depth[state % GAME_BLOCK];
 }
 
 #endif

@@ -65,12 +65,12 @@ HOT game_value better(game_value a, game_value b)
 typedef struct {
     bool rough;
     const game_value *values;
-    const game_sketch *sketches;
+    const game_snapshot *snapshots;
 } source;
 
 HOT game_value fetch(source from, uint32_t state)
 {
-    return from.rough ? __builtin_convertvector(from.sketches[state], game_value)
+    return from.rough ? __builtin_convertvector(from.snapshots[state], game_value)
                       : from.values[state];
 }
 
@@ -137,71 +137,73 @@ static void unpack(interval *values, const game_value *child, size_t count)
     }
 }
 
-static game_value wide_chance(game_scratch *scratch, const game *rules, const uint32_t *node)
+static game_value wide_chance(game_scratch *scratch, const stochastic_game *game,
+                              const uint32_t *node)
 {
+    const fork_kind kind = game_head_kind(node[0]);
     const size_t count = game_head_count(node[0]);
     unpack(scratch->values, scratch->nodes + node[1], count);
-    if (game_head_kind(node[0]) == GAME_RANDOM) {
+    if (kind == FORK_RANDOM) {
         memcpy(scratch->probabilities, node + 2, count * sizeof(interval));
-        return game_value_of(expect_intervals(scratch->values, scratch->probabilities, count));
     }
-    for (size_t i = 0; i + 1 < count; i++) {
-        scratch->rates[i] = rules->rates[node[2 + i]].range;
+    for (size_t i = 0; kind == FORK_FAULTS && i + 1 < count; i++) {
+        scratch->rates[i] = game->rates[node[2 + i]].range;
     }
-    return game_value_of(expect_rates(scratch->values, scratch->rates, count));
+    return game_value_of(
+        fork_bounds(kind, scratch->values, count, scratch->probabilities, scratch->rates));
 }
 
-HOT game_value choose(game_kind kind, const game_value *child, size_t count)
+HOT game_value choose(fork_kind kind, const game_value *child, size_t count)
 {
     game_value value = child[0];
     for (size_t i = 1; i < count; i++) {
-        value = kind == GAME_CASES   ? widest(value, child[i])
-                : kind == GAME_WORST ? worse(value, child[i])
-                                     : better(value, child[i]);
+        value = kind == FORK_WORST  ? worse(value, child[i])
+                : kind == FORK_BEST ? better(value, child[i])
+                                    : widest(value, child[i]);
     }
     return value;
 }
 
 /* The value of a node that is not a set, once its children have theirs. */
-HOT game_value fork_value(game_scratch *scratch, const game *rules, const uint32_t *node)
+HOT game_value fork_value(game_scratch *scratch, const stochastic_game *game, const uint32_t *node)
 {
-    const game_kind kind = game_head_kind(*node);
+    const fork_kind kind = game_head_kind(*node);
     const size_t count = game_head_count(*node);
     const game_value *child = scratch->nodes + node[1];
-    if (kind == GAME_RATES && count == 2 && rules->rates[node[2]].tight) {
-        return lone_fault(child[0], child[1], &rules->rates[node[2]]);
+    if (kind == FORK_FAULTS && count == 2 && game->rates[node[2]].tight) {
+        return lone_fault(child[0], child[1], &game->rates[node[2]]);
     }
-    if (kind == GAME_MIX) {
+    if (*node & GAME_TIGHT) {
         return mix(child, node + 2, count);
     }
-    if (kind == GAME_RATES || kind == GAME_RANDOM) {
-        return wide_chance(scratch, rules, node);
-    }
-    return choose(kind, child, count);
+    return fork_is_chance(kind) ? wide_chance(scratch, game, node) : choose(kind, child, count);
 }
 
-HOT game_value evaluate(game_scratch *scratch, const game *rules, const uint32_t *row, source from)
+HOT game_value evaluate(game_scratch *scratch, const stochastic_game *game, const uint32_t *row,
+                        source from)
 {
     const uint32_t *node = row + 1;
     for (size_t i = row[0]; i-- > 0;) {
-        if (game_head_kind(*node) == GAME_SET) {
+        if (game_head_kind(*node) == FORK_LANDED) {
             scratch->nodes[i] = take_set(&node, from);
         } else {
-            scratch->nodes[i] = fork_value(scratch, rules, node);
+            scratch->nodes[i] = fork_value(scratch, game, node);
             node += game_node_words(*node);
         }
     }
     return scratch->nodes[0];
 }
 
-void game_evaluate(game_scratch *scratch, const game *rules, size_t state, const game_value *next)
+void game_evaluate(game_scratch *scratch, const stochastic_game *game, size_t state,
+                   const game_value *next)
 {
-    evaluate(scratch, rules, game_row(rules, state), (source){.values = next});
+    evaluate(scratch, game, game_row(game, state), (source){.values = next});
 }
 
-void game_estimate(game_scratch *scratch, const game *rules, size_t state, const game_sketch *next)
+void game_estimate(game_scratch *scratch, const stochastic_game *game, size_t state,
+                   const game_snapshot *next)
 {
-    evaluate(scratch, rules, game_row(rules, state), (source){.rough = true, .sketches = next});
+    evaluate(scratch, game, game_row(game, state), (source){.rough = true, .snapshots = next});
 }
 
 game_value game_set_value(const uint32_t *node, const game_value *values)
@@ -210,30 +212,31 @@ game_value game_set_value(const uint32_t *node, const game_value *values)
 }
 
 /* Most rows are one fault over two sets, which needs no scratch. */
-HOT game_value row_value(game_scratch *scratch, const game *rules, const uint32_t *row, source from)
+HOT game_value row_value(game_scratch *scratch, const stochastic_game *game, const uint32_t *row,
+                         source from)
 {
     if (row[0] == 3) {
         /* The last node has no children, so it is a set. */
         const uint32_t *node = row + 1;
         const game_value struck = take_set(&node, from);
-        if (game_head_kind(*node) == GAME_SET) {
+        if (game_head_kind(*node) == FORK_LANDED) {
             const game_value spared = take_set(&node, from);
-            if (*node == game_head(GAME_RATES, 2) && rules->rates[node[2]].tight) {
-                return lone_fault(spared, struck, &rules->rates[node[2]]);
+            if (*node == game_head(FORK_FAULTS, 2) && game->rates[node[2]].tight) {
+                return lone_fault(spared, struck, &game->rates[node[2]]);
             }
             scratch->nodes[1] = spared;
             scratch->nodes[2] = struck;
-            return fork_value(scratch, rules, node);
+            return fork_value(scratch, game, node);
         }
     }
-    return evaluate(scratch, rules, row, from);
+    return evaluate(scratch, game, row, from);
 }
 
-uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t index,
+uint64_t game_sweep_block(game_value *now, bool *changed, const stochastic_game *game, size_t index,
                           const game_value *next, const uint32_t depths[2], game_scratch *scratch)
 {
-    const game_block *block = &rules->blocks[index];
-    const size_t size = game_block_size(rules, index);
+    const game_block *block = &game->blocks[index];
+    const size_t size = game_block_size(game, index);
     const size_t first = index * GAME_BLOCK;
     const uint32_t least = depths[0];
     const uint32_t span = depths[1] - depths[0];
@@ -246,7 +249,7 @@ uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, siz
         const uint32_t *row = block->code + block->start[i];
         const game_value value = row[0] == 0
                                      ? game_set_value(row + 1, now)
-                                     : row_value(scratch, rules, row, (source){.values = next});
+                                     : row_value(scratch, game, row, (source){.values = next});
         differs |= (value[0] != next[first + i][0]) | (value[1] != next[first + i][1]);
         now[first + i] = value;
         words += block->start[i + 1] - block->start[i];

@@ -1,5 +1,6 @@
-/* The value of one row of a game. Every bound is rounded outward; an exact 0 or 1 stays exact, and
- * a positive upper bound never becomes 0. */
+/* The value of one row of a game: fork_bounds at each node, with the commonest forks in vectors.
+ * Every bound is rounded outward; an exact 0 or 1 stays exact, and a positive upper bound never
+ * becomes 0. */
 #ifndef SMALTO_MARKOV_GAME_ROW_H
 #define SMALTO_MARKOV_GAME_ROW_H
 
@@ -8,8 +9,8 @@
 /* Minus the lower bound, and the upper bound: then a hull is one maximum of vectors. */
 typedef double game_value __attribute__((vector_size(2 * sizeof(double))));
 
-/* The same in single precision. It is no bound, and only guides refinement. */
-typedef float game_sketch __attribute__((vector_size(2 * sizeof(float))));
+/* The same in single precision. It is a bound only as game_solver_bounds reads it. */
+typedef float game_snapshot __attribute__((vector_size(2 * sizeof(float))));
 
 static inline interval game_bounds(game_value value)
 {
@@ -35,16 +36,18 @@ void game_scratch_free(game_scratch *scratch);
 
 /* Give each node of a state's row its value in scratch->nodes, from the states' values with one
  * step fewer. */
-void game_evaluate(game_scratch *scratch, const game *rules, size_t state, const game_value *next);
-void game_estimate(game_scratch *scratch, const game *rules, size_t state, const game_sketch *next);
+void game_evaluate(game_scratch *scratch, const stochastic_game *game, size_t state,
+                   const game_value *next);
+void game_estimate(game_scratch *scratch, const stochastic_game *game, size_t state,
+                   const game_snapshot *next);
 
-/* The hull of the states of the GAME_SET at `node`. */
+/* The hull of the successors of the FORK_LANDED at `node`. */
 game_value game_set_value(const uint32_t *node, const game_value *values);
 
 /* Writes to `now` the values of a block's states whose depth is between the two `depths`, but not
  * of its late hulls. `next` may be `now` in a layered game. Returns the work in nominal
  * nanoseconds, and sets *changed if any value differs from that in `next`. */
-uint64_t game_sweep_block(game_value *now, bool *changed, const game *rules, size_t index,
+uint64_t game_sweep_block(game_value *now, bool *changed, const stochastic_game *game, size_t index,
                           const game_value *next, const uint32_t depths[2], game_scratch *scratch);
 
 #endif

@@ -4,19 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/count.h"
 #include "base/invariant.h"
+#include "base/tuning.h"
 
-enum {
-    /* Below this much work, waking other threads costs more than it saves. */
-    SHARED_WORK = 200000,
-    /* Longer horizons often settle early, so their sketches start close and are thinned. */
-    PLANNED_STEPS = 1024
-};
-
-static void draw_sketch(game_sketch *sketch, const game_solver *solver)
+static void take_snapshot(game_solver *solver)
 {
-    const size_t count = solver->rules->state_count;
-#pragma omp parallel num_threads(solver->threads) if (count > SHARED_WORK)
+    solver->snapshot_steps[solver->snapshot_count] = solver->steps;
+    game_snapshot *snapshot = solver->snapshots[solver->snapshot_count++];
+    const size_t count = solver->game->state_count;
+#pragma omp parallel num_threads(solver->threads) if (count > tuning->game_shared_work)
     {
         invariant_check_rounding();
 #pragma omp for nowait
@@ -24,129 +21,130 @@ static void draw_sketch(game_sketch *sketch, const game_solver *solver)
             /* A gap must show, however small it is, and subnormal floats are slow. */
             const double lower = solver->values[i][0];
             const double upper = solver->values[i][1];
-            sketch[i] = (game_sketch){(float)(lower < -1e-30 ? lower : 0.0),
-                                      (float)(upper > 0.0 ? greater(upper, 2e-30) : 0.0)};
+            snapshot[i] = (game_snapshot){(float)(lower < -1e-30 ? lower : 0.0),
+                                          (float)(upper > 0.0 ? greater(upper, 2e-30) : 0.0)};
         }
     }
 }
 
-/* Drops every other sketch. The memory of those dropped moves to the end, for reuse. */
-static void thin_sketches(game_solver *solver)
+/* Drops every other snapshot. The memory of those dropped moves to the end, for reuse. */
+static void thin_snapshots(game_solver *solver)
 {
-    solver->sketch_count = (solver->sketch_count + 1) / 2;
+    solver->snapshot_count = (solver->snapshot_count + 1) / 2;
     solver->stride *= 2;
-    for (size_t i = 1; i < solver->sketch_count; i++) {
-        game_sketch *dropped = solver->sketches[i];
-        solver->sketches[i] = solver->sketches[2 * i];
-        solver->sketches[2 * i] = dropped;
+    for (size_t i = 1; i < solver->snapshot_count; i++) {
+        game_snapshot *dropped = solver->snapshots[i];
+        solver->snapshots[i] = solver->snapshots[2 * i];
+        solver->snapshots[2 * i] = dropped;
+        solver->snapshot_steps[i] = solver->snapshot_steps[2 * i];
     }
 }
 
-static void keep_sketch(game_solver *solver)
+static void keep_snapshot(game_solver *solver)
 {
-    if (solver->sketch_limit == 0) {
+    if (solver->snapshot_limit == 0) {
         return;
     }
     const bool done = game_solver_done(solver);
-    if (solver->rules->layered ? !done : solver->steps >= solver->horizon && solver->steps > 0) {
+    if (solver->game->layered ? !done : solver->steps >= solver->horizon && solver->steps > 0) {
         return;
     }
     if (solver->steps % solver->stride != 0 && !done) {
         return;
     }
-    if (solver->sketch_count == solver->sketch_limit) {
+    if (solver->snapshot_count == solver->snapshot_limit) {
         if (done) {
-            solver->sketch_count--;
+            solver->snapshot_count--;
         } else {
-            thin_sketches(solver);
+            thin_snapshots(solver);
             if (solver->steps % solver->stride != 0) {
                 return;
             }
         }
     }
-    draw_sketch(solver->sketches[solver->sketch_count++], solver);
-    solver->work += 3 * solver->rules->state_count;
+    take_snapshot(solver);
+    solver->work += tuning->game_snapshot_work * solver->game->state_count;
 }
 
-static bool allocate_sketches(game_solver *solver, size_t limit)
+static bool allocate_snapshots(game_solver *solver, size_t limit)
 {
-    const size_t planned = solver->horizon < PLANNED_STEPS ? solver->horizon : PLANNED_STEPS;
+    const size_t expected = smaller(solver->horizon, tuning->game_snapshot_steps);
     solver->stride = 1;
     if (limit == 0) {
         return true;
     }
-    limit = limit < 2 ? 2 : limit < GAME_MOST_SKETCHES ? limit : GAME_MOST_SKETCHES;
-    if (solver->rules->layered || planned == 0) {
+    limit = limit < 2 ? 2 : limit < GAME_MOST_SNAPSHOTS ? limit : GAME_MOST_SNAPSHOTS;
+    if (solver->game->layered || expected == 0) {
         limit = 1;
     } else {
-        solver->stride = (planned + limit - 1) / limit;
-        if (planned == solver->horizon) {
-            limit = (planned + solver->stride - 1) / solver->stride;
+        solver->stride = (expected + limit - 1) / limit;
+        if (expected == solver->horizon) {
+            limit = (expected + solver->stride - 1) / solver->stride;
         }
     }
-    for (; solver->sketch_limit < limit; solver->sketch_limit++) {
-        game_sketch *sketch = malloc(solver->rules->state_count * sizeof(game_sketch));
-        if (sketch == NULL) {
+    for (; solver->snapshot_limit < limit; solver->snapshot_limit++) {
+        game_snapshot *snapshot = malloc(solver->game->state_count * sizeof(game_snapshot));
+        if (snapshot == NULL) {
             return false;
         }
-        solver->sketches[solver->sketch_limit] = sketch;
+        solver->snapshots[solver->snapshot_limit] = snapshot;
     }
     return true;
 }
 
 static void set_last_values(game_solver *solver)
 {
-    const game *rules = solver->rules;
-    for (size_t state = 0; state < rules->state_count; state++) {
-        const uint32_t *row = game_row(rules, state);
-        const uint8_t end = rules->blocks[state / GAME_BLOCK].end[state % GAME_BLOCK];
+    const stochastic_game *game = solver->game;
+    for (size_t state = 0; state < game->state_count; state++) {
+        const uint32_t *row = game_row(game, state);
+        const uint8_t end = game->blocks[state / GAME_BLOCK].end[state % GAME_BLOCK];
         solver->values[state] = row[0] == 0 ? game_set_value(row + 1, solver->values)
-                                            : game_value_of(game_end_value(end));
+                                            : game_value_of(fork_end_bounds(end));
     }
-    memcpy(solver->spare, solver->values, rules->state_count * sizeof(game_value));
-    memset(solver->changed, true, rules->block_count);
-    solver->last_work = 20 * rules->state_count;
+    memcpy(solver->spare, solver->values, game->state_count * sizeof(game_value));
+    memset(solver->changed, true, game->block_count);
+    solver->last_work = tuning->game_start_work * game->state_count;
     solver->work += solver->last_work;
 }
 
 /* The sweeps of a layered game that come before its deepest layer's have nothing to do. */
-static size_t idle_sweeps(const game *rules, size_t horizon)
+static size_t idle_sweeps(const stochastic_game *game, size_t horizon)
 {
     size_t layers = 0;
-    for (size_t i = 0; i < rules->block_count; i++) {
-        const size_t count = (size_t)rules->blocks[i].most_depth + 1;
+    for (size_t i = 0; i < game->block_count; i++) {
+        const size_t count = (size_t)game->blocks[i].most_depth + 1;
         layers = count > layers ? count : layers;
     }
-    return rules->layered && horizon > layers ? horizon - layers : 0;
+    return game->layered && horizon > layers ? horizon - layers : 0;
 }
 
-bool game_solver_create(game_solver *solver, const game *rules, size_t horizon, size_t sketches,
-                        int threads)
+bool game_solver_create(game_solver *solver, const stochastic_game *game, size_t horizon,
+                        size_t snapshots, int threads)
 {
-    *solver = (game_solver){.rules = rules,
+    *solver = (game_solver){.game = game,
                             .horizon = horizon,
-                            .steps = idle_sweeps(rules, horizon),
-                            .values = malloc(rules->state_count * sizeof(game_value)),
-                            .spare = malloc(rules->state_count * sizeof(game_value)),
-                            .changed = malloc(rules->block_count * sizeof(bool)),
-                            .changing = malloc(rules->block_count * sizeof(bool)),
+                            .steps = idle_sweeps(game, horizon),
+                            .values = malloc(game->state_count * sizeof(game_value)),
+                            .spare = malloc(game->state_count * sizeof(game_value)),
+                            .changed = malloc(game->block_count * sizeof(bool)),
+                            .changing = malloc(game->block_count * sizeof(bool)),
                             .scratch = calloc((size_t)threads, sizeof(game_scratch))};
     if (solver->values == NULL || solver->spare == NULL || solver->changed == NULL ||
         solver->changing == NULL || solver->scratch == NULL) {
         return false;
     }
     solver->threads = threads;
-    const size_t nodes = game_most_nodes(rules);
+    const size_t nodes = game_most_nodes(game);
     for (int i = 0; i < threads; i++) {
         if (!game_scratch_create(&solver->scratch[i], nodes)) {
             return false;
         }
     }
-    if (!allocate_sketches(solver, sketches)) {
+    if (!allocate_snapshots(solver, snapshots)) {
         return false;
     }
     set_last_values(solver);
-    keep_sketch(solver);
+    keep_snapshot(solver);
     return true;
 }
 
@@ -155,8 +153,8 @@ void game_solver_free(game_solver *solver)
     for (int i = 0; i < solver->threads; i++) {
         game_scratch_free(&solver->scratch[i]);
     }
-    for (size_t i = 0; i < solver->sketch_limit; i++) {
-        free(solver->sketches[i]);
+    for (size_t i = 0; i < solver->snapshot_limit; i++) {
+        free(solver->snapshots[i]);
     }
     free(solver->scratch);
     free(solver->values);
@@ -184,29 +182,29 @@ static bool lies_outside(const game_block *block, const uint32_t depths[2])
 static uint64_t sweep_block(game_solver *solver, game_value *now, size_t index,
                             const uint32_t depths[2], game_scratch *scratch)
 {
-    const game *rules = solver->rules;
-    const game_block *block = &rules->blocks[index];
+    const stochastic_game *game = solver->game;
+    const game_block *block = &game->blocks[index];
     solver->changing[index] = false;
     if (lies_outside(block, depths)) {
         return 5;
     }
-    if (rules->layered || reads_a_change(solver, block)) {
-        return game_sweep_block(now, &solver->changing[index], rules, index, solver->values, depths,
+    if (game->layered || reads_a_change(solver, block)) {
+        return game_sweep_block(now, &solver->changing[index], game, index, solver->values, depths,
                                 scratch);
     }
     if (!solver->changed[index]) {
         return 10 + block->read_count;
     }
     const size_t first = index * GAME_BLOCK;
-    memcpy(now + first, solver->values + first, game_block_size(rules, index) * sizeof(game_value));
+    memcpy(now + first, solver->values + first, game_block_size(game, index) * sizeof(game_value));
     return GAME_BLOCK;
 }
 
 static uint64_t sweep_blocks(game_solver *solver, game_value *now, const uint32_t depths[2])
 {
-    const size_t count = solver->rules->block_count;
+    const size_t count = solver->game->block_count;
     uint64_t work = 0;
-    if (solver->threads == 1 || solver->last_work < SHARED_WORK) {
+    if (solver->threads == 1 || solver->last_work < tuning->game_shared_work) {
         /* Even a parallel region of one thread would dominate a tiny game's sweep. */
         for (size_t i = 0; i < count; i++) {
             work += sweep_block(solver, now, i, depths, solver->scratch);
@@ -227,8 +225,8 @@ static uint64_t sweep_blocks(game_solver *solver, game_value *now, const uint32_
 static uint64_t sweep_late_hulls(game_solver *solver, game_value *now, const uint32_t depths[2])
 {
     uint64_t work = 0;
-    for (size_t index = 0; index < solver->rules->block_count; index++) {
-        const game_block *block = &solver->rules->blocks[index];
+    for (size_t index = 0; index < solver->game->block_count; index++) {
+        const game_block *block = &solver->game->blocks[index];
         if (lies_outside(block, depths)) {
             continue;
         }
@@ -244,7 +242,7 @@ static uint64_t sweep_late_hulls(game_solver *solver, game_value *now, const uin
             const game_value old = solver->values[state];
             solver->changing[index] |= value[0] != old[0] || value[1] != old[1];
             now[state] = value;
-            work += 30;
+            work += tuning->game_hull_work;
         }
     }
     return work;
@@ -255,44 +253,93 @@ void game_solver_sweep(game_solver *solver)
     if (game_solver_done(solver)) {
         return;
     }
-    const game *rules = solver->rules;
+    const stochastic_game *game = solver->game;
     const size_t taken = solver->horizon - ++solver->steps;
     const uint32_t deepest = taken < UINT32_MAX ? (uint32_t)taken : UINT32_MAX;
-    const uint32_t depths[2] = {rules->layered ? deepest : 0, deepest};
+    const uint32_t depths[2] = {game->layered ? deepest : 0, deepest};
     /* A layer reads only the next one, so it can be written in place. */
-    game_value *now = rules->layered ? solver->values : solver->spare;
+    game_value *now = game->layered ? solver->values : solver->spare;
 
-    solver->last_work = 30 + sweep_blocks(solver, now, depths);
+    solver->last_work = tuning->game_sweep_work + sweep_blocks(solver, now, depths);
     solver->work += solver->last_work + sweep_late_hulls(solver, now, depths);
-    if (!rules->layered) {
+    if (!game->layered) {
         bool *changed = solver->changing;
         solver->changing = solver->changed;
         solver->changed = changed;
         solver->spare = solver->values;
         solver->values = now;
-        solver->settled = memchr(changed, true, rules->block_count) == NULL;
+        solver->settled = memchr(changed, true, game->block_count) == NULL;
     }
-    keep_sketch(solver);
+    keep_snapshot(solver);
 }
 
 void game_solver_settle(game_solver *solver)
 {
     solver->settled = true;
-    if (solver->sketch_count > 0) {
-        solver->sketch_count -= solver->sketch_count == solver->sketch_limit;
-        draw_sketch(solver->sketches[solver->sketch_count++], solver);
+    if (solver->snapshot_count > 0) {
+        solver->snapshot_count -= solver->snapshot_count == solver->snapshot_limit;
+        take_snapshot(solver);
     }
 }
 
-const game_sketch *game_solver_sketch(const game_solver *solver, size_t steps)
+/* Undoes take_snapshot's rounding to nearest. What it does to tiny numbers is outward already. */
+static interval snapshot_bounds(game_snapshot rough)
+{
+    return (interval){(0.0 - (double)rough[0]) * (1.0 - 0x1p-23),
+                      lesser((double)rough[1] * (1.0 + 0x1p-23), 1.0)};
+}
+
+/* Narrows `bounds`, which are for `steps` steps, by those that are `known` for `sweeps`. */
+static interval narrow(interval bounds, size_t steps, interval known, size_t sweeps, bool rising)
+{
+    if (sweeps == steps || (rising && sweeps < steps)) {
+        bounds.lo = greater(bounds.lo, known.lo);
+    }
+    if (sweeps == steps || (rising && sweeps > steps)) {
+        bounds.hi = lesser(bounds.hi, known.hi);
+    }
+    return bounds;
+}
+
+interval game_solver_bounds(const game_solver *solver, size_t state, size_t steps, bool rising)
+{
+    const interval latest = game_bounds(solver->values[state]);
+    const size_t depth = game_depth(solver->game, state);
+    interval bounds = {0.0, 1.0};
+    if (depth > solver->horizon) {
+        return bounds;
+    }
+    /* Later sweeps leave the state out. */
+    const size_t most = solver->horizon - depth;
+    if (solver->game->layered) {
+        return steps == most && solver->steps >= most ? latest : bounds;
+    }
+    if (solver->steps <= most) {
+        const bool lasts = solver->settled && solver->steps <= steps && steps <= most;
+        bounds = narrow(bounds, steps, latest, lasts ? steps : solver->steps, rising);
+    }
+    const size_t above = smaller(steps, most) / solver->stride + 1;
+    for (size_t i = smaller(above + 1, solver->snapshot_count), tried = 0;
+         i-- > 0 && tried++ < 2;) {
+        const size_t sweeps = solver->snapshot_steps[i];
+        if (sweeps <= most) {
+            bounds =
+                narrow(bounds, steps, snapshot_bounds(solver->snapshots[i][state]), sweeps, rising);
+        }
+    }
+    return bounds;
+}
+
+const game_snapshot *game_solver_snapshot(const game_solver *solver, size_t steps)
 {
     const size_t stride = solver->stride;
     const size_t nearest = steps / stride + (steps % stride > stride / 2);
-    return solver->sketches[nearest < solver->sketch_count ? nearest : solver->sketch_count - 1];
+    return solver
+        ->snapshots[nearest < solver->snapshot_count ? nearest : solver->snapshot_count - 1];
 }
 
 size_t game_solver_bytes(const game_solver *solver)
 {
-    const size_t each = 2 * sizeof(game_value) + solver->sketch_limit * sizeof(game_sketch);
-    return solver->rules == NULL ? 0 : solver->rules->state_count * each;
+    const size_t each = 2 * sizeof(game_value) + solver->snapshot_limit * sizeof(game_snapshot);
+    return solver->game == NULL ? 0 : solver->game->state_count * each;
 }

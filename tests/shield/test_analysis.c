@@ -5,186 +5,18 @@
 #include "base/array.h"
 #include "model/toy.h"
 #include "report/shield.h"
+#include "shield/plants.h"
 
 enum {
-    HORIZON = 4,
     GRID = 2000
 };
-
-static const double THRESHOLD = 0.1, PUSH[] = {0, 0.43, -0.43};
-
-/* An unstable point, x' = 1.37 x + push + gust. The policy pushes the wrong way on (0.2, 0.7). */
-#define PLANT                                                                                      \
-    "'initial': {'x': [-1, 1]}, 'horizon': 4, 'threshold': 0.1, 'fail': 'abs(x) > 1.21', "         \
-    "'controller': {'action': 'x > 0.7 ? 2 : 1'}, 'next': {'x': '1.37 * x + 0.43 * u + w'}, "
-#define CALM "'constants': {'w': 0}, "
-
-typedef struct {
-    const char *members;
-    double twice, hold, persist, gust, drift;
-    bool has_goal; /* `final` asks for x > 0.6. */
-} plant;
-
-static const plant plants[] = {
-    {PLANT CALM "'faults': [{'kind': 'twice', 'probability': 0.2}]", .twice = 0.2},
-    {PLANT CALM
-     "'faults': [{'kind': 'hold', 'first': 'stay', 'probability': 0.15, 'persist': 0.6}]",
-     .hold = 0.15, .persist = 0.6},
-    {PLANT "'noise': {'w': {'values': [-0.07, 0.07]}}, 'faults': [{'kind': 'twice', 'probability': "
-           "0.05}]",
-     .twice = 0.05, .gust = 0.07},
-    {PLANT CALM "'final': 'x > 0.6', 'faults': [{'kind': 'twice', 'probability': 0.05}]",
-     .twice = 0.05, .has_goal = true},
-    {PLANT "'let': {'w': '0.06 * step'}, 'faults': [{'kind': 'twice', 'probability': 0.05}]",
-     .twice = 0.05, .drift = 0.06}};
-
-typedef struct {
-    const plant *rules;
-    bool is_best;
-    const model *shielded; /* May be NULL. */
-} controller;
-
-typedef struct {
-    double x;
-    size_t step;
-    int held;
-    bool burst;
-} situation;
-
-/* Reads the table by a plain scan. */
-static size_t action_of(const controller *who, situation now)
-{
-    const size_t chosen = now.x > 0.7 ? 2 : 1;
-    const double control[] = {0, 0, 1, -1};
-    const double state[] = {now.x, now.held, control[now.held + 1], now.burst};
-    const shield *table = who->shielded != NULL ? who->shielded->shield : NULL;
-    for (size_t region = 0; table != NULL && region < table->count; region++) {
-        const interval *box = shield_box(table, region);
-        bool inside = interval_contains(box[table->input_count], (double)now.step);
-        for (size_t i = 0; i < table->input_count; i++) {
-            inside = inside && interval_contains(box[i], state[table->inputs[i]]);
-        }
-        if (inside) {
-            return (table->rules[region].allowed >> chosen & 1) != 0
-                       ? chosen
-                       : table->rules[region].fallback;
-        }
-    }
-    return chosen;
-}
-
-static double risk(const controller *who, situation now);
-
-static double risk_of_moves(const controller *who, situation next, int moves, double gust)
-{
-    for (int i = 0; i < moves; i++) {
-        next.x = 1.37 * next.x + PUSH[next.held] + gust;
-        if (fabs(next.x) > 1.21) {
-            return 1;
-        }
-    }
-    return risk(who, next);
-}
-
-static double risk_of_action(const controller *who, situation now, size_t action)
-{
-    const plant *rules = who->rules;
-    const double hold = now.burst ? rules->persist : rules->hold;
-    const situation moved = {now.x, now.step + 1, (int)action, false};
-    const situation stuck = {now.x, now.step + 1, now.held < 0 ? 0 : now.held, true};
-    double worst = 0;
-    for (int sign = rules->gust > 0 ? -1 : 1; sign <= 1; sign += 2) {
-        const double gust = sign * rules->gust + rules->drift * (double)now.step;
-        const double faulty = hold > 0 ? hold * risk_of_moves(who, stuck, 1, gust)
-                                       : rules->twice * risk_of_moves(who, moved, 2, gust);
-        worst =
-            fmax(worst, faulty + (1 - hold - rules->twice) * risk_of_moves(who, moved, 1, gust));
-    }
-    return worst;
-}
-
-static double risk(const controller *who, situation now)
-{
-    if (now.step == HORIZON) {
-        return who->rules->has_goal && now.x <= 0.6;
-    }
-    if (!who->is_best) {
-        return risk_of_action(who, now, action_of(who, now));
-    }
-    double least = 1;
-    for (size_t action = 0; action < 3 && least > 0; action++) {
-        least = fmin(least, risk_of_action(who, now, action));
-    }
-    return least;
-}
-
-static situation start_at(double x)
-{
-    return (situation){x, 0, -1, false};
-}
-
-static double start_in(test_random *random, const cell_map *map, size_t cell)
-{
-    return test_uniform(random, map->boxes[cell].lo, map->boxes[cell].hi);
-}
-
-static void check_map(const controller *who, const cell_map *map, test_random *random)
-{
-    for (size_t cell = 0; cell < map->count; cell += 1 + map->count / 300) {
-        const double x = start_in(random, map, cell);
-        const double truth = risk(who, start_at(x));
-        CHECK(map->bounds[cell].lo - 1e-12 <= truth && truth <= map->bounds[cell].hi + 1e-12,
-              "%g at %.17g is outside [%g, %g]", truth, x, map->bounds[cell].lo,
-              map->bounds[cell].hi);
-    }
-}
-
-static void check_avoidable(const plant *rules, const shield_result *result, test_random *random)
-{
-    const controller bare = {rules, false, NULL};
-    const controller best = {rules, true, NULL};
-    const avoidable_set *found = &result->avoidable;
-    for (size_t box = 0; box < found->map.count; box += 1 + found->map.count / 300) {
-        const situation start = start_at(start_in(random, &found->map, box));
-        const best_start *first = &result->best.starts[found->sources[box]];
-        CHECK(risk(&bare, start) > THRESHOLD && risk(&best, start) <= THRESHOLD, "at %g", start.x);
-        CHECK(first->action == BEST_NO_ACTION ||
-                  risk_of_action(&best, start, first->action) <= THRESHOLD,
-              "action %d is not safe at %g", first->action, start.x);
-        CU_ASSERT(first->policy == BEST_NO_ACTION || first->policy == action_of(&bare, start));
-    }
-    for (size_t i = 0; i < found->listed_count; i++) {
-        const shield_example *example = &result->examples[i];
-        CU_ASSERT(interval_contains(*avoidable_box(found, example->box), example->state[0]));
-        CU_ASSERT(i == 0 || found->map.bounds[example->box].lo <=
-                                1.002 * found->map.bounds[example[-1].box].lo);
-    }
-}
-
-static void analyse(shield_result *result, const model *loop, double work, int threads)
-{
-    const shield_options options = {
-        .verify = {.aim = AIM_GAP, .then_map = true, .work = work, .threads = threads},
-        .path = "shield.json"};
-    smalto_error error = {0};
-    REQUIRE(CHECK(shield_run(result, loop, &options, &error) == SMALTO_OK, "%s", error.message));
-}
 
 TEST(shield_analysis, every_claim_holds_however_early_it_stops)
 {
     test_random random = {3};
     static const double works[] = {1e-6, 0.01, 0.03, 0.5};
-    for (size_t trial = 0; trial < COUNT_OF(works) * COUNT_OF(plants); trial++) {
-        const plant *rules = &plants[trial % COUNT_OF(plants)];
-        model *loop = toy_load(rules->members, NULL);
-        shield_result result;
-        analyse(&result, loop, works[trial / COUNT_OF(plants)], 1);
-        check_map(&(controller){rules, false, NULL}, &result.before.found.map, &random);
-        check_map(&(controller){rules, true, NULL}, &result.best.map, &random);
-        check_map(&(controller){rules, false, result.shielded}, &result.after.found.map, &random);
-        check_avoidable(rules, &result, &random);
-        shield_result_free(&result);
-        model_free(loop);
+    for (size_t trial = 0; trial < COUNT_OF(works) * PLANTS; trial++) {
+        plant_check_claims(&plants[trial % PLANTS], works[trial / PLANTS], &random);
     }
 }
 
@@ -200,16 +32,17 @@ static shares survey_grid(const plant *rules, const model *shielded)
     shares sum = {0};
     for (size_t i = 0; i < GRID; i++) {
         situation start = start_at(-1 + (2 * (double)i + 1) / GRID);
-        const double least = risk(&best, start);
+        const double least = plant_risk(&best, start);
         sum.best += least / GRID;
-        sum.avoidable += (double)(risk(&bare, start) > THRESHOLD && least <= THRESHOLD) / GRID;
+        sum.avoidable +=
+            (double)(plant_risk(&bare, start) > THRESHOLD && least <= THRESHOLD) / GRID;
         const size_t steps = rules->drift > 0 ? 1 : HORIZON;
         bool overridden = false;
         bool wrong = false;
         for (; start.step < steps; start.step++) {
-            const size_t chosen = action_of(&bare, start);
-            overridden |= action_of(&(controller){rules, false, shielded}, start) != chosen;
-            wrong |= risk_of_action(&best, start, chosen) > risk(&best, start);
+            const size_t chosen = plant_action(&bare, start);
+            overridden |= plant_action(&(controller){rules, false, shielded}, start) != chosen;
+            wrong |= plant_action_risk(&best, start, chosen) > plant_risk(&best, start);
         }
         sum.overridden += (double)overridden / GRID;
         sum.wrong += (double)wrong / GRID;
@@ -222,7 +55,7 @@ TEST(shield_analysis, the_shield_nears_the_best_and_overrides_only_where_it_pays
     for (size_t i = 0; i < COUNT_OF(plants); i++) {
         model *loop = toy_load(plants[i].members, NULL);
         shield_result result;
-        analyse(&result, loop, 1, 1);
+        plant_analyse(&result, loop, 1, 1);
         const shares truth = survey_grid(&plants[i], result.shielded);
         const interval best = result.best.tally.mean;
         const double before = result.before.found.tally.mean.lo;
@@ -259,7 +92,7 @@ TEST(shield_analysis, starts_on_the_border_of_a_region_count_as_touched)
     size_t touching = 0;
     for (int power = 0; power < 8; power++) {
         shield_result result;
-        analyse(&result, loop, ldexp(0.002, power), 1);
+        plant_analyse(&result, loop, ldexp(0.002, power), 1);
         const shield *table = result.shielded->shield;
         double share = 0;
         for (size_t i = 0; i < GRID; i++) {
@@ -287,8 +120,8 @@ TEST(shield_analysis, the_thread_count_changes_nothing)
     REQUIRE(model_load(&loop, "models/pendulum.json", &(model_overrides){.horizon = "20"}, NULL) ==
             SMALTO_OK);
     shield_result results[2];
-    analyse(&results[0], loop, 0.5, 1);
-    analyse(&results[1], loop, 0.5, 3);
+    plant_analyse(&results[0], loop, 0.5, 1);
+    plant_analyse(&results[1], loop, 0.5, 3);
     CU_ASSERT(results[0].shielded->shield->count > 0 && !results[0].shielded->shield->timed);
     CU_ASSERT_STRING_EQUAL(results[0].file.bytes, results[1].file.bytes);
     CU_ASSERT(results[0].avoidable.share == results[1].avoidable.share &&
@@ -310,7 +143,7 @@ TEST(shield_analysis, the_summary_claims_only_what_the_bounds_prove)
                  {{0.1, 0.3}, 0.6, "is not proved"}};
     model *loop = toy_load(plants[0].members, NULL);
     shield_result result;
-    analyse(&result, loop, 0.03, 1);
+    plant_analyse(&result, loop, 0.03, 1);
     result.before.found.tally.mean = (interval){0.3, 0.4};
     result.before.found.tally.volume[VERDICT_UNSAFE] = 0.4;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -3,17 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "abstraction/partition/link.h"
+#include "abstraction/partition/build.h"
 #include "base/array.h"
 #include "base/invariant.h"
-
-enum {
-    SHARED_BLOCKS = 16
-};
+#include "base/tuning.h"
 
 typedef struct {
-    const tree *space;
-    link_entry *entries;
+    const kd_tree *space;
+    build_entry *entries;
     node_id *node_of;
     size_t count, capacity;
     bool failed;
@@ -23,7 +20,7 @@ typedef struct {
 static void number(numbering *order, node_id at)
 {
     const node_id child = order->space->nodes[at].child;
-    link_entry *entry = &order->entries[at];
+    build_entry *entry = &order->entries[at];
     if (child != 0) {
         number(order, child);
         number(order, child + 1);
@@ -63,7 +60,7 @@ static void put_members(writer *out, node_id parent)
         const uint32_t state = out->order->entries[at].state;
         if (state == 0) {
             put_members(out, at);
-        } else if (!nodes[at].over) {
+        } else if (!nodes[at].ended) {
             put(out, state);
         }
     }
@@ -80,41 +77,42 @@ static void put_set_row(writer *out, uint32_t state)
     put(out, 0);
     if (is_hull) {
         put_members(out, at);
-    } else if (at == 0 || !nodes[at].over) {
-        put(out, at == 0 ? state : GAME_UNKNOWN);
+    } else if (at == 0 || !nodes[at].ended) {
+        put(out, at == 0 ? state : FORK_UNKNOWN);
     }
+    const size_t count = out->count - head - 1;
+    out->failed = out->failed || count > GAME_MOST_COUNT;
     if (out->failed) {
         return;
     }
-    const size_t count = out->count - head - 1;
-    out->words[head] = game_head(GAME_SET, count);
+    out->words[head] = game_head(FORK_LANDED, count);
     for (size_t i = count; i < game_padded(count); i++) {
         put(out, out->words[head + count]);
     }
 }
 
-static void put_draft(writer *out, const uint32_t *draft)
+static void put_row(writer *out, const uint32_t *counted)
 {
-    if (!ARRAY_RESERVE(out->words, out->capacity, out->count + draft[0])) {
+    if (!ARRAY_RESERVE(out->words, out->capacity, out->count + counted[0])) {
         out->failed = true;
         return;
     }
-    uint32_t *row = memcpy(out->words + out->count, draft + 1, draft[0] * sizeof(uint32_t));
-    out->count += draft[0];
+    uint32_t *row = memcpy(out->words + out->count, counted + 1, counted[0] * sizeof(uint32_t));
+    out->count += counted[0];
     uint32_t *node = row + 1;
     for (size_t i = 0; i < row[0]; i++, node += game_node_words(*node)) {
-        const size_t count = game_head_kind(*node) == GAME_SET ? game_node_words(*node) : 0;
+        const size_t count = game_head_kind(*node) == FORK_LANDED ? game_node_words(*node) : 0;
         for (size_t j = 1; j < count; j++) {
             node[j] = out->order->entries[node[j]].state;
         }
     }
 }
 
-static bool write_block(game *rules, size_t index, writer *out)
+static bool write_block(stochastic_game *game, size_t index, writer *out)
 {
     const numbering *order = out->order;
-    game_block *block = &rules->blocks[index];
-    const size_t size = game_block_size(rules, index);
+    game_block *block = &game->blocks[index];
+    const size_t size = game_block_size(game, index);
     out->count = 0;
     for (size_t i = 0; i < size; i++) {
         const uint32_t state = (uint32_t)(index * GAME_BLOCK + i);
@@ -123,8 +121,8 @@ static bool write_block(game *rules, size_t index, writer *out)
         const bool timeless = order->space->loop->endless && state >= GAME_ENDS;
         block->depth[i] = timeless ? 0 : order->entries[at].depth;
         block->end[i] = state < GAME_ENDS ? (uint8_t)state : cell_end(&order->space->cells[at]);
-        if (order->entries[at].draft != NULL) {
-            put_draft(out, order->entries[at].draft);
+        if (order->entries[at].row != NULL) {
+            put_row(out, order->entries[at].row);
         } else {
             put_set_row(out, state);
         }
@@ -138,35 +136,35 @@ static bool write_block(game *rules, size_t index, writer *out)
         return false;
     }
     memcpy(block->code, out->words, out->count * sizeof(uint32_t));
-    return game_seal_block(rules, index);
+    return game_seal_block(game, index);
 }
 
-static bool write_blocks(game *rules, const numbering *order, int threads)
+static bool write_blocks(stochastic_game *game, const numbering *order, int threads)
 {
     bool failed = false;
-#pragma omp parallel num_threads(threads) if (rules->block_count > SHARED_BLOCKS)                  \
+#pragma omp parallel num_threads(threads) if (game->block_count > tuning->partition_shared_blocks) \
     reduction(||                                                                                   \
               : failed)
     {
         invariant_check_rounding();
         writer out = {.order = order};
 #pragma omp for schedule(dynamic, 8)
-        for (size_t i = 0; i < rules->block_count; i++) {
-            failed = failed || !write_block(rules, i, &out);
+        for (size_t i = 0; i < game->block_count; i++) {
+            failed = failed || !write_block(game, i, &out);
         }
         free(out.words);
     }
     return !failed;
 }
 
-static void adopt_states(partition *self, const link_entry *entries)
+static void adopt_states(partition *self, const build_entry *entries)
 {
     self->notes = 0;
     self->costs.units = 0.0;
     for (size_t at = GAME_ENDS; at < self->space.node_count; at++) {
         tree_cell *cell = &self->space.cells[at];
         cell->depth = entries[at].depth;
-        cell->state = entries[at].state != 0 ? entries[at].state : GAME_UNKNOWN;
+        cell->state = entries[at].state != 0 ? entries[at].state : FORK_UNKNOWN;
         if (self->space.nodes[at].child == 0 && cell->depth != NO_DEPTH) {
             self->notes |= cell->notes;
             self->costs.units += cell_units(cell);
@@ -174,7 +172,7 @@ static void adopt_states(partition *self, const link_entry *entries)
     }
 }
 
-bool partition_assemble(partition *self, link_entry *entries)
+bool partition_assemble(partition *self, build_entry *entries)
 {
     numbering order = {.space = &self->space, .entries = entries, .count = GAME_ENDS};
     for (uint32_t end = 0; end < GAME_ENDS; end++) {
@@ -183,17 +181,17 @@ bool partition_assemble(partition *self, link_entry *entries)
     for (size_t i = 0; i < self->space.mode_count; i++) {
         number(&order, self->space.modes[i].root);
     }
-    game rules = {0};
-    if (order.failed || !game_create(&rules, order.count, 2 * self->loop->fault_count) ||
-        !write_blocks(&rules, &order, self->options->threads)) {
-        game_free(&rules);
+    stochastic_game game = {0};
+    if (order.failed || !game_create(&game, order.count, 2 * self->loop->fault_count) ||
+        !write_blocks(&game, &order, self->options->threads)) {
+        game_free(&game);
         free(order.node_of);
         return false;
     }
-    rules.layered = self->loop->timed && !self->loop->endless;
-    game_free(&self->rules);
+    game.layered = self->loop->timed && !self->loop->endless;
+    game_free(&self->game);
     free(self->node_of);
-    self->rules = rules;
+    self->game = game;
     self->node_of = order.node_of;
     adopt_states(self, entries);
     return true;

@@ -2,34 +2,29 @@
 
 #include <stdlib.h>
 
-#include "abstraction/partition/link.h"
-#include "abstraction/partition/pace.h"
+#include "abstraction/partition/bound.h"
+#include "abstraction/partition/build.h"
 #include "abstraction/partition/save.h"
+#include "abstraction/partition/solve.h"
 #include "abstraction/partition/split.h"
 #include "abstraction/partition/starts.h"
-#include "abstraction/partition/values.h"
 #include "base/count.h"
+#include "base/tuning.h"
 
-enum {
-    SKETCH_BYTES = 64 << 20, /* A small game keeps more sketches, up to this much. */
-    START_BYTES = 1024,      /* About what one mode of the initial box needs. */
-    MOST_STALLS = 3
-};
-
-static void free_planners(partition *self)
+static void free_steppers(partition *self)
 {
     for (int i = 0; self->workers != NULL && i < self->options->threads; i++) {
-        planner_free(self->workers[i].planner);
-        self->workers[i].planner = NULL;
+        cell_stepper_free(self->workers[i].stepper);
+        self->workers[i].stepper = NULL;
     }
 }
 
-static bool make_planners(partition *self)
+static bool make_steppers(partition *self)
 {
     for (int i = 0; i < self->options->threads; i++) {
-        planner **slot = &self->workers[i].planner;
+        cell_stepper **slot = &self->workers[i].stepper;
         if (*slot == NULL) {
-            *slot = planner_new(&self->space, &self->stepping, self->options->rates_vary);
+            *slot = cell_stepper_new(&self->space, &self->stepping, self->options->rates_vary);
         }
         if (*slot == NULL) {
             return false;
@@ -44,10 +39,10 @@ static void destroy(void *handle)
     if (self == NULL) {
         return;
     }
-    partition_drop_link(self);
-    free_planners(self);
+    partition_drop_build(self);
+    free_steppers(self);
     game_solver_free(&self->solver);
-    game_free(&self->rules);
+    game_free(&self->game);
     tree_free(&self->space);
     free(self->workers);
     free(self->node_of);
@@ -55,18 +50,18 @@ static void destroy(void *handle)
     free(self);
 }
 
-static bool hire_workers(partition *self)
+static bool make_workers(partition *self)
 {
     const size_t count = (size_t)self->options->threads;
     self->workers = aligned_alloc(_Alignof(partition_worker), count * sizeof(partition_worker));
     for (size_t i = 0; self->workers != NULL && i < count; i++) {
-        self->workers[i] = (partition_worker){.drafter = {.space = &self->space}};
+        self->workers[i] = (partition_worker){.writer = {.space = &self->space}};
     }
     return self->workers != NULL;
 }
 
 smalto_status partition_create(partition **created, const model *loop,
-                               const analysis_options *options, bool free_action,
+                               const analysis_options *options, query_source *ask, void *context,
                                smalto_error *error)
 {
     *created = NULL;
@@ -76,11 +71,13 @@ smalto_status partition_create(partition **created, const model *loop,
     }
     self->loop = loop;
     self->options = options;
+    self->ask = ask;
+    self->ask_context = context;
     self->stepping =
-        (step_options){.free_action = free_action, .stop = options->stop, .room = &self->room};
+        (step_options){.free_action = ask != NULL, .stop = options->stop, .room = &self->room};
     self->room = QUOTA_UNLIMITED;
     self->box = calloc(loop->variable_count + 1, sizeof(interval));
-    if (self->box == NULL || !tree_create(&self->space, loop) || !hire_workers(self)) {
+    if (self->box == NULL || !tree_create(&self->space, loop) || !make_workers(self)) {
         destroy(self);
         return FAIL_MEMORY(error);
     }
@@ -93,12 +90,12 @@ static smalto_status create(void **handle, const model *loop, const analysis_opt
                             smalto_error *error)
 {
     partition *self = NULL;
-    const smalto_status status = partition_create(&self, loop, options, false, error);
+    const smalto_status status = partition_create(&self, loop, options, NULL, NULL, error);
     *handle = self;
     return status;
 }
 
-static round_end plant(partition *self, const round_budget *budget)
+static round_end add_starts(partition *self, const round_budget *budget)
 {
     const double count = tree_count_starts(self->loop);
     const double nodes = count * (double)(1 + 4 * self->space.axes);
@@ -106,13 +103,15 @@ static round_end plant(partition *self, const round_budget *budget)
         return ROUND_CELLS;
     }
     if (nodes > UINT32_MAX / 2 ||
-        count * START_BYTES + nodes * (double)tree_node_bytes(&self->space) >
+        count * (double)tuning->partition_start_bytes +
+                nodes * (double)tree_node_bytes(&self->space) >
             (double)budget->bytes ||
-        self->space.mode_count > 0 || !tree_plant(&self->space)) {
+        self->space.mode_count > 0 || !tree_add_starts(&self->space)) {
         return ROUND_MEMORY;
     }
-    self->work += (200 + tree_box_work(&self->space)) * self->space.node_count;
-    self->stage = STAGE_LINK;
+    self->work +=
+        (tuning->partition_start_work + tree_box_work(&self->space)) * self->space.node_count;
+    self->stage = STAGE_BUILD;
     return ROUND_DONE;
 }
 
@@ -121,7 +120,7 @@ static round_end judge_stall(partition *self, const round_budget *budget)
 {
     if (!self->unexplored) {
         /* The paths are a sample, and others may find something. */
-        return ++self->stalls < MOST_STALLS ? ROUND_DONE : ROUND_STALLED;
+        return ++self->stalls < tuning->partition_stalls ? ROUND_DONE : ROUND_STALLED;
     }
     if (self->space.leaf_count >= budget->cells) {
         return ROUND_CELLS;
@@ -129,31 +128,33 @@ static round_end judge_stall(partition *self, const round_budget *budget)
     if (2 * partition_bytes(self) > budget->bytes) {
         return ROUND_MEMORY;
     }
-    self->stage = STAGE_LINK;
+    self->stage = STAGE_BUILD;
     return ROUND_DONE;
 }
 
 static round_end grow(partition *self, const round_budget *budget)
 {
-    const double units = partition_pace(self, budget);
+    const double units = pacing_growth(&self->costs, self, budget);
     if (units == 0.0) {
         return ROUND_MEMORY;
     }
     self->passes++;
-    blame found;
-    round_end end = partition_blame(&found, self, budget);
+    split_choice *choice = NULL;
+    uint64_t work = 0;
+    round_end end = splits_choose(&choice, &work, &self->costs, self, units, budget);
+    self->work += work;
     if (end != ROUND_DONE) {
-        return end;
+        return end == ROUND_STALLED || end == ROUND_EXPIRED ? end : ROUND_MEMORY;
     }
-    end = partition_split(self, &found, units, budget);
-    free(found.shares);
+    end = partition_split(self, choice, budget);
+    splits_free(choice);
     if (end == ROUND_STALLED) {
         end = judge_stall(self, budget);
     } else if (end != ROUND_CELLS) {
-        self->stage = STAGE_LINK;
+        self->stage = STAGE_BUILD;
         self->stalls = 0;
     }
-    if (self->stage == STAGE_LINK) {
+    if (self->stage == STAGE_BUILD && !pacing_keeps_values(self, budget)) {
         game_solver_free(&self->solver);
     }
     return end;
@@ -163,15 +164,15 @@ static round_end advance(partition *self, const round_budget *budget, uint64_t p
 {
     /* Cutting a cell out of an unbounded one makes four nodes for each axis. */
     const uint64_t carving = 4 * self->space.axes * tree_box_work(&self->space);
-    if ((self->stage == STAGE_SEED || self->stage == STAGE_SOLVED) &&
+    if ((self->stage == STAGE_EMPTY || self->stage == STAGE_SOLVED) &&
         carving > budget_most_work(budget, 0)) {
         return ROUND_WORK;
     }
     switch (self->stage) {
-    case STAGE_SEED:
-        return plant(self, budget);
-    case STAGE_LINK:
-        return partition_link(self, budget, pause);
+    case STAGE_EMPTY:
+        return add_starts(self, budget);
+    case STAGE_BUILD:
+        return partition_build(self, budget, pause);
     case STAGE_SOLVE:
         return partition_solve(self, budget, pause);
     default:
@@ -186,8 +187,7 @@ static round_end refine(void *handle, const round_budget *budget)
     const uint64_t pause = budget->work < UINT64_MAX - begun ? begun + budget->work : UINT64_MAX;
     const size_t nodes = self->space.node_count;
     self->last_bytes = budget->bytes;
-    self->sketch_bytes = budget->bytes / 8 < SKETCH_BYTES ? budget->bytes / 8 : SKETCH_BYTES;
-    round_end end = make_planners(self) ? ROUND_DONE : ROUND_MEMORY;
+    round_end end = make_steppers(self) ? ROUND_DONE : ROUND_MEMORY;
     for (bool going = end == ROUND_DONE; going;) {
         const uint64_t spent = self->work - begun;
         round_budget rest = *budget;
@@ -198,11 +198,13 @@ static round_end refine(void *handle, const round_budget *budget)
         quota_set(&self->room, budget_scratch(budget, held), self->options->threads);
         end = advance(self, &rest, pause);
         /* New bounds may meet the aim, so they end a round that could not hold another pass. */
-        const double pass = self->stage == STAGE_SOLVED ? 2.0 * pass_work(&self->costs) : 0.0;
+        const double pass = self->stage == STAGE_SOLVED
+                                ? tuning->partition_pass_margin * pass_work(&self->costs)
+                                : 0.0;
         going = end == ROUND_DONE && (double)self->work + pass < (double)pause;
     }
-    for (int i = 0; i < self->options->threads && self->workers[i].planner != NULL; i++) {
-        planner_release(self->workers[i].planner);
+    for (int i = 0; i < self->options->threads && self->workers[i].stepper != NULL; i++) {
+        cell_stepper_release(self->workers[i].stepper);
     }
     if (self->stage != STAGE_SOLVED && self->space.node_count != nodes) {
         partition_count(self);
@@ -210,27 +212,27 @@ static round_end refine(void *handle, const round_budget *budget)
     return end;
 }
 
-/* Plans name their rates by identity, so only the values change. */
+/* Transitions name their rates by identity, so only the values change. */
 static void rebind(void *handle, const model *loop)
 {
     partition *self = handle;
-    free_planners(self);
+    free_steppers(self);
     self->loop = self->space.loop = loop;
     self->stalls = 0;
     for (size_t at = GAME_ENDS; at < self->space.node_count; at++) {
         self->space.cells[at].bounds = (interval){0.0, 1.0};
-        self->space.cells[at].immortal = false;
+        self->space.cells[at].never_fails = false;
     }
     partition_reset_values(self);
     if (self->stage == STAGE_SOLVED) {
         self->stage = STAGE_SOLVE;
     }
     const round_budget budget = {.bytes = self->last_bytes > 0 ? self->last_bytes : SIZE_MAX};
-    /* While a link is due, the older game serves: it covers the newer cells. */
-    if (self->rules.state_count == 0 || partition_solve(self, &budget, UINT64_MAX) != ROUND_DONE) {
+    /* While a build is due, the older game serves: it covers the newer cells. */
+    if (self->game.state_count == 0 || partition_solve(self, &budget, UINT64_MAX) != ROUND_DONE) {
         partition_count(self);
     }
-    if (self->stage == STAGE_LINK) {
+    if (self->stage == STAGE_BUILD) {
         game_solver_free(&self->solver);
     }
 }
@@ -242,7 +244,7 @@ static void report_state(const void *handle, method_state *state)
                             .work = self->work,
                             .cells = self->space.leaf_count > 0 ? self->space.leaf_count : 1,
                             .bytes = partition_bytes(self) + game_solver_bytes(&self->solver) +
-                                     partition_link_bytes(self),
+                                     partition_build_bytes(self),
                             .notes = self->notes};
 }
 
@@ -253,6 +255,7 @@ const method partition_method = {.name = "partition",
                                  .state = report_state,
                                  .cells = partition_cells,
                                  .lookup = partition_lookup,
+                                 .bound = partition_bound,
                                  .rebind = rebind,
                                  .graph = partition_graph,
                                  .invariant = partition_invariant,

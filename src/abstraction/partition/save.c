@@ -9,7 +9,7 @@ enum {
 
 static void save_nodes(record_writer *writer, const partition *self, node_id at)
 {
-    const tree *space = &self->space;
+    const kd_tree *space = &self->space;
     for (; space->nodes[at].child != 0; at = space->nodes[at].child + 1) {
         const tree_node *node = &space->nodes[at];
         record_put_count(writer, 1 + 2 * (uint64_t)node->axis + node->ties_high);
@@ -27,7 +27,7 @@ static void save_nodes(record_writer *writer, const partition *self, node_id at)
 void partition_save(const void *handle, record_writer *writer)
 {
     const partition *self = handle;
-    const tree *space = &self->space;
+    const kd_tree *space = &self->space;
     const size_t modes = space->start_count > 0 ? space->mode_count : 0;
     record_put_count(writer, self->work);
     record_put_count(writer, modes);
@@ -47,17 +47,17 @@ static void restore_leaf(partition *self, packet *record, saved_format format, n
     const saved_marks marks = saving_get_marks(record, format);
     cell->detail = (uint8_t)marks.detail;
     self->notes |= marks.notes;
-    cell->immortal = marks.part != PART_NONE;
+    cell->never_fails = marks.part != PART_NONE;
     cell->on_arrival = marks.part == PART_INNER ? MAY_GO_ON | MAY_END_SAFE : cell->on_arrival;
     record->broken = record->broken || self->space.nodes[at].child != 0;
     cell->bounds = cell->start ? saving_get_proved(record, format) : cell->bounds;
 }
 
-/* The cuts that planting has made must be the saved ones. False if memory ran out. */
+/* The cuts that tree_add_starts has made must be the saved ones. False if memory ran out. */
 static bool restore_nodes(partition *self, packet *record, saved_format format, node_id at,
                           size_t depth)
 {
-    tree *space = &self->space;
+    kd_tree *space = &self->space;
     const uint64_t code = record_get_count(record, depth < MOST_NESTING ? 2 * space->axes : 0);
     if (code == 0) {
         restore_leaf(self, record, format, at);
@@ -65,21 +65,21 @@ static bool restore_nodes(partition *self, packet *record, saved_format format, 
     }
     const size_t axis = (size_t)(code - 1) / 2;
     double cut = record_get_number(record);
-    const tree_node planted = space->nodes[at];
+    const tree_node added = space->nodes[at];
     if (format == SAVED_UNTRUSTED) {
         /* The initial box may differ in the last place. */
         const interval side = tree_box(space, at)[axis];
-        cut = planted.child != 0 ? planted.cut : lesser(greater(cut, side.lo), side.hi);
+        cut = added.child != 0 ? added.cut : lesser(greater(cut, side.lo), side.hi);
     }
-    const bool fits = planted.child != 0
-                          ? planted.axis == axis && planted.cut == cut
+    const bool fits = added.child != 0
+                          ? added.axis == axis && added.cut == cut
                           : isfinite(cut) && interval_contains(tree_box(space, at)[axis], cut);
     record->broken = record->broken || !fits;
     if (record->broken) {
         return true;
     }
     const node_id low =
-        planted.child != 0 ? planted.child : tree_cut(space, at, axis, cut, code % 2 == 0);
+        added.child != 0 ? added.child : tree_cut(space, at, axis, cut, code % 2 == 0);
     return low != 0 && restore_nodes(self, record, format, low, depth + 1) &&
            restore_nodes(self, record, format, low + 1, depth + 1);
 }
@@ -118,7 +118,7 @@ static void sort_memories(partition *self, size_t unsaved)
 
 static bool restore_mode(partition *self, packet *record, saved_format format, size_t mode)
 {
-    tree *space = &self->space;
+    kd_tree *space = &self->space;
     const size_t step = (size_t)record_get_count(record, partition_horizon(self));
     const size_t unsaved = count_unsaved_memories(self->loop, format);
     for (size_t i = 0; i < space->key_size - unsaved; i++) {
@@ -151,11 +151,11 @@ bool partition_restore(void *handle, packet *record, saved_format format)
         return true;
     }
     record->broken = tree_count_starts(self->loop) > (double)modes;
-    bool restored = record->broken || tree_plant(&self->space);
+    bool restored = record->broken || tree_add_starts(&self->space);
     for (size_t mode = 0; mode < modes && restored && !record->broken; mode++) {
         restored = restore_mode(self, record, format, mode);
     }
-    self->stage = STAGE_LINK;
+    self->stage = STAGE_BUILD;
     partition_count(self);
     return restored;
 }

@@ -1,12 +1,12 @@
-/* Refining the cells that carry most blame for their cost. */
+/* Refining the cells that the steering has chosen. */
 #ifndef SMALTO_ABSTRACTION_PARTITION_SPLIT_H
 #define SMALTO_ABSTRACTION_PARTITION_SPLIT_H
 
-#include "abstraction/partition/blame.h"
+#include "abstraction/partition/partition.h"
+#include "abstraction/partition/steer/splits.h"
 
-/* Adds at most about `units` to the game, within the budget's cells and memory. ROUND_DONE if
+/* Carries out what is possible of the choice, within the budget's cells and memory. ROUND_DONE if
  * anything has changed; after ROUND_MEMORY something may have. */
-round_end partition_split(partition *self, const blame *found, double units,
-                          const round_budget *budget);
+round_end partition_split(partition *self, split_choice *choice, const round_budget *budget);
 
 #endif

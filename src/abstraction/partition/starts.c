@@ -2,30 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/tuning.h"
 #include "markov/game_graph.h"
-
-static void visit_leaves(const tree *space, node_id at, void (*visit)(void *, node_id),
-                         void *context)
-{
-    for (; space->nodes[at].child != 0; at = space->nodes[at].child + 1) {
-        visit_leaves(space, space->nodes[at].child, visit, context);
-    }
-    visit(context, at);
-}
-
-void partition_visit_starts(const partition *self, void (*visit)(void *context, node_id leaf),
-                            void *context)
-{
-    for (size_t i = 0; i < self->space.start_count; i++) {
-        visit_leaves(&self->space, self->space.starts[i], visit, context);
-    }
-}
 
 static void publish_leaf(void *context, node_id leaf)
 {
     partition *self = context;
     tree_cell *cell = &self->space.cells[leaf];
-    interval bounds = {1.0, 0.0};
+    interval bounds = NO_RUNS;
     if (cell->on_arrival & MAY_GO_ON) {
         bounds = game_bounds(self->solver.values[cell->state]);
     }
@@ -36,10 +20,11 @@ static void publish_leaf(void *context, node_id leaf)
 
 void partition_publish(partition *self)
 {
-    partition_visit_starts(self, publish_leaf, self);
+    tree_visit_starts(&self->space, publish_leaf, self);
     for (size_t at = GAME_ENDS; self->loop->endless && at < self->space.node_count; at++) {
         tree_cell *cell = &self->space.cells[at];
-        cell->immortal |= !self->space.nodes[at].over && self->solver.values[cell->state][1] == 0.0;
+        cell->never_fails |=
+            !self->space.nodes[at].ended && self->solver.values[cell->state][1] == 0.0;
     }
 }
 
@@ -68,13 +53,13 @@ void partition_cells(const void *handle, cell_visitor visit, void *context)
         cells_initial_box(self->box, self->loop);
         visit(context, self->box, (interval){0.0, 1.0});
     }
-    partition_visit_starts(self, show_leaf, &(cell_tour){self, visit, context});
+    tree_visit_starts(&self->space, show_leaf, &(cell_tour){self, visit, context});
 }
 
-invariant_part partition_part(const tree *space, node_id leaf)
+invariant_part partition_part(const kd_tree *space, node_id leaf)
 {
     const tree_cell *cell = &space->cells[leaf];
-    if (!cell->immortal || space->nodes[leaf].over) {
+    if (!cell->never_fails || space->nodes[leaf].ended) {
         return PART_NONE;
     }
     return (cell->on_arrival & MAY_FAIL) != 0 ? PART_EDGE : PART_INNER;
@@ -90,7 +75,7 @@ static void show_part(const cell_tour *tour, node_id at, invariant_part part)
 /* Returns what all of a subtree is. If its halves differ, it shows them and returns PART_NONE. */
 static invariant_part show_invariant(const cell_tour *tour, node_id at)
 {
-    const tree *space = &tour->self->space;
+    const kd_tree *space = &tour->self->space;
     const node_id child = space->nodes[at].child;
     if (child == 0) {
         return partition_part(space, at);
@@ -127,10 +112,10 @@ void partition_count(partition *self)
     self->tally = (cell_tally){0};
     partition_cells(self, count_cell, self);
     cell_tally_close(&self->tally, self->loop);
-    self->work += 100 * self->tally.count;
+    self->work += tuning->partition_tally_work * self->tally.count;
 }
 
-static interval look_below(const tree *space, node_id at, const interval *box)
+static interval look_below(const kd_tree *space, node_id at, const interval *box)
 {
     const tree_node *node = &space->nodes[at];
     if (node->child == 0) {
@@ -146,7 +131,8 @@ static interval look_below(const tree *space, node_id at, const interval *box)
 }
 
 /* Goes through the box's values of the integers from `variable` on. `index` places the earlier. */
-static interval look_in_modes(const tree *space, const interval *box, size_t variable, size_t index)
+static interval look_in_modes(const kd_tree *space, const interval *box, size_t variable,
+                              size_t index)
 {
     const model *loop = space->loop;
     while (variable < loop->state_count && loop->variables[variable].kind != VARIABLE_INTEGER) {
@@ -162,7 +148,7 @@ static interval look_in_modes(const tree *space, const interval *box, size_t var
         return (interval){0.0, 1.0};
     }
     index *= (size_t)(whole.hi - whole.lo) + 1;
-    interval bounds = {1.0, 0.0};
+    interval bounds = NO_RUNS;
     for (size_t i = (size_t)(ceil(side.lo) - whole.lo); i <= (size_t)(side.hi - whole.lo); i++) {
         bounds = interval_hull(bounds, look_in_modes(space, box, variable + 1, index + i));
     }
@@ -205,11 +191,11 @@ uint64_t partition_graph(const void *handle, step_graph *graph, const round_budg
 {
     (void)budget;
     const partition *self = handle;
-    graph_id *states = self->rules.state_count > 0 ? game_to_graph(graph, &self->rules) : NULL;
+    graph_id *states = self->game.state_count > 0 ? game_to_graph(graph, &self->game) : NULL;
     if (self->space.start_count == 0) {
         graph_add_entry(graph, GRAPH_UNKNOWN);
     }
-    partition_visit_starts(self, add_entry, &(entry_tour){self, graph, states});
+    tree_visit_starts(&self->space, add_entry, &(entry_tour){self, graph, states});
     free(states);
     return 0;
 }

@@ -5,11 +5,7 @@
 #include "abstraction/partition/partition.h"
 #include "markov/graph.h"
 
-/* Calls `visit` for each leaf of the initial box, always in the same order. */
-void partition_visit_starts(const partition *self, void (*visit)(void *context, node_id leaf),
-                            void *context);
-
-/* Narrows each start's bounds to those of the finished solver, and marks the immortal cells. */
+/* Narrows each start's bounds to those of the finished solver, and marks the invariant set. */
 void partition_publish(partition *self);
 
 /* Brings the tally up to date. */
@@ -28,6 +24,6 @@ typedef enum {
     PART_INNER = 2
 } invariant_part;
 
-invariant_part partition_part(const tree *space, node_id leaf);
+invariant_part partition_part(const kd_tree *space, node_id leaf);
 
 #endif

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "abstraction/cells.h"
+#include "abstraction/partition/steer/resolution.h"
 #include "base/array.h"
 
-bool tree_create(tree *space, const model *loop)
+bool tree_create(kd_tree *space, const model *loop)
 {
-    *space = (tree){.loop = loop, .node_count = GAME_ENDS};
+    *space = (kd_tree){.loop = loop, .node_count = GAME_ENDS};
     space->variables = calloc(loop->variable_count + 1, sizeof(size_t));
     if (space->variables == NULL) {
         return false;
@@ -26,10 +27,10 @@ bool tree_create(tree *space, const model *loop)
     return space->axes <= UINT16_MAX;
 }
 
-void tree_free(tree *space)
+void tree_free(kd_tree *space)
 {
     for (size_t i = GAME_ENDS; i < space->node_count; i++) {
-        free(space->cells[i].plan);
+        free(space->cells[i].transition);
     }
     free(space->variables);
     free(space->nodes);
@@ -39,22 +40,22 @@ void tree_free(tree *space)
     free(space->mode_sides);
     free(space->slots);
     free(space->starts);
-    *space = (tree){0};
+    *space = (kd_tree){0};
 }
 
-size_t tree_bytes(const tree *space)
+size_t tree_bytes(const kd_tree *space)
 {
     const size_t mode = sizeof(tree_mode) + (space->key_size + 2 * space->axes) * sizeof(interval);
     return space->node_count * tree_node_bytes(space) + space->mode_count * mode +
            (space->slot_count + space->start_count) * sizeof(uint32_t);
 }
 
-static interval *key_of(const tree *space, size_t mode)
+static interval *key_of(const kd_tree *space, size_t mode)
 {
     return tree_core(space, mode) - space->key_size;
 }
 
-void tree_full_box(interval *box, const tree *space, node_id node)
+void tree_full_box(interval *box, const kd_tree *space, node_id node)
 {
     const interval *sides = tree_box(space, node);
     const interval *key = key_of(space, space->cells[node].mode);
@@ -66,7 +67,24 @@ void tree_full_box(interval *box, const tree *space, node_id node)
     }
 }
 
-static bool is_mode(const tree *space, size_t mode, const interval *box, size_t step)
+static void visit_leaves(const kd_tree *space, node_id at,
+                         void (*visit)(void *context, node_id leaf), void *context)
+{
+    for (; space->nodes[at].child != 0; at = space->nodes[at].child + 1) {
+        visit_leaves(space, space->nodes[at].child, visit, context);
+    }
+    visit(context, at);
+}
+
+void tree_visit_starts(const kd_tree *space, void (*visit)(void *context, node_id leaf),
+                       void *context)
+{
+    for (size_t i = 0; i < space->start_count; i++) {
+        visit_leaves(space, space->starts[i], visit, context);
+    }
+}
+
+static bool is_mode(const kd_tree *space, size_t mode, const interval *box, size_t step)
 {
     const interval *key = key_of(space, mode);
     for (size_t i = 0; i < space->key_size; i++) {
@@ -86,7 +104,7 @@ static uint64_t hash_in(uint64_t hash, interval side)
     return hash ^ (hash >> 29U);
 }
 
-node_id tree_find_mode(const tree *space, const interval *box, size_t step)
+node_id tree_find_mode(const kd_tree *space, const interval *box, size_t step)
 {
     if (space->slot_count == 0) {
         return 0;
@@ -107,7 +125,7 @@ node_id tree_find_mode(const tree *space, const interval *box, size_t step)
     }
 }
 
-static void enter_mode(tree *space, uint32_t mode)
+static void enter_mode(kd_tree *space, uint32_t mode)
 {
     uint64_t hash = hash_in(0, interval_point((double)space->modes[mode].step));
     for (size_t i = 0; i < space->key_size; i++) {
@@ -119,7 +137,7 @@ static void enter_mode(tree *space, uint32_t mode)
     space->slots[hash & (space->slot_count - 1)] = mode + 1;
 }
 
-static bool reserve_slot(tree *space)
+static bool reserve_slot(kd_tree *space)
 {
     if (2 * (space->mode_count + 1) <= space->slot_count) {
         return true;
@@ -145,7 +163,7 @@ static bool reserve_slot(tree *space)
     return true;
 }
 
-static bool reserve_nodes(tree *space, size_t more)
+static bool reserve_nodes(kd_tree *space, size_t more)
 {
     const size_t count = space->node_count + more;
     return count < UINT32_MAX && ARRAY_RESERVE(space->nodes, space->node_capacity, count) &&
@@ -153,7 +171,7 @@ static bool reserve_nodes(tree *space, size_t more)
            ARRAY_RESERVE(space->boxes, space->box_capacity, count * space->axes + 1);
 }
 
-static void set_bounded(tree *space, node_id leaf)
+static void set_bounded(kd_tree *space, node_id leaf)
 {
     bool bounded = true;
     for (size_t i = 0; i < space->axes; i++) {
@@ -164,7 +182,7 @@ static void set_bounded(tree *space, node_id leaf)
 }
 
 /* Adds a mode that the hash table does not know. Its root covers `box`, or everything. */
-static node_id add_root(tree *space, const interval *box, size_t step, bool everything)
+static node_id add_root(kd_tree *space, const interval *box, size_t step, bool everything)
 {
     const model *loop = space->loop;
     const size_t mode = space->mode_count;
@@ -190,7 +208,7 @@ static node_id add_root(tree *space, const interval *box, size_t step, bool ever
     space->nodes[root] = (tree_node){0};
     space->cells[root] = (tree_cell){.bounds = {0.0, 1.0},
                                      .mode = (uint32_t)mode,
-                                     .state = GAME_UNKNOWN,
+                                     .state = FORK_UNKNOWN,
                                      .depth = NO_DEPTH,
                                      .action = NO_ACTION,
                                      .on_arrival = MAY_DO_ANYTHING,
@@ -199,7 +217,7 @@ static node_id add_root(tree *space, const interval *box, size_t step, bool ever
     return root;
 }
 
-node_id tree_add_mode(tree *space, const interval *box, size_t step)
+node_id tree_add_mode(kd_tree *space, const interval *box, size_t step)
 {
     const node_id root = reserve_slot(space) ? add_root(space, box, step, true) : 0;
     if (root != 0) {
@@ -209,7 +227,7 @@ node_id tree_add_mode(tree *space, const interval *box, size_t step)
 }
 
 /* The nodes have been reserved. Returns the low child. */
-static node_id cut_leaf(tree *space, node_id leaf, size_t axis, double cut, bool ties_high)
+static node_id cut_leaf(kd_tree *space, node_id leaf, size_t axis, double cut, bool ties_high)
 {
     const node_id low = (node_id)space->node_count;
     space->node_count += 2;
@@ -218,7 +236,7 @@ static node_id cut_leaf(tree *space, node_id leaf, size_t axis, double cut, bool
         interval *box = space->boxes + child * space->axes;
         memcpy(box, tree_box(space, leaf), space->axes * sizeof(interval));
         *(child == low ? &box[axis].hi : &box[axis].lo) = cut;
-        space->nodes[child] = (tree_node){.over = space->nodes[leaf].over};
+        space->nodes[child] = (tree_node){.ended = space->nodes[leaf].ended};
         space->cells[child] = space->cells[leaf];
         space->cells[child].tested = false;
         set_bounded(space, child);
@@ -228,8 +246,14 @@ static node_id cut_leaf(tree *space, node_id leaf, size_t axis, double cut, bool
     return low;
 }
 
+/* A finite cut within the side, since the core may hold anything. */
+static double cut_within(interval side, double wanted)
+{
+    return lesser(greater(isfinite(wanted) ? wanted : 0.0, side.lo), side.hi);
+}
+
 /* Cuts each infinite side of a leaf where the mode's core ends. */
-static node_id cut_to_core(tree *space, node_id leaf)
+static node_id cut_to_core(kd_tree *space, node_id leaf)
 {
     if (!reserve_nodes(space, 4 * space->axes)) {
         return 0;
@@ -237,49 +261,24 @@ static node_id cut_to_core(tree *space, node_id leaf)
     const interval *core = tree_core(space, space->cells[leaf].mode);
     for (size_t i = 0; i < space->axes; i++) {
         if (tree_box(space, leaf)[i].lo == -INFINITY) {
-            leaf = cut_leaf(space, leaf, i, core[i].lo, true) + 1;
+            leaf =
+                cut_leaf(space, leaf, i, cut_within(tree_box(space, leaf)[i], core[i].lo), true) +
+                1;
         }
         if (tree_box(space, leaf)[i].hi == INFINITY) {
-            leaf = cut_leaf(space, leaf, i, core[i].hi, false);
+            leaf =
+                cut_leaf(space, leaf, i, cut_within(tree_box(space, leaf)[i], core[i].hi), false);
         }
     }
     return leaf;
 }
 
-/* The core's next high end, for a leaf that starts at `from` and has no high end. */
-static double extend(interval core, double from, double reach)
-{
-    const double width = core.hi - core.lo;
-    if (from < core.hi && reach <= core.hi) {
-        return core.hi;
-    }
-    /* A coarse cell's landings overshoot, so the core follows them gradually unless they are of
-     * another scale. */
-    const double need = reach - core.hi;
-    double more = need > 16.0 * width ? need : lesser(greater(need, 0.5 * width), 3.0 * width);
-    if (!(core.hi + more > core.hi)) {
-        more = greater(fabs(core.hi), 1.0);
-    }
-    return greater(lesser(core.hi + more, 0x1p1020), core.hi);
-}
-
-node_id tree_carve(tree *space, node_id leaf)
+node_id tree_carve(kd_tree *space, node_id leaf)
 {
     interval *core = tree_core(space, space->cells[leaf].mode);
     const interval *reach = tree_reach(space, space->cells[leaf].mode);
     for (size_t i = 0; i < space->axes; i++) {
-        const interval side = tree_box(space, leaf)[i];
-        const interval old = core[i];
-        if (old.lo > old.hi) {
-            core[i] = reach[i].lo <= reach[i].hi ? reach[i] : (interval){-1.0, 1.0};
-            continue;
-        }
-        if (side.hi == INFINITY) {
-            core[i].hi = extend(old, side.lo, reach[i].hi);
-        }
-        if (side.lo == -INFINITY) {
-            core[i].lo = -extend(interval_neg(old), -side.hi, -reach[i].lo);
-        }
+        core[i] = resolution_core(core[i], tree_box(space, leaf)[i], reach[i]);
     }
     return cut_to_core(space, leaf);
 }
@@ -302,7 +301,7 @@ double tree_count_starts(const model *loop)
 }
 
 /* A start with a flat side gets a tree of its own, since no later run could use its cells. */
-static node_id plant_start(tree *space, const interval *box)
+static node_id add_start(kd_tree *space, const interval *box)
 {
     for (size_t i = 0; i < space->axes; i++) {
         if (!cells_can_halve(space->loop, space->variables[i], box[space->variables[i]])) {
@@ -319,14 +318,14 @@ static node_id plant_start(tree *space, const interval *box)
     return cut_to_core(space, root);
 }
 
-bool tree_plant(tree *space)
+bool tree_add_starts(kd_tree *space)
 {
     const model *loop = space->loop;
     const size_t count = (size_t)tree_count_starts(loop);
     interval *whole = calloc(2 * loop->variable_count + 1, sizeof(interval));
     space->starts = calloc(count, sizeof(node_id));
-    bool planted = whole != NULL && space->starts != NULL;
-    for (size_t index = 0; index < count && planted; index++) {
+    bool added = whole != NULL && space->starts != NULL;
+    for (size_t index = 0; index < count && added; index++) {
         interval *box = whole + loop->variable_count;
         cells_initial_box(whole, loop);
         for (size_t i = loop->variable_count, rest = index; i-- > 0;) {
@@ -334,20 +333,20 @@ bool tree_plant(tree *space)
             box[i] = values > 1 ? interval_point(whole[i].lo + (double)(rest % values)) : whole[i];
             rest /= values;
         }
-        const node_id start = plant_start(space, box);
-        planted = start != 0;
-        if (planted) {
+        const node_id start = add_start(space, box);
+        added = start != 0;
+        if (added) {
             space->starts[index] = start;
             space->cells[start].start = true;
             space->cells[start].depth = 0;
         }
     }
-    space->start_count = planted ? count : 0;
+    space->start_count = added ? count : 0;
     free(whole);
-    return planted;
+    return added;
 }
 
-bool tree_can_halve(const tree *space, node_id leaf, size_t axis)
+bool tree_can_halve(const kd_tree *space, node_id leaf, size_t axis)
 {
     const interval side = tree_box(space, leaf)[axis];
     if (space->cells[leaf].start) {
@@ -358,12 +357,12 @@ bool tree_can_halve(const tree *space, node_id leaf, size_t axis)
     return side.hi - side.lo > greater(0x1p-46 * scale, 0x1p-900);
 }
 
-node_id tree_cut(tree *space, node_id leaf, size_t axis, double cut, bool ties_high)
+node_id tree_cut(kd_tree *space, node_id leaf, size_t axis, double cut, bool ties_high)
 {
     return reserve_nodes(space, 2) ? cut_leaf(space, leaf, axis, cut, ties_high) : 0;
 }
 
-node_id tree_halve(tree *space, node_id leaf, size_t axis)
+node_id tree_halve(kd_tree *space, node_id leaf, size_t axis)
 {
     return tree_cut(space, leaf, axis, interval_middle(tree_box(space, leaf)[axis]), false);
 }

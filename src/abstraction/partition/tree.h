@@ -20,7 +20,7 @@ typedef struct {
     node_id child; /* The low child, which the high one follows; 0 in a leaf. */
     uint16_t axis;
     bool ties_high; /* Which child takes such a point. */
-    bool over;      /* No run is alive in this leaf. */
+    bool ended;     /* No run is alive in this leaf. */
 } tree_node;
 
 /* What a test of the model's conditions may say of the runs in a cell. */
@@ -31,22 +31,22 @@ enum {
     MAY_DO_ANYTHING = 7
 };
 
-/* What is known of a leaf. Its children start from a copy, without the plan. */
+/* What is known of a leaf. Its children start from a copy, without the transition. */
 typedef struct {
-    struct plan *plan; /* Its step, from malloc; NULL until needed. */
-    interval bounds;   /* For a start: the best so far. */
+    struct transition *transition; /* From malloc; NULL until needed. */
+    interval bounds;               /* For a start: the best so far. */
     uint32_t mode;
-    uint32_t state;                 /* In the latest game, or GAME_UNKNOWN. */
+    uint32_t state;                 /* In the latest game, or FORK_UNKNOWN. */
     uint32_t depth;                 /* The fewest steps to get here in that game. */
     uint32_t action;                /* The controller's choice all over the cell. */
     uint32_t notes;                 /* STEP_NOTE bits. */
     uint8_t on_arrival, at_horizon; /* MAY bits. */
     uint8_t detail;                 /* Of its noise. */
-    bool finest : 1;                /* A higher detail gives too large a plan. */
+    bool finest : 1;                /* A higher detail gives too large a transition. */
     bool tested : 1;                /* The MAY bits are its own. */
     bool bounded : 1;               /* If not, it is never tested or stepped. */
     bool start : 1;                 /* It is part of the initial box. */
-    bool immortal : 1;              /* No run that is alive here ever fails. */
+    bool never_fails : 1;           /* No run that is alive here ever fails. */
 } tree_cell;
 
 typedef struct {
@@ -73,67 +73,77 @@ typedef struct {
 
     node_id *starts; /* The nodes that tile the initial box; later integers vary fastest. */
     size_t start_count;
-} tree;
+} kd_tree;
 
 /* Makes a tree without nodes. False if memory ran out; tree_free is safe either way. */
-bool tree_create(tree *space, const model *loop);
-void tree_free(tree *space);
+bool tree_create(kd_tree *space, const model *loop);
+void tree_free(kd_tree *space);
 
-static inline size_t tree_node_bytes(const tree *space)
+static inline size_t tree_node_bytes(const kd_tree *space)
 {
     return sizeof(tree_node) + sizeof(tree_cell) + space->axes * sizeof(interval);
 }
 
 /* Nominal nanoseconds to fill in a new node's box, where that is more than the rest of its cost. */
-static inline uint64_t tree_box_work(const tree *space)
+static inline uint64_t tree_box_work(const kd_tree *space)
 {
     return space->axes > 16 ? space->axes * sizeof(interval) : 0;
 }
 
-/* Without the plans. */
-size_t tree_bytes(const tree *space);
+/* Without the transitions. */
+size_t tree_bytes(const kd_tree *space);
 
-static inline const interval *tree_box(const tree *space, node_id node)
+static inline const interval *tree_box(const kd_tree *space, node_id node)
 {
     return space->boxes + node * space->axes;
 }
 
+static inline double half_width(interval side)
+{
+    return 0.5 * side.hi - 0.5 * side.lo;
+}
+
 /* The hull of a mode's bounded leaves. Its widths are the only scale that the axes have. */
-static inline interval *tree_core(const tree *space, size_t mode)
+static inline interval *tree_core(const kd_tree *space, size_t mode)
 {
     return space->mode_sides + mode * (space->key_size + 2 * space->axes) + space->key_size;
 }
 
 /* The hull of the finite places where runs have landed in a mode. It may be empty. */
-static inline interval *tree_reach(const tree *space, size_t mode)
+static inline interval *tree_reach(const kd_tree *space, size_t mode)
 {
     return tree_core(space, mode) + space->axes;
 }
 
 /* Writes a node's variable_count sides. */
-void tree_full_box(interval *box, const tree *space, node_id node);
+void tree_full_box(interval *box, const kd_tree *space, node_id node);
+
+/* Calls `visit` for each leaf of the initial box, always in the same order. */
+void tree_visit_starts(const kd_tree *space, void (*visit)(void *context, node_id leaf),
+                       void *context);
 
 /* The root of the mode of `box`, which has variable_count sides; 0 if there is none yet. */
-node_id tree_find_mode(const tree *space, const interval *box, size_t step);
+node_id tree_find_mode(const kd_tree *space, const interval *box, size_t step);
 
 /* The functions that add nodes return 0 or false if memory ran out, and leave a valid tree. */
 
 /* Adds that mode as one unbounded leaf, and returns it. */
-node_id tree_add_mode(tree *space, const interval *box, size_t step);
+node_id tree_add_mode(kd_tree *space, const interval *box, size_t step);
 
 /* How many modes the initial box has. */
 double tree_count_starts(const model *loop);
 
 /* Adds them, and fills in `starts`. */
-bool tree_plant(tree *space);
+bool tree_add_starts(kd_tree *space);
 
-/* Cuts a bounded leaf out of an unbounded one, towards the mode's reach, and returns it. */
-node_id tree_carve(tree *space, node_id leaf);
+/* Widens the mode's core as the steering proposes, cuts the part of an unbounded leaf that lies in
+ * it out as a bounded leaf, and returns that. */
+node_id tree_carve(kd_tree *space, node_id leaf);
 
-bool tree_can_halve(const tree *space, node_id leaf, size_t axis);
+bool tree_can_halve(const kd_tree *space, node_id leaf, size_t axis);
 
-/* Returns the low child. The leaf must have no plan. */
-node_id tree_cut(tree *space, node_id leaf, size_t axis, double cut, bool ties_high);
-node_id tree_halve(tree *space, node_id leaf, size_t axis);
+/* Returns the low child. The leaf must have no transition. */
+node_id tree_cut(kd_tree *space, node_id leaf, size_t axis, double cut, bool ties_high);
+node_id tree_halve(kd_tree *space, node_id leaf, size_t axis);
 
 #endif

@@ -14,7 +14,7 @@ bool regions_add(region_list *list, const model *loop, const interval *box, shie
         return false;
     }
     memcpy(copy, box, sides * sizeof *copy);
-    list->items[list->count++] = (draft_region){copy, rule, place, sides, 0};
+    list->items[list->count++] = (shield_region){copy, rule, place, sides, 0};
     return true;
 }
 
@@ -26,7 +26,7 @@ static int compare_sides(interval a, interval b)
 }
 
 /* Compares all but the side that is being joined. */
-static int compare_rest(const draft_region *a, const draft_region *b)
+static int compare_rest(const shield_region *a, const shield_region *b)
 {
     int order = a->rule.allowed != b->rule.allowed ? ORDER(a->rule.allowed, b->rule.allowed)
                                                    : ORDER(a->rule.fallback, b->rule.fallback);
@@ -38,16 +38,16 @@ static int compare_rest(const draft_region *a, const draft_region *b)
 
 static int compare_for_joining(const void *first, const void *second)
 {
-    const draft_region *a = first;
-    const draft_region *b = second;
+    const shield_region *a = first;
+    const shield_region *b = second;
     const int order = compare_rest(a, b);
     return order != 0 ? order : compare_sides(a->box[a->joining], b->box[a->joining]);
 }
 
 static int compare_places(const void *first, const void *second)
 {
-    const draft_region *a = first;
-    const draft_region *b = second;
+    const shield_region *a = first;
+    const shield_region *b = second;
     return a->place != b->place ? ORDER(a->place, b->place) : compare_for_joining(a, b);
 }
 
@@ -60,8 +60,8 @@ static void join_along(region_list *list, size_t side, double reach)
     qsort(list->items, list->count, sizeof *list->items, compare_for_joining);
     size_t kept = 1;
     for (size_t i = 1; i < list->count; i++) {
-        draft_region *last = &list->items[kept - 1];
-        const draft_region *next = &list->items[i];
+        shield_region *last = &list->items[kept - 1];
+        const shield_region *next = &list->items[i];
         if (compare_rest(last, next) == 0 && next->box[side].lo <= last->box[side].hi + reach) {
             last->box[side] = interval_hull(last->box[side], next->box[side]);
             last->place = next->place < last->place ? next->place : last->place;

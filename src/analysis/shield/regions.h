@@ -9,11 +9,11 @@ typedef struct {
     shield_rule rule;
     size_t place; /* Regions that are near in space are near in this order. */
     size_t sides, joining;
-} draft_region;
+} shield_region;
 
 /* A zeroed one is empty. Two regions may share a border, where the rule of either is right. */
 typedef struct {
-    draft_region *items;
+    shield_region *items;
     size_t count, capacity;
     arena memory;
 } region_list;

@@ -1,0 +1,85 @@
+#include "abstraction/partition/solve.h"
+
+#include "abstraction/partition/starts.h"
+#include "base/count.h"
+#include "base/tuning.h"
+#include "markov/game_endless.h"
+
+void partition_reset_values(partition *self)
+{
+    game_solver_free(&self->solver);
+    for (size_t i = 0; i < self->game.rate_count; i++) {
+        game_set_rate(&self->game, i, step_rate(self->loop, (uint32_t)i));
+    }
+}
+
+static bool start(partition *self)
+{
+    const size_t bytes = smaller(self->last_bytes / tuning->partition_snapshot_room,
+                                 tuning->partition_snapshot_bytes);
+    const size_t fit = bytes / (self->game.state_count * sizeof(game_snapshot));
+    const size_t sweeps = smaller(tuning->partition_endless_sweeps * (self->passes + 1),
+                                  tuning->partition_endless_most_sweeps);
+    return game_solver_create(&self->solver, &self->game,
+                              self->loop->endless ? sweeps : self->loop->horizon,
+                              larger(fit, tuning->partition_snapshots), self->options->threads);
+}
+
+static round_end solve_endless(partition *self, const round_budget *budget, uint64_t spent)
+{
+    game_solver *solver = &self->solver;
+    const size_t held = partition_bytes(self) + game_solver_bytes(solver);
+    const size_t most = partition_most_bytes(budget);
+    const endless_limits limits = {self->options->stop, budget_most_work(budget, spent),
+                                   most > held ? most - held : 0};
+    const uint64_t before = solver->work;
+    const endless_end end = game_solve_endless(solver, &limits, &self->costs.endless_bytes);
+    self->work += solver->work - before;
+    static const round_end ends[] = {[ENDLESS_SOLVED] = ROUND_DONE,
+                                     [ENDLESS_EXPIRED] = ROUND_EXPIRED,
+                                     [ENDLESS_NO_WORK] = ROUND_WORK,
+                                     [ENDLESS_NO_MEMORY] = ROUND_MEMORY};
+    return ends[end];
+}
+
+round_end partition_solve(partition *self, const round_budget *budget, uint64_t pause)
+{
+    game_solver *solver = &self->solver;
+    const uint64_t begun = self->work;
+    if (solver->game == NULL) {
+        partition_reset_values(self);
+        if (!start(self)) {
+            game_solver_free(solver);
+            return ROUND_MEMORY;
+        }
+        self->work += solver->work;
+    }
+    for (uint64_t poll = 0; !game_solver_done(solver);) {
+        if (self->work >= pause) {
+            return ROUND_DONE;
+        }
+        if (self->work >= poll) {
+            if (stop_is_due(self->options->stop)) {
+                return ROUND_EXPIRED;
+            }
+            poll = self->work + tuning->partition_sweep_poll_work;
+        }
+        const uint64_t before = solver->work;
+        game_solver_sweep(solver);
+        self->work += solver->work - before;
+    }
+    if (self->loop->endless) {
+        const round_end end = solve_endless(self, budget, self->work - begun);
+        if (end != ROUND_DONE) {
+            return end;
+        }
+    }
+    pacing_note_solved(&self->costs, self);
+    partition_publish(self);
+    partition_count(self);
+    self->costs.solve_work = solver->work;
+    if (self->stage == STAGE_SOLVE) {
+        self->stage = STAGE_SOLVED;
+    }
+    return ROUND_DONE;
+}

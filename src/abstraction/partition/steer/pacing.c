@@ -1,0 +1,125 @@
+#include "abstraction/partition/steer/pacing.h"
+
+#include "abstraction/partition/partition.h"
+#include "base/count.h"
+#include "base/tuning.h"
+
+void pacing_note_solved(pass_costs *costs, const partition *self)
+{
+    const size_t scoring = self->game.state_count * (self->space.axes + 3) * sizeof(uint64_t);
+    const size_t solving = game_solver_bytes(&self->solver) + larger(scoring, costs->endless_bytes);
+    const size_t before = costs->peak_bytes;
+    costs->peak_bytes = partition_bytes(self) + larger(solving, costs->build_bytes);
+    if (before > 0 && costs->meant_growth > 0.0) {
+        const double growth = (double)costs->peak_bytes / (double)before - 1.0;
+        costs->surprise = lesser(growth / costs->meant_growth, tuning->partition_most_surprise);
+        costs->meant_growth = 0.0;
+    }
+}
+
+/* The growth of a pass that takes this much work. Both halves of a cell are stepped, and all else
+ * grows in proportion. */
+static double growth_for_work(const pass_costs *costs, double work)
+{
+    const double fixed = (double)(costs->build_work + costs->solve_work);
+    return (work - fixed - (double)costs->scoring_work) /
+           (fixed + 2.0 * costs->units * costs->step_work + 1.0);
+}
+
+/* Makes the last pass end within the work that is left, and the one before leave it enough. */
+static double growth_within(const pass_costs *costs, uint64_t left)
+{
+    if (left == 0) {
+        return tuning->partition_growth;
+    }
+    const double last = growth_for_work(costs, tuning->partition_last_pass * (double)left);
+    /* No pass fits, so this one is for a caller who comes back with more. */
+    if (last < tuning->partition_least_growth) {
+        return 0.5 * tuning->partition_growth;
+    }
+    if (last <= tuning->partition_growth_stretch * tuning->partition_growth) {
+        return last;
+    }
+    return lesser(growth_for_work(costs, tuning->partition_penultimate_pass * (double)left),
+                  tuning->partition_growth);
+}
+
+/* The growth that should meet the aim, if its measure goes on falling as a power of the units. */
+static double growth_for_aim(pass_costs *costs, const partition *self)
+{
+    const aim target = self->options->aim;
+    if (target != AIM_GAP && target != AIM_MAP) {
+        return INFINITY;
+    }
+    const cell_tally *tally = &self->tally;
+    const double distance =
+        target == AIM_GAP ? tally->mean.hi - tally->mean.lo : tally->volume[VERDICT_UNDECIDED];
+    const double power =
+        log(costs->last_distance / distance) / log(costs->units / costs->last_units);
+    costs->last_distance = distance;
+    costs->last_units = costs->units;
+    const double excess = distance / self->options->precision;
+    if (!(power > 0.0 && excess > 1.0)) {
+        return INFINITY;
+    }
+    return pow(tuning->partition_aim_overshoot * excess, 1.0 / lesser(power, 1.0)) - 1.0;
+}
+
+double pacing_growth(pass_costs *costs, const partition *self, const round_budget *budget)
+{
+    const double room = (double)budget->bytes / (double)(costs->peak_bytes + 1) - 1.0;
+    if (room < tuning->partition_least_room) {
+        return 0.0;
+    }
+    const double needed = growth_for_aim(costs, self);
+    const double affordable = growth_within(costs, budget->left);
+    const double most = affordable == tuning->partition_growth
+                            ? tuning->partition_growth_stretch * tuning->partition_growth
+                            : affordable;
+    const double growth = needed < most ? needed : affordable;
+    const double units =
+        lesser(costs->units * greater(growth, tuning->partition_least_growth) +
+                   tuning->partition_extra_units,
+               tuning->partition_room_used * room * costs->units / greater(costs->surprise, 1.0));
+    costs->meant_growth = units / costs->units;
+    return units;
+}
+
+size_t pacing_slice(const pass_costs *costs, size_t queued, uint64_t work_left, size_t free_bytes)
+{
+    const double short_work = (double)tuning->partition_short_work;
+    const double pass = costs->units * costs->step_work + short_work;
+    const double share = greater(tuning->partition_slice, short_work / pass);
+    /* So few that they fit even if all are twice as costly as any so far. */
+    const uint64_t fit =
+        smaller(work_left / (costs->leaf_work + 1), free_bytes / 3 / (costs->leaf_bytes + 1));
+    return 1 + smaller((size_t)(share * (double)queued), costs->leaf_work > 0 ? fit / 2 : 0);
+}
+
+/* Endless runs may find modes without end, and solving one costs far more than finding it. So the
+ * last pass's work and memory for each say how many the next can have. */
+static size_t affordable_modes(const pass_costs *costs, const round_budget *budget,
+                               size_t old_modes)
+{
+    double factor = lesser(tuning->partition_mode_growth,
+                           (double)budget->bytes / (double)(costs->peak_bytes + 1));
+    if (budget->left > 0) {
+        factor = lesser(factor, (double)budget->left / (double)(costs->solve_work + 1));
+    }
+    return (size_t)(greater(factor, 1.0) * (double)old_modes) + tuning->partition_new_modes;
+}
+
+bool pacing_explores(const partition *self, const round_budget *budget, uint64_t spent,
+                     size_t old_modes)
+{
+    return spent <= budget->work + tuning->partition_explore_work &&
+           tree_bytes(&self->space) + self->transition_bytes <= budget->bytes / 2 &&
+           (!self->loop->endless ||
+            self->space.mode_count <= affordable_modes(&self->costs, budget, old_modes));
+}
+
+bool pacing_keeps_values(const partition *self, const round_budget *budget)
+{
+    return budget->peers != NULL &&
+           self->costs.peak_bytes <= budget->bytes / tuning->partition_keep_room;
+}

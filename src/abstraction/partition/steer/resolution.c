@@ -1,0 +1,62 @@
+#include "abstraction/partition/steer/resolution.h"
+
+#include "base/tuning.h"
+
+const model_noise *resolution_coarse_noise(const model *loop, bool rates_vary)
+{
+    bool has_lines = loop->noise_count >= 2;
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        has_lines = has_lines && noise_has_density(&loop->noises[i]);
+    }
+    for (uint32_t id = 0; id < 2 * loop->fault_count; id++) {
+        has_lines = has_lines && !rates_vary && !step_rate_is_range(loop, id);
+    }
+    return has_lines ? &loop->noises[loop->noise_count - 2] : NULL;
+}
+
+/* The best number of slices, or of a line's parts, goes as the square root of the probability. */
+unsigned resolution_detail_drop(const step_fork *fork, size_t branch, const model_noise *coarse)
+{
+    unsigned drop =
+        fork->noise != NULL && fork->noise == coarse ? tuning->partition_line_detail : 0;
+    if (fork->reads_set) {
+        const double chance = lesser(greater(fork->probability[branch].hi, 1e-12), 1.0);
+        drop += (unsigned)(0.25 - 0.5 * log2(chance));
+    }
+    return drop;
+}
+
+double resolution_line_parts(double chance)
+{
+    return SUBSLICES * lesser(tuning->partition_line_parts * sqrt(chance), 1.0);
+}
+
+/* The core's next high end, for a leaf that starts at `from` and has no high end. */
+static double extend(interval core, double from, double reach)
+{
+    const double width = core.hi - core.lo;
+    if (from < core.hi && reach <= core.hi) {
+        return core.hi;
+    }
+    /* A coarse cell's landings overshoot, so the core follows them gradually unless they are of
+     * another scale. */
+    double more = reach - core.hi;
+    if (!(more > tuning->partition_core_jump * width)) {
+        more = lesser(greater(more, tuning->partition_core_least * width),
+                      tuning->partition_core_most * width);
+    }
+    if (!(core.hi + more > core.hi)) {
+        more = greater(fabs(core.hi), 1.0);
+    }
+    return greater(lesser(core.hi + more, 0x1p1020), core.hi);
+}
+
+interval resolution_core(interval core, interval side, interval reach)
+{
+    if (core.lo > core.hi) {
+        return reach.lo <= reach.hi ? reach : (interval){-1.0, 1.0};
+    }
+    return (interval){side.lo == -INFINITY ? -extend(interval_neg(core), -side.hi, -reach.lo)
+                                           : core.lo,
+                      side.hi == INFINITY ? extend(core, side.lo, reach.hi) : core.hi};
+}

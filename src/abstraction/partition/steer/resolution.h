@@ -1,0 +1,20 @@
+/* How finely to cut noise, and how far to extend the cells. Any answer is sound. */
+#ifndef SMALTO_ABSTRACTION_PARTITION_STEER_RESOLUTION_H
+#define SMALTO_ABSTRACTION_PARTITION_STEER_RESOLUTION_H
+
+#include "system/step.h"
+
+/* The noise to slice more coarsely because the next one will land on a line; may be NULL. */
+const model_noise *resolution_coarse_noise(const model *loop, bool rates_vary);
+
+/* By how many levels of detail to cut the noise more coarsely below a fork's branch. */
+unsigned resolution_detail_drop(const step_fork *fork, size_t branch, const model_noise *coarse);
+
+/* The most parts that are worth cutting a noise line into, if runs get there with this chance. */
+double resolution_line_parts(double chance);
+
+/* A mode's next core on one axis, for carving a leaf with this side. The old core and the `reach`
+ * of the runs may be empty. */
+interval resolution_core(interval core, interval side, interval reach);
+
+#endif

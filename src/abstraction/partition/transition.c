@@ -1,0 +1,518 @@
+#include "abstraction/partition/transition.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "abstraction/constraints.h"
+#include "abstraction/partition/steer/resolution.h"
+#include "base/array.h"
+#include "base/tuning.h"
+
+enum {
+    MOST_NODES = UINT16_MAX,
+    MOST_NESTING = 1000,
+    USUAL_ITEMS = 64,
+    SEVERAL_ACTIONS = INT32_MAX
+};
+
+typedef struct {
+    fork_node fork;
+    node_extra extra;
+} made_node;
+
+struct cell_stepper {
+    kd_tree *space;
+    stepper *runner;
+    bool plain;          /* A decided action can be inherited. */
+    bool outlives_tests; /* Runs can be alive where the conditions say that they have ended. */
+    bool rates_vary;
+    const model_noise *coarse_noise; /* For resolution_detail_drop. */
+    uint64_t work;
+    interval *box; /* variable_count sides. */
+    constraints region;
+
+    made_node *nodes;
+    interval *intervals;
+    slope_table slopes;
+    size_t node_count, interval_count, pieces;
+    size_t node_capacity, interval_capacity;
+
+    bool testing, sliced, too_large;
+    transition_limits limits;
+    uint64_t last_work; /* At this `work`, the rest of the transition is unknown. */
+    uint64_t next_poll;
+    const stop_token *stop;
+    uint32_t action;
+    unsigned ends; /* MAY bits. */
+    transition_outcome outcome;
+};
+
+/* What lies above a fork. */
+typedef struct {
+    unsigned nesting;
+    bool chosen, sliced;
+    double chance; /* Roughly, of the forks above that read the set. */
+    /* The latest fork of slices, if only forks that cannot depend on its noise have followed. */
+    const step_fork *slices;
+    size_t slice;
+} ancestry;
+
+cell_stepper *cell_stepper_new(kd_tree *space, const step_options *options, bool rates_vary)
+{
+    cell_stepper *self = calloc(1, sizeof(cell_stepper));
+    if (self == NULL) {
+        return NULL;
+    }
+    const model *loop = space->loop;
+    self->space = space;
+    self->rates_vary = rates_vary;
+    self->stop = options->stop;
+    self->coarse_noise = resolution_coarse_noise(loop, rates_vary);
+    self->plain = !options->free_action && step_choice_is_plain(loop);
+    self->outlives_tests = loop->timed && !model_faults_have(loop, FAULT_NEVER_SKIPS);
+    self->runner = stepper_new(loop, options);
+    self->box = calloc(loop->variable_count + 8, sizeof(interval));
+    self->slopes.space = space;
+    self->slopes.symbol_of = calloc(space->axes + 8, sizeof(size_t));
+    if (self->runner == NULL || self->box == NULL || self->slopes.symbol_of == NULL ||
+        !ARRAY_RESERVE(self->nodes, self->node_capacity, USUAL_ITEMS) ||
+        !ARRAY_RESERVE(self->intervals, self->interval_capacity, USUAL_ITEMS) ||
+        !ARRAY_RESERVE(self->slopes.rows, self->slopes.capacity, USUAL_ITEMS)) {
+        cell_stepper_free(self);
+        return NULL;
+    }
+    return self;
+}
+
+void cell_stepper_free(cell_stepper *self)
+{
+    if (self != NULL) {
+        stepper_free(self->runner);
+        free(self->box);
+        free(self->nodes);
+        free(self->intervals);
+        free(self->slopes.symbol_of);
+        free(self->slopes.rows);
+        free(self);
+    }
+}
+
+static size_t transition_size(const cell_stepper *self)
+{
+    return self->node_count * sizeof(made_node) + self->interval_count * sizeof(interval) +
+           self->slopes.count * slope_size(self->space) * sizeof(float);
+}
+
+/* If that fails, the array merely stays large. */
+static void *shrink(void *items, size_t *capacity, size_t item_size)
+{
+    void *fewer = *capacity > USUAL_ITEMS ? realloc(items, USUAL_ITEMS * item_size) : NULL;
+    *capacity = fewer != NULL ? USUAL_ITEMS : *capacity;
+    return fewer != NULL ? fewer : items;
+}
+
+void cell_stepper_release(cell_stepper *self)
+{
+    self->nodes = shrink(self->nodes, &self->node_capacity, sizeof(made_node));
+    self->intervals = shrink(self->intervals, &self->interval_capacity, sizeof(interval));
+    self->slopes.rows = shrink(self->slopes.rows, &self->slopes.capacity, sizeof(float));
+    self->node_count = self->interval_count = self->slopes.count = 0;
+    stepper_release(self->runner);
+}
+
+uint64_t cell_stepper_work(const cell_stepper *self)
+{
+    return self->work + self->region.work;
+}
+
+uint64_t cell_stepper_take_work(cell_stepper *self)
+{
+    const uint64_t work = self->work + self->region.work + stepper_take_work(self->runner);
+    self->work = 0;
+    self->region.work = 0;
+    return work;
+}
+
+static bool succeeded(cell_stepper *self, bool allocated)
+{
+    if (!allocated) {
+        self->outcome = TRANSITION_NO_MEMORY;
+    }
+    return allocated;
+}
+
+static made_node end_node(cell_stepper *self, fork_kind kind, ancestry above)
+{
+    static const unsigned ends[] = {[FORK_FAILED] = MAY_FAIL,
+                                    [FORK_SAFE] = MAY_END_SAFE,
+                                    [FORK_UNKNOWN] = MAY_DO_ANYTHING,
+                                    [FORK_LANDED] = MAY_GO_ON};
+    self->ends |= ends[kind];
+    if (!above.chosen) {
+        self->action = SEVERAL_ACTIONS;
+    }
+    return (made_node){{.kind = (uint8_t)kind}, {.slope = NO_SLOPE}};
+}
+
+static const made_node UNTAKEN = {{.kind = FORK_CASES}, {.slope = NO_SLOPE}};
+
+static node_id find_root(cell_stepper *self, size_t step)
+{
+    node_id root = tree_find_mode(self->space, self->box, step);
+    if (root == 0 && self->space->mode_count >= self->limits.modes) {
+        self->outcome = TRANSITION_NEEDS_MODE;
+    } else if (root == 0) {
+        root = tree_add_mode(self->space, self->box, step);
+        succeeded(self, root != 0);
+    }
+    return root;
+}
+
+/* Adds the noise line of a landing whose sides are the last intervals, if one pays. */
+static bool add_line(cell_stepper *self, const affine *const *state, ancestry above, double parts)
+{
+    interval *end = self->intervals + self->interval_count;
+    noise_line *line = (noise_line *)(void *)end;
+    const line_source from = {.space = self->space,
+                              .state = state,
+                              .landing = end - self->space->axes,
+                              .slices = above.slices,
+                              .slice = above.slice,
+                              .most_parts = parts};
+    self->work += tuning->partition_line_work;
+    if (!noise_line_make(line, &from, &self->region, stepper_arena(self->runner))) {
+        return false;
+    }
+    self->interval_count += noise_line_intervals(self->space->axes);
+    self->pieces += SUBSLICES / line->stride / 2;
+    return true;
+}
+
+static made_node compile_landing(cell_stepper *self, const state_set *runs, ancestry above)
+{
+    const kd_tree *space = self->space;
+    const affine *const *state = state_set_forms(runs);
+    if (!succeeded(self, ARRAY_RESERVE(self->intervals, self->interval_capacity,
+                                       self->interval_count + space->axes +
+                                           noise_line_intervals(space->axes)))) {
+        return UNTAKEN;
+    }
+    interval *sides = self->intervals + self->interval_count;
+    for (size_t i = 0; i < space->axes; i++) {
+        sides[i] = constraints_range(&self->region, state[space->variables[i]]);
+        if (sides[i].lo > sides[i].hi) {
+            return UNTAKEN;
+        }
+    }
+    for (size_t i = space->axes; i < space->axes + space->key_size; i++) {
+        self->box[space->variables[i]] = state[space->variables[i]]->range;
+    }
+    made_node node = end_node(self, FORK_LANDED, above);
+    node.fork.first = find_root(self, state_set_step(runs));
+    node.extra.data = (uint32_t)self->interval_count;
+    self->interval_count += space->axes;
+    const double parts = above.slices != NULL ? resolution_line_parts(above.chance) : 0.0;
+    const bool on_line = above.slices != NULL && add_line(self, state, above, parts);
+    node.fork.flags = on_line ? NODE_ON_LINE : 0;
+    node.extra.slope =
+        slopes_add_landing(&self->slopes, state, above.sliced, on_line ? above.slices->symbol : 0,
+                           on_line ? parts : 0.0);
+    self->work += tuning->partition_landing_work + 10 * space->axes * space->axes;
+    return node;
+}
+
+static made_node compile(cell_stepper *self, state_set *runs, ancestry above);
+
+/* Whether the fork's branches are equally likely whatever noise was drawn before it. A worst case,
+ * even that of a rate in a range, may answer the noise, so no expectation can be moved past it. */
+static bool ignores_noise(const cell_stepper *self, const step_fork *fork)
+{
+    if (fork->kind != FORK_FAULTS) {
+        return fork_has_guards(fork->kind) && fork->count == 1;
+    }
+    for (size_t i = 0; i + 1 < fork->count; i++) {
+        if (self->rates_vary || step_rate_is_range(self->space->loop, fork->rate_ids[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static made_node compile_branch(cell_stepper *self, const step_fork *fork, size_t index,
+                                ancestry above)
+{
+    const fork_branch *branch = &fork->branches[index];
+    const size_t rows = self->region.count;
+    const arena_mark mark = arena_here(stepper_arena(self->runner));
+    if (fork->kind == FORK_ACTIONS) {
+        const bool agrees = self->action == NO_ACTION || self->action == branch->label;
+        self->action = agrees ? branch->label : SEVERAL_ACTIONS;
+        above.chosen = true;
+    }
+    if (fork->reads_set || fork->noise != NULL) {
+        step_lower_detail(branch->next, resolution_detail_drop(fork, index, self->coarse_noise));
+        above.chance *= fork->reads_set ? fork->probability[index].hi : 1.0;
+    }
+    if (!ignores_noise(self, fork)) {
+        above.slices = fork->noise != NULL ? fork : NULL;
+        above.slice = index;
+    }
+    const bool guarded = fork_has_guards(fork->kind);
+    const uint16_t guard = guarded && fork->count > 1
+                               ? slopes_add_guard(&self->slopes, branch, above.sliced)
+                               : NO_SLOPE;
+    made_node node = UNTAKEN;
+    if (!guarded || constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
+        node = compile(self, branch->next, above);
+    }
+    node.extra.guard = guard;
+    node.fork.label =
+        fork->kind == FORK_FAULTS && index > 0 ? fork->rate_ids[index - 1] : branch->label;
+    self->region.count = rows;
+    arena_rewind(stepper_arena(self->runner), mark);
+    return node;
+}
+
+/* Drops the branches whose guards no run can meet. */
+static void prune(cell_stepper *self, step_fork *fork)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fork->count; i++) {
+        const fork_branch branch = fork->branches[i];
+        const size_t rows = self->region.count;
+        if (constraints_add_guards(&self->region, branch.guards, branch.guard_count)) {
+            fork->branches[kept++] = branch;
+        }
+        self->region.count = rows;
+    }
+    fork->count = kept;
+}
+
+static bool all_end_alike(const made_node *branches, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (branches[i].fork.kind != branches[0].fork.kind || branches[i].fork.kind > FORK_SAFE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static made_node compile_fork(cell_stepper *self, const step_fork *fork, ancestry above)
+{
+    const size_t first = self->node_count;
+    const size_t data = self->interval_count;
+    const size_t slopes = self->slopes.count;
+    const size_t weights = fork->kind == FORK_RANDOM ? fork->count : 0;
+    if (first + fork->count > MOST_NODES) {
+        self->too_large = true;
+        return end_node(self, FORK_UNKNOWN, above);
+    }
+    if (!succeeded(self,
+                   ARRAY_RESERVE(self->nodes, self->node_capacity, first + fork->count) &&
+                       ARRAY_RESERVE(self->intervals, self->interval_capacity, data + weights))) {
+        return UNTAKEN;
+    }
+    self->node_count += fork->count;
+    for (size_t i = 0; i < weights; i++) {
+        self->intervals[self->interval_count++] = fork->probability[i];
+    }
+    const uint16_t driver =
+        slopes_add(&self->slopes, fork->reads_set ? fork->driver : NULL, above.sliced);
+    for (size_t i = 0; i < fork->count; i++) {
+        const made_node branch = compile_branch(self, fork, i, above);
+        self->nodes[first + i] = branch;
+    }
+    if (fork->kind != FORK_BEST && all_end_alike(self->nodes + first, fork->count)) {
+        self->node_count = first;
+        self->interval_count = data;
+        self->slopes.count = slopes;
+        return self->nodes[first];
+    }
+    const unsigned flags =
+        (fork->sliced ? NODE_SLICED : 0) | (fork->reads_set ? NODE_READS_SET : 0);
+    return (made_node){{.kind = (uint8_t)fork->kind,
+                        .flags = (uint8_t)flags,
+                        .count = (uint16_t)fork->count,
+                        .first = (uint32_t)first},
+                       {.data = (uint32_t)data, .slope = driver}};
+}
+
+static made_node compile(cell_stepper *self, state_set *runs, ancestry above)
+{
+    const size_t size = transition_size(self);
+    self->too_large = self->too_large || (!self->testing && size > self->limits.bytes);
+    stepper_admit(self->runner, size);
+    if (self->work > self->next_poll) {
+        self->next_poll = self->work + tuning->partition_poll_work;
+        self->last_work = stop_is_due(self->stop) ? 0 : self->last_work;
+    }
+    if (self->outcome != TRANSITION_MADE || self->too_large || self->work > self->last_work ||
+        above.nesting++ > MOST_NESTING) {
+        return end_node(self, FORK_UNKNOWN, above);
+    }
+    step_fork fork = step_advance(self->runner, runs);
+    self->work += tuning->partition_fork_work + stepper_take_work(self->runner);
+    if (fork.kind == FORK_LANDED && !self->testing) {
+        return compile_landing(self, runs, above);
+    }
+    if (fork.kind <= FORK_LANDED) {
+        return end_node(self, fork.kind, above);
+    }
+    above.sliced = above.sliced || fork.sliced;
+    self->sliced = self->sliced || fork.sliced;
+    if (fork_has_guards(fork.kind) && fork.count > 1) {
+        prune(self, &fork);
+    }
+    if (fork.count == 0) {
+        return UNTAKEN;
+    }
+    const bool is_passage =
+        fork.count == 1 && (fork_has_guards(fork.kind) || fork.kind == FORK_FAULTS);
+    return is_passage ? compile_branch(self, &fork, 0, above) : compile_fork(self, &fork, above);
+}
+
+/* Compiles a step, or else the test that `prepare` asks for, into the cell stepper's arrays. */
+static void compile_leaf(cell_stepper *self, node_id leaf, void (*prepare)(state_set *))
+{
+    const kd_tree *space = self->space;
+    const tree_cell *cell = &space->cells[leaf];
+    const arena_mark mark = arena_here(stepper_arena(self->runner));
+    tree_full_box(self->box, space, leaf);
+    slopes_restart(&self->slopes, self->box);
+    size_t symbols = space->loop->noise_count;
+    for (size_t i = 0; i < space->loop->variable_count; i++) {
+        const interval side = self->box[i];
+        symbols += space->loop->variables[i].kind != VARIABLE_EXACT && side.lo < side.hi;
+    }
+    constraints_start(&self->region, symbols);
+    self->node_count = 1;
+    self->interval_count = self->pieces = 0;
+    self->testing = prepare != NULL;
+    self->sliced = self->too_large = false;
+    self->ends = 0;
+    self->outcome = TRANSITION_MADE;
+    self->last_work =
+        self->work + (prepare == NULL ? self->limits.work : tuning->partition_test_work);
+    self->next_poll = self->work + tuning->partition_poll_work;
+    stepper_allow(self->runner, prepare == NULL ? self->limits.most_work : UINT64_MAX);
+    const bool assumes = prepare == NULL && cell->action != NO_ACTION;
+    self->action = assumes ? cell->action : NO_ACTION;
+
+    state_set *runs =
+        step_start(self->runner, self->box, space->modes[cell->mode].step, cell->detail);
+    if (succeeded(self, runs != NULL)) {
+        if (prepare != NULL) {
+            prepare(runs);
+        } else if (assumes) {
+            step_assume_action(runs, cell->action);
+        }
+        const made_node root = compile(self, runs, (ancestry){.chosen = assumes, .chance = 1.0});
+        self->nodes[0] = root;
+    }
+    if (self->outcome != TRANSITION_MADE) {
+        self->ends = MAY_DO_ANYTHING;
+    }
+    arena_rewind(stepper_arena(self->runner), mark);
+    self->work += tuning->partition_leaf_work;
+}
+
+static void rest(cell_stepper *self)
+{
+    if (stepper_admit(self->runner, transition_size(self))) {
+        cell_stepper_release(self);
+    }
+}
+
+/* Narrows inherited bits. With one bit left they cannot change. */
+static uint8_t retest(cell_stepper *self, node_id leaf, uint8_t bits, void (*prepare)(state_set *))
+{
+    if ((bits & (bits - 1)) == 0) {
+        return bits;
+    }
+    compile_leaf(self, leaf, prepare);
+    rest(self);
+    return (uint8_t)(bits & self->ends);
+}
+
+void cell_stepper_test(cell_stepper *self, node_id leaf)
+{
+    kd_tree *space = self->space;
+    tree_cell *cell = &space->cells[leaf];
+    stepper_take_notes(self->runner);
+    cell->on_arrival = retest(self, leaf, cell->on_arrival, step_test_start);
+    if (!space->loop->timed || space->modes[cell->mode].step == space->loop->horizon) {
+        cell->at_horizon = retest(self, leaf, cell->at_horizon, step_test_horizon);
+    }
+    cell->tested = true;
+    /* A cell that is not tested again has the same reason to fail as its parent. */
+    const unsigned kept = cell->on_arrival == MAY_FAIL ? cell->notes : 0;
+    cell->notes = kept | stepper_take_notes(self->runner);
+    space->nodes[leaf].ended = !self->outlives_tests && (cell->on_arrival & MAY_GO_ON) == 0;
+}
+
+const float *cell_stepper_edge(cell_stepper *self, node_id leaf, bool at_horizon, uint64_t choice)
+{
+    compile_leaf(self, leaf, at_horizon ? step_test_horizon : step_test_start);
+    if (stepper_admit(self->runner, 0)) {
+        stepper_release(self->runner);
+    }
+    if (self->slopes.count == 0) {
+        return NULL;
+    }
+    return self->slopes.rows + choice % self->slopes.count * slope_size(self->space);
+}
+
+static transition *pack(const cell_stepper *self)
+{
+    const size_t nodes = self->node_count * (sizeof(fork_node) + sizeof(node_extra));
+    const size_t intervals = self->interval_count * sizeof(interval);
+    const size_t slopes = self->slopes.count * slope_size(self->space) * sizeof(float);
+    const size_t offset = (sizeof(transition) + nodes + 7) / 8 * 8;
+    const size_t bytes = offset + intervals + slopes;
+    transition *step = bytes <= UINT32_MAX ? malloc(bytes) : NULL;
+    if (step != NULL) {
+        *step = (transition){.node_count = (uint32_t)self->node_count,
+                             .bytes = (uint32_t)bytes,
+                             .intervals = (uint32_t)offset,
+                             .slopes = (uint32_t)(offset + intervals),
+                             .pieces = (uint32_t)self->pieces,
+                             .sliced = self->sliced,
+                             .fresh = true};
+        node_extra *extras = (node_extra *)(void *)(step->nodes + self->node_count);
+        for (size_t i = 0; i < self->node_count; i++) {
+            step->nodes[i] = self->nodes[i].fork;
+            extras[i] = self->nodes[i].extra;
+        }
+        memcpy((char *)step + step->intervals, self->intervals, intervals);
+        memcpy((char *)step + step->slopes, self->slopes.rows, slopes);
+    }
+    return step;
+}
+
+transition_outcome cell_stepper_step(cell_stepper *self, node_id leaf, transition_limits limits)
+{
+    kd_tree *space = self->space;
+    self->limits = limits;
+    stepper_take_notes(self->runner);
+    compile_leaf(self, leaf, NULL);
+    while (self->too_large && space->cells[leaf].detail > 0) {
+        space->cells[leaf].detail--;
+        space->cells[leaf].finest = true;
+        compile_leaf(self, leaf, NULL);
+    }
+    if (self->outcome != TRANSITION_MADE) {
+        rest(self);
+        return self->outcome;
+    }
+    tree_cell *cell = &space->cells[leaf];
+    cell->finest = cell->finest || self->too_large;
+    cell->notes |= stepper_take_notes(self->runner);
+    if (self->plain && self->action != SEVERAL_ACTIONS) {
+        cell->action = self->action;
+    }
+    cell->transition = pack(self);
+    self->work += tuning->partition_store_work + 5 * self->node_count;
+    rest(self);
+    return cell->transition != NULL ? TRANSITION_MADE : TRANSITION_NO_MEMORY;
+}
