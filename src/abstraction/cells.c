@@ -115,7 +115,7 @@ void cell_tally_close(cell_tally *tally, const model *loop)
     const double total = tally->volume[0] + tally->volume[1] + tally->volume[2];
     /* The cells tile the initial box. */
     (void)INVARIANT(fabs(total - 1.0) <= 1e-6 + rounding);
-    bounds_check(tally->mean, "the mean probability of failure");
+    bounds_check(tally->mean, MEAN_PROBABILITY);
     for (size_t i = 0; i < 3 && total > 0.0; i++) {
         tally->volume[i] /= total;
     }

@@ -8,8 +8,10 @@
 #include "markov/bounds.h"
 #include "system/model.h"
 
-/* What messages call the quantity that a cell bounds. */
+/* What messages call the quantities that are bounded. */
 #define CELL_PROBABILITY "a cell's probability of failure"
+#define WORST_PROBABILITY "the worst start's probability of failure"
+#define MEAN_PROBABILITY "the mean probability of failure"
 
 typedef enum {
     VERDICT_SAFE,

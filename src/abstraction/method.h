@@ -31,8 +31,9 @@ static inline bool aim_is_met(const analysis_options *options, const model *loop
     }
 }
 
-/* What the portfolio's other members know. It holds at the model's present rates only, and a worker
- * on another rank has no peers. */
+/* What the portfolio's other members know, for the length of one round. It holds at the model's
+ * present rates only. The asker counts the work of asking. A worker on another rank has no peers,
+ * so a method with `serve` asks them on rank 0 alone, or its results would depend on the ranks. */
 typedef struct {
     /* As a method's `bound`: the best that any of them gives. Threads may call it at once. */
     interval (*bound)(const void *context, const interval *box, size_t steps_left);
@@ -90,7 +91,8 @@ typedef struct {
     unsigned notes; /* STEP_NOTE bits. */
     /* The `work` at which it expects its bounds to move next, if that is rounds away: the end of a
      * search, or of a pass over a finer grid. Otherwise 0. It only steers `auto`, which waits that
-     * long for progress, and starts a long search only once the others are seen not to finish. */
+     * long if the limit allows it and no other method looks like finishing first, and less readily
+     * after each wait that was in vain. */
     uint64_t awaited_work;
 } method_state;
 
@@ -101,7 +103,9 @@ typedef enum {
 } method_fit;
 
 /* After `create`, and after every round however it ends, the cells tile the initial box and their
- * bounds are sound. Only the stop token makes the result depend on timing. */
+ * bounds are sound; a method that proves upper bounds alone leaves the lower ones at 0. Any round
+ * may be followed by another, with any budget. Only the stop token makes the result depend on
+ * timing. */
 struct method {
     const char *name;
     const char *suits; /* For help, as in "long horizons in few dimensions". */
@@ -112,6 +116,9 @@ struct method {
     bool independent_cells;
     bool quick_rebind;  /* `rebind` costs far less than building the cells anew. */
     bool graph_is_tree; /* Each border of its `graph` belongs to one step. */
+    /* `rebind` discards all that rests on its peers' bounds. Without this claim, a method that has
+     * been given such a bound starts afresh instead. */
+    bool rebind_drops_peers;
 
     /* Quick: it may leave one cell with the bounds [0, 1]. The model and the options outlive the
      * abstraction, and the aim and the precision may change between rounds. */
@@ -146,7 +153,8 @@ struct method {
      * Without it, the method starts afresh on each model. */
     void (*rebind)(void *self, const model *loop);
     /* Adds the abstraction to `graph`, with an entry for each cell in the order of `cells`.
-     * Returns the work of stepping for that. Once it passes the budget's, the graph is full. */
+     * Returns the work of stepping for that. Once it passes the budget's, the graph is full.
+     * Without it, the method takes no part in an export. */
     uint64_t (*graph)(const void *self, step_graph *graph, const round_budget *budget);
     /* For an endless model: calls `visit` with boxes of variable_count sides in which a live run
      * never fails, and stays until it ends. The upper bound is 1 for a box that may also hold

@@ -18,6 +18,7 @@ typedef enum {
 } aim;
 
 typedef struct method method;
+typedef struct method_table method_table;
 
 /* A zeroed one asks for every default; see verify_resolve. A limit that is then 0 does not apply.
  */
@@ -39,13 +40,15 @@ typedef struct {
     /* Called between rounds, on the caller's thread. */
     void (*progress)(void *context, const cell_tally *tally);
     void *context;
-    const worker_pool *pool; /* It changes no result. */
+    const worker_pool *pool;   /* It changes no result. */
+    const method_table *table; /* In place of the one in methods.c. */
 
     /* What an analysis tells the verifications that it is made of. */
     bool then_map;     /* Once the aim is met, go on as for the default aim, within the limits. */
-    bool will_save;    /* Leave the refinement in the result, and time to write it all. */
+    bool will_save;    /* Leave the portfolio in the result, and time to write it all. */
     bool is_stage;     /* Of an analysis that has passed verify_check_memory as a whole. */
     bool rates_vary;   /* Keep what lets `rebind` reuse the geometry. */
+    bool needs_graph;  /* Use only the methods that have a `graph`. */
     bool thrifty;      /* A map of very many cells may miss the precision. */
     size_t held_bytes; /* Of `memory`, what the caller holds beside the model. */
 

@@ -130,7 +130,7 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
 {
     const model *loop = job->loop;
     stop_token *stop = job->stop;
-    if (job->result->used != &unroll_method || loop->endless || loop->horizon == 0 ||
+    if (!job->result->used->independent_cells || loop->endless || loop->horizon == 0 ||
         loop->horizon > LONGEST_SAMPLE_RUN) {
         return SMALTO_OK;
     }

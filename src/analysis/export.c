@@ -49,7 +49,7 @@ static smalto_status solve_extreme(export_result *result, const uint8_t *role, b
     return SMALTO_OK;
 }
 
-static void count_again(refine_result *found, const model *loop)
+static void count_again(portfolio_result *found, const model *loop)
 {
     const cell_map *map = &found->map;
     found->tally = (cell_tally){0};

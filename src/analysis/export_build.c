@@ -2,27 +2,10 @@
  * severalfold, and the last that fits the limits is kept. */
 #include "analysis/export_build.h"
 
+#include <stdio.h>
+
 #include "analysis/verify_memory.h"
-#include "base/array.h"
 #include "base/count.h"
-
-/* In nominal nanoseconds. */
-enum {
-    BUILD_COST = 150, /* For a transition. */
-    WRITE_COST = 200,
-    PASS_COST = 60, /* To solve it once where no run returns to a state. */
-    VISIT_COST = 15,
-    SWEEP_COST = 3,
-    ENDLESS_VISITS = 100,
-    CELL_COST = 1000,
-    TRIAL_WORK = 25000000 /* By then both methods have been tried. */
-};
-
-/* For a transition, until an export has been built. */
-static const size_t USUAL_BUILDING_BYTES = 100;
-
-/* The next export is planned to take this share of what is left, and to be this much larger. */
-static const double PLANNED_SHARE = 0.7, LEAST_GROWTH = 1.3, MOST_GROWTH = 4.0;
 
 /* How long the export may go on after an interrupt has ended the refinement. Batch systems kill
  * soon after they ask. */
@@ -32,11 +15,11 @@ typedef struct {
     export_result *result;
     const analysis_options *asked;
     stop_token outer;
-    refinement *session;
+    portfolio *session;
     size_t bytes;          /* For the session and the exports together. */
     uint64_t work;         /* All but the session's. */
     double slowness;       /* Seconds for a nominal nanosecond of building. */
-    size_t building_bytes; /* For a transition: the graph, the draft and the layout together. */
+    size_t building_bytes; /* For a transition: the graph and the layout together. */
 
     bool has_export;
     uint64_t built_at, next_build; /* In the session's work. */
@@ -45,8 +28,8 @@ typedef struct {
      * limit on transitions. */
     stop_reason ended;
     size_t refused_size, refused_cells;
-    bool refused_unrolling;
-    smalto_status status; /* Of the latest build. */
+    const method *refused; /* The leader at the latest build. */
+    smalto_status status;  /* Of the latest build. */
     smalto_error failure;
     double grace_end; /* 0 until an interrupt has ended the refinement. */
 } builder;
@@ -71,22 +54,24 @@ static bool should_stop(void *context)
 static double visit_cost(const layout *exported)
 {
     const bool sweeps = export_steps(exported) != SOLVE_UNBOUNDED && !export_is_stepwise(exported);
-    return sweeps ? SWEEP_COST : VISIT_COST;
+    return sweeps ? tuning->export_sweep_work : tuning->export_visit_work;
 }
 
 static double solving_work(const layout *exported)
 {
     const uint64_t steps = export_steps(exported);
-    const double each = exported->counts_steps     ? PASS_COST
-                        : steps == SOLVE_UNBOUNDED ? PASS_COST + VISIT_COST * ENDLESS_VISITS
-                                                   : (double)steps * visit_cost(exported);
+    const double each =
+        exported->counts_steps ? tuning->export_pass_work
+        : steps == SOLVE_UNBOUNDED
+            ? tuning->export_pass_work + tuning->export_visit_work * tuning->export_endless_visits
+            : (double)steps * visit_cost(exported);
     return 2.0 * each * (double)exported->process.transition_count;
 }
 
 static double writing_work(const layout *exported)
 {
-    return WRITE_COST * (double)exported->process.transition_count +
-           CELL_COST * (double)exported->cell_count;
+    return (double)tuning->export_write_work * (double)exported->process.transition_count +
+           tuning->export_cell_work * (double)exported->cell_count;
 }
 
 static size_t process_bytes(const mdp *process)
@@ -113,7 +98,7 @@ static size_t solving_bytes(const layout *exported)
 static double work_left(const builder *self, stop_reason *tightest)
 {
     const double work = self->result->bounds.options.work * 1e9;
-    const uint64_t done = self->work + (self->session != NULL ? refinement_work(self->session) : 0);
+    const uint64_t done = self->work + (self->session != NULL ? portfolio_work(self->session) : 0);
     const double counted = work > 0.0 ? work - (double)done : 1e18;
     const double timed =
         self->outer.deadline > 0.0 ? (self->outer.deadline - clock_now()) / self->slowness : 1e18;
@@ -123,7 +108,7 @@ static double work_left(const builder *self, stop_reason *tightest)
 
 static size_t bytes_left(const builder *self)
 {
-    const size_t held = refinement_bytes(self->session) +
+    const size_t held = portfolio_bytes(self->session) +
                         2 * cell_map_bytes(&self->result->bounds.found.map) +
                         process_bytes(&self->result->exported.process);
     return self->bytes > held ? self->bytes - held : 0;
@@ -137,14 +122,16 @@ static stop_reason lay_out(layout *made, builder *self, bool is_tree)
     stop_reason tightest = STOP_WORK;
     /* A failure must leave enough to finish the export that is kept, or else to try another. */
     const double left = work_left(self, &tightest);
-    const double work = greater(self->has_export ? left - self->finishing : 0.6 * left, 1e5);
-    const size_t affordable = (size_t)(work / (BUILD_COST + WRITE_COST));
+    const double work =
+        greater(self->has_export ? left - self->finishing : tuning->export_first_share * left, 1e5);
+    const double each = (double)(tuning->export_build_work + tuning->export_write_work);
+    const size_t affordable = (size_t)(work / each);
     const size_t fit = 1 + bytes_left(self) / self->building_bytes;
     const size_t wanted = result->options.most_transitions;
-    /* A partition's graph may be larger than its layout. */
+    /* A graph that is no tree may be larger than its layout. */
     step_graph graph = {.limit = smaller(smaller(affordable, fit), is_tree ? wanted : SIZE_MAX)};
-    const uint64_t stepping = refine_graph(&graph, self->session, (uint64_t)work);
-    const double rest = greater(work - (double)stepping, 0.0) / (BUILD_COST + WRITE_COST);
+    const uint64_t stepping = portfolio_graph(&graph, self->session, (uint64_t)work);
+    const double rest = greater(work - (double)stepping, 0.0) / each;
     const layout_request request = {.horizon = loop->endless ? SOLVE_UNBOUNDED : loop->horizon,
                                     .flat = result->options.flat,
                                     .is_tree = is_tree,
@@ -156,7 +143,7 @@ static stop_reason lay_out(layout *made, builder *self, bool is_tree)
                                    : SMALTO_OK;
     const size_t size =
         made->estimate > 0 ? request.most_transitions : made->process.transition_count;
-    self->work += stepping + BUILD_COST * larger(size, graph.successor_count);
+    self->work += stepping + tuning->export_build_work * larger(size, graph.successor_count);
     self->refused_size = graph.full ? graph.offered : made->estimate;
     if (size > 1000 && made->estimate == 0) {
         self->building_bytes = 1 + building_bytes(&graph, &made->process) / size;
@@ -174,12 +161,12 @@ static stop_reason lay_out(layout *made, builder *self, bool is_tree)
 }
 
 /* Returns as lay_out does, also counting what is still to be done with the layout. */
-static stop_reason judge(const builder *self, const layout *made, const refine_result *found)
+static stop_reason judge(const builder *self, const layout *made, const portfolio_result *found)
 {
     stop_reason tightest = STOP_WORK;
     const double left = work_left(self, &tightest);
     if (must_stop(self) && (self->has_export || !stop_is_cancelled(&self->outer)) &&
-        found->used == &unroll_method) {
+        found->used->graph_is_tree) {
         return stop_is_cancelled(&self->outer) ? STOP_INTERRUPT : STOP_TIME;
     }
     if (solving_bytes(made) + cell_map_bytes(&found->map) > self->bytes) {
@@ -190,22 +177,24 @@ static stop_reason judge(const builder *self, const layout *made, const refine_r
     return finishing > greater(left, 1e6) ? tightest : STOP_PRECISION;
 }
 
-/* Plans the next export after one that took `building`, as if all grew with the session's work. */
-static void plan_next(builder *self, double building)
+/* Sets the time of the next export after one that took `building`, as if all grew with the
+ * session's work. */
+static void schedule_build(builder *self, double building)
 {
     const layout *kept = &self->result->exported;
     stop_reason tightest = STOP_WORK;
     const double by_work =
         work_left(self, &tightest) / (building + self->finishing + (double)self->built_at);
     const size_t bytes =
-        self->building_bytes * kept->process.transition_count + refinement_bytes(self->session) / 2;
+        self->building_bytes * kept->process.transition_count + portfolio_bytes(self->session) / 2;
     const double by_memory = lesser((double)bytes_left(self) / (double)bytes,
                                     (double)self->bytes / (double)solving_bytes(kept));
-    const double growth = PLANNED_SHARE * lesser(by_work, by_memory);
+    const double growth = tuning->export_next_share * lesser(by_work, by_memory);
     /* An export may grow faster than that, so the limits are approached in steps. */
-    const double step = lesser(lesser(growth, greater(sqrt(growth), 2.0)), MOST_GROWTH);
+    const double step =
+        lesser(lesser(growth, greater(sqrt(growth), 2.0)), tuning->export_most_growth);
     self->next_build = 1 + (uint64_t)(step * (double)self->built_at);
-    if (growth < LEAST_GROWTH) {
+    if (growth < tuning->export_least_growth) {
         self->ended = by_memory < by_work ? STOP_MEMORY : tightest;
     }
 }
@@ -216,33 +205,33 @@ static stop_reason build(builder *self)
     export_result *result = self->result;
     const double started = clock_now();
     const uint64_t before = self->work;
-    refine_result found;
-    self->status = refine_read(&found, self->session, true, &self->failure);
+    portfolio_result found;
+    self->status = portfolio_read(&found, self->session, true, &self->failure);
     if (self->status != SMALTO_OK) {
         return STOP_MEMORY;
     }
     self->refused_cells = found.map.count;
-    self->refused_unrolling = found.used == &unroll_method;
+    self->refused = found.used;
     layout made = {0};
-    stop_reason misfit = lay_out(&made, self, self->refused_unrolling);
+    stop_reason misfit = lay_out(&made, self, found.used->graph_is_tree);
     const double building = (double)(self->work - before);
     if (building > 1e7) {
         self->slowness = greater((clock_now() - started) / building, 1e-9);
     }
     misfit = misfit == STOP_PRECISION ? judge(self, &made, &found) : misfit;
     if (misfit != STOP_PRECISION) {
-        refine_result_free(&found);
+        portfolio_result_free(&found);
         mdp_free(&made.process);
         return misfit;
     }
-    refine_result_free(&result->bounds.found);
+    portfolio_result_free(&result->bounds.found);
     mdp_free(&result->exported.process);
     result->bounds.found = found;
     result->exported = made;
     self->has_export = true;
     self->built_at = found.work;
     self->finishing = solving_work(&made) + writing_work(&made);
-    plan_next(self, building);
+    schedule_build(self, building);
     return STOP_PRECISION;
 }
 
@@ -252,7 +241,7 @@ static void between_rounds(void *context, const cell_tally *tally)
     if (self->asked->progress != NULL) {
         self->asked->progress(self->asked->context, tally);
     }
-    if (refinement_work(self->session) < self->next_build || must_stop(self)) {
+    if (portfolio_work(self->session) < self->next_build || must_stop(self)) {
         return;
     }
     const stop_reason misfit = build(self);
@@ -264,18 +253,19 @@ static void between_rounds(void *context, const cell_tally *tally)
     }
 }
 
-/* Refines with the plan, and sets `ended` to the reason for the export that is kept, or for none.
+/* Refines, and sets `ended` to the reason for the export that is kept, or for none.
  */
-static smalto_status refine(builder *self, const analysis_options *plan, smalto_error *error)
+static smalto_status refine(builder *self, const analysis_options *options, smalto_error *error)
 {
     self->ended = STOP_PRECISION;
     self->built_at = UINT64_MAX;
-    TRY(refine_open(&self->session, self->result->bounds.loop, plan, error));
+    TRY(portfolio_open(&self->session, self->result->bounds.loop, options, error));
+    self->refused = self->refused != NULL ? self->refused : portfolio_leader(self->session);
     /* Half of the work is the most that could leave enough for the export. */
     stop_reason stopped =
-        refine_continue(self->session, plan->work > 0 ? 1 + options_work(plan) / 2 : 0);
+        portfolio_continue(self->session, options->work > 0 ? 1 + options_work(options) / 2 : 0);
     const bool interrupted = stop_is_cancelled(&self->outer);
-    const bool is_built = refinement_work(self->session) == self->built_at;
+    const bool is_built = portfolio_work(self->session) == self->built_at;
     if (stopped == STOP_INTERRUPT && !interrupted) {
         stopped = self->ended != STOP_PRECISION ? self->ended : STOP_TIME;
     }
@@ -284,22 +274,39 @@ static smalto_status refine(builder *self, const analysis_options *plan, smalto_
     const stop_reason misfit = tries && !is_built ? build(self) : STOP_PRECISION;
     self->ended = misfit != STOP_PRECISION ? misfit : stopped;
     self->has_export = self->has_export && (misfit != STOP_CELLS || interrupted);
-    self->work += refinement_work(self->session);
-    refine_close(self->session);
+    self->work += portfolio_work(self->session);
+    portfolio_close(self->session);
     self->session = NULL;
     const bool survives =
         self->status == SMALTO_OK || (self->status == SMALTO_ERR_MEMORY && self->has_export);
     return survives ? SMALTO_OK : FAIL_AS(error, self->status, "%s", self->failure.message);
 }
 
-static smalto_status refuse(const builder *self, smalto_error *error)
+/* A method that suits the model and whose graph is no tree; NULL if there is none. */
+static const method *compact_method(const model *loop, analysis_options options)
 {
-    const char *what = self->refused_unrolling ? "unrolling" : "partition";
+    method_table chosen = {0};
+    options.method = NULL;
+    (void)methods_choose(&chosen, loop, &options, NULL);
+    for (size_t i = 0; i < chosen.count; i++) {
+        if (!chosen.rows[i]->graph_is_tree) {
+            return chosen.rows[i];
+        }
+    }
+    return NULL;
+}
+
+static smalto_status refuse(const builder *self, const analysis_options *options,
+                            smalto_error *error)
+{
+    const char *what = self->refused->noun;
     const char *plural = self->refused_cells == 1 ? "" : "s";
-    const char *remedy =
-        self->refused_unrolling
-            ? "a shorter --horizon, with fewer --max-cells or with --method partition"
-            : "fewer --max-cells or a shorter --horizon";
+    const method *other = compact_method(self->result->bounds.loop, *options);
+    char remedy[SMALTO_MESSAGE_SIZE / 4] = "fewer --max-cells or a shorter --horizon";
+    if (self->refused->graph_is_tree && other != NULL) {
+        snprintf(remedy, sizeof remedy,
+                 "a shorter --horizon, with fewer --max-cells or with --method %s", other->name);
+    }
     if (self->ended != STOP_CELLS) {
         return FAIL_INPUT(error,
                           "the %s of %zu cell%s is too large to export within the limit on %s. "
@@ -334,46 +341,73 @@ static void leave_for_solving(export_solving *solving, builder *self)
     self->result->bounds.found.work = self->work + (uint64_t)(writing + solving_counted);
 }
 
+/* Refines with one method, or with all for NULL, within the work that earlier tries have left. */
+static smalto_status try_method(builder *self, analysis_options options, const method *only,
+                                bool builds_early, smalto_error *error)
+{
+    const uint64_t work = options_work(&options);
+    const uint64_t parts = tuning->export_trial_parts;
+    const uint64_t trial = smaller(tuning->export_trial_work, work > 0 ? work / parts : UINT64_MAX);
+    options.method = only;
+    options.work = 1e-9 * (double)(work > self->work ? work - self->work : work > 0);
+    /* A tree may be too large however few its cells, but any other graph of one cell is small. */
+    self->next_build = !builds_early         ? UINT64_MAX
+                       : only == NULL        ? trial
+                       : only->graph_is_tree ? trial / parts
+                                             : 0;
+    return refine(self, &options, error);
+}
+
+static bool should_try_again(const builder *self)
+{
+    return !self->has_export && self->ended != STOP_CELLS;
+}
+
+/* If the first export does not fit, that of fewer cells may, or that of another method. */
+static smalto_status try_methods(builder *self, const analysis_options *options, bool is_limited,
+                                 smalto_error *error)
+{
+    method_table chosen;
+    TRY(methods_choose(&chosen, self->result->bounds.loop, options, error));
+    if (chosen.count == 1) {
+        return try_method(self, *options, chosen.rows[0], is_limited, error);
+    }
+    TRY(try_method(self, *options, NULL, is_limited, error));
+    if (should_try_again(self) && self->refused->graph_is_tree && self->refused_cells > 1) {
+        TRY(try_method(self, *options, self->refused, true, error));
+    }
+    for (size_t i = 0; i < chosen.count && should_try_again(self); i++) {
+        if (!chosen.rows[i]->graph_is_tree) {
+            TRY(try_method(self, *options, chosen.rows[i], true, error));
+        }
+    }
+    return SMALTO_OK;
+}
+
 smalto_status export_build(export_result *result, export_solving *solving,
                            const analysis_options *refining, smalto_error *error)
 {
     const model *loop = result->bounds.loop;
     TRY(verify_check_memory(&result->bounds.options, loop, error));
-    analysis_options plan = result->bounds.options;
-    verify_divide_memory(&plan, loop);
+    analysis_options options = result->bounds.options;
+    verify_divide_memory(&options, loop);
     builder self = {.result = result,
                     .asked = refining,
                     .outer = refining->stop != NULL ? *refining->stop : (stop_token){0},
-                    .bytes = plan.cell_bytes,
-                    .slowness = 1.5e-9,
-                    .building_bytes = USUAL_BUILDING_BYTES};
+                    .bytes = options.cell_bytes,
+                    .slowness = tuning->export_slowness,
+                    .building_bytes = tuning->export_transition_bytes};
     const stop_token stop = {.cancelled = should_stop, .context = &self};
-    plan.stop = &stop;
-    plan.pool = NULL;
-    plan.progress = between_rounds;
-    plan.context = &self;
-    plan.cell_bytes /= 2;
-    const bool is_limited = plan.work > 0 || self.outer.deadline > 0.0 || refining->memory > 0;
-    const uint64_t work = options_work(&plan);
-    const uint64_t trial = work > 0 ? smaller(TRIAL_WORK, work / 20) : TRIAL_WORK;
-    /* If the first export does not fit, that of fewer cells may. A partition's of one cell does. */
-    const struct {
-        const method *only;
-        uint64_t first_build;
-    } tries[] = {{NULL, trial}, {&unroll_method, trial / 20}, {&partition_method, 0}};
-    const method *asked = plan.method == NULL && loop->endless ? &partition_method : plan.method;
-    for (size_t i = 0; i < COUNT_OF(tries) && !self.has_export && self.ended != STOP_CELLS; i++) {
-        const bool repeats = i == 1 && self.refused_unrolling && self.refused_cells > 1;
-        if (asked != NULL ? asked == tries[i].only : i != 1 || repeats) {
-            plan.method = tries[i].only;
-            plan.work = 1e-9 * (double)(work > self.work ? work - self.work : work > 0);
-            self.next_build =
-                is_limited || (i > 0 && asked == NULL) ? tries[i].first_build : UINT64_MAX;
-            TRY(refine(&self, &plan, error));
-        }
-    }
+    options.stop = &stop;
+    options.pool = NULL;
+    options.progress = between_rounds;
+    options.context = &self;
+    options.cell_bytes /= 2;
+    options.needs_graph = true;
+    const bool is_limited = options.work > 0 || self.outer.deadline > 0.0 || refining->memory > 0;
+    TRY(try_methods(&self, &options, is_limited, error));
     if (!self.has_export) {
-        return refuse(&self, error);
+        return refuse(&self, &options, error);
     }
     leave_for_solving(solving, &self);
     return SMALTO_OK;

@@ -4,6 +4,7 @@
 #define SMALTO_ANALYSIS_EXPORT_BUILD_H
 
 #include "analysis/export.h"
+#include "base/tuning.h"
 
 /* What the limits leave for solving the exported model, once its writing is allowed for. */
 typedef struct {
@@ -26,7 +27,8 @@ static inline uint64_t export_steps(const layout *exported)
 /* Whether it is so small that the slow way, which keeps tiny bounds tight, is quick. */
 static inline bool export_is_stepwise(const layout *exported)
 {
-    return (double)export_steps(exported) * (double)exported->process.transition_count <= 2e7;
+    return (double)export_steps(exported) * (double)exported->process.transition_count <=
+           tuning->export_stepwise_visits;
 }
 
 #endif

@@ -34,7 +34,7 @@ static char *question_of(const model *loop)
     return text;
 }
 
-smalto_status resume_write(FILE *stream, const model *loop, const refinement *session,
+smalto_status resume_write(FILE *stream, const model *loop, const portfolio *session,
                            smalto_error *error)
 {
     char files[SHA256_TEXT_SIZE];
@@ -49,7 +49,7 @@ smalto_status resume_write(FILE *stream, const model *loop, const refinement *se
     record_put_text(&writer, loop->hash);
     record_put_text(&writer, files);
     record_put_text(&writer, question);
-    refine_save(&writer, session);
+    portfolio_save(&writer, session);
     record_end(&writer);
     free(question);
     return SMALTO_OK;
@@ -90,7 +90,7 @@ static smalto_status check_question(packet *record, const model *loop, smalto_er
     return SMALTO_OK;
 }
 
-static smalto_status restore(bool *proved_again, refinement *session, const model *loop,
+static smalto_status restore(bool *proved_again, portfolio *session, const model *loop,
                              packet *record, smalto_error *error)
 {
     const void *magic = packet_view(record, strlen(MAGIC));
@@ -110,10 +110,11 @@ static smalto_status restore(bool *proved_again, refinement *session, const mode
     }
     TRY(check_question(record, loop, error));
     *proved_again = format < SAVED_LATEST;
-    return refine_restore(session, record, *proved_again ? SAVED_UNTRUSTED : SAVED_LATEST, error);
+    return portfolio_restore(session, record, *proved_again ? SAVED_UNTRUSTED : SAVED_LATEST,
+                             error);
 }
 
-smalto_status resume_read(bool *proved_again, refinement *session, const model *loop,
+smalto_status resume_read(bool *proved_again, portfolio *session, const model *loop,
                           const char *folder, smalto_error *error)
 {
     char *path = file_within(folder, RESUME_FILE);

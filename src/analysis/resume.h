@@ -2,17 +2,17 @@
 #ifndef SMALTO_ANALYSIS_RESUME_H
 #define SMALTO_ANALYSIS_RESUME_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 
 #define RESUME_FILE "run.smalto"
 
-smalto_status resume_write(FILE *stream, const model *loop, const refinement *session,
+smalto_status resume_write(FILE *stream, const model *loop, const portfolio *session,
                            smalto_error *error);
 
-/* Fills a refinement that has just been opened from the run saved in `folder`. It refuses a run of
+/* Fills a portfolio that has just been opened from the run saved in `folder`. It refuses a run of
  * another model, other networks or other overrides. *proved_again says that only its cells were
- * kept. After a failure, only close the refinement. */
-smalto_status resume_read(bool *proved_again, refinement *session, const model *loop,
+ * kept. After a failure, only close the portfolio. */
+smalto_status resume_read(bool *proved_again, portfolio *session, const model *loop,
                           const char *folder, smalto_error *error);
 
 #endif

@@ -71,10 +71,6 @@ smalto_status tolerance_run(tolerance_result *result, const model *const *loops,
                             const tolerance_options *options, smalto_error *error);
 void tolerance_result_free(tolerance_result *result);
 
-/* Raises safe_up_to by what the curve has proved and the search has not: the range's start, and the
- * whole values that follow on. */
-void tolerance_take_in_curve(tolerance_finding *finding, const tolerance_options *options);
-
 /* Safe if the whole range is proved so, and unsafe if some value is. */
 verdict tolerance_verdict(const tolerance_finding *finding, const tolerance_range *range);
 

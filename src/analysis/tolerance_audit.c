@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/tolerance_prober.h"
 #include "analysis/tolerance_range.h"
 #include "base/array.h"
 #include "system/load.h"
@@ -11,33 +12,35 @@ static const double KEPT = 0.3;
 
 static uint64_t work_left(const prober *self, double part)
 {
-    const double left = part * AUDIT_SHARE * self->work * 1e9 - (double)self->finding->audit.work;
+    const double left =
+        part * AUDIT_SHARE * self->view.work * 1e9 - (double)self->finding->audit.work;
     return (uint64_t)lesser(greater(left, 0.0), AUDIT_MOST_WORK);
 }
 
 static smalto_status audit(const prober *self, const audit_claims *claims, uint64_t work,
                            smalto_error *error)
 {
-    const analysis_options *verify = &self->options->verify;
+    const analysis_options *verify = &self->view.options->verify;
     return audit_run(&self->finding->audit, claims,
                      &(audit_options){work, verify->threads, verify->stop}, error);
 }
 
-static void tour_geometry(const void *geometry, cell_visitor visit, void *context)
+static void tour_session(const void *session, cell_visitor visit, void *context)
 {
-    refine_visit(geometry, visit, context);
+    portfolio_visit(session, visit, context);
 }
 
 smalto_status tolerance_audit_probe(prober *self, const cell_tally *tally, smalto_error *error)
 {
-    const audit_claims claims = {.loop = self->bound,
-                                 .tour = tour_geometry,
-                                 .source = self->geometry,
+    const audit_claims claims = {.loop = self->loop,
+                                 .tour = tour_session,
+                                 .source = self->session,
                                  .cell_count = tally->count,
                                  .worst = tally->worst};
     const uint64_t work = work_left(self, 1.0 - KEPT);
     const bool pays = work >= AUDIT_LEAST_WORK + 2 * audit_tour_work(&claims);
-    return pays && self->values.lo == self->values.hi && !stop_is_due(self->options->verify.stop)
+    return pays && self->view.values.lo == self->view.values.hi &&
+                   !stop_is_due(self->view.options->verify.stop)
                ? audit(self, &claims, work, error)
                : SMALTO_OK;
 }
@@ -48,8 +51,8 @@ static smalto_status audit_value(const prober *self, double value, const double 
 {
     model *loop = NULL;
     smalto_error refusal;
-    const smalto_status loaded = tolerance_load(&loop, self->finding->loop, &self->options->range,
-                                                interval_point(value), &refusal);
+    const smalto_status loaded = tolerance_load(
+        &loop, self->finding->loop, &self->view.options->range, interval_point(value), &refusal);
     if (loaded != SMALTO_OK) {
         /* A range may hold values that the model does not take. */
         return loaded == SMALTO_ERR_INPUT ? SMALTO_OK
@@ -68,7 +71,7 @@ static smalto_status audit_value(const prober *self, double value, const double 
 smalto_status tolerance_audit_finding(prober *self, smalto_error *error)
 {
     const tolerance_finding *finding = self->finding;
-    const tolerance_range *range = &self->options->range;
+    const tolerance_range *range = &self->view.options->range;
     const double inside = 0.5 * range->from + 0.5 * finding->safe_up_to;
     const double safe[] = {finding->safe_up_to, range->whole ? ceil(inside) : inside};
     const uint64_t left = work_left(self, 1.0);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/steer/tolerance_trace.h"
 #include "analysis/worker.h"
 #include "system/load.h"
 
@@ -40,14 +41,13 @@ typedef struct {
 /* The next value's allowance. All the processes use the time at once, but share the work. */
 static allowance next_allowance(dealer *deal)
 {
-    const tolerance_options *options = deal->probes->options;
+    const tolerance_options *options = deal->probes->view.options;
     const size_t processes = deal->pool->workers + 1;
-    const bool reuses =
-        model_find_constant(deal->probes->finding->loop, options->range.name)->only_rates;
+    const bool reuses = prober_varies_rates(deal->probes);
     deal->left--;
     const double share =
-        probe_share(reuses && deal->left + processes >= options->values, deal->left);
-    const double time_share = probe_share(false, deal->left / processes);
+        trace_share(reuses && deal->left + processes >= options->values, deal->left);
+    const double time_share = trace_share(false, deal->left / processes);
     return (allowance){allowance_share(deal->probes, deal->given, share).work,
                        allowance_share(deal->probes, deal->given, time_share).deadline};
 }
@@ -56,17 +56,17 @@ static void hand_out(dealer *deal, size_t worker)
 {
     prober *probes = deal->probes;
     const allowance own = next_allowance(deal);
-    value_order head = {.options = *probes->options,
+    value_order head = {.options = *probes->view.options,
                         .value = probes->finding->curve[deal->left].value,
-                        .work = own.work - probes->work,
+                        .work = own.work - probes->view.work,
                         .seconds = own.deadline - clock_now(),
                         .aim_count = deal->aim_count};
     memcpy(head.aims, deal->aims, deal->aim_count * sizeof(aim));
     deal->given.work -= isfinite(head.work) ? head.work : 0;
     packet order = pool_message(ORDER_VALUE);
     PACKET_PUT(&order, head);
-    packet_put_text(&order, probes->options->range.name);
-    packet_put_text(&order, method_name(probes->options->verify.method));
+    packet_put_text(&order, probes->view.options->range.name);
+    packet_put_text(&order, method_name(probes->view.options->verify.method));
     deal->pool->send(deal->pool->context, worker, &order);
     deal->held[worker]++;
     deal->open++;
@@ -85,15 +85,16 @@ static smalto_status take_answer(dealer *deal, packet *answer, size_t worker, sm
         return FAIL_MEMORY(error);
     }
     packet_get(state, answer, probes->finding->loop->state_count * sizeof(double));
-    probe_note(probes, interval_point(head.point.value), &head.point.tally, head.point.judged,
-               state);
+    const smalto_status status =
+        prober_conclude(probes, interval_point(head.point.value), &head.point.tally,
+                        head.point.judged, state, error);
     free(state);
-    probes->work += head.spent;
+    probes->view.work += head.spent;
     deal->given.work += isfinite(head.unspent) ? head.spent + head.unspent : 0;
     probes->finding->verifications += head.verifications;
     probes->finding->audit = audit_sum(probes->finding->audit, head.audit);
     probes->notes |= head.notes;
-    return SMALTO_OK;
+    return status;
 }
 
 /* The leader cannot hand out values while it works on one, so each worker gets one in reserve
@@ -112,7 +113,7 @@ static void hand_round(dealer *deal)
 smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_count,
                                    allowance given, smalto_error *error)
 {
-    const tolerance_options *options = probes->options;
+    const tolerance_options *options = probes->view.options;
     const worker_pool *pool = options->verify.pool;
     TRY(worker_brief(pool, probes->finding->loop, options->verify.threads, error));
     dealer deal = {
@@ -131,7 +132,7 @@ smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_c
             packet_free(&answer);
         } else if (deal.left > 0) {
             const allowance own = next_allowance(&deal);
-            status = probe_trace(probes, probes->finding->curve[deal.left].value, aims, aim_count,
+            status = trace_value(probes, probes->finding->curve[deal.left].value, aims, aim_count,
                                  own, error);
         }
     }
@@ -141,7 +142,7 @@ smalto_status tolerance_pool_sweep(prober *probes, const aim *aims, size_t aim_c
 
 void tolerance_hand_free(tolerance_hand *hand)
 {
-    prober_forget(&hand->probes);
+    prober_free(&hand->probes);
     free(hand->finding.unsafe_state);
     *hand = (tolerance_hand){0};
 }
@@ -159,16 +160,19 @@ static bool prepare_hand(tolerance_hand *hand, const model *loop, const stop_tok
     hand->options.verify.stop = stop;
     hand->options.verify.progress = NULL;
     hand->options.verify.pool = NULL;
-    hand->point = probe_unknown(asked->value);
+    hand->options.verify.table = NULL;
+    hand->point = tolerance_unknown(asked->value);
     hand->finding = (tolerance_finding){
         .loop = loop,
+        .safe_up_to = NAN,
         .unsafe_at = NAN,
         .unsafe_state = state != NULL ? state : calloc(loop->state_count + 1, sizeof(double)),
         .curve = &hand->point};
-    hand->probes.options = &hand->options;
-    hand->probes.finding = &hand->finding;
-    hand->probes.work = 0;
-    hand->probes.last_work = asked->work;
+    if (hand->probes.finding == NULL) {
+        prober_init(&hand->probes, &hand->options, &hand->finding, 0);
+    }
+    hand->probes.view.work = 0;
+    hand->probes.view.last_work = asked->work;
     return hand->finding.unsafe_state != NULL;
 }
 
@@ -181,13 +185,16 @@ void tolerance_pool_serve(packet *answer, tolerance_hand *hand, const model *loo
     smalto_error error;
     const smalto_status status =
         prepare_hand(hand, loop, stop, &asked, order)
-            ? probe_trace(&hand->probes, asked.value, asked.aims, asked.aim_count, given, &error)
+            ? trace_value(&hand->probes, asked.value, asked.aims, asked.aim_count, given, &error)
             : FAIL_MEMORY(&error);
     worker_put_status(answer, status, &error);
     if (status == SMALTO_OK) {
-        const value_answer head = {hand->point,         asked.work - hand->probes.work,
-                                   hand->probes.work,   hand->finding.verifications,
-                                   hand->finding.audit, hand->probes.notes};
+        const value_answer head = {hand->point,
+                                   asked.work - hand->probes.view.work,
+                                   hand->probes.view.work,
+                                   hand->finding.verifications,
+                                   hand->finding.audit,
+                                   hand->probes.notes};
         PACKET_PUT(answer, head);
         packet_put(answer, hand->finding.unsafe_state, loop->state_count * sizeof(double));
     }

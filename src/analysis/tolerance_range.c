@@ -38,6 +38,22 @@ static interval decimal_of(double value)
     return exact ? interval_point(value) : (interval){step_down(value), step_up(value)};
 }
 
+double tolerance_extend(const tolerance_range *range, double reached, const interval *covered,
+                        size_t count)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (size_t i = 0; i < count; i++) {
+            const double next = isnan(reached) ? range->from : reached + (range->whole ? 1 : 0);
+            if (covered[i].lo <= next && covered[i].hi >= next && !(covered[i].hi <= reached)) {
+                reached = covered[i].hi;
+                grew = true;
+            }
+        }
+    }
+    return reached;
+}
+
 smalto_status tolerance_load(model **loaded, const model *loop, const tolerance_range *range,
                              interval values, smalto_error *error)
 {

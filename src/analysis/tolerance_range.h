@@ -15,4 +15,9 @@ double tolerance_round(const tolerance_range *range, double value, double slack)
 /* The index-th of `count` evenly spaced values. A single one is the range's middle. */
 double tolerance_value(const tolerance_range *range, size_t index, size_t count);
 
+/* How far from its start the range is covered without a gap, by all up to `reached` and by the
+ * `count` intervals. NaN, here as for `reached`, if not even the start is. */
+double tolerance_extend(const tolerance_range *range, double reached, const interval *covered,
+                        size_t count);
+
 #endif

@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "analysis/resume.h"
+#include "analysis/steer/stages.h"
 #include "analysis/verify_memory.h"
 #include "analysis/worker.h"
-
-static const uint64_t LEAST_EXTRA_WORK = 2000000000;
-static const double POLISHED_GAP = 0.005;
+#include "base/count.h"
 
 double verify_saving_seconds(double allowed)
 {
@@ -19,72 +18,69 @@ double verify_cell_seconds(const model *loop)
     return 8e-7 + 3e-7 * (double)loop->state_count;
 }
 
-/* A map can be precise enough while a sliver of it leaves the verdict open. Whoever named no
- * precision wants the verdict too, so it gets as much work again, within the limits. Returns
- * why the run as a whole stopped. */
-static stop_reason settle_verdict(refinement *session, const analysis_options *plan,
-                                  uint64_t earlier)
+/* What the limit leaves of the work that began at `earlier`. */
+static uint64_t work_left(const portfolio *session, const analysis_options *limits,
+                          uint64_t earlier)
 {
-    refine_result so_far;
-    if (refine_read(&so_far, session, false, NULL) != SMALTO_OK) {
-        return STOP_PRECISION;
-    }
-    const uint64_t done = so_far.work - earlier;
-    const bool open = so_far.judged == VERDICT_UNDECIDED;
-    refine_result_free(&so_far);
-    if (!open || (options_work(plan) > 0 && done >= options_work(plan))) {
-        return STOP_PRECISION;
-    }
-    const uint64_t extra = done > LEAST_EXTRA_WORK ? done : LEAST_EXTRA_WORK;
-    const uint64_t left = options_work(plan) > 0 ? options_work(plan) - done : extra;
-    refine_aim(session, AIM_VERDICT, 0);
-    const stop_reason stopped = refine_continue(session, extra < left ? extra : left);
-    /* The aim decides which method's cells make the map. */
-    refine_aim(session, AIM_MAP, plan->precision);
-    return stopped == STOP_INTERRUPT || stopped == STOP_STALLED ? stopped : STOP_PRECISION;
+    const uint64_t most = limits->work > 0 ? options_work(limits) : UINT64_MAX;
+    return most - smaller(portfolio_work(session) - earlier, most);
 }
 
-static stop_reason go_on_to_map(refinement *session, const analysis_options *plan, uint64_t earlier)
+/* The stages that follow a map for which the user named no precision. Returns why the run as a
+ * whole stopped. */
+static stop_reason finish_map(portfolio *session, const model *loop, const analysis_options *limits,
+                              uint64_t earlier)
 {
-    const uint64_t done = refinement_work(session) - earlier;
-    if (options_work(plan) > 0 && done >= options_work(plan)) {
-        return STOP_WORK;
+    uint64_t work = smaller(stages_verdict_work(session, loop, portfolio_work(session) - earlier),
+                            work_left(session, limits, earlier));
+    if (work > 0) {
+        portfolio_aim(session, AIM_VERDICT, 0);
+        const stop_reason stopped = portfolio_continue(session, work);
+        /* The aim decides which method's cells make the map. */
+        portfolio_aim(session, AIM_MAP, limits->precision);
+        if (stopped == STOP_INTERRUPT || stopped == STOP_STALLED) {
+            return stopped;
+        }
     }
-    refine_aim(session, AIM_MAP, plan->precision);
-    return refine_continue(session, options_work(plan) > 0 ? options_work(plan) - done : 0);
+    if (!limits->thrifty) {
+        return STOP_PRECISION;
+    }
+    double gap = 0.0;
+    work = smaller(stages_polish_work(&gap, session), work_left(session, limits, earlier));
+    portfolio_polish(session, fmin(fmax(gap, 0.0), 1.0), work);
+    return stop_is_cancelled(limits->stop) ? STOP_INTERRUPT : STOP_PRECISION;
 }
 
 static smalto_status refine(verify_result *result, const analysis_options *asked,
-                            const analysis_options *plan, smalto_error *error)
+                            const analysis_options *limits, smalto_error *error)
 {
-    TRY(refine_open(&result->session, result->loop, plan, error));
+    TRY(portfolio_open(&result->session, result->loop, limits, error));
+    portfolio *session = result->session;
     if (asked->resume != NULL) {
-        TRY(resume_read(&result->proved_again, result->session, result->loop, asked->resume,
-                        error));
+        TRY(resume_read(&result->proved_again, session, result->loop, asked->resume, error));
     }
-    const uint64_t earlier = refinement_work(result->session);
-    stop_reason stopped = refine_continue(result->session, options_work(plan));
+    const uint64_t earlier = portfolio_work(session);
+    stop_reason stopped = portfolio_continue(session, options_work(limits));
     if (stopped == STOP_PRECISION && asked->then_map) {
-        stopped = go_on_to_map(result->session, plan, earlier);
-    }
-    const bool wants_verdict = (asked->aim == AIM_MAP || asked->then_map) && !asked->has_precision;
-    if (stopped == STOP_PRECISION && wants_verdict) {
-        result->options.precision = refine_precision(result->session);
-        stopped = settle_verdict(result->session, plan, earlier);
-        if (stopped == STOP_PRECISION && plan->thrifty) {
-            const uint64_t done = refinement_work(result->session);
-            const uint64_t left = options_work(plan) > done ? options_work(plan) - done : 0;
-            refine_polish(result->session, POLISHED_GAP, done / 4 < left ? done / 4 : left);
-            stopped = stop_is_cancelled(plan->stop) ? STOP_INTERRUPT : stopped;
+        const uint64_t left = work_left(session, limits, earlier);
+        stopped = STOP_WORK;
+        if (left > 0) {
+            portfolio_aim(session, AIM_MAP, limits->precision);
+            stopped = portfolio_continue(session, left);
         }
     }
-    TRY(refine_read(&result->found, result->session, true, error));
+    const bool is_map = asked->aim == AIM_MAP || asked->then_map;
+    if (stopped == STOP_PRECISION && is_map && !asked->has_precision) {
+        result->options.precision = portfolio_precision(session);
+        stopped = finish_map(session, result->loop, limits, earlier);
+    }
+    TRY(portfolio_read(&result->found, result->session, true, error));
     result->found.stopped = stopped;
     if (!asked->will_save) {
-        refine_close(result->session);
+        portfolio_close(result->session);
         result->session = NULL;
     }
-    const audit_options auditing = {audit_work(result->found.work - earlier), plan->threads,
+    const audit_options auditing = {audit_work(result->found.work - earlier), limits->threads,
                                     asked->stop};
     return audit_result(&result->audit, result->loop, &result->found, auditing, asked->time, error);
 }
@@ -109,24 +105,24 @@ smalto_status verify_run(verify_result *result, const model *loop, const analysi
     if (!options->is_stage) {
         TRY(verify_check_memory(&result->options, loop, error));
     }
-    analysis_options plan = result->options;
-    verify_divide_memory(&plan, loop);
+    analysis_options limits = result->options;
+    verify_divide_memory(&limits, loop);
     if (options->will_save) {
-        plan.spare_seconds = verify_saving_seconds(options->time);
-        plan.spare_seconds_per_cell = verify_cell_seconds(loop);
+        limits.spare_seconds = verify_saving_seconds(options->time);
+        limits.spare_seconds_per_cell = verify_cell_seconds(loop);
     }
-    plan.spare_seconds += audit_seconds(options->time);
+    limits.spare_seconds += audit_seconds(options->time);
     /* In four dimensions a map at the default precision could fill gigabytes. */
-    plan.thrifty = !options->has_precision && options->work == 0 && options->time == 0 &&
-                   options->max_cells == 0 && options->resume == NULL;
+    limits.thrifty = !options->has_precision && options->work == 0 && options->time == 0 &&
+                     options->max_cells == 0 && options->resume == NULL;
     if (options->pool != NULL) {
-        TRY(worker_brief(options->pool, loop, plan.threads, error));
+        TRY(worker_brief(options->pool, loop, limits.threads, error));
     }
     result->options.pool = NULL;
     result->options.stop = NULL;
     result->options.progress = NULL;
     result->options.context = NULL;
-    smalto_status status = refine(result, options, &plan, error);
+    smalto_status status = refine(result, options, &limits, error);
     if (status == SMALTO_OK && result->found.judged == VERDICT_UNSAFE) {
         status = find_failure(result, options->stop, error);
     }
@@ -140,8 +136,8 @@ smalto_status verify_run(verify_result *result, const model *loop, const analysi
 
 void verify_result_free(verify_result *result)
 {
-    refine_close(result->session);
-    refine_result_free(&result->found);
+    portfolio_close(result->session);
+    portfolio_result_free(&result->found);
     counterexample_free(&result->failure);
     *result = (verify_result){0};
 }

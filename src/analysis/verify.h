@@ -3,7 +3,7 @@
 #define SMALTO_ANALYSIS_VERIFY_H
 
 #include "abstraction/methods.h"
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "analysis/audit.h"
 #include "analysis/counterexample.h"
 
@@ -30,12 +30,12 @@ analysis_options verify_resolve(const analysis_options *options);
 typedef struct {
     const model *loop;        /* Borrowed. */
     analysis_options options; /* Resolved, and without the stop token and the callback. */
-    refine_result found;
+    portfolio_result found;
     audit_tally audit;
     bool proved_again;      /* It resumed a run whose bounds could not be trusted. */
     counterexample failure; /* A failing run from the worst start, sought if the model is unsafe. */
     double seconds;
-    refinement *session; /* If it was kept, and until it is saved. It may only be saved. */
+    portfolio *session; /* If it was kept, and until it is saved. It may only be saved. */
 } verify_result;
 
 /* Every stop leaves sound bounds and is a success. Free the result with verify_result_free; after a

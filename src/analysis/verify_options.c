@@ -4,9 +4,6 @@
 #include "base/machine.h"
 #include "base/tuning.h"
 
-/* About ten seconds on two threads. */
-static const double DEFAULT_WORK = 20;
-
 const char *verify_aim_name(aim target)
 {
     static const char *const names[] = {"map", "gap", "worst", "verdict"};
@@ -33,7 +30,7 @@ analysis_options verify_resolve(const analysis_options *options)
         resolved.precision = precisions[resolved.aim];
     }
     if (resolved.work == 0 && resolved.time == 0 && resolved.max_cells == 0) {
-        resolved.work = DEFAULT_WORK;
+        resolved.work = tuning->verify_default_work;
     }
     if (resolved.memory == 0) {
         resolved.memory = verify_default_bytes();

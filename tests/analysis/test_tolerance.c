@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/tolerance.h"
+#include "analysis/tolerance_range.h"
 #include "base/array.h"
 #include "support/test.h"
 #include "system/load.h"
@@ -158,20 +158,18 @@ TEST(tolerance, a_horizon_takes_whole_values)
     finish(&done);
 }
 
-TEST(tolerance, the_safe_range_takes_in_only_what_the_curve_proves)
+TEST(tolerance, the_safe_range_takes_in_only_what_joins_on_to_it)
 {
-    tolerance_point curve[] = {{.value = 1, .judged = VERDICT_SAFE},
-                               {.value = 2, .judged = VERDICT_SAFE},
-                               {.value = 3, .judged = VERDICT_UNDECIDED},
-                               {.value = 4, .judged = VERDICT_SAFE}};
+    const interval points[] = {{4, 4}, {2, 2}, {1, 1}};
     for (int whole = 0; whole <= 1; whole++) {
-        const tolerance_options options = {.range = {.from = 1, .to = 4, .whole = whole == 1},
-                                           .values = 4};
-        tolerance_finding finding = {
-            .safe_up_to = NAN, .unsafe_at = NAN, .curve = curve, .stopped = STOP_WORK};
-        tolerance_take_in_curve(&finding, &options);
-        CU_ASSERT(finding.safe_up_to == 1 + whole && finding.stopped == STOP_WORK);
+        const tolerance_range range = {.from = 1, .to = 4, .whole = whole == 1};
+        CU_ASSERT(tolerance_extend(&range, NAN, points, 3) == 1 + whole);
+        CU_ASSERT(isnan(tolerance_extend(&range, NAN, points, 2)));
     }
+    const tolerance_range range = {.from = 1, .to = 4};
+    const interval ranges[] = {{nextafter(3, 4), 4}, {2, 3}, {1.25, 1.5}, {1, 2}};
+    CU_ASSERT(tolerance_extend(&range, NAN, ranges, 4) == 3);
+    CU_ASSERT(tolerance_extend(&range, 1.25, ranges, 3) == 1.5);
 }
 
 TEST(tolerance, a_pole_between_whole_ends_does_not_make_the_range_whole)
@@ -221,41 +219,41 @@ TEST(tolerance, a_reused_geometry_agrees_with_fresh_runs)
     analysis_options reusing = plan;
     reusing.rates_vary = true;
     model *loops[COUNT_OF(settings)] = {NULL};
-    refinement *geometry = NULL;
+    portfolio *geometry = NULL;
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         const model_overrides overrides = {.set = &settings[i], .set_count = 1};
         REQUIRE(model_reload(&loops[i], loop, &overrides, NULL) == SMALTO_OK);
         if (geometry == NULL) {
-            REQUIRE(refine_open(&geometry, loops[i], &reusing, NULL) == SMALTO_OK);
+            REQUIRE(portfolio_open(&geometry, loops[i], &reusing, NULL) == SMALTO_OK);
         } else {
-            refine_rebind(geometry, loops[i]);
+            REQUIRE(portfolio_rebind(geometry, loops[i], NULL) == SMALTO_OK);
         }
-        refine_continue(geometry, options_work(&plan));
-        refine_result reused;
-        refine_result fresh;
-        REQUIRE(refine_read(&reused, geometry, false, NULL) == SMALTO_OK);
-        REQUIRE(refine_run(&fresh, loops[i], &plan, NULL) == SMALTO_OK);
+        portfolio_continue(geometry, options_work(&plan));
+        portfolio_result reused;
+        portfolio_result fresh;
+        REQUIRE(portfolio_read(&reused, geometry, false, NULL) == SMALTO_OK);
+        REQUIRE(portfolio_run(&fresh, loops[i], &plan, NULL) == SMALTO_OK);
         const interval worst = interval_meet(reused.tally.worst, fresh.tally.worst);
         const interval mean = interval_meet(reused.tally.mean, fresh.tally.mean);
         CHECK(worst.lo <= worst.hi && mean.lo <= mean.hi, "%s: [%g, %g] against [%g, %g]",
               settings[i], reused.tally.worst.lo, reused.tally.worst.hi, fresh.tally.worst.lo,
               fresh.tally.worst.hi);
-        refine_result_free(&reused);
-        refine_result_free(&fresh);
+        portfolio_result_free(&reused);
+        portfolio_result_free(&fresh);
     }
-    refine_close(geometry);
+    portfolio_close(geometry);
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         model_free(loops[i]);
     }
     model_free(loop);
 }
 
-static double mean_gap(const refinement *geometry)
+static double mean_gap(const portfolio *geometry)
 {
-    refine_result found;
-    REQUIRE(refine_read(&found, geometry, false, NULL) == SMALTO_OK);
+    portfolio_result found;
+    REQUIRE(portfolio_read(&found, geometry, false, NULL) == SMALTO_OK);
     const interval mean = found.tally.mean;
-    refine_result_free(&found);
+    portfolio_result_free(&found);
     return mean.hi - mean.lo;
 }
 
@@ -271,14 +269,14 @@ TEST(tolerance, a_reused_geometry_stays_tight_at_a_lower_rate)
         verify_resolve(&(analysis_options){.aim = AIM_WORST, .work = 0.15, .threads = 1});
     analysis_options plan = verify_resolve(&brief);
     plan.rates_vary = true;
-    refinement *geometry = NULL;
-    REQUIRE(refine_open(&geometry, loop, &plan, NULL) == SMALTO_OK);
-    refine_continue(geometry, options_work(&plan));
+    portfolio *geometry = NULL;
+    REQUIRE(portfolio_open(&geometry, loop, &plan, NULL) == SMALTO_OK);
+    portfolio_continue(geometry, options_work(&plan));
     const double before = mean_gap(geometry);
-    refine_rebind(geometry, rarer);
+    REQUIRE(portfolio_rebind(geometry, rarer, NULL) == SMALTO_OK);
     const double after = mean_gap(geometry);
     CHECK(before < 0.05 && after < before, "the gap went from %g to %g", before, after);
-    refine_close(geometry);
+    portfolio_close(geometry);
     model_free(rarer);
     model_free(loop);
 }

@@ -77,18 +77,6 @@ TEST(random_systems, a_part_of_the_box_never_contradicts_the_whole)
     }
 }
 
-/* Gives each fault a share of its rates in `full`: none, all, or the range from none to all. */
-static void change_rates(trial *self, const sketch *full)
-{
-    for (size_t i = 0; i < 2 * full->fault_count; i++) {
-        const sketch_fault *from = &full->faults[i / 2];
-        sketch_fault *to = &self->system.faults[i / 2];
-        const double most = i % 2 == 0 ? from->probability.most : from->persist.most;
-        const sketch_rate choices[] = {{0, 0}, {most, most}, {0, most}, {most / 4, most / 4}};
-        *(i % 2 == 0 ? &to->probability : &to->persist) = choices[test_below(&self->random, 4)];
-    }
-}
-
 TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
 {
     uint64_t first = 0;
@@ -97,7 +85,7 @@ TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
         trial self;
         trial_open(&self, seed);
         const sketch full = self.system;
-        change_rates(&self, &full);
+        trial_change_rates(&self, &full);
         model_free(self.loop);
         trial_load(&self);
         analysis_options options = trial_options(seed % TRIAL_WAYS, 0);
@@ -111,7 +99,7 @@ TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
                 refine_continue(session, 2000000);
             } else {
                 model *earlier = self.loop;
-                change_rates(&self, &full);
+                trial_change_rates(&self, &full);
                 trial_load(&self);
                 refine_rebind(session, self.loop);
                 model_free(earlier);

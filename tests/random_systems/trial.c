@@ -121,6 +121,17 @@ void trial_open_wide(trial *self, uint64_t seed)
     open_drawn(self, seed, sketch_draw_wide);
 }
 
+void trial_change_rates(trial *self, const sketch *full)
+{
+    for (size_t i = 0; i < 2 * full->fault_count; i++) {
+        const sketch_fault *from = &full->faults[i / 2];
+        sketch_fault *to = &self->system.faults[i / 2];
+        const double most = i % 2 == 0 ? from->probability.most : from->persist.most;
+        const sketch_rate choices[] = {{0, 0}, {most, most}, {0, most}, {most / 4, most / 4}};
+        *(i % 2 == 0 ? &to->probability : &to->persist) = choices[test_below(&self->random, 4)];
+    }
+}
+
 void trial_close(trial *self, bool passed)
 {
     if (!passed) {

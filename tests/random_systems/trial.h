@@ -42,6 +42,8 @@ void trial_open(trial *self, uint64_t seed);
 void trial_open_wide(trial *self, uint64_t seed);
 /* Writes and loads the system again, once it has been changed. The old model is the caller's. */
 void trial_load(trial *self);
+/* Gives each fault a share of its rates in `full`: none, all, or the range from none to all. */
+void trial_change_rates(trial *self, const sketch *full);
 /* If the trial did not pass, its model file is shown. */
 void trial_close(trial *self, bool passed);
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/avoidable.h"
-#include "analysis/tolerance_probe.h"
+#include "analysis/tolerance_prober.h"
 #include "analysis/tolerance_range.h"
 #include "base/array.h"
 #include "random_systems/pitfall.h"
@@ -59,18 +59,21 @@ TEST(side_tolerance, the_shares_of_a_range_are_not_those_of_its_values)
                      NULL);
     tolerance_options options = {.values = 1, .verify = {.threads = 1, .precision = 0.01}};
     REQUIRE(tolerance_read_range(&options.range, loop, "c=1:3", NULL) == SMALTO_OK);
-    tolerance_point point = probe_unknown(1.0);
+    tolerance_point point = tolerance_unknown(1.0);
     double state = 0.0;
     tolerance_finding finding = {
-        .loop = loop, .curve = &point, .unsafe_at = NAN, .unsafe_state = &state};
-    prober probes = {.options = &options, .finding = &finding};
+        .loop = loop, .curve = &point, .safe_up_to = NAN, .unsafe_at = NAN, .unsafe_state = &state};
+    prober probes;
+    prober_init(&probes, &options, &finding, 0);
+    probes.view.last_work = INFINITY;
+    const probe_request request = {
+        .values = {1.0, 3.0}, .aim = AIM_GAP, .given = {0.003, INFINITY}};
     probe_result result;
-    REQUIRE(probe_run(&result, &probes, (interval){1.0, 3.0}, AIM_GAP, (allowance){0.003, INFINITY},
-                      NULL) == SMALTO_OK);
+    REQUIRE(probe_run(&result, &probes, request, NULL) == SMALTO_OK);
     CHECK(result.tally.volume[VERDICT_UNSAFE] > 0.4 && point.tally.volume[VERDICT_UNSAFE] == 0.0,
           "%g of the range, %g of its start", result.tally.volume[VERDICT_UNSAFE],
           point.tally.volume[VERDICT_UNSAFE]);
-    prober_forget(&probes);
+    prober_free(&probes);
     model_free(loop);
 }
 

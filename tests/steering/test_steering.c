@@ -1,7 +1,11 @@
 /* The bounds hold whatever the steering proposes, and at any tuning numbers. */
 #include <inttypes.h>
+#include <string.h>
 
-#include "analysis/verify.h"
+#include "analysis/export.h"
+#include "analysis/resume.h"
+#include "analysis/tolerance.h"
+#include "base/tuning.h"
 #include "random_systems/examine.h"
 #include "steering/dice.h"
 
@@ -13,10 +17,32 @@ TEST(steering, each_default_is_within_its_range)
 #undef TUNE
 }
 
-TEST(steering, random_choices_leave_the_bounds_sound)
+static analysis_options any_options(double most_work)
+{
+    const size_t row = dice_below(method_count() + 1);
+    return (analysis_options){.method = row < method_count() ? method_at(row) : NULL,
+                              .aim = (aim)dice_below(AIM_VERDICT + 1),
+                              .work = dice_scale(most_work / 20, most_work),
+                              .threads = 1};
+}
+
+static bool succeeded(uint64_t seed, smalto_status status, const smalto_error *error)
+{
+    return CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", seed, error->message);
+}
+
+static bool is_informative(const cell_tally *tally)
+{
+    return tally->count > 1 && tally->mean.hi - tally->mean.lo < 0.5;
+}
+
+/* Tries `usual` random systems. Each try counts whether its result could have been wrong, and one
+ * in `odds` must. */
+static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uint64_t usual,
+                        uint64_t odds)
 {
     uint64_t first = 0;
-    const uint64_t end = trial_seeds(&first, 300);
+    const uint64_t end = trial_seeds(&first, usual);
     uint64_t informative = 0;
     for (uint64_t seed = first; seed < end; seed++) {
         dice_seed(seed);
@@ -24,23 +50,222 @@ TEST(steering, random_choices_leave_the_bounds_sound)
         /* Other tests have the first seeds. */
         (seed % 4 == 3 ? trial_open_wide : trial_open)(&self, seed + 2000000);
         self.seed = seed;
-        const size_t row = dice_below(method_count() + 1);
-        const analysis_options options = {.method = row < method_count() ? method_at(row) : NULL,
-                                          .aim = (aim)dice_below(AIM_VERDICT + 1),
-                                          .work = dice_scale(0.001, 0.02),
-                                          .threads = 1};
+        trial_close(&self, attempt(&self, &informative));
+    }
+    CHECK(informative >= (end - first) / odds, "only %" PRIu64 " results could have been wrong",
+          informative);
+}
+
+/* If `saves`, the run goes into the test's folder. */
+static bool verify_checked(trial *self, analysis_options options, bool saves, uint64_t *informative)
+{
+    options.will_save = saves;
+    verify_result result;
+    smalto_error error = {0};
+    if (!succeeded(self->seed, verify_run(&result, self->loop, &options, &error), &error)) {
+        return false;
+    }
+    if (saves) {
+        FILE *stream = fopen(test_path(RESUME_FILE), "wb");
+        REQUIRE(stream != NULL);
+        CU_ASSERT(resume_write(stream, self->loop, result.session, NULL) == SMALTO_OK);
+        REQUIRE(fclose(stream) == 0);
+    }
+    const bool passed = examine_results(self, &result.found, 1);
+    *informative += !saves && is_informative(&result.found.tally);
+    verify_result_free(&result);
+    return passed;
+}
+
+static bool try_verifying(trial *self, uint64_t *informative)
+{
+    analysis_options options = any_options(0.02);
+    options.then_map = dice_chance(0.2);
+    /* Only a run without limits is thrifty. */
+    options.work = tuning->verify_default_work < 0.05 ? 0 : options.work;
+    return verify_checked(self, options, false, informative);
+}
+
+TEST(steering, random_choices_leave_the_bounds_sound)
+{
+    try_systems(try_verifying, 300, 5);
+}
+
+static bool try_resuming(trial *self, uint64_t *informative)
+{
+    const analysis_options before = any_options(0.01);
+    analysis_options after = any_options(0.01);
+    after.method = dice_chance(0.5) ? before.method : NULL;
+    after.resume = test_path(".");
+    return verify_checked(self, before, true, informative) &&
+           verify_checked(self, after, false, informative);
+}
+
+TEST(steering, a_resumed_run_is_sound)
+{
+    try_systems(try_resuming, 80, 5);
+}
+
+static bool try_rebinding(trial *self, uint64_t *informative)
+{
+    const sketch full = self->system;
+    analysis_options options = any_options(0.005);
+    options.rates_vary = true;
+    portfolio *session = NULL;
+    REQUIRE(portfolio_open(&session, self->loop, &options, NULL) == SMALTO_OK);
+    bool passed = true;
+    for (int turn = 0; turn < 3 && passed; turn++) {
+        portfolio_aim(session, (aim)dice_below(AIM_VERDICT + 1), 0.001);
+        portfolio_continue(session, options_work(&options));
+        model *earlier = self->loop;
+        trial_change_rates(self, &full);
+        trial_load(self);
+        REQUIRE(portfolio_rebind(session, self->loop, NULL) == SMALTO_OK);
+        model_free(earlier);
+        portfolio_result result;
+        smalto_error error = {0};
+        passed = succeeded(self->seed, portfolio_read(&result, session, true, &error), &error) &&
+                 examine_results(self, &result, 1);
+        *informative += turn == 2 && is_informative(&result.tally);
+        portfolio_result_free(&result);
+    }
+    portfolio_close(session);
+    return passed;
+}
+
+TEST(steering, a_rebound_portfolio_is_sound)
+{
+    try_systems(try_rebinding, 80, 5);
+}
+
+static bool try_exporting(trial *self, uint64_t *informative)
+{
+    const analysis_options options = any_options(0.05);
+    const export_options asked = {.flat = dice_chance(0.3), .most_transitions = 100000};
+    export_result result;
+    smalto_error error = {0};
+    const smalto_status status = export_run(&result, self->loop, &options, &asked, &error);
+    if (status == SMALTO_ERR_INPUT && strstr(error.message, "too large to export") != NULL) {
+        return true;
+    }
+    if (!succeeded(self->seed, status, &error)) {
+        return false;
+    }
+    const bool passed = examine_results(self, &result.bounds.found, 1);
+    *informative += is_informative(&result.bounds.found.tally);
+    export_result_free(&result);
+    return passed;
+}
+
+TEST(steering, an_export_is_sound)
+{
+    try_systems(try_exporting, 80, 8);
+}
+
+/* A walker on [0, 8) moves down, but up with probability p, until it leaves. */
+static const char RUIN[] =
+    "{'constants': {'p': 0.375}, 'initial': {'x': [0.5, 7.5]}, 'controller': {'action': '0'},"
+    " 'actions': [{'name': 'down', 'set': {'u': -1}}, {'name': 'up', 'set': {'u': 1}}],"
+    " 'faults': [{'kind': 'replace', 'with': 'up', 'probability': 'p'}],"
+    " 'next': {'x': 'x < 0 ? x : x + u'}, 'fail': 'x >= 8', 'horizon': 'inf', 'threshold': 0.7}";
+
+static double ruin_from(double x)
+{
+    const double ratio = 0.625 / 0.375;
+    return (pow(ratio, floor(x) + 1) - 1) / (pow(ratio, 9) - 1);
+}
+
+static bool holds(interval bounds, double truth)
+{
+    return bounds.lo <= truth + EXAMINE_SUM_ERROR && truth - EXAMINE_SUM_ERROR <= bounds.hi;
+}
+
+TEST(steering, an_endless_horizon_is_sound)
+{
+    model *loop = trial_load_text(RUIN, NULL);
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 60);
+    uint64_t informative = 0;
+    for (uint64_t seed = first; seed < end; seed++) {
+        dice_seed(seed);
+        const analysis_options options = any_options(0.05);
         verify_result result;
         smalto_error error = {0};
-        const smalto_status status = verify_run(&result, self.loop, &options, &error);
-        bool passed = CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", seed, error.message);
-        if (passed) {
-            passed = examine_results(&self, &result.found, 1);
-            const cell_tally *tally = &result.found.tally;
-            informative += tally->count > 1 && tally->mean.hi - tally->mean.lo < 0.5;
-            verify_result_free(&result);
+        REQUIRE(succeeded(seed, verify_run(&result, loop, &options, &error), &error));
+        const cell_map *map = &result.found.map;
+        bool passed = holds(result.found.tally.worst, ruin_from(7.5));
+        for (size_t i = 0; i < map->count; i++) {
+            passed = passed && holds(map->bounds[i], ruin_from(map->boxes[i].lo)) &&
+                     holds(map->bounds[i], ruin_from(map->boxes[i].hi));
         }
-        trial_close(&self, passed);
+        CHECK(passed, "seed %" PRIu64, seed);
+        informative += is_informative(&result.found.tally);
+        verify_result_free(&result);
     }
-    CHECK(informative >= (end - first) / 5, "only %" PRIu64 " results could have been wrong",
-          informative);
+    CHECK(informative >= (end - first) / 5, "only %" PRIu64 " were informative", informative);
+    model_free(loop);
+}
+
+/* It fails if it slips exactly once in n steps, unless that is offset by c. Under a rate, a shift
+ * and a horizon alike, it is safe at both ends of the range and unsafe in between. */
+static const char HUMP[] =
+    "{'constants': {'p': 0.25, 'c': 0, 'n': 3}, 'initial': {'x': [0, 0.25]},"
+    " 'controller': {'action': '0'}, 'next': {'x': 'x + u'}, 'horizon': 'n', 'threshold': 0.42,"
+    " 'actions': [{'name': 'stay', 'set': {'u': 0}}, {'name': 'slip', 'set': {'u': 1}}],"
+    " 'faults': [{'kind': 'replace', 'with': 'slip', 'probability': 'p'}],"
+    " 'final': 'x + c < 0.9 || x + c > 1.3'}";
+
+static double hump_worst(const char *name, double value)
+{
+    const double p = strcmp(name, "p") == 0 ? value : 0.25;
+    const double c = strcmp(name, "c") == 0 ? value : 0.0;
+    const double n = strcmp(name, "n") == 0 ? value : 3.0;
+    const double once = n * p * pow(1 - p, n - 1);
+    const double twice = n * (n - 1) / 2 * p * p * pow(1 - p, n - 2);
+    return c >= -0.35 && c <= 0.3 ? once : c >= -1.35 && c <= -0.7 ? twice : 0.0;
+}
+
+static bool finding_holds(const tolerance_finding *finding, const tolerance_options *options)
+{
+    const tolerance_range *range = &options->range;
+    bool passed = isnan(finding->unsafe_at) ||
+                  (hump_worst(range->name, finding->unsafe_at) > 0.42 &&
+                   finding->unsafe_at >= range->from && finding->unsafe_at <= range->to);
+    for (int i = 0; i <= 1000 && !isnan(finding->safe_up_to); i++) {
+        const double value = range->from + (finding->safe_up_to - range->from) * i / 1000;
+        passed = passed && hump_worst(range->name, range->whole ? floor(value) : value) <= 0.42;
+    }
+    for (size_t i = 0; i < options->values; i++) {
+        const tolerance_point *point = &finding->curve[i];
+        passed = passed && holds(point->tally.worst, hump_worst(range->name, point->value));
+    }
+    const bool is_resolved = finding->unsafe_at - finding->safe_up_to <= options->resolution;
+    return passed && (finding->stopped == STOP_PRECISION) == is_resolved &&
+           finding->stopped < STOP_INTERRUPT;
+}
+
+TEST(steering, any_probes_leave_a_tolerance_sound)
+{
+    static const char *const ranges[] = {"p=0:0.9", "c=-1.17:0.6", "n=1:8"};
+    model *loop = trial_load_text(HUMP, NULL);
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 90);
+    uint64_t informative = 0;
+    for (uint64_t seed = first; seed < end; seed++) {
+        dice_seed(seed);
+        tolerance_options options = {.values = 1 + dice_below(6), .verify = any_options(0.2)};
+        REQUIRE(tolerance_read_range(&options.range, loop, ranges[seed % 3], NULL) == SMALTO_OK);
+        tolerance_result result;
+        smalto_error error = {0};
+        const model *const loops[] = {loop};
+        REQUIRE(succeeded(seed, tolerance_run(&result, loops, 1, &options, &error), &error));
+        const tolerance_finding *finding = result.findings;
+        CHECK(finding_holds(finding, &result.options),
+              "seed %" PRIu64 ": %s is safe up to %g and unsafe at %g", seed, ranges[seed % 3],
+              finding->safe_up_to, finding->unsafe_at);
+        informative += finding->safe_up_to > options.range.from;
+        tolerance_result_free(&result);
+    }
+    CHECK(informative >= (end - first) / 5, "only %" PRIu64 " were informative", informative);
+    model_free(loop);
 }

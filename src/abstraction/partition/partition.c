@@ -249,6 +249,9 @@ static void report_state(const void *handle, method_state *state)
 }
 
 const method partition_method = {.name = "partition",
+                                 .suits = "long horizons in few dimensions",
+                                 .noun = "partition",
+                                 .quick_rebind = true,
                                  .create = create,
                                  .destroy = destroy,
                                  .refine = refine,

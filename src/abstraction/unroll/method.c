@@ -319,8 +319,19 @@ static bool unroll_restore(void *state, packet *record, saved_format format)
     return restored;
 }
 
+static method_fit unroll_fit(const model *loop, const char **reason)
+{
+    *reason = "no unrolling gets to the end of an endless run";
+    return loop->endless ? METHOD_IF_NAMED : METHOD_SUITS;
+}
+
 const method unroll_method = {
     .name = "unroll",
+    .suits = "short horizons in many dimensions",
+    .noun = "unrolling",
+    .independent_cells = true,
+    .graph_is_tree = true,
+    .fit = unroll_fit,
     .create = unroll_create,
     .destroy = unroll_destroy,
     .refine = unroll_refine,

@@ -1,6 +1,6 @@
-/* Raising safe_up_to and lowering unsafe_at until they meet. */
-#ifndef SMALTO_ANALYSIS_TOLERANCE_SEARCH_H
-#define SMALTO_ANALYSIS_TOLERANCE_SEARCH_H
+/* Choosing the probes that bring safe_up_to and unsafe_at together. */
+#ifndef SMALTO_ANALYSIS_STEER_TOLERANCE_SEARCH_H
+#define SMALTO_ANALYSIS_STEER_TOLERANCE_SEARCH_H
 
 #include "analysis/tolerance_probe.h"
 
@@ -12,12 +12,13 @@ typedef struct {
     double step;        /* The width of the next range to try. */
     search_mark *marks; /* The single values tried so far. */
     size_t mark_count, mark_capacity;
+    stop_reason stopped; /* Why its latest run ended. */
 } tolerance_search;
 
-/* Goes on until the resolution is met, the allowance ends, or more effort cannot help, and says
- * which in the finding. It may be called again with a further allowance. */
+/* Goes on until the resolution is met, the allowance ends, or more effort cannot help. It may be
+ * called again with a further allowance. `reuse` is as for trace_probe. */
 smalto_status tolerance_search_run(tolerance_search *search, prober *probes, allowance given,
-                                   smalto_error *error);
+                                   bool reuse, smalto_error *error);
 void tolerance_search_free(tolerance_search *search);
 
 #endif

@@ -1,21 +1,15 @@
 /* The risk need not be monotone in the constant, so safe_up_to rises only by proofs for whole
  * ranges. A range that fails may be too wide, or may have had too little work, and nothing tells
  * which. So each pass halves the ranges that fail, and the next pass gives them more work. */
-#include "analysis/tolerance_search.h"
+#include "analysis/steer/tolerance_search.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/steer/tolerance_trace.h"
 #include "analysis/tolerance_range.h"
 #include "base/array.h"
-
-static const double FIRST_EFFORT = 0.01;
-
-enum {
-    EFFORT_GROWTH = 3,
-    PASS_EFFORTS = 32, /* A pass raises safe_up_to for at most this many times its effort. */
-    FINEST_STEP = 16   /* No range is narrower than the resolution divided by this. */
-};
+#include "base/tuning.h"
 
 struct search_mark {
     double value;
@@ -28,24 +22,20 @@ typedef struct {
     tolerance_search *search;
     prober *probes;
     const tolerance_range *range;
-    tolerance_finding *finding;
+    const prober_view *view;
+    const tolerance_finding *finding;
     double resolution;
     allowance given;
+    bool reuse;
     smalto_error *error;
     bool starved;        /* Whether more effort could get further. */
     stop_reason blocked; /* Or else, what stands in the way. */
 } search_pass;
 
-static bool has_met(const search_pass *pass)
-{
-    const tolerance_finding *finding = pass->finding;
-    return finding->safe_up_to == pass->range->to || finding->unsafe_at == pass->range->from ||
-           finding->unsafe_at - finding->safe_up_to <= pass->resolution;
-}
-
 static bool goes_on(const search_pass *pass)
 {
-    return !has_met(pass) && allowance_end(pass->probes, pass->given) == STOP_PRECISION;
+    return !prober_is_resolved(pass->probes) &&
+           allowance_end(pass->probes, pass->given) == STOP_PRECISION;
 }
 
 /* How narrow a bracket is worth making. If more effort will move its ends anyway, it need only be
@@ -54,7 +44,7 @@ static double finest_bracket(const search_pass *pass)
 {
     const double open = fmin(pass->finding->unsafe_at, pass->range->to) -
                         fmax(pass->finding->safe_up_to, pass->range->from);
-    return fmax(pass->resolution / 2, pass->starved ? open / 6 : 0);
+    return fmax(pass->resolution / 2, pass->starved ? open / tuning->tolerance_open_parts : 0);
 }
 
 static void note_stop(search_pass *pass, verdict judged, stop_reason stopped)
@@ -67,9 +57,10 @@ static void note_stop(search_pass *pass, verdict judged, stop_reason stopped)
 
 static smalto_status probe(probe_result *result, search_pass *pass, interval values)
 {
-    const allowance one = {fmin(pass->given.work, pass->probes->work + pass->search->effort),
+    const allowance one = {fmin(pass->given.work, pass->view->work + pass->search->effort),
                            pass->given.deadline};
-    TRY(probe_run(result, pass->probes, values, AIM_VERDICT, one, pass->error));
+    TRY(trace_probe(result, pass->probes, (probe_request){values, AIM_VERDICT, one, pass->reuse},
+                    pass->error));
     note_stop(pass, result->judged, result->stopped);
     return SMALTO_OK;
 }
@@ -99,25 +90,12 @@ static smalto_status judge_value(verdict *judged, search_pass *pass, double valu
     return SMALTO_OK;
 }
 
-/* Without a proof of the start, there is nothing to raise. */
-static smalto_status judge_start(search_pass *pass)
-{
-    const tolerance_range *range = pass->range;
-    verdict judged = VERDICT_UNDECIDED;
-    TRY(judge_value(&judged, pass, range->from));
-    if (judged == VERDICT_SAFE) {
-        pass->finding->safe_up_to = range->from;
-    }
-    return SMALTO_OK;
-}
-
 /* In a whole range, each value is proved by itself. */
 static smalto_status raise_whole(search_pass *pass)
 {
     verdict judged = VERDICT_SAFE;
     while (judged == VERDICT_SAFE && goes_on(pass)) {
         TRY(judge_value(&judged, pass, pass->finding->safe_up_to + 1));
-        pass->finding->safe_up_to += judged == VERDICT_SAFE;
     }
     return SMALTO_OK;
 }
@@ -125,20 +103,20 @@ static smalto_status raise_whole(search_pass *pass)
 static smalto_status raise_safe(search_pass *pass)
 {
     tolerance_search *search = pass->search;
-    double *safe = &pass->finding->safe_up_to;
-    const double last_work = pass->probes->work + PASS_EFFORTS * search->effort;
+    const double *const safe = &pass->finding->safe_up_to;
+    const double last_work = pass->view->work + tuning->tolerance_pass_efforts * search->effort;
     /* The least value that this pass could not prove by itself, or NaN. */
     double ceiling = pass->finding->unsafe_at;
     bool failed_before = false;
     while (goes_on(pass) && !(ceiling - *safe <= finest_bracket(pass))) {
         const double width = fmin(search->step, (ceiling - *safe) / 2);
-        const double end = *safe + 1.2 * width >= pass->range->to
+        const double end = *safe + tuning->tolerance_stretch * width >= pass->range->to
                                ? pass->range->to
                                : tolerance_round(pass->range, *safe + width, width / 8);
-        if (width < pass->resolution / FINEST_STEP || end <= *safe) {
+        if (width < pass->resolution / tuning->tolerance_finest_step || end <= *safe) {
             break;
         }
-        if (pass->probes->work > last_work) {
+        if (pass->view->work > last_work) {
             pass->starved = true;
             break;
         }
@@ -150,10 +128,10 @@ static smalto_status raise_safe(search_pass *pass)
             continue;
         }
         probe_result result;
-        TRY(probe(&result, pass, (interval){*safe, end}));
+        const interval values = {*safe, end};
+        TRY(probe(&result, pass, values));
         const bool failed = result.judged != VERDICT_SAFE;
-        search->step = (end - *safe) * (failed ? 0.5 : (failed_before ? 1 : 2));
-        *safe = failed ? *safe : end;
+        search->step = (end - values.lo) * (failed ? 0.5 : (failed_before ? 1 : 2));
         failed_before = failed;
     }
     return SMALTO_OK;
@@ -165,7 +143,7 @@ static smalto_status lower_unsafe(search_pass *pass)
     const tolerance_finding *finding = pass->finding;
     double below = fmax(finding->safe_up_to, pass->range->from);
     verdict judged = VERDICT_UNDECIDED;
-    for (size_t i = 0; i < pass->probes->options->values && goes_on(pass); i++) {
+    for (size_t i = 0; i < pass->view->options->values && goes_on(pass); i++) {
         const double value = finding->curve[i].value;
         if (value > below && !(value >= finding->unsafe_at)) {
             TRY(judge_value(&judged, pass, value));
@@ -188,11 +166,13 @@ static smalto_status run_pass(search_pass *pass)
 {
     pass->starved = false;
     /* While nothing is known to be unsafe, the new effort may prove all the rest at once. */
-    pass->search->step = isnan(pass->finding->unsafe_at)
-                             ? pass->range->to - pass->range->from
-                             : fmax(EFFORT_GROWTH * pass->search->step, pass->resolution);
+    pass->search->step =
+        isnan(pass->finding->unsafe_at)
+            ? pass->range->to - pass->range->from
+            : fmax(tuning->tolerance_effort_growth * pass->search->step, pass->resolution);
     if (isnan(pass->finding->safe_up_to)) {
-        TRY(judge_start(pass));
+        verdict judged = VERDICT_UNDECIDED;
+        TRY(judge_value(&judged, pass, pass->range->from));
     }
     if (!isnan(pass->finding->safe_up_to)) {
         TRY(pass->range->whole ? raise_whole(pass) : raise_safe(pass));
@@ -201,26 +181,29 @@ static smalto_status run_pass(search_pass *pass)
 }
 
 smalto_status tolerance_search_run(tolerance_search *search, prober *probes, allowance given,
-                                   smalto_error *error)
+                                   bool reuse, smalto_error *error)
 {
-    const tolerance_options *options = probes->options;
+    const prober_view *view = prober_look(probes);
+    const tolerance_options *options = view->options;
     search_pass pass = {.search = search,
                         .probes = probes,
                         .range = &options->range,
-                        .finding = probes->finding,
+                        .view = view,
+                        .finding = view->finding,
                         .resolution = options->resolution,
                         .given = given,
+                        .reuse = reuse,
                         .error = error,
                         .starved = true,
                         .blocked = STOP_STALLED};
-    search->effort = fmax(search->effort, FIRST_EFFORT);
+    search->effort = fmax(search->effort, tuning->tolerance_first_effort);
     while (pass.starved && goes_on(&pass)) {
         TRY(run_pass(&pass));
-        search->effort *= pass.starved && goes_on(&pass) ? EFFORT_GROWTH : 1;
+        search->effort *= pass.starved && goes_on(&pass) ? tuning->tolerance_effort_growth : 1;
     }
     const stop_reason ended = allowance_end(probes, given);
-    probes->finding->stopped =
-        has_met(&pass) ? STOP_PRECISION : (ended != STOP_PRECISION ? ended : pass.blocked);
+    search->stopped = prober_is_resolved(probes) ? STOP_PRECISION
+                                                 : (ended != STOP_PRECISION ? ended : pass.blocked);
     return SMALTO_OK;
 }
 
