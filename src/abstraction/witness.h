@@ -1,9 +1,10 @@
-/* Searching for the worst start. Simulation finds likely ones, and unrolling a single state proves
- * a lower bound on the largest probability of failure. */
+/* The worst start found so far. Steering proposes starts, and unrolling a single state proves a
+ * lower bound on the largest probability of failure. */
 #ifndef SMALTO_ABSTRACTION_WITNESS_H
 #define SMALTO_ABSTRACTION_WITNESS_H
 
 #include "abstraction/method.h"
+#include "system/run.h"
 
 typedef struct witness witness;
 
@@ -35,6 +36,14 @@ uint64_t witness_work(const witness *self);
 
 void witness_save(record_writer *writer, const witness *self);
 void witness_restore(witness *self, packet *record, saved_format format);
+
+/* Moves any value, even NaN, to one at which the variable may start. */
+static inline double witness_clamp(const model_variable *variable, double value)
+{
+    const interval range = run_start_range(variable);
+    return lesser(greater(variable->kind == VARIABLE_INTEGER ? floor(value) : value, range.lo),
+                  range.hi);
+}
 
 /* Writes a start near the middle of a cell, inside the true initial box. */
 void witness_inside(double *start, const model *loop, const interval *box);

@@ -2,11 +2,11 @@
 #ifndef SMALTO_ANALYSIS_EXPLAIN_H
 #define SMALTO_ANALYSIS_EXPLAIN_H
 
-#include "abstraction/flowpipe.h"
 #include "analysis/counterexample.h"
 #include "analysis/explain_actions.h"
 #include "analysis/explain_gap.h"
 #include "analysis/explain_horizons.h"
+#include "analysis/flowpipe.h"
 
 enum {
     EXPLAIN_SAMPLE_RUNS = 24

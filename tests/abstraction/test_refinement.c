@@ -1,8 +1,8 @@
 /* Refinement, its limits, the search for the worst start and the reachable sets, on a walker whose
  * probability of failure is a binomial tail. */
-#include "abstraction/flowpipe.h"
 #include "abstraction/refine.h"
 #include "abstraction/witness.h"
+#include "analysis/flowpipe.h"
 #include "support/test.h"
 #include "system/load.h"
 

@@ -113,9 +113,10 @@ TEST(side_unroll, a_bound_from_the_lookahead_is_marked_as_resting_on_the_rates)
     walker walking;
     REQUIRE(walker_init(&walking, loop, NULL, 0));
     REQUIRE(walk_cell(&walking, &(walk_request){.box = &(interval){0.0, 0.0}, .steps = 1}));
-    const residual_node *root = walking.builder.nodes;
-    CHECK(root->bounds.lo == 0.0 && root->bounds.hi == 0.125 && (root->marks & MARK_RATED) != 0,
-          "[%g, %g] with the marks %u", root->bounds.lo, root->bounds.hi, root->marks);
+    const interval bounds = residual_bounds(&walking.builder);
+    const unsigned marks = residual_marks(&walking.builder);
+    CHECK(bounds.lo == 0.0 && bounds.hi == 0.125 && (marks & MARK_RATED) != 0,
+          "[%g, %g] with the marks %u", bounds.lo, bounds.hi, marks);
     walker_free(&walking);
     model_free(loop);
 }

@@ -1,8 +1,7 @@
 #include "abstraction/unroll/export.h"
 
 enum {
-    MOST_DEPTH = 4000,
-    FORK_COST = 100 /* Nominal nanoseconds. */
+    MOST_DEPTH = 4000 /* For the stack's sake. */
 };
 
 typedef struct {
@@ -15,25 +14,7 @@ typedef struct {
     uint64_t work, most_work;
 } exporter;
 
-/* No run takes the branch, so any successor will do for it. */
-#define NO_NODE UINT32_MAX
-
 static graph_id node_for(exporter *self, state_set *runs, size_t depth, size_t safe_moves);
-
-static graph_id join(step_graph *graph, const step_fork *fork, const graph_id *nodes, size_t count)
-{
-    if (count == 0) {
-        return NO_NODE;
-    }
-    if (fork->kind != FORK_RANDOM && fork->kind != FORK_FAULTS) {
-        return graph_choice(graph, nodes, count);
-    }
-    if (count < fork->count) {
-        return NO_NODE;
-    }
-    return fork->kind == FORK_RANDOM ? graph_chance(graph, nodes, fork->probability, count)
-                                     : graph_rates(graph, nodes, fork->rates, count);
-}
 
 static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t depth,
                               size_t safe_moves)
@@ -46,17 +27,15 @@ static graph_id node_for_fork(exporter *self, const step_fork *fork, size_t dept
     }
     const arena_mark mark = arena_here(scratch);
     const size_t rows = self->region.count;
-    size_t count = 0;
     for (size_t i = 0; i < fork->count; i++) {
         const fork_branch *branch = &fork->branches[i];
-        if (constraints_add_guards(&self->region, branch->guards, branch->guard_count)) {
-            nodes[count] = node_for(self, branch->next, depth + 1, safe_moves);
-            count += nodes[count] != NO_NODE;
-        }
+        nodes[i] = constraints_add_guards(&self->region, branch->guards, branch->guard_count)
+                       ? node_for(self, branch->next, depth + 1, safe_moves)
+                       : GRAPH_NO_RUNS;
         self->region.count = rows;
         arena_rewind(scratch, mark);
     }
-    return join(self->graph, fork, nodes, count);
+    return graph_fork(self->graph, fork->kind, nodes, fork->count, fork->probability, fork->rates);
 }
 
 static graph_id node_for_landing(exporter *self, state_set *runs, size_t depth, size_t safe_moves)
@@ -66,7 +45,7 @@ static graph_id node_for_landing(exporter *self, state_set *runs, size_t depth, 
     if (left == 0) {
         step_test_horizon(runs);
         const graph_id end = node_for(self, runs, depth + 1, safe_moves);
-        return end == NO_NODE
+        return end == GRAPH_NO_RUNS
                    ? end
                    : graph_border(self->graph, end < GRAPH_END_COUNT ? end : GRAPH_UNKNOWN);
     }
@@ -75,7 +54,7 @@ static graph_id node_for_landing(exporter *self, state_set *runs, size_t depth, 
     }
     const bool stops = self->graph->full || self->graph->exhausted || stop_is_due(self->stop);
     const graph_id step = stops ? GRAPH_UNKNOWN : node_for(self, runs, depth + 1, safe_moves);
-    if (step == NO_NODE || step == GRAPH_SAFE) {
+    if (step == GRAPH_NO_RUNS || step == GRAPH_SAFE) {
         return step;
     }
     const graph_id border = graph_border(self->graph, GRAPH_SAFE);
@@ -87,24 +66,17 @@ static graph_id node_for(exporter *self, state_set *runs, size_t depth, size_t s
 {
     const step_fork fork =
         depth < MOST_DEPTH ? step_advance(self->system, runs) : (step_fork){.kind = FORK_UNKNOWN};
-    self->work += FORK_COST + stepper_take_work(self->system) + self->region.work;
+    self->work += tuning->walk_export_work + stepper_take_work(self->system) + self->region.work;
     self->region.work = 0;
     if (self->work >= self->most_work) {
         self->graph->full = true;
         stepper_allow(self->system, 0);
     }
-    switch (fork.kind) {
-    case FORK_FAILED:
-        return GRAPH_FAILED;
-    case FORK_SAFE:
-        return GRAPH_SAFE;
-    case FORK_UNKNOWN:
-        return GRAPH_UNKNOWN;
-    case FORK_LANDED:
+    if (fork.kind == FORK_LANDED) {
         return node_for_landing(self, runs, depth, safe_moves);
-    default:
-        return node_for_fork(self, &fork, depth, safe_moves);
     }
+    return fork.count > 0 ? node_for_fork(self, &fork, depth, safe_moves)
+                          : graph_fork(self->graph, fork.kind, NULL, 0, NULL, NULL);
 }
 
 static bool add_cell(void *context, tree_place place, const interval *box)
@@ -121,7 +93,7 @@ static bool add_cell(void *context, tree_place place, const interval *box)
     }
     step_test_start(runs);
     const graph_id entry = node_for(self, runs, 0, SIZE_MAX / 2);
-    graph_add_entry(self->graph, entry != NO_NODE ? entry : GRAPH_UNKNOWN);
+    graph_add_entry(self->graph, entry != GRAPH_NO_RUNS ? entry : GRAPH_UNKNOWN);
     arena_rewind(stepper_arena(self->system), mark);
     self->cells_done++;
     return !self->graph->full && !self->graph->exhausted;

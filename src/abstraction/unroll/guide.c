@@ -1,57 +1,71 @@
 #include "abstraction/unroll/guide.h"
 
-const residual_node *guide_past(const residual_node *guide, uint64_t clock)
+size_t guide_past(const residual_tree *tree, size_t guide, uint64_t clock)
 {
-    while (guide != NULL && guide->size > 1 && guide->kind == FORK_CASES && guide->clock <= clock) {
-        const residual_node *survivors = NULL;
-        for (const residual_node *branch = guide + 1; branch < guide + guide->size;
-             branch += branch->size) {
-            if (!branch->ended && survivors != NULL) {
-                return NULL;
+    while (guide != NO_GUIDE && tree->nodes[guide].kind == FORK_CASES &&
+           tree->contexts[guide].position.clock <= clock) {
+        const fork_node *test = &tree->nodes[guide];
+        guide = NO_GUIDE;
+        for (size_t i = test->first; i < test->first + test->count; i++) {
+            if (tree->contexts[i].ended) {
+                continue;
             }
-            survivors = branch->ended ? survivors : branch;
+            if (guide != NO_GUIDE) {
+                return NO_GUIDE;
+            }
+            guide = i;
         }
-        guide = survivors;
     }
     return guide;
 }
 
-const residual_node *guide_branch(const residual_node *guide, const step_fork *fork, uint64_t clock,
-                                  uint32_t label, size_t *passed)
+size_t guide_branch(const residual_tree *tree, size_t guide, const step_fork *fork, uint64_t clock,
+                    size_t branch, size_t *passed)
 {
-    const fork_kind kind = fork->kind;
-    if (guide == NULL || guide->size == 1 || guide->clock > clock) {
+    if (guide == NO_GUIDE || state_set_has_ended(fork->branches[branch].next)) {
+        return NO_GUIDE;
+    }
+    const fork_node *old = &tree->nodes[guide];
+    const uint64_t old_clock = tree->contexts[guide].position.clock;
+    if (old->count == 0 || old_clock > clock) {
         /* If the guide has no fork here, its bounds hold on each side of our uncertainty. */
-        return kind == FORK_CASES || kind == FORK_ACTIONS || fork->count == 1 ? guide : NULL;
+        return fork_has_guards(fork->kind) || fork->count == 1 ? guide : NO_GUIDE;
     }
-    if (guide->kind != kind || guide->clock != clock) {
-        return NULL;
+    if (old->kind != fork->kind || old_clock != clock) {
+        return NO_GUIDE;
     }
-    const residual_node *branches = guide + 1;
-    while (*passed + 1 < guide->size && branches[*passed].label < label) {
-        *passed += branches[*passed].size;
+    /* The branch without a fault has no rate to be known by. */
+    if (fork->kind == FORK_FAULTS && branch == 0) {
+        return old->first;
     }
-    return *passed + 1 < guide->size && branches[*passed].label == label ? &branches[*passed]
-                                                                         : NULL;
+    if (fork->kind == FORK_FAULTS && *passed == 0) {
+        *passed = 1;
+    }
+    const fork_node *branches = tree->nodes + old->first;
+    const uint32_t label = guide_label(fork, branch);
+    while (*passed < old->count && branches[*passed].label < label) {
+        ++*passed;
+    }
+    return *passed < old->count && branches[*passed].label == label ? old->first + *passed
+                                                                    : NO_GUIDE;
 }
 
-bool guide_copy(residual_builder *builder, const residual_node *guide)
+bool guide_copy(residual_builder *builder, size_t node, const residual_tree *tree, size_t guide)
 {
-    const size_t index = builder->node_count - 1;
-    const residual_node branch = builder->nodes[index];
-    for (size_t i = 1; i < guide->size; i++) {
-        if (!residual_add_branch(builder, 0, guide[i].chance, false)) {
-            return false;
-        }
-        builder->nodes[index + i] = guide[i];
-        builder->nodes[index + i].first_row = (uint32_t)builder->row_numbers;
+    const fork_node *old = &tree->nodes[guide];
+    builder->tree.nodes[node].flags = old->flags;
+    builder->tree.bounds[node] = tree->bounds[guide];
+    if (old->count == 0) {
+        return true;
     }
-    residual_node *node = &builder->nodes[index];
-    *node = *guide;
-    node->chance = branch.chance;
-    node->label = branch.label;
-    node->first_row = branch.first_row;
-    node->row_count = branch.row_count;
-    node->ended = branch.ended;
-    return true;
+    const size_t first =
+        residual_fork(builder, node, old->kind, old->count, tree->contexts[guide].position);
+    bool copied = first > 0;
+    for (size_t k = 0; copied && k < old->count; k++) {
+        const size_t from = old->first + k;
+        residual_open(builder, first + k, tree->nodes[from].label, tree->chance[from],
+                      tree->contexts[from].ended);
+        copied = guide_copy(builder, first + k, tree, from);
+    }
+    return copied;
 }

@@ -148,14 +148,15 @@ static uint16_t choose_axis(const improve_terms *terms, const interval *box,
  * pays once they multiply the cost of a whole path severalfold. */
 static bool is_too_wide(const model *loop, const walker *walked)
 {
-    const double extra = (double)walked->extra_branches / (double)(walked->landings + 1);
+    const double extra =
+        (double)walked->summary.extra_branches / (double)(walked->summary.landings + 1);
     return loop->endless || (double)loop->horizon * extra > 2.0;
 }
 
 static bool may_slice(const model *loop, const unroll_cell *cell, const walker *walked)
 {
     const size_t bits = (size_t)(cell->detail + 1) * loop->noise_count * loop->horizon;
-    return walked->sliced && !loop->endless && bits <= MOST_SLICE_BITS;
+    return walked->summary.sliced && !loop->endless && bits <= MOST_SLICE_BITS;
 }
 
 static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *cell,
@@ -168,7 +169,7 @@ static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *
     const split_scores *scores = &walked->builder.scores;
     const bool may_split = cell->axis != NO_AXIS;
     const bool may_deepen = scores->cut > 0.0 && cell->effort < MOST_EFFORT;
-    const bool ran_out = 2 * walked->steps > improve_allowance(loop, cell->effort);
+    const bool ran_out = 2 * walked->summary.steps > improve_allowance(loop, cell->effort);
     if (may_deepen &&
         scores->cut > 0.3 * lesser(scores->total, 2.0 * shortfall(terms, cell->bounds)) &&
         !(may_split && ran_out && is_too_wide(loop, walked))) {
@@ -186,10 +187,10 @@ static cell_plan plan_after_walk(const improve_terms *terms, const unroll_cell *
     return may_deepen ? PLAN_DEEPEN : PLAN_NOTHING;
 }
 
-static void take_bounds(unroll_cell *cell, const residual_node *root)
+static void take_bounds(unroll_cell *cell, const residual_builder *builder)
 {
-    cell->bounds = bounds_meet(cell->bounds, root->bounds, CELL_PROBABILITY);
-    cell->rated = cell->rated || (root->marks & MARK_RATED) != 0;
+    cell->bounds = bounds_meet(cell->bounds, residual_bounds(builder), CELL_PROBABILITY);
+    cell->rated = cell->rated || (residual_marks(builder) & MARK_RATED) != 0;
 }
 
 static void set_residual(unroll_cell *cell, improver *self, residual_tree *shape)
@@ -203,12 +204,12 @@ static void keep_residual(unroll_cell *cell, improver *self, const improve_terms
                           const residual_builder *builder, const symbol_map *symbols)
 {
     const bool has_use = terms->options->rates_vary || !bounds_are_final(cell->bounds);
-    if ((builder->nodes->marks & (MARK_RATED | MARK_OPEN)) == 0 &&
-        bounds_have_runs(builder->nodes->bounds)) {
-        cell->bounds = builder->nodes->bounds;
+    if ((residual_marks(builder) & (MARK_RATED | MARK_OPEN)) == 0 &&
+        bounds_have_runs(residual_bounds(builder))) {
+        cell->bounds = residual_bounds(builder);
         cell->rated = false;
     }
-    if (builder->node_count == 1 || !has_use) {
+    if (builder->tree.node_count == 1 || !has_use) {
         set_residual(cell, self, NULL);
         return;
     }
@@ -216,7 +217,7 @@ static void keep_residual(unroll_cell *cell, improver *self, const improve_terms
     self->largest_residual = larger(self->largest_residual, bytes);
     if (bytes <= terms->most_kept) {
         residual_tree *shape = residual_keep(builder, symbols, terms->epoch);
-        self->walking.work += 100 + 10 * builder->node_count;
+        self->walking.work += 100 + 10 * builder->tree.node_count;
         if (shape != NULL) {
             set_residual(cell, self, shape);
         }
@@ -248,7 +249,7 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
         .steps = steps,
         .most_work = most_work,
         .cutoff = negligible_gap(terms, cell->bounds) / (double)steps,
-        .guide = guided && self->guide.can_guide ? self->guide.nodes : NULL,
+        .guide = guided ? &self->guide.tree : NULL,
         /* A set that is all error may still be safe, so some sizes of cell are followed through. */
         .impatient = cell->depth % 4 != 0 && cell->axis != NO_AXIS,
     };
@@ -259,16 +260,17 @@ static void walk_again(unroll_cell *cell, improver *self, const improve_terms *t
     const uint64_t work = walker_take_work(walking);
     walking->work = before + work;
     self->walk_work += work;
-    self->steps += walking->steps;
+    self->steps += walking->summary.steps;
     if (!done) {
         cell->plan = PLAN_NOTHING;
         return;
     }
-    take_bounds(cell, walking->builder.nodes);
+    take_bounds(cell, &walking->builder);
     keep_residual(cell, self, terms, &walking->builder, &walking->symbols);
-    cell->axis = cell->depth < MOST_DEPTH ? choose_axis(terms, box, &walking->builder.scores,
-                                                        &walking->symbols, walking->influence)
-                                          : NO_AXIS;
+    cell->axis = cell->depth < MOST_DEPTH
+                     ? choose_axis(terms, box, &walking->builder.scores, &walking->symbols,
+                                   walking->summary.influence)
+                     : NO_AXIS;
     cell->plan = (uint8_t)plan_after_walk(terms, cell, walking);
 }
 
@@ -290,11 +292,11 @@ static bool read_residual(unroll_cell *cell, improver *self, const improve_terms
         return false;
     }
     const split_scores *scores = &self->guide.scores;
-    take_bounds(cell, self->guide.nodes);
+    take_bounds(cell, &self->guide);
     symbol_map symbols;
     residual_map(&symbols, cell->shape);
     const size_t before = cell->shape->node_count;
-    const size_t after = self->guide.node_count;
+    const size_t after = self->guide.tree.node_count;
     if (bounds_are_final(cell->bounds)) {
         cell->plan = PLAN_NOTHING;
     } else if (has_more_to_say(terms, scores) && cell->depth < MOST_DEPTH) {

@@ -13,10 +13,10 @@ void symbol_map_of(symbol_map *map, const model *loop, const interval *box)
     }
 }
 
-/* The bytes of the arrays that follow a residual tree's fixed part. */
+/* The bytes of the arrays, which follow a kept tree in one block. */
 static size_t array_bytes(size_t node_count, size_t row_numbers, size_t symbols)
 {
-    return node_count * sizeof(residual_node) + row_numbers * sizeof(double) +
+    return node_count * RESIDUAL_NODE_BYTES + row_numbers * sizeof(double) +
            symbols * (sizeof(midrad) + sizeof(uint16_t));
 }
 
@@ -24,244 +24,90 @@ static residual_tree *residual_new(size_t node_count, size_t row_numbers, size_t
                                    uint32_t epoch)
 {
     const size_t bytes = sizeof(residual_tree) + array_bytes(node_count, row_numbers, symbols);
-    residual_tree *shape = malloc(bytes);
-    if (shape == NULL) {
+    residual_tree *tree = malloc(bytes);
+    if (tree == NULL) {
         return NULL;
     }
-    atomic_init(&shape->users, 1);
-    shape->bytes = bytes + 2 * sizeof(size_t); /* With what malloc adds. */
-    shape->node_count = node_count;
-    shape->row_numbers = row_numbers;
-    shape->symbols = symbols;
-    shape->epoch = epoch;
-    shape->rows = (double *)(shape->nodes + node_count);
-    shape->along = (midrad *)(shape->rows + row_numbers);
-    shape->side = (uint16_t *)(shape->along + symbols);
-    return shape;
+    atomic_init(&tree->users, 1);
+    tree->bytes = bytes + 2 * sizeof(size_t); /* With what malloc adds. */
+    tree->node_count = node_count;
+    tree->row_numbers = row_numbers;
+    tree->symbols = symbols;
+    tree->epoch = epoch;
+    /* In order of falling alignment. */
+    tree->bounds = (interval *)(tree + 1);
+    tree->chance = tree->bounds + node_count;
+    tree->contexts = (residual_context *)(tree->chance + node_count);
+    tree->rows = (double *)(tree->contexts + node_count);
+    tree->along = (midrad *)(tree->rows + row_numbers);
+    tree->nodes = (fork_node *)(tree->along + symbols);
+    tree->side = (uint16_t *)(tree->nodes + node_count);
+    return tree;
 }
 
-residual_tree *residual_keep(const residual_builder *builder, const symbol_map *map, uint32_t epoch)
+residual_tree *residual_copy(const residual_tree *tree, const symbol_map *map, uint32_t epoch)
 {
-    residual_tree *shape =
-        residual_new(builder->node_count, builder->row_numbers, map->count, epoch);
-    if (shape == NULL) {
+    const size_t count = tree->node_count;
+    residual_tree *copy = residual_new(count, tree->row_numbers, map->count, epoch);
+    if (copy == NULL) {
         return NULL;
     }
-    shape->can_guide = builder->can_guide;
-    memcpy(shape->nodes, builder->nodes, builder->node_count * sizeof(residual_node));
-    if (builder->row_numbers > 0) {
-        memcpy(shape->rows, builder->rows, builder->row_numbers * sizeof(double));
+    memcpy(copy->nodes, tree->nodes, count * sizeof(fork_node));
+    memcpy(copy->bounds, tree->bounds, count * sizeof(interval));
+    memcpy(copy->chance, tree->chance, count * sizeof(interval));
+    memcpy(copy->contexts, tree->contexts, count * sizeof(residual_context));
+    if (tree->row_numbers > 0) {
+        memcpy(copy->rows, tree->rows, tree->row_numbers * sizeof(double));
     }
-    memcpy(shape->along, map->along, map->count * sizeof(midrad));
-    memcpy(shape->side, map->side, map->count * sizeof(uint16_t));
-    return shape;
+    memcpy(copy->along, map->along, map->count * sizeof(midrad));
+    memcpy(copy->side, map->side, map->count * sizeof(uint16_t));
+    return copy;
 }
 
-void residual_pack(packet *message, const residual_tree *shape)
+void residual_pack(packet *message, const residual_tree *tree)
 {
-    const size_t counts[] = {shape->node_count, shape->row_numbers, shape->symbols, shape->epoch,
-                             shape->can_guide};
+    const size_t counts[] = {tree->node_count, tree->row_numbers, tree->symbols, tree->epoch};
     PACKET_PUT(message, counts);
-    packet_put(message, shape->nodes, array_bytes(counts[0], counts[1], counts[2]));
+    packet_put(message, tree + 1, array_bytes(counts[0], counts[1], counts[2]));
 }
 
 residual_tree *residual_unpack(packet *message)
 {
-    size_t counts[5];
+    size_t counts[4];
     PACKET_GET(counts, message);
     const size_t bytes = array_bytes(counts[0], counts[1], counts[2]);
     const void *arrays = packet_view(message, bytes);
-    residual_tree *shape =
+    residual_tree *tree =
         arrays != NULL ? residual_new(counts[0], counts[1], counts[2], (uint32_t)counts[3]) : NULL;
-    if (shape != NULL) {
-        shape->can_guide = counts[4] != 0;
-        memcpy(shape->nodes, arrays, bytes);
+    if (tree != NULL) {
+        memcpy(tree + 1, arrays, bytes);
     }
-    return shape;
+    return tree;
 }
 
-void residual_map(symbol_map *map, const residual_tree *shape)
+void residual_map(symbol_map *map, const residual_tree *tree)
 {
-    map->count = shape->symbols;
-    for (size_t i = 0; i < shape->symbols; i++) {
-        map->side[i] = shape->side[i];
-        map->along[i] = shape->along[i];
+    map->count = tree->symbols;
+    for (size_t i = 0; i < tree->symbols; i++) {
+        map->side[i] = tree->side[i];
+        map->along[i] = tree->along[i];
     }
 }
 
-residual_tree *residual_share(residual_tree *shape)
+residual_tree *residual_share(residual_tree *tree)
 {
-    if (shape != NULL) {
-        atomic_fetch_add_explicit(&shape->users, 1, memory_order_relaxed);
+    if (tree != NULL) {
+        atomic_fetch_add_explicit(&tree->users, 1, memory_order_relaxed);
     }
-    return shape;
+    return tree;
 }
 
-size_t residual_release(residual_tree *shape)
+size_t residual_release(residual_tree *tree)
 {
-    if (shape == NULL || atomic_fetch_sub_explicit(&shape->users, 1, memory_order_acq_rel) > 1) {
+    if (tree == NULL || atomic_fetch_sub_explicit(&tree->users, 1, memory_order_acq_rel) > 1) {
         return 0;
     }
-    const size_t bytes = shape->bytes;
-    free(shape);
+    const size_t bytes = tree->bytes;
+    free(tree);
     return bytes;
-}
-
-typedef struct {
-    residual_builder *builder;
-    constraints *region;
-    const residual_tree *shape;
-    bool same_rates;
-} restriction;
-
-static const double *row_of(const residual_tree *shape, const residual_node *branch, size_t r)
-{
-    return shape->rows + branch->first_row + r * (shape->symbols + 2);
-}
-
-static bool is_taken(const restriction *task, const residual_node *branch)
-{
-    const size_t before = task->region->count;
-    bool taken = bounds_have_runs(branch->bounds);
-    for (size_t r = 0; taken && r < branch->row_count; r++) {
-        taken = constraints_add(task->region, row_of(task->shape, branch, r)) != ROW_EXCLUDES;
-    }
-    task->region->count = before;
-    return taken;
-}
-
-/* Which of the first 64 branches some run takes; the others always count as taken. */
-typedef struct {
-    uint64_t bits;
-    size_t count;
-    const residual_node *last;
-} taken_set;
-
-static taken_set taken_branches(const restriction *task, const residual_node *fork)
-{
-    const bool uncertain = fork->kind == FORK_CASES || fork->kind == FORK_ACTIONS;
-    taken_set taken = {0};
-    size_t k = 0;
-    for (const residual_node *branch = fork + 1; branch < fork + fork->size;
-         branch += branch->size) {
-        if (!uncertain || k >= 64 || is_taken(task, branch)) {
-            taken.bits |= UINT64_C(1) << (k % 64);
-            taken.count++;
-            taken.last = branch;
-        }
-        k++;
-    }
-    return taken;
-}
-
-static double branch_share(const restriction *task, const residual_node *fork,
-                           const residual_node *branch, size_t count)
-{
-    if (fork->kind == FORK_RANDOM) {
-        return interval_middle(branch->chance);
-    }
-    if (fork->kind != FORK_FAULTS) {
-        return 1.0 / (double)count;
-    }
-    if (branch->label > 0) {
-        return step_rate(task->builder->loop, branch->label - 1).most.hi;
-    }
-    double rest = 1.0;
-    for (branch += branch->size; branch < fork + fork->size; branch += branch->size) {
-        rest -= step_rate(task->builder->loop, branch->label - 1).least.lo;
-    }
-    return greater(rest, 0.0);
-}
-
-static bool restrict_node(const restriction *task, const residual_node *old, double weight);
-
-static bool restrict_branches(const restriction *task, const residual_node *fork, taken_set taken,
-                              double weight)
-{
-    const size_t before = task->region->count;
-    size_t k = 0;
-    for (const residual_node *branch = fork + 1; branch < fork + fork->size;
-         branch += branch->size, k++) {
-        if (k < 64 && (taken.bits >> k & 1U) == 0) {
-            continue;
-        }
-        if (!residual_add_branch(task->builder, branch->label, branch->chance, branch->ended)) {
-            return false;
-        }
-        for (size_t r = 0; r < branch->row_count; r++) {
-            const double *row = row_of(task->shape, branch, r);
-            /* A row that holds on the whole box can rule nothing out in any part of it. */
-            if (constraints_assume(task->region, row) != ROW_HOLDS) {
-                residual_add_row(task->builder, row, row[task->shape->symbols + 1]);
-            }
-        }
-        if (!restrict_node(task, branch, weight * branch_share(task, fork, branch, taken.count))) {
-            return false;
-        }
-        task->region->count = before;
-    }
-    return true;
-}
-
-/* Fills in the fork of the draft's last node. A fork with one branch left is passed over. */
-static bool restrict_node(const restriction *task, const residual_node *old, double weight)
-{
-    residual_builder *builder = task->builder;
-    const size_t index = builder->node_count - 1;
-    uint16_t action = NO_ACTION;
-    uint32_t step = 0;
-    while (old->size > 1) {
-        task->region->work += 45;
-        action = old->action != NO_ACTION || old->step != step ? old->action : action;
-        step = old->step;
-        const taken_set taken = taken_branches(task, old);
-        if (taken.count == 0) {
-            residual_collapse(builder, index, NO_RUNS, 0);
-            return true;
-        }
-        if (taken.count == 1 && (old->kind == FORK_CASES || old->kind == FORK_ACTIONS)) {
-            const bool chosen = old->kind == FORK_ACTIONS && taken.last->label < NO_ACTION;
-            action = chosen ? (uint16_t)taken.last->label : action;
-            old = taken.last;
-            continue;
-        }
-        residual_node *node = &builder->nodes[index];
-        node->kind = old->kind;
-        node->clock = old->clock;
-        node->step = step;
-        node->action = action;
-        if (!restrict_branches(task, old, taken, weight)) {
-            return false;
-        }
-        residual_close(builder, index, task->region, weight, NULL);
-        return true;
-    }
-    task->region->work += 20;
-    if ((old->marks & MARK_RATED) != 0 && !task->same_rates && bounds_have_runs(old->bounds)) {
-        residual_leaf(builder, index, (interval){0.0, 1.0}, MARK_CUT, weight);
-    } else {
-        residual_leaf(builder, index, old->bounds, old->marks, weight);
-    }
-    return true;
-}
-
-bool residual_restrict(residual_builder *builder, constraints *region, const residual_tree *shape,
-                       const interval *box, uint32_t epoch)
-{
-    constraints_start(region, shape->symbols);
-    for (size_t i = 0; i < shape->symbols; i++) {
-        const interval side = box[shape->side[i]];
-        const midrad along = shape->along[i];
-        /* Each quotient is at most about 1, so this covers its two roundings. */
-        const double margin = 8.0 * ROUNDING_UNIT;
-        const interval symbol = {(side.lo - along.centre) / along.radius - margin,
-                                 (side.hi - along.centre) / along.radius + margin};
-        region->box[i] = interval_meet(symbol, region->box[i]);
-    }
-    region->work += 60;
-    const restriction task = {builder, region, shape, shape->epoch == epoch};
-    const bool done =
-        residual_start(builder, shape->symbols) && restrict_node(&task, shape->nodes, 1.0);
-    builder->can_guide = shape->can_guide;
-    return done;
 }

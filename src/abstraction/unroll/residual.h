@@ -1,12 +1,30 @@
-/* What is left of a cell's unrolling once every settled subtree is a single value. It holds for any
- * part of the cell, so smaller cells are bounded from it without stepping the system again. */
+/* A residual tree: what is left of a cell's unrolling once every settled subtree is a single value.
+ * It holds for any part of the cell, so smaller cells are bounded without stepping the system. */
 #ifndef SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
 #define SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
 
 #include <stdatomic.h>
 
-#include "abstraction/unroll/builder.h"
+#include "abstraction/constraints.h"
 #include "base/packet.h"
+#include "base/tuning.h"
+#include "markov/fork.h"
+#include "system/step.h"
+
+#define NO_ACTION UINT16_MAX
+
+/* A node's flags. */
+enum {
+    MARK_CUT = 1,   /* A leaf that was not explored. */
+    MARK_RATED = 2, /* The bounds depend on the faults' rates. */
+    MARK_OPEN = 4   /* A smaller cell or more work could tighten the bounds. */
+};
+
+/* Whether the bounds are too close to be worth more work. */
+static inline bool bounds_are_final(interval bounds)
+{
+    return bounds.hi - bounds.lo <= tuning->walk_final_gap * bounds.hi;
+}
 
 /* The sides of a cell that its first symbols spread over, and how. */
 typedef struct {
@@ -17,32 +35,63 @@ typedef struct {
 
 void symbol_map_of(symbol_map *map, const model *loop, const interval *box);
 
-/* A finished draft, which the cells cut from one cell share. */
+/* Where in a run a fork is met. A saved run does not record it. */
 typedef struct {
-    atomic_size_t users;
-    size_t bytes, node_count, row_numbers, symbols;
-    uint32_t epoch; /* Which rates its leaves were bounded under. */
-    bool can_guide;
-    double *rows;
+    uint64_t clock; /* As state_set_clock. Every fork's is positive, so 0 lines up with none. */
+    uint32_t step;
+    uint16_t action; /* What all the runs chose earlier in `step`, or NO_ACTION. */
+} fork_position;
+
+#define NO_POSITION ((fork_position){.action = NO_ACTION})
+
+typedef struct {
+    fork_position position;
+    /* Of the branch that leads to the node. */
+    uint32_t first_row;
+    uint8_t row_count;
+    bool ended; /* Its runs end at the fork above. */
+} residual_context;
+
+typedef struct {
+    size_t node_count, row_numbers, symbols;
+    /* Siblings' labels rise. A leaf is FORK_UNKNOWN, whatever its bounds say. */
+    fork_node *nodes;
+    interval *bounds; /* For the runs that take the node's branch. */
+    interval *chance; /* Of a branch of FORK_RANDOM. */
+    residual_context *contexts;
+    double *rows; /* Each guard is a row of constraints.h, then its slack. */
+
+    /* Of a kept tree, which the cells cut from one cell share. */
     midrad *along;
     uint16_t *side;
-    residual_node nodes[];
+    atomic_size_t users;
+    size_t bytes;
+    uint32_t epoch; /* Which rates its leaves were bounded under. */
 } residual_tree;
 
-/* A copy of the draft with one user; NULL if memory ran out. */
-residual_tree *residual_keep(const residual_builder *builder, const symbol_map *map,
-                             uint32_t epoch);
-void residual_map(symbol_map *map, const residual_tree *shape);
+enum {
+    RESIDUAL_NODE_BYTES = sizeof(fork_node) + 2 * sizeof(interval) + sizeof(residual_context)
+};
+
+static inline size_t residual_row_size(const residual_tree *tree)
+{
+    return tree->symbols + 2;
+}
+
+/* Guard `r` of the branch that leads to a node. */
+static inline const double *residual_row(const residual_tree *tree, size_t node, size_t r)
+{
+    return tree->rows + tree->contexts[node].first_row + r * residual_row_size(tree);
+}
+
+/* A kept copy with one user; NULL if memory ran out. */
+residual_tree *residual_copy(const residual_tree *tree, const symbol_map *map, uint32_t epoch);
+void residual_map(symbol_map *map, const residual_tree *tree);
 /* For another process. Unpacking gives NULL, and still reads past it, if memory ran out. */
-void residual_pack(packet *message, const residual_tree *shape);
+void residual_pack(packet *message, const residual_tree *tree);
 residual_tree *residual_unpack(packet *message);
 /* Both accept NULL. Releasing returns the bytes freed. */
-residual_tree *residual_share(residual_tree *shape);
-size_t residual_release(residual_tree *shape);
-
-/* Drafts what is left of `shape` on `box`, a part of its cell, under the draft's model, whose rates
- * are those of `epoch`. The draft keeps the residual tree's symbols. False if memory ran out. */
-bool residual_restrict(residual_builder *builder, constraints *region, const residual_tree *shape,
-                       const interval *box, uint32_t epoch);
+residual_tree *residual_share(residual_tree *tree);
+size_t residual_release(residual_tree *tree);
 
 #endif

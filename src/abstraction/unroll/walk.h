@@ -1,8 +1,9 @@
-/* Unrolling one cell: following its runs through every fork, depth first. */
+/* Unrolling one cell: following its runs through every fork, depth first. docs/unrolling.md has the
+ * argument. */
 #ifndef SMALTO_ABSTRACTION_UNROLL_WALK_H
 #define SMALTO_ABSTRACTION_UNROLL_WALK_H
 
-#include "abstraction/unroll/residual.h"
+#include "abstraction/unroll/builder.h"
 
 /* Is told of each set that lands, and of runs that are left unexplored after `step` steps. */
 typedef struct {
@@ -12,15 +13,25 @@ typedef struct {
 } walk_observer;
 
 typedef struct {
-    const interval *box; /* variable_count sides. */
-    unsigned detail;
-    size_t steps;       /* About the most steps to take, over all paths; forks count too. */
-    uint64_t most_work; /* It gives up after this much, however costly its steps; 0 for no limit. */
-    double cutoff; /* A subtree that can add no more than this to the gap is left unexplored. */
-    const residual_node *guide;    /* A residual tree that holds on the box, or NULL. */
+    const interval *box;           /* variable_count sides. */
+    const residual_tree *guide;    /* One that holds on the box at this `detail`, or NULL. */
     const walk_observer *observer; /* May be NULL. With one, no subtree is passed over as safe. */
-    bool impatient;                /* Give up on a set that has become nearly all error. */
+
+    /* The bounds hold whatever these are. */
+    unsigned detail;
+    uint64_t most_work; /* It gives up after this much, however costly its steps; 0 for no limit. */
+    size_t steps;       /* About the most steps to take, over all paths; forks count too. */
+    double cutoff;  /* A subtree that can add no more than this to the gap is left unexplored. */
+    bool impatient; /* Give up on a set that has become nearly all error. */
 } walk_request;
+
+/* What steering saw of a walk. */
+typedef struct {
+    size_t steps;                    /* What it took of the request's. */
+    size_t landings, extra_branches; /* The second counts those that our uncertainty added. */
+    bool sliced;                     /* A higher `detail` would have cut some noise more finely. */
+    double *influence;               /* For each side: its part in the sets' widths. */
+} walk_summary;
 
 /* One thread's means of walking. After a walk, `builder` holds the residual tree. */
 typedef struct {
@@ -28,16 +39,11 @@ typedef struct {
     residual_builder builder;
     constraints region;
     symbol_map symbols;
+    walk_summary summary;
     const stop_token *stop;
     quota *room;
     size_t beside; /* Bytes of the quota that the walker's owner holds. */
     uint64_t work;
-
-    /* Of the latest walk. */
-    size_t steps;                    /* What it took of the request's. */
-    size_t landings, extra_branches; /* The second counts those that our uncertainty added. */
-    bool sliced;
-    double *influence; /* For each side: how much of the sets' widths it accounts for. */
 } walker;
 
 /* The stop token and the quota may be NULL. False if memory ran out; walker_free is due either way.
@@ -54,7 +60,7 @@ bool walker_must_release(walker *self);
 /* Returns and resets the work done. */
 uint64_t walker_take_work(walker *self);
 
-/* Bounds the probability of failure on the box. False, with nothing drafted, without memory. */
+/* Bounds the probability of failure on the box. False, with no tree built, without memory. */
 bool walk_cell(walker *self, const walk_request *request);
 
 #endif

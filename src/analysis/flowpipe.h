@@ -1,6 +1,6 @@
 /* Where runs can be after each step: the reachable sets, for drawing. */
-#ifndef SMALTO_ABSTRACTION_FLOWPIPE_H
-#define SMALTO_ABSTRACTION_FLOWPIPE_H
+#ifndef SMALTO_ANALYSIS_FLOWPIPE_H
+#define SMALTO_ANALYSIS_FLOWPIPE_H
 
 #include <stdint.h>
 

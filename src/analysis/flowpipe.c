@@ -1,17 +1,9 @@
-#include "abstraction/flowpipe.h"
+#include "analysis/flowpipe.h"
 
 #include <stdlib.h>
 
 #include "abstraction/unroll/tree.h"
 #include "abstraction/unroll/walk.h"
-
-enum {
-    MOST_CELLS = 512,
-    COARSE_SPLITS = 6,
-    MOST_STEPS = 10000,
-    /* A guess in nominal nanoseconds, until a cell has been walked. */
-    FIRST_STEP_COST = 3000
-};
 
 typedef struct {
     flowpipe *sets;
@@ -44,7 +36,8 @@ static void add_omission(void *context, size_t step, double probability)
 static bool trace_cell(tracer *self)
 {
     const walk_observer observer = {add_landing, add_omission, self};
-    const double step_cost = (double)(self->spent + FIRST_STEP_COST) / (double)(self->steps + 1);
+    const double step_cost =
+        (double)(self->spent + tuning->flowpipe_step_work) / (double)(self->steps + 1);
     const double share = self->work > self->spent
                              ? (double)(self->work - self->spent) / (double)self->cells_left
                              : 0.0;
@@ -58,7 +51,7 @@ static bool trace_cell(tracer *self)
         return false;
     }
     self->spent += walker_take_work(&self->walking);
-    self->steps += self->walking.steps;
+    self->steps += self->walking.summary.steps;
     self->cells_left--;
     double missing = 0.0;
     for (size_t step = 0; step < self->sets->steps; step++) {
@@ -95,9 +88,9 @@ static bool trace_map(tracer *self, const model *loop, const cell_map *map)
         self->sets->boxes[i] = (interval){INFINITY, -INFINITY};
     }
     cells_initial_box(self->box, loop);
-    if (map->count == 0 || map->count > MOST_CELLS) {
-        self->cells_left = (size_t)1 << COARSE_SPLITS;
-        return trace_halves(self, COARSE_SPLITS, 0);
+    if (map->count == 0 || map->count > tuning->flowpipe_cells) {
+        self->cells_left = (size_t)1 << tuning->flowpipe_splits;
+        return trace_halves(self, tuning->flowpipe_splits, 0);
     }
     self->cells_left = map->count;
     for (size_t i = 0; i < map->count; i++) {
@@ -113,8 +106,8 @@ smalto_status flowpipe_compute(flowpipe *sets, const model *loop, const cell_map
                                uint64_t work, size_t bytes, const stop_token *stop,
                                smalto_error *error)
 {
-    const size_t steps =
-        1 + (loop->endless || loop->horizon > MOST_STEPS ? MOST_STEPS : loop->horizon);
+    const size_t most = tuning->flowpipe_steps;
+    const size_t steps = 1 + (loop->endless || loop->horizon > most ? most : loop->horizon);
     *sets =
         (flowpipe){loop->state_count, steps, calloc(steps * loop->state_count, sizeof(interval)),
                    calloc(steps, sizeof(double))};
