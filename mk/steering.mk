@@ -2,6 +2,7 @@
 STEERING_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/steering/*.c))
 STEERED_SUPPORT := $(filter-out $(BUILD)/tests/random_systems/test_%, \
 	$(filter $(BUILD)/tests/support/% $(BUILD)/tests/random_systems/% \
+	$(addprefix $(BUILD)/tests/numeric/,oracle.o zonotopes.o test_reduction.o) \
 	$(BUILD)/tests/markov/oracle.o $(BUILD)/tests/markov/directly.o \
 	$(BUILD)/tests/shield/plants.o $(BUILD)/tests/model/toy.o \
 	$(BUILD)/tests/policy/onnx_writer.o $(BUILD)/tests/policy/wide_kernels.o,$(TEST_OBJECTS)))

@@ -1,98 +1,4 @@
-#include <stdlib.h>
-
-#include "numeric/oracle.h"
-#include "numeric/zonotope.h"
-
-enum {
-    FORMS = 3
-};
-
-typedef struct {
-    affine *form[FORMS];
-    arena scratch;
-} zonotope;
-
-static void open_zonotope(zonotope *self)
-{
-    *self = (zonotope){.scratch = {0}};
-    for (size_t i = 0; i < FORMS; i++) {
-        self->form[i] = oracle_new_form();
-    }
-}
-
-static void close_zonotope(zonotope *self)
-{
-    for (size_t i = 0; i < FORMS; i++) {
-        free(self->form[i]);
-    }
-    arena_free(&self->scratch);
-}
-
-/* With a small `spread` the generators are nearly parallel. Some forms are short or constant. */
-static void fill(zonotope *self, uint64_t seed, size_t symbols, double spread, const double *unit)
-{
-    test_random random = {seed};
-    for (size_t i = 0; i < FORMS; i++) {
-        test_random common = {seed + 1000};
-        affine *form = self->form[i];
-        *form = (affine){.range = interval_whole(), .count = symbols};
-        if (test_below(&random, 5) == 0) {
-            form->count = test_below(&random, symbols);
-        }
-        for (size_t g = 0; g < affine_padded(form->count); g++) {
-            const double term =
-                test_uniform(&common, -1, 1) + spread * test_uniform(&random, -1, 1);
-            form->term[g] = g < form->count ? unit[i] * term : 0.0;
-        }
-    }
-}
-
-/* How far the set reaches in a direction, with the first `kept` symbols at 1. One convex set lies
- * in another if it reaches no farther in any direction. */
-static long double support(const zonotope *self, const double *direction, size_t kept)
-{
-    long double reach = 0.0;
-    for (size_t g = 0; g < ORACLE_SYMBOLS; g++) {
-        long double along = 0.0;
-        for (size_t i = 0; i < FORMS; i++) {
-            along +=
-                g < self->form[i]->count ? (long double)direction[i] * self->form[i]->term[g] : 0;
-        }
-        reach += g < kept ? along : fabsl(along);
-    }
-    for (size_t i = 0; i < FORMS; i++) {
-        reach += (long double)fabs(direction[i]) * self->form[i]->error;
-    }
-    return reach;
-}
-
-TEST(zonotope, reducing_keeps_every_state)
-{
-    static const double unit[FORMS] = {1.0, 1.0, 1.0};
-    static const double spreads[] = {0.0, 3e-15, 1e-9, 0.01, 10.0};
-    zonotope before, after;
-    open_zonotope(&before);
-    open_zonotope(&after);
-    test_random random = {21};
-    for (uint64_t seed = 0; seed < 500; seed++) {
-        const size_t kept = test_below(&random, 4), limit = kept + FORMS + test_below(&random, 8);
-        fill(&before, seed, 22, spreads[seed % 5], unit);
-        fill(&after, seed, 22, spreads[seed % 5], unit);
-        const size_t left = zonotope_reduce(after.form, FORMS, 22, kept, limit,
-                                            (zonotope_means){&after.scratch, seed % 7 == 0, NULL});
-        CHECK(left <= limit && after.form[0]->count <= left, "seed %d", (int)seed);
-        for (int trial = 0; trial < 30; trial++) {
-            double direction[FORMS] = {test_uniform(&random, -1, 1), test_uniform(&random, -1, 1)};
-            /* Every other direction lies across the long axis, where the set is thin. */
-            direction[2] =
-                trial % 2 == 0 ? -direction[0] - direction[1] : test_uniform(&random, -1, 1);
-            CHECK(support(&after, direction, kept) >= support(&before, direction, kept) - 1e-17,
-                  "seed %d", (int)seed);
-        }
-    }
-    close_zonotope(&before);
-    close_zonotope(&after);
-}
+#include "numeric/zonotopes.h"
 
 TEST(zonotope, reducing_keeps_a_thin_set_thin_in_any_units)
 {
@@ -101,17 +7,18 @@ TEST(zonotope, reducing_keeps_a_thin_set_thin_in_any_units)
     open_zonotope(&first);
     open_zonotope(&second);
     for (uint64_t seed = 0; seed < 50; seed++) {
-        fill(&first, seed, 22, 1e-3, plain);
-        fill(&second, seed, 22, 1e-3, odd);
+        fill_zonotope(&first, seed, 22, 1e-3, plain);
+        fill_zonotope(&second, seed, 22, 1e-3, odd);
         const double across[FORMS] = {1.0, -1.0, 0.0}, scaled[FORMS] = {0x1p-40, -1.0, 0.0};
-        const long double before = support(&first, across, 0);
+        const long double before = zonotope_support(&first, across, 0);
         (void)zonotope_reduce(first.form, FORMS, 22, 0, 8,
                               (zonotope_means){.scratch = &first.scratch});
         (void)zonotope_reduce(second.form, FORMS, 22, 0, 8,
                               (zonotope_means){.scratch = &second.scratch});
-        const long double after = support(&first, across, 0);
+        const long double after = zonotope_support(&first, across, 0);
         CHECK(after < 3.0 * before, "seed %d: %Lg became %Lg", (int)seed, before, after);
-        CHECK(fabsl(support(&second, scaled, 0) - after) <= 1e-9 * after, "seed %d", (int)seed);
+        CHECK(fabsl(zonotope_support(&second, scaled, 0) - after) <= 1e-9 * after, "seed %d",
+              (int)seed);
     }
     close_zonotope(&first);
     close_zonotope(&second);
