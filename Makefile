@@ -42,7 +42,8 @@ all: $(BUILD)/smalto
 
 include $(wildcard mk/*.mk)
 
-$(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto-internal.a $(BUILD)/link-flags
+# The program links the library that is installed, in which only the public names can be seen.
+$(BUILD)/smalto: $(CLI_OBJECTS) $(BUILD)/libsmalto.a $(BUILD)/link-flags
 	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(SMALTO_LIBS) $(PROGRAM_LIBS)
 
 $(BUILD)/libsmalto-internal.a: $(LIBRARY_OBJECTS)

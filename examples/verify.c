@@ -1,4 +1,4 @@
-/* Verifies a model file with progress and Ctrl-C, and lists its riskiest cell.
+/* Verifies a model file with progress and Ctrl-C, and shows its riskiest cell and a failing run.
  *
  *     cc verify.c $(pkg-config --cflags --libs smalto) -o verify
  *     ./verify MODEL.json [OPTION VALUE]...
@@ -25,20 +25,21 @@ static bool is_interrupted(void *context)
 
 static void show_progress(void *stream, const smalto_progress *progress)
 {
-    fprintf(stream, "%6.2f s  %zu cells  %.2f%% undecided\n", progress->seconds, progress->cells,
-            100 * progress->undecided);
+    fprintf(stream, "%s\n", progress->text);
 }
 
-static size_t riskiest_cell(const smalto_result *result)
+static size_t riskiest_cell(const smalto_cells *cells)
 {
     size_t riskiest = 0;
     double highest = 0;
-    for (size_t i = 0; i < smalto_result_cell_count(result); i++) {
-        smalto_bounds bounds;
-        smalto_result_cell(result, i, &bounds, NULL, NULL);
-        if (bounds.lower > highest) {
-            highest = bounds.lower;
-            riskiest = i;
+    smalto_bounds block[256];
+    for (size_t first = 0; first < smalto_cells_count(cells); first += 256) {
+        const size_t count = smalto_cells_read(cells, first, 256, NULL, block, NULL, NULL);
+        for (size_t i = 0; i < count; i++) {
+            if (block[i].lower > highest) {
+                highest = block[i].lower;
+                riskiest = first + i;
+            }
         }
     }
     return riskiest;
@@ -60,6 +61,22 @@ static void print_cell(const smalto_model *model, const smalto_result *result, s
                corners[count + i]);
     }
     free(corners);
+}
+
+static void print_run(const smalto_trace *trace)
+{
+    const size_t rows = smalto_trace_outcome(trace)->rows;
+    const size_t width = smalto_trace_read(trace, SMALTO_TRACE_STATE, NULL);
+    double *states = calloc(rows * width, sizeof *states);
+    if (states == NULL) {
+        return;
+    }
+    smalto_trace_read(trace, SMALTO_TRACE_STATE, states);
+    puts("A run that fails:");
+    for (size_t i = 0; i < rows * width; i++) {
+        printf("  %g%s", states[i], (i + 1) % width == 0 ? "\n" : "");
+    }
+    free(states);
 }
 
 int main(int argc, char **argv)
@@ -88,7 +105,10 @@ int main(int argc, char **argv)
     }
     if (status == SMALTO_OK) {
         printf("The model is %s.\n", smalto_verdict_name(smalto_result_verdict(result)));
-        print_cell(model, result, riskiest_cell(result));
+        print_cell(model, result, riskiest_cell(smalto_result_cells(result)));
+        if (smalto_result_counterexample(result) != NULL) {
+            print_run(smalto_result_counterexample(result));
+        }
     } else {
         fprintf(stderr, "%s\n", error.message);
     }

@@ -18,16 +18,20 @@ libraries: $(BUILD)/libsmalto.a $(BUILD)/$(SHARED_LIBRARY)
 # One object with all that the public functions need, in which every other name is local: so not
 # even the static library can clash with a user's names.
 $(BUILD)/libsmalto.o: $(BUILD)/libsmalto-internal.a
-	$(CC) -r -nostdlib -o $@.all $(PUBLIC_OBJECTS) $<
-	$(OBJCOPY) --wildcard --keep-global-symbol='smalto_*' $@.all $@
-	$(RM) $@.all
+	$(call brief,link) $(CC) -r -nostdlib -o $@.all $(PUBLIC_OBJECTS) $<
+	$(call brief,hide) $(OBJCOPY) --wildcard --keep-global-symbol='smalto_*' $@.all $@
+	@$(RM) $@.all
 
 $(BUILD)/libsmalto.a: $(BUILD)/libsmalto.o
-	$(RM) $@
-	$(AR) qcs $@ $<
+	@$(RM) $@
+	$(call brief,archive) $(AR) qcs $@ $<
 
 $(BUILD)/$(SHARED_LIBRARY): $(BUILD)/libsmalto.o
 	$(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -o $@ $< $(SMALTO_LIBS)
+
+# The program once more, to show that the shared library exports all that it needs.
+$(BUILD)/smalto-shared: $(CLI_OBJECTS) $(BUILD)/$(SHARED_LIBRARY)
+	$(call brief,link) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS)
 
 # $(call put,MODE,FOLDER,FILES) copies files, and $(call put_output,FILE,COMMAND) what a command
 # prints. Destinations are quoted, so they may hold spaces.

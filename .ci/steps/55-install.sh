@@ -38,6 +38,17 @@ use() {
     ./exchange "$models/walk.json" exported 'Pmaxmax=? [ F "fail" ]' | grep 'states'
     ./lookup > shared.out
     grep 'level 9.5: unsafe, about 0.1' shared.out
+    ./assess "$models/walk.json" p=0:0.5 shielded | grep 'Shielded: '
+    for header in "$prefix"/include/smalto/*.h; do
+        echo "#include <smalto/${header##*/}>" | cc -I"$prefix/include" -fsyntax-only -x c -
+    done
+    # A generated shield lives in one program with the library.
+    echo '#include "shielded/shield.c"
+        #include <smalto/smalto.h>
+        int main(void) { return smalto_shield((double[]){0}, 0, 0) < 0 || !smalto_version(); }' |
+        cc -std=c11 -Wall -Wextra -pedantic -Werror -I. -x c - -x none "${flags[@]}" \
+            -Wl,-rpath,"$prefix/lib" -o both
+    ./both
     echo '#include <smalto/smalto.h>
         int main() { return smalto_version() == nullptr; }' | g++ -x c++ - "${flags[@]}"
 
@@ -47,7 +58,7 @@ use() {
 
     # shellcheck disable=SC2162
     read -a flags <<< "$(pkg-config --cflags --libs --static smalto)"
-    cc "$examples/lookup.c" "${flags[@]/#-lsmalto/-l:libsmalto.a}" -o static
+    cc "$examples/lookup.c" shielded/shield.c "${flags[@]/#-lsmalto/-l:libsmalto.a}" -o static
     ./static | cmp - shared.out
 
     mandoc -T lint -W error "$prefix/share/man/man1/smalto.1"

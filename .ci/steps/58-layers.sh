@@ -12,6 +12,18 @@ for ((i = 0; i + 1 < ${#layers[@]}; i++)); do
         status=1
     fi
 done
+# The program is a client of the public library, whose headers stand alone and are all exported.
+others() {
+    grep -rnE '^\s*#\s*include' "$1" | grep -vE "#include (\"($2)/[a-z_]+\.h\"|<(sys/)?[a-z]+\.h>)$"
+}
+if others src/cli 'cli|smalto' || others include smalto; then
+    status=1
+fi
+make -s -j"$(nproc)" build/smalto-shared
+if grep -hv '^typedef' include/smalto/*.h | grep -oP '\bsmalto_\w+(?=\()' |
+    grep -vxFf <(nm --dynamic --defined-only --format=just-symbols build/libsmalto.so.*); then
+    echo "These are declared, and the library does not export them." && status=1
+fi
 # Each thread checks its rounding as it enters a parallel region.
 while read -r file; do
     if [[ $(grep -c 'omp parallel' "$file") != $(grep -c 'invariant_check_rounding()' "$file") ]]; then

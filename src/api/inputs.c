@@ -25,6 +25,14 @@ smalto_status inputs_add(input_list *inputs, const char *path, const char *role,
     return SMALTO_OK;
 }
 
+smalto_status inputs_add_all(input_list *inputs, const input_list *more, smalto_error *error)
+{
+    for (size_t i = 0; i < more->count; i++) {
+        TRY(inputs_add(inputs, more->files[i].path, more->files[i].role, error));
+    }
+    return SMALTO_OK;
+}
+
 smalto_status inputs_add_model(input_list *inputs, const model *loop, smalto_error *error)
 {
     TRY(inputs_add(inputs, loop->path, "the model file", error));

@@ -19,6 +19,8 @@ typedef struct {
 smalto_status inputs_add(input_list *inputs, const char *path, const char *role,
                          smalto_error *error);
 
+smalto_status inputs_add_all(input_list *inputs, const input_list *more, smalto_error *error);
+
 /* Adds the model's file, its networks with their external data, and its shield. */
 smalto_status inputs_add_model(input_list *inputs, const model *loop, smalto_error *error);
 

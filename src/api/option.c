@@ -12,15 +12,15 @@
 /* 2^64, the first number that `whole` cannot hold. */
 static const double WHOLE_END = 0x1p64;
 
-const char *option_range(char text[OPTION_RANGE_SIZE], const option *entry)
+const char *option_range(char text[OPTION_RANGE_SIZE], const smalto_option *entry)
 {
     char least[NUMBER_TEXT_SIZE];
     char most[NUMBER_TEXT_SIZE];
     number_format(least, entry->least);
     number_format(most, entry->most);
-    if (entry->kind == OPTION_BYTES) {
+    if (entry->kind == SMALTO_OPTION_BYTES) {
         snprintf(text, OPTION_RANGE_SIZE, "at least %.0fM", entry->least / (1 << 20));
-    } else if (entry->kind != OPTION_NUMBER && entry->kind != OPTION_WHOLE) {
+    } else if (entry->kind != SMALTO_OPTION_NUMBER && entry->kind != SMALTO_OPTION_WHOLE) {
         text[0] = '\0';
     } else if (entry->most == 0) {
         snprintf(text, OPTION_RANGE_SIZE, "%s %s", entry->above ? "above" : "at least", least);
@@ -32,7 +32,8 @@ const char *option_range(char text[OPTION_RANGE_SIZE], const option *entry)
     return text;
 }
 
-static smalto_status read_choice(option_value *value, const option *entry, smalto_error *error)
+static smalto_status read_choice(option_value *value, const smalto_option *entry,
+                                 smalto_error *error)
 {
     char words[256];
     snprintf(words, sizeof words, "%s", entry->value);
@@ -83,20 +84,20 @@ static bool read_digits(uint64_t *whole, const char *text)
     return *text == '\0';
 }
 
-static bool read_number(option_value *value, option_kind kind)
+static bool read_number(option_value *value, smalto_option_kind kind)
 {
     const size_t length = number_parse(&value->number, NULL, value->text);
     const char *rest = value->text + length;
-    if (length == 0 || (kind == OPTION_BYTES ? unit_size(rest) == 0 : *rest != '\0')) {
+    if (length == 0 || (kind == SMALTO_OPTION_BYTES ? unit_size(rest) == 0 : *rest != '\0')) {
         return false;
     }
-    if (kind == OPTION_NUMBER) {
+    if (kind == SMALTO_OPTION_NUMBER) {
         return isfinite(value->number);
     }
     if (read_digits(&value->whole, value->text)) {
         return true;
     }
-    if (kind == OPTION_BYTES) {
+    if (kind == SMALTO_OPTION_BYTES) {
         value->number = floor(value->number * unit_size(rest));
     }
     if (value->number < 0 || value->number >= WHOLE_END || value->number != floor(value->number)) {
@@ -106,13 +107,13 @@ static bool read_number(option_value *value, option_kind kind)
     return true;
 }
 
-static bool is_in_range(const option *entry, double number)
+static bool is_in_range(const smalto_option *entry, double number)
 {
     return (entry->above ? number > entry->least : number >= entry->least) &&
            (entry->most == 0 || number <= entry->most);
 }
 
-smalto_status option_read(option_value *value, const option *entry, const char *text,
+smalto_status option_read(option_value *value, const smalto_option *entry, const char *text,
                           smalto_error *error)
 {
     value->text = text;
@@ -122,15 +123,15 @@ smalto_status option_read(option_value *value, const option *entry, const char *
     }
     const char *wanted = NULL;
     switch (entry->kind) {
-    case OPTION_CHOICE:
+    case SMALTO_OPTION_CHOICE:
         return read_choice(value, entry, error);
-    case OPTION_NUMBER:
+    case SMALTO_OPTION_NUMBER:
         wanted = "a number";
         break;
-    case OPTION_WHOLE:
+    case SMALTO_OPTION_WHOLE:
         wanted = "a whole number";
         break;
-    case OPTION_BYTES:
+    case SMALTO_OPTION_BYTES:
         wanted = "a size such as 500M or 4G";
         break;
     default:
@@ -146,8 +147,8 @@ smalto_status option_read(option_value *value, const option *entry, const char *
                       comma ? "; write it without a comma, with a point for decimals" : "");
 }
 
-smalto_status option_add(option_value *value, arena *memory, const option *entry, const char *text,
-                         smalto_error *error)
+smalto_status option_add(option_value *value, arena *memory, const smalto_option *entry,
+                         const char *text, smalto_error *error)
 {
     option_value grown = *value;
     const char *copy = arena_text(memory, text);

@@ -1,62 +1,49 @@
 /* The public model. */
 #include <stdlib.h>
 
-#include "api/objects.h"
+#include "api/findings.h"
 #include "base/invariant.h"
 
-static bool keep(const char **kept, arena *memory, const char *text)
+/* From `text` and the folder `place`, or without a text from the file `place`. */
+static smalto_status fill(smalto_model *made, const char *text, const char *place,
+                          const smalto_options *options, smalto_error *error)
 {
-    *kept = text != NULL ? arena_text(memory, text) : NULL;
-    return text == NULL || *kept != NULL;
+    api_request request;
+    TRY(request_begin(&request, options, error));
+    const model_overrides overrides = request_overrides(&request);
+    TRY(text != NULL ? model_load_text(&made->loop, text, place, &overrides, error)
+                     : model_load(&made->loop, place, &overrides, error));
+    TRY(inputs_add_model(&made->inputs, made->loop, error));
+    return invariant_status(error);
 }
 
-/* Takes over `loop`, even on failure. */
-static smalto_status wrap(smalto_model **loaded, model *loop, const model_overrides *overrides,
-                          smalto_error *error)
+static smalto_status load(smalto_model **loaded, const char *text, const char *place,
+                          const smalto_options *options, smalto_error *error)
 {
-    smalto_model *made = calloc(1, sizeof *made);
-    if (made == NULL) {
-        model_free(loop);
-        return FAIL_MEMORY(error);
+    *loaded = calloc(1, sizeof **loaded);
+    const smalto_status status =
+        *loaded != NULL ? fill(*loaded, text, place, options, error) : FAIL_MEMORY(error);
+    if (status != SMALTO_OK) {
+        smalto_model_free(*loaded);
+        *loaded = NULL;
     }
-    made->loop = loop;
-    if (!keep(&made->network, &made->memory, overrides->network) ||
-        !keep(&made->shield, &made->memory, overrides->shield) ||
-        !keep(&made->network_dir, &made->memory, overrides->network_dir) ||
-        inputs_add_model(&made->inputs, loop, error) != SMALTO_OK) {
-        smalto_model_free(made);
-        return FAIL_MEMORY(error);
-    }
-    *loaded = made;
-    return SMALTO_OK;
+    return status;
 }
 
 smalto_status smalto_model_load(smalto_model **loaded, const char *path,
                                 const smalto_options *options, smalto_error *error)
 {
     *loaded = NULL;
-    if (path == NULL) {
-        return FAIL_INPUT(error, "the model's path is NULL");
-    }
-    TRY(invariant_begin(error));
-    const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
-    model *loop = NULL;
-    TRY(model_load(&loop, path, &overrides, error));
-    return wrap(loaded, loop, &overrides, error);
+    return path != NULL ? load(loaded, NULL, path, options, error)
+                        : FAIL_INPUT(error, "the model's path is NULL");
 }
 
 smalto_status smalto_model_load_text(smalto_model **loaded, const char *text, const char *folder,
                                      const smalto_options *options, smalto_error *error)
 {
     *loaded = NULL;
-    if (text == NULL) {
-        return FAIL_INPUT(error, "the model's text is NULL");
-    }
-    TRY(invariant_begin(error));
-    const model_overrides overrides = common_overrides(api_options_or_defaults(options)->values);
-    model *loop = NULL;
-    TRY(model_load_text(&loop, text, folder, &overrides, error));
-    return wrap(loaded, loop, &overrides, error);
+    return text != NULL ? load(loaded, text, folder, options, error)
+                        : FAIL_INPUT(error, "the model's text is NULL");
 }
 
 void smalto_model_free(smalto_model *loaded)
@@ -64,17 +51,59 @@ void smalto_model_free(smalto_model *loaded)
     if (loaded != NULL) {
         model_free(loaded->loop);
         inputs_free(&loaded->inputs);
-        arena_free(&loaded->memory);
         free(loaded);
     }
 }
 
+size_t smalto_model_count(const smalto_model *loaded, smalto_list list)
+{
+    const model *loop = loaded->loop;
+    switch (list) {
+    case SMALTO_LIST_VARIABLES:
+        return loop->state_count;
+    case SMALTO_LIST_CONSTANTS:
+        return loop->constant_count;
+    case SMALTO_LIST_NOISES:
+        return loop->noise_count;
+    case SMALTO_LIST_ACTIONS:
+        return loop->action_count;
+    case SMALTO_LIST_CONTROLS:
+        return loop->control_count;
+    case SMALTO_LIST_FAULTS:
+        return loop->fault_count;
+    }
+    return 0;
+}
+
+const char *smalto_model_name(const smalto_model *loaded, smalto_list list, size_t index)
+{
+    const model *loop = loaded->loop;
+    if (index >= smalto_model_count(loaded, list)) {
+        return NULL;
+    }
+    switch (list) {
+    case SMALTO_LIST_VARIABLES:
+        return loop->variables[index].name;
+    case SMALTO_LIST_CONSTANTS:
+        return loop->constants[index].name;
+    case SMALTO_LIST_NOISES:
+        return loop->noises[index].name;
+    case SMALTO_LIST_ACTIONS:
+        return loop->actions[index].name;
+    case SMALTO_LIST_CONTROLS:
+        return loop->control_names[index];
+    case SMALTO_LIST_FAULTS:
+        return loop->faults[index].name != NULL ? loop->faults[index].name : "";
+    }
+    return NULL;
+}
+
 size_t smalto_model_variable_count(const smalto_model *loaded)
 {
-    return loaded->loop->state_count;
+    return smalto_model_count(loaded, SMALTO_LIST_VARIABLES);
 }
 
 const char *smalto_model_variable_name(const smalto_model *loaded, size_t index)
 {
-    return index < loaded->loop->state_count ? loaded->loop->variables[index].name : NULL;
+    return smalto_model_name(loaded, SMALTO_LIST_VARIABLES, index);
 }

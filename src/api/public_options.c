@@ -1,22 +1,36 @@
-/* The public options, and how an analysis follows them. */
+/* The public options. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/objects.h"
-#include "base/invariant.h"
+#include "api/request.h"
 #include "base/suggest.h"
 
-const char *smalto_version(void)
+const smalto_option *smalto_option_at(const char *command, size_t index)
 {
-    return SMALTO_VERSION;
+    const unsigned commands = command != NULL ? option_command(command) : FOR_ALL;
+    const option_row *row = NULL;
+    for (size_t i = 0; (row = option_row_at(i)) != NULL; i++) {
+        if ((row->commands & commands) != 0 && index-- == 0) {
+            return &row->entry;
+        }
+    }
+    return NULL;
 }
 
 smalto_status smalto_options_new(smalto_options **options, smalto_error *error)
 {
     *options = calloc(1, sizeof **options);
-    if (*options == NULL) {
-        return FAIL_MEMORY(error);
+    return *options != NULL ? SMALTO_OK : FAIL_MEMORY(error);
+}
+
+smalto_status smalto_options_for(smalto_options **options, const char *command, smalto_error *error)
+{
+    *options = NULL;
+    if (command == NULL || option_command(command) == 0) {
+        return FAIL_INPUT(error, "there is no command \"%s\"", command != NULL ? command : "");
     }
+    TRY(smalto_options_new(options, error));
+    (*options)->command = option_command(command);
     return SMALTO_OK;
 }
 
@@ -28,14 +42,42 @@ void smalto_options_free(smalto_options *options)
     }
 }
 
-static smalto_status set_flag(option_value *flag, const char *name, const char *text,
-                              smalto_error *error)
+/* The last row of that name which the options take: for any analysis, that is the shared one. */
+static smalto_status find(const option_row **found, const smalto_options *options, const char *name,
+                          smalto_error *error)
 {
-    const option choice = {name, "false|true", .kind = OPTION_CHOICE};
-    option_value chosen = {0};
-    TRY(option_read(&chosen, &choice, text, error));
-    flag->count = (size_t)chosen.whole;
-    return SMALTO_OK;
+    *found = NULL;
+    if (options == NULL || name == NULL) {
+        return FAIL_INPUT(error, "the options or the option's name is NULL");
+    }
+    suggestion nearest = {.word = name + strspn(name, "-")};
+    bool elsewhere = false;
+    const option_row *row = NULL;
+    for (size_t i = 0; (row = option_row_at(i)) != NULL; i++) {
+        const bool named = strcmp(row->entry.name, name) == 0;
+        if (options->command != 0 ? (row->commands & options->command) == 0
+                                  : row->id >= OPTION_OUT) {
+            elsewhere |= named;
+        } else if (named) {
+            *found = row;
+        } else {
+            suggest_offer(&nearest, row->entry.name);
+        }
+    }
+    if (*found != NULL) {
+        return SMALTO_OK;
+    }
+    if (elsewhere) {
+        return FAIL_INPUT(error,
+                          "these options do not take \"%s\"; make them with smalto_options_for, "
+                          "for a command that does",
+                          name);
+    }
+    if (nearest.best != NULL) {
+        return FAIL_INPUT(error, "there is no option \"%s\"; did you mean \"%s\"?", name,
+                          nearest.best);
+    }
+    return FAIL_INPUT(error, "there is no option \"%s\"; smalto_option_at lists them", name);
 }
 
 smalto_status smalto_options_set(smalto_options *options, const char *name, const char *value,
@@ -44,25 +86,46 @@ smalto_status smalto_options_set(smalto_options *options, const char *name, cons
     if (options == NULL || name == NULL || value == NULL) {
         return FAIL_INPUT(error, "smalto_options_set needs options, a name and a value, not NULL");
     }
-    suggestion nearest = {.word = name + strspn(name, "-")};
-    for (unsigned i = 0; i < COMMON_COUNT; i++) {
-        const option *entry = &common_options[i];
-        if ((TAKES(i) & (TAKES_MODEL | TAKES_REFINEMENT | TAKES_EXPORT)) == 0) {
-            continue;
-        }
-        if (strcmp(entry->name, name) == 0) {
-            option_value *kept = &options->values[i];
-            return entry->kind == OPTION_FLAG
-                       ? set_flag(kept, name, value, error)
-                       : option_add(kept, &options->memory, entry, value, error);
-        }
-        suggest_offer(&nearest, entry->name);
+    const option_row *row = NULL;
+    TRY(find(&row, options, name, error));
+    option_value *kept = &options->values[row->id];
+    if (row->entry.kind != SMALTO_OPTION_FLAG) {
+        return option_add(kept, &options->memory, &row->entry, value, error);
     }
-    if (nearest.best != NULL) {
-        return FAIL_INPUT(error, "there is no option \"%s\"; did you mean \"%s\"?", name,
-                          nearest.best);
+    const smalto_option choice = {name, "false|true", .kind = SMALTO_OPTION_CHOICE};
+    TRY(option_add(kept, &options->memory, &choice, value, error));
+    if (kept->whole == 0) {
+        *kept = (option_value){0};
     }
-    return FAIL_INPUT(error, "there is no option \"%s\"; smalto/smalto.h lists them", name);
+    return SMALTO_OK;
+}
+
+smalto_status smalto_options_unset(smalto_options *options, const char *name, smalto_error *error)
+{
+    const option_row *row = NULL;
+    TRY(find(&row, options, name, error));
+    options->values[row->id] = (option_value){0};
+    return SMALTO_OK;
+}
+
+size_t smalto_options_count(const smalto_options *options, const char *name)
+{
+    const option_row *row = NULL;
+    return find(&row, options, name, NULL) == SMALTO_OK ? options->values[row->id].count : 0;
+}
+
+const char *smalto_options_get(const smalto_options *options, const char *name, size_t index)
+{
+    const option_row *row = NULL;
+    if (find(&row, options, name, NULL) != SMALTO_OK || index >= options->values[row->id].count) {
+        return NULL;
+    }
+    return options->values[row->id].texts[index];
+}
+
+void smalto_options_set_start(smalto_options *options, double moment)
+{
+    options->start = moment;
 }
 
 void smalto_options_on_progress(smalto_options *options,
@@ -73,66 +136,17 @@ void smalto_options_on_progress(smalto_options *options,
     options->report_context = context;
 }
 
+void smalto_options_on_notice(smalto_options *options,
+                              void (*notify)(void *context, smalto_notice kind, const char *text),
+                              void *context)
+{
+    options->notify = notify;
+    options->notify_context = context;
+}
+
 void smalto_options_on_cancel(smalto_options *options, bool (*cancelled)(void *context),
                               void *context)
 {
     options->cancelled = cancelled;
     options->cancel_context = context;
-}
-
-const smalto_options *api_options_or_defaults(const smalto_options *options)
-{
-    static const smalto_options defaults;
-    return options != NULL ? options : &defaults;
-}
-
-stop_token api_stop_token(const smalto_options *options)
-{
-    const double seconds = options->values[COMMON_TIME].number;
-    return (stop_token){seconds > 0 ? clock_now() + seconds : 0, options->cancelled,
-                        options->cancel_context};
-}
-
-static void report_progress(void *context, const cell_tally *tally)
-{
-    const api_run *run = context;
-    const smalto_progress progress = {clock_now() - run->started, tally->count,
-                                      api_bounds(tally->worst), api_bounds(tally->mean),
-                                      tally->volume[VERDICT_UNDECIDED]};
-    run->options->report(run->options->report_context, &progress);
-}
-
-static bool differs(const char *asked, const char *loaded)
-{
-    return asked != NULL && (loaded == NULL || strcmp(asked, loaded) != 0);
-}
-
-smalto_status api_run_begin(api_run *run, const smalto_model *loaded, const smalto_options *options,
-                            smalto_error *error)
-{
-    options = api_options_or_defaults(options);
-    *run = (api_run){.settings = common_verify_options(options->values),
-                     .options = options,
-                     .stop = api_stop_token(options),
-                     .started = clock_now()};
-    run->settings.stop = &run->stop;
-    run->settings.progress = options->report != NULL ? report_progress : NULL;
-    run->settings.context = run;
-    if (loaded == NULL) {
-        return FAIL_INPUT(error, "the model is NULL; load one first");
-    }
-    TRY(invariant_begin(error));
-    const model_overrides changes = common_overrides(options->values);
-    if (differs(changes.network, loaded->network) ||
-        differs(changes.network_dir, loaded->network_dir) ||
-        differs(changes.shield, loaded->shield)) {
-        return FAIL_INPUT(error, "a loaded model's networks cannot change, nor can its shield; "
-                                 "load it again with these options");
-    }
-    if (changes.horizon != NULL || changes.threshold != NULL || changes.set_count > 0 ||
-        changes.initial_count > 0) {
-        TRY(model_reload(&run->variant, loaded->loop, &changes, error));
-    }
-    run->loop = run->variant != NULL ? run->variant : loaded->loop;
-    return SMALTO_OK;
 }

@@ -1,10 +1,7 @@
 #include "cli/help.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "cli/catalogue.h"
 
 enum {
     PAGE_WIDTH = 80,
@@ -25,42 +22,16 @@ const status_meaning help_statuses[] = {
     {STATUS_INTERRUPTED, "Interrupted, after writing the bounds so far."},
     {STATUS_RAN, NULL}};
 
-/* Adds the three pieces to `text`, as far as there is room. */
-static void append(char text[HELP_TEXT_SIZE], const char *before, const char *piece,
-                   const char *after)
-{
-    const size_t length = strlen(text);
-    snprintf(text + length, HELP_TEXT_SIZE - length, "%s%s%s", before, piece, after);
-}
-
 const char *help_usage(char text[HELP_TEXT_SIZE], const command *chosen)
 {
-    snprintf(text, HELP_TEXT_SIZE, "%s %s", chosen->name, chosen->operand);
-    for (size_t i = 0; i < chosen->option_count; i++) {
-        if (chosen->options[i].required) {
-            append(text, " --", chosen->options[i].name, " ");
-            append(text, "", chosen->options[i].value, "");
+    char *end = text + sprintf(text, "%s %s", chosen->name, chosen->operand);
+    const smalto_option *entry = NULL;
+    for (size_t i = 0; (entry = smalto_option_at(chosen->name, i)) != NULL; i++) {
+        if (entry->required) {
+            end += sprintf(end, " --%s %s", entry->name, entry->value);
         }
     }
-    append(text, " ", "[OPTIONS]", "");
-    return text;
-}
-
-const char *help_option(char text[HELP_TEXT_SIZE], const option *entry)
-{
-    snprintf(text, HELP_TEXT_SIZE, "%s", entry->help);
-    if (entry->fallback != NULL) {
-        append(text, " The default is ", entry->fallback, ".");
-    }
-    char range[OPTION_RANGE_SIZE];
-    /* An upper end that no one meets is only noise. */
-    if (entry->most != 0 && entry->most < 1e9 && option_range(range, entry)[0] != '\0') {
-        range[0] = (char)toupper((unsigned char)range[0]);
-        append(text, " ", range, ".");
-    }
-    if (entry->repeats) {
-        append(text, " ", "May be repeated.", "");
-    }
+    sprintf(end, " [OPTIONS]");
     return text;
 }
 
@@ -83,7 +54,7 @@ static void print_wrapped(const char *text, int indent)
     putchar('\n');
 }
 
-static void print_option(const option *entry)
+static void print_option(const smalto_option *entry)
 {
     int column = printf("  --%s", entry->name);
     if (entry->value != NULL) {
@@ -94,23 +65,20 @@ static void print_option(const option *entry)
         column = 0;
     }
     printf("%*s", OPTION_COLUMN - column, "");
-    char text[HELP_TEXT_SIZE];
-    print_wrapped(help_option(text, entry), OPTION_COLUMN);
+    print_wrapped(entry->help, OPTION_COLUMN);
 }
 
 void help_print_command(const command *chosen)
 {
     char text[HELP_TEXT_SIZE];
     printf("Usage: smalto %s\n\n", help_usage(text, chosen));
-    print_wrapped(chosen->description != NULL ? chosen->description : chosen->summary, 0);
+    print_wrapped(chosen->description, 0);
     puts("\nOptions:");
-    const option *entry = NULL;
-    for (size_t i = 0; (entry = catalogue_option(chosen, i)) != NULL; i++) {
+    const smalto_option *entry = NULL;
+    for (size_t i = 0; (entry = smalto_option_at(chosen->name, i)) != NULL; i++) {
         print_option(entry);
     }
-    if (chosen->example != NULL) {
-        printf("\nExample:\n  smalto %s %s\n", chosen->name, chosen->example);
-    }
+    printf("\nExample:\n  smalto %s %s\n", chosen->name, chosen->example);
 }
 
 void help_print_program(void)
@@ -119,7 +87,7 @@ void help_print_program(void)
     print_wrapped(help_introduction, 0);
     puts("\nCommands:");
     const command *each = NULL;
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         print_wrapped(each->summary, printf("  %-11s", each->name));
     }
     puts("\nAlso:\n"

@@ -1,4 +1,5 @@
-/* Everything that describes the commands. It all comes from their tables, and goes to stdout. */
+/* Everything that describes the commands. It comes from their table and that of the options,
+ * and goes to stdout. */
 #ifndef SMALTO_CLI_HELP_H
 #define SMALTO_CLI_HELP_H
 
@@ -19,9 +20,6 @@ enum {
 
 /* What follows "smalto" in the command's usage line. Returns `text`. */
 const char *help_usage(char text[HELP_TEXT_SIZE], const command *chosen);
-
-/* The option's help with its range and default. Returns `text`. */
-const char *help_option(char text[HELP_TEXT_SIZE], const option *entry);
 
 void help_print_program(void);
 void help_print_command(const command *chosen);

@@ -2,10 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/catalogue.h"
 #include "cli/help.h"
 
-static void print_choices(const option *entry)
+static void print_choices(const smalto_option *entry)
 {
     for (const char *at = entry->value; *at != '\0'; at++) {
         putchar(*at == '|' ? ' ' : *at);
@@ -25,23 +24,23 @@ static void print_hint(const char *text)
 static void print_bash_command(const command *chosen)
 {
     printf("    %s)\n        case $previous in\n", chosen->name);
-    const option *entry = NULL;
-    for (size_t i = 0; (entry = catalogue_option(chosen, i)) != NULL; i++) {
-        if (entry->kind == OPTION_FLAG) {
+    const smalto_option *entry = NULL;
+    for (size_t i = 0; (entry = smalto_option_at(chosen->name, i)) != NULL; i++) {
+        if (entry->kind == SMALTO_OPTION_FLAG) {
             continue;
         }
         printf("        --%s) ", entry->name);
-        if (entry->kind == OPTION_CHOICE) {
+        if (entry->kind == SMALTO_OPTION_CHOICE) {
             fputs("words='", stdout);
             print_choices(entry);
             puts("' ;;");
         } else {
-            const bool file = entry->kind == OPTION_FILE;
-            printf("paths=%s ;;\n", file ? "-f" : entry->kind == OPTION_FOLDER ? "-d" : "");
+            const bool file = entry->kind == SMALTO_OPTION_FILE;
+            printf("paths=%s ;;\n", file ? "-f" : entry->kind == SMALTO_OPTION_FOLDER ? "-d" : "");
         }
     }
     fputs("        *) [[ $current == -* ]] && words='--help", stdout);
-    for (size_t i = 0; (entry = catalogue_option(chosen, i)) != NULL; i++) {
+    for (size_t i = 0; (entry = smalto_option_at(chosen->name, i)) != NULL; i++) {
         printf(" --%s", entry->name);
     }
     puts("' ;;\n        esac ;;");
@@ -55,12 +54,12 @@ static void print_bash(void)
          "    case ${COMP_WORDS[1]} in\n"
          "    --completion) words='bash zsh fish' ;;");
     const command *each = NULL;
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         print_bash_command(each);
     }
     fputs("    esac\n    ((COMP_CWORD == 1)) && words='--help --version --manual --completion",
           stdout);
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         printf(" %s", each->name);
     }
     puts("'\n"
@@ -74,17 +73,17 @@ static void print_bash(void)
          "complete -o filenames -F _smalto smalto");
 }
 
-static void print_zsh_option(const option *entry)
+static void print_zsh_option(const smalto_option *entry)
 {
     printf("        \"%s--%s[", entry->repeats ? "*" : "", entry->name);
     print_hint(entry->help);
-    fputs(entry->kind == OPTION_FLAG ? "]" : "]:value:", stdout);
-    if (entry->kind == OPTION_CHOICE) {
+    fputs(entry->kind == SMALTO_OPTION_FLAG ? "]" : "]:value:", stdout);
+    if (entry->kind == SMALTO_OPTION_CHOICE) {
         putchar('(');
         print_choices(entry);
         putchar(')');
-    } else if (entry->kind == OPTION_FILE || entry->kind == OPTION_FOLDER) {
-        fputs(entry->kind == OPTION_FILE ? "_files" : "_files -/", stdout);
+    } else if (entry->kind == SMALTO_OPTION_FILE || entry->kind == SMALTO_OPTION_FOLDER) {
+        fputs(entry->kind == SMALTO_OPTION_FILE ? "_files" : "_files -/", stdout);
     }
     puts("\" \\");
 }
@@ -93,17 +92,17 @@ static void print_zsh(void)
 {
     puts("#compdef smalto\nif ((CURRENT == 2)); then\n    local -a choices=(");
     const command *each = NULL;
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         printf("        \"%s:", each->name);
         print_hint(each->summary);
         puts("\"");
     }
     puts("    )\n    _describe command choices\n    return\nfi\n"
          "shift words\n((CURRENT--))\ncase $words[1] in");
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         printf("%s)\n    _arguments \\\n", each->name);
-        const option *entry = NULL;
-        for (size_t j = 0; (entry = catalogue_option(each, j)) != NULL; j++) {
+        const smalto_option *entry = NULL;
+        for (size_t j = 0; (entry = smalto_option_at(each->name, j)) != NULL; j++) {
             print_zsh_option(entry);
         }
         puts("        --help :file:_files ;;");
@@ -111,16 +110,18 @@ static void print_zsh(void)
     puts("esac");
 }
 
-static void print_fish_option(const command *chosen, const option *entry)
+static void print_fish_option(const command *chosen, const smalto_option *entry)
 {
     printf("complete -c smalto -n '__fish_seen_subcommand_from %s' -l %s", chosen->name,
            entry->name);
-    if (entry->kind == OPTION_CHOICE) {
+    if (entry->kind == SMALTO_OPTION_CHOICE) {
         fputs(" -x -a '", stdout);
         print_choices(entry);
         putchar('\'');
-    } else if (entry->kind != OPTION_FLAG) {
-        fputs(entry->kind == OPTION_FILE || entry->kind == OPTION_FOLDER ? " -r" : " -x", stdout);
+    } else if (entry->kind != SMALTO_OPTION_FLAG) {
+        fputs(entry->kind == SMALTO_OPTION_FILE || entry->kind == SMALTO_OPTION_FOLDER ? " -r"
+                                                                                       : " -x",
+              stdout);
     }
     fputs(" -d \"", stdout);
     print_hint(entry->help);
@@ -130,12 +131,12 @@ static void print_fish_option(const command *chosen, const option *entry)
 static void print_fish(void)
 {
     const command *each = NULL;
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         printf("complete -c smalto -n __fish_use_subcommand -f -a %s -d \"", each->name);
         print_hint(each->summary);
         puts("\"");
-        const option *entry = NULL;
-        for (size_t j = 0; (entry = catalogue_option(each, j)) != NULL; j++) {
+        const smalto_option *entry = NULL;
+        for (size_t j = 0; (entry = smalto_option_at(each->name, j)) != NULL; j++) {
             print_fish_option(each, entry);
         }
     }
@@ -143,10 +144,21 @@ static void print_fish(void)
 
 smalto_status help_print_completion(const char *shell, smalto_error *error)
 {
-    static const option choice = {"completion", "bash|zsh|fish", .kind = OPTION_CHOICE};
+    static const char *const shells[] = {"bash", "zsh", "fish"};
     static void (*const printers[])(void) = {print_bash, print_zsh, print_fish};
-    option_value value = {0};
-    TRY(option_read(&value, &choice, shell, error));
-    printers[value.whole]();
-    return SMALTO_OK;
+    for (size_t i = 0; i < COUNT_OF(shells); i++) {
+        if (strcmp(shells[i], shell) == 0) {
+            printers[i]();
+            return SMALTO_OK;
+        }
+    }
+    if (shell[0] == '\0') {
+        return refuse(error, "--completion has an empty value; write --completion bash|zsh|fish");
+    }
+    const char *nearest = smalto_nearest_name(shell, shells, COUNT_OF(shells));
+    if (nearest != NULL) {
+        return refuse(error, "--completion takes bash|zsh|fish, not \"%s\"; did you mean %s?",
+                      shell, nearest);
+    }
+    return refuse(error, "--completion takes bash|zsh|fish, not \"%s\"", shell);
 }

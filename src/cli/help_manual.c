@@ -1,9 +1,7 @@
 /* The man page. */
 #include <stdio.h>
 
-#include "cli/catalogue.h"
 #include "cli/help.h"
-#include "smalto/version.h"
 
 /* One line of roff in which every character of `text` stands for itself. */
 static void print_line(const char *text)
@@ -30,34 +28,33 @@ static void print_line(const char *text)
     putchar('\n');
 }
 
-static void print_option(const option *entry)
+static void print_option(const smalto_option *entry)
 {
     char text[HELP_TEXT_SIZE];
     const bool flag = entry->value == NULL;
     snprintf(text, sizeof text, "--%s%s%s", entry->name, flag ? "" : " ", flag ? "" : entry->value);
     puts(".TP\n.B");
     print_line(text);
-    print_line(help_option(text, entry));
+    print_line(entry->help);
 }
 
 static void print_command(const command *chosen)
 {
     char text[HELP_TEXT_SIZE];
     printf(".SS %s\n", chosen->name);
-    print_line(chosen->description != NULL ? chosen->description : chosen->summary);
-    if (chosen->example != NULL) {
-        puts(".PP\n.RS\n.EX");
-        snprintf(text, sizeof text, "smalto %s %s", chosen->name, chosen->example);
-        print_line(text);
-        puts(".EE\n.RE");
-    }
-    for (size_t i = 0; i < chosen->option_count; i++) {
-        print_option(&chosen->options[i]);
+    print_line(chosen->description);
+    puts(".PP\n.RS\n.EX");
+    snprintf(text, sizeof text, "smalto %s %s", chosen->name, chosen->example);
+    print_line(text);
+    puts(".EE\n.RE");
+    size_t i = 0;
+    const smalto_option *entry = NULL;
+    for (; (entry = smalto_option_at(chosen->name, i)) != NULL && !entry->shared; i++) {
+        print_option(entry);
     }
     puts(".PP\nCommon options:");
-    const option *entry = NULL;
-    for (size_t i = chosen->option_count; (entry = catalogue_option(chosen, i)) != NULL; i++) {
-        const bool last = catalogue_option(chosen, i + 1) == NULL;
+    for (; (entry = smalto_option_at(chosen->name, i)) != NULL; i++) {
+        const bool last = smalto_option_at(chosen->name, i + 1) == NULL;
         snprintf(text, sizeof text, "--%s%c", entry->name, last ? '.' : ',');
         print_line(text);
     }
@@ -70,7 +67,7 @@ void help_print_manual(void)
          ".SH SYNOPSIS");
     char text[HELP_TEXT_SIZE];
     const command *each = NULL;
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         puts(".B smalto");
         print_line(help_usage(text, each));
         puts(".br");
@@ -81,12 +78,15 @@ void help_print_manual(void)
     print_line(help_introduction);
     puts("Results go to standard output, and progress and warnings to standard error.\n"
          ".SH COMMANDS");
-    for (size_t i = 0; (each = catalogue_command(i)) != NULL; i++) {
+    for (size_t i = 0; (each = command_at(i)) != NULL; i++) {
         print_command(each);
     }
     puts(".SH COMMON OPTIONS");
-    for (size_t i = 0; i < COMMON_COUNT; i++) {
-        print_option(&common_options[i]);
+    const smalto_option *entry = NULL;
+    for (size_t i = 0; (entry = smalto_option_at(NULL, i)) != NULL; i++) {
+        if (entry->shared) {
+            print_option(entry);
+        }
     }
     puts(".SH EXIT STATUS");
     for (const status_meaning *row = help_statuses; row->meaning != NULL; row++) {

@@ -37,7 +37,8 @@ void interrupt_catch(void)
     }
 }
 
-bool interrupt_received(void)
+bool interrupt_received(void *context)
 {
+    (void)context;
     return atomic_load_explicit(&first_signal, memory_order_relaxed) != 0;
 }

@@ -7,7 +7,7 @@
 /* From now on a signal is only noted. Another, a second or more later, ends the program. */
 void interrupt_catch(void);
 
-/* Any thread may ask. */
-bool interrupt_received(void);
+/* A cancel callback, which needs no context. Any thread may ask. */
+bool interrupt_received(void *context);
 
 #endif

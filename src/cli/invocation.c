@@ -1,83 +1,35 @@
-/* From a command's options to the settings of the library. */
-#include <stdlib.h>
+/* Between an analysis and the user. */
+#include <stdarg.h>
+#include <string.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
-#include "report/text.h"
+#include "cli/terminal.h"
 
-model_overrides invocation_overrides(const invocation *call)
+smalto_status refuse(smalto_error *error, const char *format, ...)
 {
-    return common_overrides(call->common);
-}
-
-smalto_status invocation_load(model **loop, invocation *call, const model_overrides *overrides,
-                              smalto_error *error)
-{
-    TRY(model_load(loop, call->operand, overrides, error));
-    const smalto_status status = inputs_add_model(&call->inputs, *loop, error);
-    if (status != SMALTO_OK) {
-        model_free(*loop);
-        *loop = NULL;
+    char whole[SMALTO_MESSAGE_SIZE + 1] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(whole, sizeof whole, format, arguments);
+    va_end(arguments);
+    /* One that is too long is cut between characters. */
+    size_t end = SMALTO_MESSAGE_SIZE - 1;
+    while (end > 0 && ((unsigned char)whole[end] & 0xC0U) == 0x80U) {
+        end--;
     }
-    return status;
+    whole[end] = '\0';
+    memcpy(error->message, whole, sizeof error->message);
+    return error->status = SMALTO_ERR_INPUT;
 }
 
-folder_request invocation_folder(const invocation *call, folder_part results, const model *loop)
-{
-    return (folder_request){.path = call->common[COMMON_OUT].text,
-                            .command = results,
-                            .loop = loop,
-                            .inputs = &call->inputs};
-}
-
-void invocation_tell(const folder_request *folder, const folder_outcome *outcome)
-{
-    for (folder_part part = 0; part < PART_COUNT; part++) {
-        if (outcome->moved[part]) {
-            terminal_warn("earlier results in %s have moved to its folder %s", folder->path,
-                          folder_shelf(part));
-        }
-    }
-    if (outcome->renamed) {
-        terminal_warn("%s has a file of your own under the name of a result, so that result's name "
-                      "starts with " FOLDER_PREFIX,
-                      folder->path);
-    }
-}
-
-smalto_status invocation_save(const folder_request *folder, const folder_content *content,
-                              smalto_error *error)
-{
-    folder_outcome outcome;
-    TRY(folder_save(&outcome, folder, content, error));
-    invocation_tell(folder, &outcome);
-    return SMALTO_OK;
-}
-
-static bool is_cancelled(void *context)
+static void show_progress(void *context, const smalto_progress *progress)
 {
     (void)context;
-    return interrupt_received();
-}
-
-const stop_token *invocation_stop_token(invocation *call)
-{
-    interrupt_catch();
-    const double seconds = call->common[COMMON_TIME].number;
-    call->stop = (stop_token){seconds > 0 ? call->started + seconds : 0, is_cancelled, NULL};
-    return &call->stop;
-}
-
-static void show_progress(void *context, const cell_tally *tally)
-{
-    const invocation *call = context;
-    terminal_progress(
-        "%.1f s: %zu cells, mean gap %s, undecided %s, worst %s", clock_now() - call->started,
-        tally->count, phrase_rounded(tally->mean.hi - tally->mean.lo, 3, ROUND_UP).text,
-        phrase_volume(tally, VERDICT_UNDECIDED).text, phrase_bounds(tally->worst).text);
+    terminal_progress(progress->text);
 }
 
 /* Once it has freed a large block, glibc would keep later ones in its heap, where they stay
@@ -89,28 +41,56 @@ static void return_large_blocks(void)
 #endif
 }
 
-analysis_options invocation_verify_options(invocation *call)
+static void take_notice(void *call, smalto_notice kind, const char *text)
 {
-    if (call->common[COMMON_MEMORY].count > 0) {
-        return_large_blocks();
+    if (kind == SMALTO_NOTICE_WARNING) {
+        terminal_warn(text);
+    } else if (kind == SMALTO_NOTICE_STARTING) {
+        /* Until now nothing could be lost, so a signal ended the program at once. */
+        interrupt_catch();
+        if (invocation_has(call, "memory")) {
+            return_large_blocks();
+        }
+    } else if (text[0] != '\0') {
+        terminal_progress(text);
+    } else {
+        terminal_clear_progress();
     }
-    analysis_options options = common_verify_options(call->common);
-    options.threads = invocation_threads(call);
-    options.stop = invocation_stop_token(call);
-    options.progress = show_progress;
-    options.context = call;
-    return options;
 }
 
-int invocation_threads(const invocation *call)
+void invocation_attend(invocation *call)
 {
-    const option_value *given = &call->common[COMMON_THREADS];
-    return given->count > 0 ? (int)given->whole : verify_default_threads();
+    terminal_set_quiet(invocation_has(call, "quiet"));
+    smalto_options_on_progress(call->options, show_progress, NULL);
+    smalto_options_on_notice(call->options, take_notice, call);
+    smalto_options_on_cancel(call->options, interrupt_received, NULL);
 }
 
-void invocation_judge(invocation *call, verdict judged)
+smalto_status invocation_load(invocation *call, smalto_error *error)
 {
-    if (call->common[COMMON_REQUIRE_SAFE].count > 0 && judged != VERDICT_SAFE) {
-        call->status = judged == VERDICT_UNSAFE ? STATUS_VIOLATED : STATUS_UNDECIDED;
+    return smalto_model_load(&call->models[call->model_count++], call->operand, call->options,
+                             error);
+}
+
+void invocation_present(invocation *call, smalto_status status, const char *text,
+                        const char *summary, smalto_verdict judged)
+{
+    terminal_clear_progress();
+    /* A full disk should not cost people the answer too; programs get the one error object. */
+    if (!invocation_has(call, "json")) {
+        fputs(text, stdout);
+    } else if (status == SMALTO_OK) {
+        fputs(summary, stdout);
     }
+    if (invocation_has(call, "require-safe") && judged != SMALTO_SAFE) {
+        call->status = judged == SMALTO_UNSAFE ? STATUS_VIOLATED : STATUS_UNDECIDED;
+    }
+}
+
+void invocation_free(invocation *call)
+{
+    for (size_t i = 0; i < call->model_count; i++) {
+        smalto_model_free(call->models[i]);
+    }
+    smalto_options_free(call->options);
 }

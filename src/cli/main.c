@@ -5,14 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/worker.h"
-#include "base/invariant.h"
-#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/interrupt.h"
 #include "cli/ranks.h"
-#include "smalto/version.h"
+#include "cli/terminal.h"
+
+static struct {
+    double started;
+    smalto_transport *transport; /* To the other ranks. */
+    bool json, finished;
+} program;
 
 static bool asks_for_help(char *const *words)
 {
@@ -34,8 +37,8 @@ static smalto_status print_help(const char *topic, smalto_error *error)
 static smalto_status dispatch(invocation *call, char *const *words, smalto_error *error)
 {
     if (words[0] == NULL) {
-        return FAIL_INPUT(error, "a command is needed, as in: smalto verify MODEL.json; "
-                                 "smalto --help lists them all");
+        return refuse(error, "a command is needed, as in: smalto verify MODEL.json; "
+                             "smalto --help lists them all");
     }
     if (strcmp(words[0], "help") == 0) {
         return print_help(words[1], error);
@@ -57,23 +60,21 @@ static smalto_status dispatch(invocation *call, char *const *words, smalto_error
     const command *chosen = NULL;
     TRY(arguments_command(&chosen, words[0], error));
     TRY(arguments_read(call, chosen, words + 1, error));
-    terminal_set_quiet(call->common[COMMON_QUIET].count > 0);
-    TRY(invariant_begin(error));
-    TRY(chosen->run(call, error));
-    return invariant_status(error);
+    invocation_attend(call);
+    smalto_options_set_start(call->options, program.started);
+    smalto_options_set_transport(call->options, program.transport);
+    return chosen->run(call, error);
 }
 
-static exit_status report_failure(smalto_status status, const char *message, bool json)
+static exit_status report_failure(const smalto_error *error)
 {
-    cJSON *object = json ? cJSON_CreateObject() : NULL;
-    json_text(json_object(object, "error"), "message", message);
-    if (!json || json_write(stdout, object, NULL) != SMALTO_OK) {
-        terminal_error(message);
+    if (!program.json || !smalto_write_error(stdout, error)) {
+        terminal_error(error->message);
     }
-    if (status == SMALTO_ERR_INTERNAL) {
+    if (error->status == SMALTO_ERR_INTERNAL) {
         return STATUS_INTERNAL;
     }
-    return status == SMALTO_ERR_INPUT ? STATUS_BAD_INPUT : STATUS_MACHINE;
+    return error->status == SMALTO_ERR_INPUT ? STATUS_BAD_INPUT : STATUS_MACHINE;
 }
 
 static bool results_arrived(void)
@@ -86,21 +87,46 @@ static bool results_arrived(void)
     return false;
 }
 
-static struct {
-    bool json, finished;
-} program;
-
 /* When it cannot start a thread, GCC's OpenMP exits with 1, which scripts would read as "unsafe".
  */
 static void catch_early_exit(void)
 {
     if (!program.finished) {
-        report_failure(SMALTO_ERR_SYSTEM,
-                       "the machine refused a thread or its memory; try fewer --threads",
-                       program.json);
+        report_failure(&(smalto_error){
+            SMALTO_ERR_SYSTEM, "the machine refused a thread or its memory; try fewer --threads"});
         fflush(stdout);
         _Exit(STATUS_MACHINE);
     }
+}
+
+static exit_status lead(char *const *words)
+{
+    invocation call = {0};
+    smalto_error error = {0};
+    error.status = dispatch(&call, words, &error);
+    program.finished = true;
+    invocation_free(&call);
+    terminal_clear_progress();
+
+    exit_status outcome = call.status;
+    if (error.status != SMALTO_OK) {
+        outcome = report_failure(&error);
+    } else if (interrupt_received(NULL)) {
+        outcome = STATUS_INTERRUPTED;
+    }
+    const bool arrived = results_arrived();
+    if (program.transport != NULL) {
+        smalto_transport_dismiss(program.transport);
+    }
+    return arrived ? outcome : STATUS_MACHINE;
+}
+
+static exit_status serve(void)
+{
+    interrupt_catch();
+    smalto_transport_serve(program.transport, interrupt_received, NULL);
+    program.finished = true;
+    return STATUS_RAN;
 }
 
 int main(int argc, char **argv)
@@ -110,30 +136,9 @@ int main(int argc, char **argv)
     char *const *words = argv + (argc > 0);
     program.json = arguments_mention(words, "--json");
     atexit(catch_early_exit);
-    invocation call = {.started = clock_now()};
-    ranks world = ranks_join();
-    if (world.is_worker) {
-        worker_serve(&world.pool, invocation_stop_token(&call));
-        program.finished = true;
-        ranks_leave(&world);
-        return STATUS_RAN;
-    }
-    call.pool = world.pool.workers > 0 ? &world.pool : NULL;
-    smalto_error error = {0};
-    const smalto_status status = dispatch(&call, words, &error);
-    program.finished = true;
-    inputs_free(&call.inputs);
-    arena_free(&call.memory);
-    terminal_clear_progress();
-
-    exit_status outcome = call.status;
-    if (status != SMALTO_OK) {
-        outcome = report_failure(status, error.message, program.json);
-    } else if (interrupt_received()) {
-        outcome = STATUS_INTERRUPTED;
-    }
-    const bool arrived = results_arrived();
-    worker_dismiss(&world.pool);
-    ranks_leave(&world);
-    return arrived ? (int)outcome : STATUS_MACHINE;
+    program.started = smalto_clock();
+    const bool is_worker = ranks_join(&program.transport);
+    const exit_status outcome = is_worker ? serve() : lead(words);
+    ranks_leave();
+    return (int)outcome;
 }

@@ -2,16 +2,13 @@
 #ifndef SMALTO_CLI_RANKS_H
 #define SMALTO_CLI_RANKS_H
 
-#include "base/worker_pool.h"
+#include "smalto/transport.h"
 
-typedef struct {
-    worker_pool pool; /* It has no workers if this process is alone. */
-    bool is_worker;   /* False for rank 0, which reads the options and writes the results. */
-} ranks;
-
-ranks ranks_join(void);
+/* Gives the way to the other ranks, which is NULL without MPI and lasts until ranks_leave. Returns
+ * false for rank 0, which reads the options and writes the results, and true for a worker. */
+bool ranks_join(smalto_transport **transport);
 
 /* Waits until all that was sent has gone. */
-void ranks_leave(const ranks *world);
+void ranks_leave(void);
 
 #endif

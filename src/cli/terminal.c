@@ -1,14 +1,12 @@
 #include "cli/terminal.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/stop_token.h"
-#include "base/utf8.h"
+#include "smalto/text.h"
 
 static struct {
     bool quiet;
@@ -29,60 +27,24 @@ void terminal_clear_progress(void)
     }
 }
 
-__attribute__((format(printf, 2, 0))) static void print(FILE *stream, const char *format,
-                                                        va_list arguments)
-{
-    char brief[1024];
-    va_list again;
-    va_copy(again, arguments);
-    const int length = vsnprintf(brief, sizeof brief, format, arguments);
-    char *whole = length >= (int)sizeof brief ? malloc((size_t)length + 1) : NULL;
-    if (whole != NULL) {
-        vsnprintf(whole, (size_t)length + 1, format, again);
-    }
-    va_end(again);
-    char *text = whole != NULL ? whole : brief;
-    const size_t before = strspn(format, "\n");
-    size_t after = 0;
-    for (size_t end = strlen(format); end > before && format[end - 1] == '\n'; end--) {
-        after++;
-    }
-    text[strlen(text) - after] = '\0';
-    fwrite(format, 1, before, stream);
-    utf8_write_plain(stream, text + before);
-    fputs(format + strlen(format) - after, stream);
-    free(whole);
-}
-
-void terminal_print(const char *format, ...)
+static void write_line(const char *prefix, const char *message)
 {
     terminal_clear_progress();
-    va_list arguments;
-    va_start(arguments, format);
-    print(stdout, format, arguments);
-    va_end(arguments);
-}
-
-void terminal_warn(const char *format, ...)
-{
-    if (screen.quiet) {
-        return;
-    }
-    terminal_clear_progress();
-    fputs("smalto: warning: ", stderr);
-    va_list arguments;
-    va_start(arguments, format);
-    print(stderr, format, arguments);
-    va_end(arguments);
+    fputs(prefix, stderr);
+    smalto_write_plain(stderr, message);
     fputc('\n', stderr);
+}
+
+void terminal_warn(const char *message)
+{
+    if (!screen.quiet) {
+        write_line("smalto: warning: ", message);
+    }
 }
 
 void terminal_error(const char *message)
 {
-    terminal_clear_progress();
-    fputs("smalto: ", stderr);
-    utf8_write_plain(stderr, message);
-    fputc('\n', stderr);
+    write_line("smalto: ", message);
 }
 
 static bool can_redraw(void)
@@ -91,9 +53,9 @@ static bool can_redraw(void)
     return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
 }
 
-void terminal_progress(const char *format, ...)
+void terminal_progress(const char *text)
 {
-    const double now = clock_now();
+    const double now = smalto_clock();
     if (screen.quiet || now < screen.shown_at + 0.1 || !can_redraw()) {
         return;
     }
@@ -102,12 +64,9 @@ void terminal_progress(const char *format, ...)
     struct winsize size = {0};
     const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     const size_t width = known ? size.ws_col : 80;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, width < sizeof line ? width : sizeof line, format, arguments);
-    va_end(arguments);
+    snprintf(line, width < sizeof line ? width : sizeof line, "%s", text);
     fputc('\r', stderr);
-    utf8_write_plain(stderr, line);
+    smalto_write_plain(stderr, line);
     fputs("\033[K", stderr);
     screen.showing = true;
     screen.shown_at = now;

@@ -9,6 +9,9 @@
 /* Adds the model, model.props, cells.csv and summary.json to the group. */
 smalto_status export_save(output *group, const export_result *result, smalto_error *error);
 
+/* A few lines for a terminal, once the files are in `folder`. */
+void export_write_text(FILE *stream, const export_result *result, const char *folder);
+
 /* The names of the files for another checker, from the model's own; NULL beyond the last. */
 const char *export_file(export_format format, size_t index);
 

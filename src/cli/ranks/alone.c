@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/array.h"
+#include "cli/command.h"
 
-ranks ranks_join(void)
+bool ranks_join(smalto_transport **transport)
 {
     /* Copies that a launcher starts would each do all the work, and write over each other. */
     static const char *const launchers[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK"};
@@ -19,10 +19,10 @@ ranks ranks_join(void)
                 stderr);
         }
     }
-    return (ranks){0};
+    *transport = NULL;
+    return false;
 }
 
-void ranks_leave(const ranks *world)
+void ranks_leave(void)
 {
-    (void)world;
 }

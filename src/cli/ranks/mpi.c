@@ -4,15 +4,15 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/array.h"
 #include "cli/command.h"
 #include "cli/ranks.h"
 
 typedef struct {
     MPI_Request request;
-    packet message;
-    int rank;
+    void *bytes;
+    int size, rank;
 } transfer;
 
 typedef struct {
@@ -20,8 +20,9 @@ typedef struct {
     size_t count, capacity;
 } transfer_list;
 
-typedef struct {
+static struct {
     transfer_list sending, arriving;
+    smalto_transport *transport;
 } post;
 
 static _Noreturn void give_up(const char *cause)
@@ -31,12 +32,17 @@ static _Noreturn void give_up(const char *cause)
     _Exit(STATUS_MACHINE);
 }
 
-static transfer *add_transfer(transfer_list *list, int rank, packet message)
+static transfer *add_transfer(transfer_list *list, int rank, void *bytes, int size)
 {
-    if (message.broken || !ARRAY_RESERVE(list->items, list->capacity, list->count + 1)) {
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 8;
+        transfer *grown = realloc(list->items, list->capacity * sizeof *grown);
+        list->items = grown;
+    }
+    if (bytes == NULL || list->items == NULL) {
         give_up("out of memory for a message between ranks");
     }
-    list->items[list->count] = (transfer){MPI_REQUEST_NULL, message, rank};
+    list->items[list->count] = (transfer){MPI_REQUEST_NULL, bytes, size, rank};
     return &list->items[list->count++];
 }
 
@@ -53,29 +59,27 @@ static bool is_done(transfer *item)
     return done != 0;
 }
 
-static void free_sent(post *office)
+static void free_sent(void)
 {
-    for (size_t i = office->sending.count; i-- > 0;) {
-        if (is_done(&office->sending.items[i])) {
-            packet_free(&office->sending.items[i].message);
-            remove_transfer(&office->sending, i);
+    for (size_t i = post.sending.count; i-- > 0;) {
+        if (is_done(&post.sending.items[i])) {
+            free(post.sending.items[i].bytes);
+            remove_transfer(&post.sending, i);
         }
     }
 }
 
-static void send_message(void *context, size_t process, packet *message)
+static void send_message(void *context, size_t process, void *bytes, size_t size)
 {
-    post *office = context;
-    if (message->size > INT_MAX) {
+    (void)context;
+    if (size > INT_MAX) {
         give_up("a message between ranks is larger than MPI allows; use fewer --threads");
     }
-    transfer *item = add_transfer(&office->sending, (int)process, *message);
-    *message = (packet){0};
-    MPI_Isend(item->message.bytes, (int)item->message.size, MPI_BYTE, item->rank, 0, MPI_COMM_WORLD,
-              &item->request);
+    transfer *item = add_transfer(&post.sending, (int)process, bytes, (int)size);
+    MPI_Isend(item->bytes, item->size, MPI_BYTE, item->rank, 0, MPI_COMM_WORLD, &item->request);
 } /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): free_sent tests the request. */
 
-static void start_receiving(post *office)
+static void start_receiving(void)
 {
     for (;;) {
         int found = 0;
@@ -87,10 +91,9 @@ static void start_receiving(post *office)
             return;
         }
         MPI_Get_count(&status, MPI_BYTE, &size);
-        packet message = {.bytes = malloc((size_t)size + 1), .size = (size_t)size};
-        message.broken = message.bytes == NULL;
-        transfer *item = add_transfer(&office->arriving, status.MPI_SOURCE, message);
-        MPI_Imrecv(item->message.bytes, size, MPI_BYTE, &matched, &item->request);
+        transfer *item =
+            add_transfer(&post.arriving, status.MPI_SOURCE, malloc((size_t)size + 1), size);
+        MPI_Imrecv(item->bytes, size, MPI_BYTE, &matched, &item->request);
     }
 }
 
@@ -104,17 +107,18 @@ static bool is_first_of_its_rank(const transfer_list *list, size_t index)
     return true;
 }
 
-static bool receive_message(void *context, size_t *process, packet *message, bool wait)
+static bool receive_message(void *context, size_t *process, void **bytes, size_t *size, bool wait)
 {
-    post *office = context;
-    transfer_list *arriving = &office->arriving;
+    (void)context;
+    transfer_list *arriving = &post.arriving;
     do {
-        free_sent(office);
-        start_receiving(office);
+        free_sent();
+        start_receiving();
         for (size_t i = 0; i < arriving->count; i++) {
             if (is_first_of_its_rank(arriving, i) && is_done(&arriving->items[i])) {
                 *process = (size_t)arriving->items[i].rank;
-                *message = arriving->items[i].message;
+                *bytes = arriving->items[i].bytes;
+                *size = (size_t)arriving->items[i].size;
                 remove_transfer(arriving, i);
                 return true;
             }
@@ -123,7 +127,7 @@ static bool receive_message(void *context, size_t *process, packet *message, boo
     return false;
 }
 
-ranks ranks_join(void)
+bool ranks_join(smalto_transport **transport)
 {
     int provided = 0;
     int rank = 0;
@@ -136,21 +140,21 @@ ranks ranks_join(void)
     }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    post *office = calloc(1, sizeof *office);
-    if (office == NULL) {
+    if (smalto_transport_new(transport, (size_t)size - 1, send_message, receive_message, NULL,
+                             NULL) != SMALTO_OK) {
         give_up("out of memory");
     }
-    return (ranks){{(size_t)size - 1, send_message, receive_message, office}, rank > 0};
+    post.transport = *transport;
+    return rank > 0;
 }
 
-void ranks_leave(const ranks *world)
+void ranks_leave(void)
 {
-    post *office = world->pool.context;
-    while (office->sending.count > 0) {
-        free_sent(office);
+    while (post.sending.count > 0) {
+        free_sent();
     }
-    free(office->sending.items);
-    free(office->arriving.items);
-    free(office);
+    free(post.sending.items);
+    free(post.arriving.items);
+    smalto_transport_free(post.transport);
     MPI_Finalize();
 }

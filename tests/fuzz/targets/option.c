@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "analysis/tolerance.h"
-#include "api/common.h"
+#include "api/option_table.h"
 #include "base/array.h"
 #include "fuzz/targets/require.h"
 #include "report/view.h"
+#include "system/load.h"
 
 static const char TEXT[] = "{\"constants\": {\"p\": 0.5, \"k\": 3}, \"integers\": [\"n\"],"
                            "\"initial\": {\"x\": [0, 1], \"y\": [\"-p\", 1], \"n\": [0, \"k\"]},"
@@ -24,11 +25,12 @@ static bool accepted(smalto_status status)
 
 static void read_as_each_kind(const char *text)
 {
-    for (size_t i = 0; i < COMMON_COUNT; i++) {
-        const option *entry = &common_options[i];
+    for (size_t i = 0; option_row_at(i) != NULL; i++) {
+        const smalto_option *entry = &option_row_at(i)->entry;
         option_value value = {0};
         smalto_error error = {0};
-        if (accepted(option_read(&value, entry, text, &error)) && entry->kind >= OPTION_NUMBER) {
+        if (accepted(option_read(&value, entry, text, &error)) &&
+            entry->kind >= SMALTO_OPTION_NUMBER) {
             require(isfinite(value.number) && value.number >= entry->least &&
                     (entry->most == 0 || value.number <= entry->most));
         }
