@@ -41,6 +41,17 @@ void cells_initial_box(interval *box, const model *loop);
 /* Whether a side is wide enough to halve. A variable that starts at one value never is. */
 bool cells_can_halve(const model *loop, size_t variable, interval side);
 
+/* The low (0) or high (1) half of a side. Those of an integer's side share no value. */
+static inline interval cells_half(const model *loop, size_t variable, interval side, size_t half)
+{
+    const double middle = interval_middle(side);
+    if (loop->variables[variable].kind == VARIABLE_INTEGER) {
+        const double last = lesser(floor(middle), side.hi - 1.0);
+        return half == 0 ? (interval){side.lo, last} : (interval){last + 1.0, side.hi};
+    }
+    return half == 0 ? (interval){side.lo, middle} : (interval){middle, side.hi};
+}
+
 /* The share of the initial box that a cell takes, to a few roundings. */
 double cells_share(const model *loop, const interval *box);
 

@@ -148,6 +148,9 @@ struct method {
      * for nothing else, and `options` and `stop` are those that it was made with. */
     void (*serve)(packet *answer, void *self, analysis_options *options, stop_token *stop,
                   packet *order);
+    /* `refine` may leave orders out, for workers to do between its rounds. This waits for their
+     * answers, and is due before anyone else uses the pool. */
+    void (*collect)(void *self);
     /* Solves the same geometry under `loop`, which differs from the earlier model only in the
      * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1].
      * Without it, the method starts afresh on each model. */
@@ -166,6 +169,14 @@ struct method {
     void (*save)(const void *self, record_writer *writer);
     bool (*restore)(void *self, packet *record, saved_format format);
 };
+
+/* The start of a message for the method's `serve` on a worker, which gets what follows. */
+static inline packet method_order(const method *row)
+{
+    packet order = pool_message(ORDER_METHOD);
+    packet_put_text(&order, row->name);
+    return order;
+}
 
 extern const method partition_method;
 extern const method unroll_method;

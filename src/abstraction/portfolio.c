@@ -251,6 +251,16 @@ static interval ask_peers(const void *context, const interval *box, size_t steps
     return best;
 }
 
+/* Leaves the pool free of all members' orders but those of the one at `spared`. */
+static void collect_answers(portfolio *self, size_t spared)
+{
+    for (size_t i = 0; i < self->view.count; i++) {
+        if (i != spared && self->view.members[i].row->collect != NULL) {
+            self->view.members[i].row->collect(self->abstractions[i]);
+        }
+    }
+}
+
 static void run_round(portfolio *self, size_t index, uint64_t left)
 {
     portfolio_view *view = &self->view;
@@ -270,6 +280,9 @@ static void run_round(portfolio *self, size_t index, uint64_t left)
         .worst_lower = view->worst_lower,
         .peers = view->count > 1 ? &peers : NULL,
     };
+    if (member->row->serve != NULL) {
+        collect_answers(self, index);
+    }
     const round_end end = member->row->refine(self->abstractions[index], &budget);
     member->end = end != ROUND_EXPIRED ? end : ROUND_DONE;
     member->row->state(self->abstractions[index], &member->state);
@@ -356,6 +369,7 @@ stop_reason portfolio_continue(portfolio *self, uint64_t work)
     const uint64_t done = portfolio_work(self);
     self->stopped =
         run_rounds(self, work > 0 && work < UINT64_MAX - done ? done + work : UINT64_MAX);
+    collect_answers(self, SIZE_MAX);
     return self->stopped;
 }
 
@@ -371,5 +385,6 @@ void portfolio_polish(portfolio *self, double gap, uint64_t work)
            !stop_is_due(&self->stop)) {
         run_round(self, index, work - (member->state.work - begun));
     }
+    collect_answers(self, SIZE_MAX);
     portfolio_aim(self, before.aim, before.precision);
 }

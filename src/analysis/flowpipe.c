@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "abstraction/unroll/tree.h"
 #include "abstraction/unroll/walk.h"
 
 typedef struct {
@@ -73,7 +72,7 @@ static bool trace_halves(tracer *self, size_t splits, size_t axis)
         }
         bool traced = true;
         for (size_t half = 0; half < 2 && traced; half++) {
-            self->box[i] = cell_tree_half(loop, i, side, half);
+            self->box[i] = cells_half(loop, i, side, half);
             traced = trace_halves(self, splits - 1, i + 1);
         }
         self->box[i] = side;

@@ -1,8 +1,9 @@
 #include "analysis/worker.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "abstraction/unroll/remote.h"
+#include "abstraction/methods.h"
 #include "analysis/tolerance_pool.h"
 #include "smalto/version.h"
 #include "system/identity.h"
@@ -15,7 +16,7 @@ typedef struct {
     model *loop;
     stop_token stop;
     analysis_options options;
-    void *abstraction;
+    void **abstractions; /* One for each method; NULL for those that this model never asks for. */
     tolerance_hand hand;
 } workplace;
 
@@ -68,9 +69,14 @@ void worker_dismiss(const worker_pool *pool)
 static void clear(workplace *place)
 {
     tolerance_hand_free(&place->hand);
-    unroll_method.destroy(place->abstraction);
+    for (size_t i = 0; place->abstractions != NULL && i < method_count(); i++) {
+        if (place->abstractions[i] != NULL) {
+            method_at(i)->destroy(place->abstractions[i]);
+        }
+    }
+    free(place->abstractions);
     model_free(place->loop);
-    place->abstraction = NULL;
+    place->abstractions = NULL;
     place->loop = NULL;
 }
 
@@ -85,7 +91,31 @@ static smalto_status take_model(workplace *place, packet *order, smalto_error *e
     place->options = (analysis_options){.stop = &place->stop};
     PACKET_GET(place->options.threads, order);
     TRY(identity_load(&place->loop, order, error));
-    return unroll_method.create(&place->abstraction, place->loop, &place->options, error);
+    place->abstractions = calloc(method_count(), sizeof *place->abstractions);
+    if (place->abstractions == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    for (size_t i = 0; i < method_count(); i++) {
+        const method *row = method_at(i);
+        const char *reason = NULL;
+        if (row->serve != NULL &&
+            (row->fit == NULL || row->fit(place->loop, &reason) != METHOD_REFUSES)) {
+            TRY(row->create(&place->abstractions[i], place->loop, &place->options, error));
+        }
+    }
+    return SMALTO_OK;
+}
+
+static void serve_method(packet *answer, workplace *place, packet *order)
+{
+    const method *row = method_named(packet_get_text(order));
+    for (size_t i = 0; place->abstractions != NULL && i < method_count(); i++) {
+        if (method_at(i) == row && place->abstractions[i] != NULL) {
+            row->serve(answer, place->abstractions[i], &place->options, &place->stop, order);
+            return;
+        }
+    }
+    answer->broken = true;
 }
 
 void worker_serve(const worker_pool *pool, const stop_token *stop)
@@ -100,8 +130,8 @@ void worker_serve(const worker_pool *pool, const stop_token *stop)
         if (kind == ORDER_MODEL) {
             smalto_error error;
             worker_put_status(&answer, take_model(&place, &order, &error), &error);
-        } else if (kind == ORDER_CELLS) {
-            remote_serve(&answer, place.abstraction, &place.options, &place.stop, &order);
+        } else if (kind == ORDER_METHOD) {
+            serve_method(&answer, &place, &order);
         } else if (kind == ORDER_VALUE) {
             tolerance_pool_serve(&answer, &place.hand, place.loop, stop, &order);
         }

@@ -7,7 +7,7 @@
 /* What a message from the leader starts with. Each but the last gets one answer. */
 typedef enum {
     ORDER_MODEL,
-    ORDER_CELLS,
+    ORDER_METHOD,
     ORDER_VALUE,
     ORDER_LEAVE
 } pool_order;

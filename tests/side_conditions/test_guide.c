@@ -32,7 +32,7 @@ static residual_tree *through_a_file(residual_tree *tree, const model *loop)
     residual_save(&writer, tree);
     record_end(&writer);
     REQUIRE(fclose(stream) == 0);
-    residual_release(tree);
+    free(tree);
     packet record = {.bytes = (unsigned char *)bytes, .size = size};
     REQUIRE(record_unseal(&record));
     tree = residual_restore(&record, SAVED_LATEST, loop, 0);
@@ -67,7 +67,7 @@ static double check_parts(walker *walking, const guided_model *known, bool saved
               first_steps, steps, bounds.lo, bounds.hi, low, high, known->text);
         gap += (bounds.hi - bounds.lo) / PARTS;
     }
-    residual_release(tree);
+    free(tree);
     residual_builder_free(&guide);
     return gap;
 }

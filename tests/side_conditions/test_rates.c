@@ -1,7 +1,9 @@
 /* What may be kept when the rates of the faults change. */
 #include <math.h>
 
-#include "abstraction/unroll/improve.h"
+#include "abstraction/cellwise/job.h"
+#include "abstraction/unroll/method.h"
+#include "abstraction/unroll/walk.h"
 #include "base/array.h"
 #include "random_systems/pitfall.h"
 
@@ -131,24 +133,24 @@ TEST(side_unroll, a_bound_rests_on_the_rates_even_if_the_latest_walk_does_not)
     model *first = pitfall_load(JOLTED("0.125"), NULL);
     model *second = pitfall_load(JOLTED("0.5"), NULL);
     const analysis_options settings = {.aim = AIM_GAP, .threads = 1};
-    improve_terms terms = {.loop = first, .options = &settings, .most_effort = MOST_EFFORT};
-    improver thread = {0};
-    REQUIRE(walker_init(&thread.walking, first, NULL, 0));
-    unroll_cell cells[2] = {improve_first_cell()};
+    cell_terms terms = {.loop = first, .options = &settings, .most_effort = CELL_MOST_EFFORT};
+    const cell_thread thread = {&unroll_client, unroll_client.open(first, NULL, NULL),
+                                &(cell_counts){0}};
+    REQUIRE(thread.workspace != NULL);
+    start_cell cells[2] = {cell_unknown()};
     interval box = {0.0, 0.0};
     /* With the most slices, the allowance is gone before a branch meets the fault. */
     for (uint8_t detail = 0; detail <= 12; detail += 12) {
-        cells->plan = PLAN_WALK;
+        cells->task = TASK_BOUND;
         cells->detail = detail;
-        improve_cell(cells, &thread, &terms, &box);
+        cell_improve(cells, &thread, &terms, &box);
     }
     CHECK(cells->bounds.hi < 0.25, "the first walk left %g", cells->bounds.hi);
     terms.loop = second;
     terms.epoch++;
-    improve_rebind(cells, &thread, &terms, &box);
+    cell_rebind(cells, &thread, &terms, &box);
     CHECK(interval_contains(cells->bounds, 0.25), "[%g, %g]", cells->bounds.lo, cells->bounds.hi);
-    walker_free(&thread.walking);
-    residual_builder_free(&thread.guide);
+    unroll_client.close(thread.workspace);
     model_free(first);
     model_free(second);
 }
@@ -172,28 +174,28 @@ TEST(side_unroll, actions_that_are_equally_bad_at_one_rate_keep_their_guards)
     model *first = pitfall_load(EVEN("0.5"), NULL);
     model *second = pitfall_load(EVEN("0.25"), NULL);
     const analysis_options settings = {.aim = AIM_GAP, .threads = 1, .rates_vary = true};
-    improve_terms terms = {.loop = first, .options = &settings, .most_kept = SIZE_MAX};
-    improver thread = {0};
-    REQUIRE(walker_init(&thread.walking, first, NULL, 0));
-    unroll_cell cells[2] = {improve_first_cell()};
+    cell_terms terms = {.loop = first, .options = &settings, .most_data = SIZE_MAX};
+    const cell_thread thread = {&unroll_client, unroll_client.open(first, NULL, NULL),
+                                &(cell_counts){0}};
+    REQUIRE(thread.workspace != NULL);
+    start_cell cells[2] = {cell_unknown()};
     /* The second walk copies what the first has settled. */
     for (int turn = 0; turn < 2; turn++) {
-        cells->plan = PLAN_WALK;
-        improve_cell(cells, &thread, &terms, &(interval){0.4, 0.5});
+        cells->task = TASK_BOUND;
+        cell_improve(cells, &thread, &terms, &(interval){0.4, 0.5});
     }
-    terms = (improve_terms){.loop = second, .options = &settings, .epoch = 1};
+    terms = (cell_terms){.loop = second, .options = &settings, .epoch = 1};
     for (int i = 0; i <= 20; i++) {
         const double x = 0.4 + i / 200.0;
-        unroll_cell part = *cells;
-        residual_share(part.shape);
-        improve_rebind(&part, &thread, &terms, &(interval){x, x});
+        start_cell part = *cells;
+        cell_data_share(part.data);
+        cell_rebind(&part, &thread, &terms, &(interval){x, x});
         CHECK(interval_contains(part.bounds, uneven_fails(&x)) && part.bounds.hi < 1.0,
               "[%g, %g] at %g", part.bounds.lo, part.bounds.hi, x);
-        residual_release(part.shape);
+        cell_data_release(part.data);
     }
-    residual_release(cells->shape);
-    walker_free(&thread.walking);
-    residual_builder_free(&thread.guide);
+    cell_data_release(cells->data);
+    unroll_client.close(thread.workspace);
     model_free(first);
     model_free(second);
 }

@@ -1,5 +1,7 @@
 #include "abstraction/unroll/export.h"
 
+#include "abstraction/unroll/residual.h"
+
 enum {
     MOST_DEPTH = 4000 /* For the stack's sake. */
 };
@@ -79,14 +81,13 @@ static graph_id node_for(exporter *self, state_set *runs, size_t depth, size_t s
                           : graph_fork(self->graph, fork.kind, NULL, 0, NULL, NULL);
 }
 
-static bool add_cell(void *context, tree_place place, const interval *box)
+static bool add_cell(exporter *self, const start_cell *cell, const interval *box)
 {
-    exporter *self = context;
     const arena_mark mark = arena_here(stepper_arena(self->system));
     symbol_map symbols;
     symbol_map_of(&symbols, self->tree->loop, box);
     constraints_start(&self->region, symbols.count);
-    state_set *runs = step_start(self->system, box, 0, self->tree->cells[place.cell].detail);
+    state_set *runs = step_start(self->system, box, 0, cell->detail);
     if (runs == NULL) {
         self->graph->exhausted = true;
         return false;
@@ -112,7 +113,10 @@ uint64_t export_unrolling(step_graph *graph, const cell_tree *tree, const stop_t
         return 0;
     }
     stepper_allow(self.system, budget->work);
-    cell_tree_tour(tree, NULL, add_cell, &self);
+    tree_tour tour = {.tree = tree};
+    for (bool has_room = true; has_room && tour_next(&tour);) {
+        has_room = add_cell(&self, tour_cell(&tour), tour.box);
+    }
     if (graph->full && self.cells_done > 0) {
         graph->offered =
             (size_t)((double)graph->offered * (double)tree->cell_count / (double)self.cells_done);

@@ -2,8 +2,8 @@
 #ifndef SMALTO_ABSTRACTION_UNROLL_EXPORT_H
 #define SMALTO_ABSTRACTION_UNROLL_EXPORT_H
 
+#include "abstraction/cellwise/tree.h"
 #include "abstraction/method.h"
-#include "abstraction/unroll/tree.h"
 #include "markov/graph.h"
 
 /* Unrolls every cell in full. Once the graph is full it stops, and scales graph->offered by the

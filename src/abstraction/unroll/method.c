@@ -1,322 +1,186 @@
-/* The unrolling method: rounds that work on the cells with the most to gain. */
+#include "abstraction/unroll/method.h"
+
 #include <stdlib.h>
 
-#include "abstraction/unroll/batch.h"
+#include "abstraction/cellwise/cellwise.h"
 #include "abstraction/unroll/export.h"
-#include "abstraction/unroll/save.h"
+#include "abstraction/unroll/residual_save.h"
+#include "abstraction/unroll/steer/next.h"
+#include "base/tuning.h"
 
-enum {
-    /* Priorities are ranked in bins, eight for each power of two. */
-    BIN_SHIFT = 49,
-    BIN_COUNT = 1024 * 8,
-    LEAST_JOBS = 4,
-    /* Nominal nanoseconds. */
-    RANK_COST = 8,
-    TOUR_COST = 25,
-    TALLY_COST = 40
-};
+typedef struct {
+    walker walking;
+    residual_builder guide; /* What the cell's residual tree says of its box. */
+    char apart[64];         /* Keeps threads off each other's cache lines. */
+} unroller;
 
-static bool add_to_tally(void *context, tree_place place, const interval *box)
+static void unroll_close(void *workspace)
 {
-    unrolling *self = context;
-    cell_tally_add(&self->tally, self->tree.loop, box, self->tree.cells[place.cell].bounds);
+    unroller *self = workspace;
+    walker_free(&self->walking);
+    residual_builder_free(&self->guide);
+    free(self);
+}
+
+static void *unroll_open(const model *loop, const stop_token *stop, quota *room)
+{
+    unroller *self = calloc(1, sizeof *self);
+    if (self != NULL && !walker_init(&self->walking, loop, stop, room)) {
+        unroll_close(self);
+        return NULL;
+    }
+    return self;
+}
+
+static void unroll_rest(void *workspace, bool long_rest)
+{
+    unroller *self = workspace;
+    self->walking.beside = residual_builder_bytes(&self->guide);
+    if (long_rest || walker_must_release(&self->walking)) {
+        residual_builder_free(&self->guide);
+        walker_release(&self->walking);
+    }
+}
+
+static const residual_tree *residual_of(const cell_job *job)
+{
+    return (const residual_tree *)job->cell->data;
+}
+
+/* Fills in self->guide. False if the cell has no residual tree, or memory ran out. */
+static bool restrict_residual(unroller *self, const cell_job *job)
+{
+    const residual_tree *residual = residual_of(job);
+    if (residual == NULL) {
+        return false;
+    }
+    stepper_admit(self->walking.system,
+                  residual_builder_bytes(&self->walking.builder) + residual->head.bytes);
+    self->guide.loop = job->terms->loop;
+    self->guide.rates_vary = job->terms->options->rates_vary;
+    const bool done = residual_restrict(&self->guide, &self->walking.region, residual, job->box,
+                                        job->terms->epoch);
+    job->counts->work += walker_take_work(&self->walking);
+    return done;
+}
+
+static void take_bounds(const cell_job *job, const residual_builder *builder)
+{
+    cell_prove(job, residual_bounds(builder), (residual_marks(builder) & MARK_RATED) != 0);
+}
+
+static void keep_residual(const cell_job *job, const residual_builder *builder,
+                          const symbol_map *symbols)
+{
+    const bool has_use = job->terms->options->rates_vary || !bounds_are_final(job->cell->bounds);
+    const interval bounds = residual_bounds(builder);
+    if ((residual_marks(builder) & (MARK_RATED | MARK_OPEN)) == 0 && bounds_have_runs(bounds)) {
+        cell_settle(job, bounds);
+    }
+    if (builder->tree.node_count == 1 || !has_use) {
+        cell_keep(job, NULL);
+    } else if (cell_has_room(job, residual_builder_size(builder))) {
+        residual_tree *residual = residual_keep(builder, symbols, job->terms->epoch);
+        job->counts->work +=
+            tuning->unroll_keep_cost + tuning->unroll_keep_node_cost * builder->tree.node_count;
+        if (residual != NULL) {
+            cell_keep(job, &residual->head);
+        }
+    }
+}
+
+static void unroll_bound(void *workspace, cell_job *job)
+{
+    unroller *self = workspace;
+    walker *walking = &self->walking;
+    const bool guided = job->reused || restrict_residual(self, job);
+    const double gap = steer_negligible_gap(job->terms, job->cell);
+    const walk_request request = {
+        .box = job->box,
+        .detail = job->cell->detail,
+        .steps = job->steps,
+        .most_work = job->most_work,
+        .cutoff = gap > 0.0 ? lesser(gap / (double)job->steps, 1.0) : 0.0,
+        .guide = guided ? &self->guide.tree : NULL,
+        .impatient = steer_is_impatient(job->cell),
+    };
+    walking->beside = residual_builder_bytes(&self->guide);
+    walking->builder.rates_vary = job->terms->options->rates_vary;
+    const bool done = walk_cell(walking, &request);
+    const uint64_t work = walker_take_work(walking);
+    job->counts->work += work;
+    job->counts->step_work += work;
+    job->counts->steps += walking->summary.steps;
+    job->counts->notes |= stepper_take_notes(walking->system);
+    if (!done) {
+        job->next = (cell_proposal){TASK_NONE, job->cell->axis};
+        return;
+    }
+    take_bounds(job, &walking->builder);
+    keep_residual(job, &walking->builder, &walking->symbols);
+    job->next = steer_after_walk(job->terms, job->cell, job->box, walking, job->steps);
+}
+
+static bool unroll_reuse(void *workspace, cell_job *job)
+{
+    unroller *self = workspace;
+    if (!restrict_residual(self, job)) {
+        return false;
+    }
+    take_bounds(job, &self->guide);
+    symbol_map symbols;
+    residual_map(&symbols, residual_of(job));
+    job->next = steer_after_reuse(job->terms, job->cell, job->box, &self->guide.scores, &symbols);
+    const size_t nodes = self->guide.tree.node_count;
+    if (nodes == 1 || steer_replaces(job->next.task, residual_of(job)->node_count, nodes)) {
+        keep_residual(job, &self->guide, &symbols);
+    }
     return true;
 }
 
-static void take_tally(unrolling *self)
+static void unroll_pack(packet *message, const cell_data *data)
 {
-    self->tally = (cell_tally){0};
-    cell_tree_tour(&self->tree, NULL, add_to_tally, self);
-    cell_tally_close(&self->tally, self->tree.loop);
-    self->work += TALLY_COST * self->tree.cell_count;
+    residual_pack(message, (const residual_tree *)data);
 }
 
-static void unroll_destroy(void *state)
+static cell_data *unroll_unpack(packet *message)
 {
-    unrolling *self = state;
-    if (self == NULL) {
-        return;
-    }
-    for (int i = 0; self->threads != NULL && i < self->options->threads; i++) {
-        walker_free(&self->threads[i].walking);
-        residual_builder_free(&self->threads[i].guide);
-    }
-    cell_tree_free(&self->tree);
-    free(self->threads);
-    free(self->jobs);
-    free(self->boxes);
-    free(self);
+    return (cell_data *)residual_unpack(message);
 }
+
+static void unroll_save(record_writer *writer, const cell_data *data)
+{
+    residual_save(writer, (const residual_tree *)data);
+}
+
+static cell_data *unroll_restore(packet *record, saved_format format, const model *loop)
+{
+    return (cell_data *)residual_restore(record, format, loop, 0);
+}
+
+const cell_client unroll_client = {
+    .row = &unroll_method,
+    .open = unroll_open,
+    .close = unroll_close,
+    .bound = unroll_bound,
+    .rest = unroll_rest,
+    .reuse = unroll_reuse,
+    .pack = unroll_pack,
+    .unpack = unroll_unpack,
+    .save = unroll_save,
+    .restore = unroll_restore,
+};
 
 static smalto_status unroll_create(void **state, const model *loop, const analysis_options *options,
                                    smalto_error *error)
 {
-    unrolling *self = calloc(1, sizeof *self);
-    if (self == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    self->options = options;
-    self->terms = (improve_terms){.loop = loop, .options = options};
-    self->job_cost = 1e6;
-    self->room = QUOTA_UNLIMITED;
-    self->threads = calloc((size_t)options->threads, sizeof *self->threads);
-    self->jobs = calloc(MOST_JOBS, sizeof *self->jobs);
-    self->boxes = calloc(MOST_JOBS * loop->variable_count, sizeof *self->boxes);
-    bool made = self->threads != NULL && self->jobs != NULL && self->boxes != NULL &&
-                cell_tree_init(&self->tree, loop, improve_first_cell());
-    for (int i = 0; made && i < options->threads; i++) {
-        made = walker_init(&self->threads[i].walking, loop, options->stop, &self->room);
-    }
-    if (!made) {
-        unroll_destroy(self);
-        return FAIL_MEMORY(error);
-    }
-    take_tally(self);
-    *state = self;
-    return SMALTO_OK;
-}
-
-/* One pass over the cells whose priority is at least `least`. */
-typedef struct {
-    unrolling *self;
-    const round_budget *budget;
-    uint64_t begun, work_end;
-    double least;
-    size_t splits; /* Among the queued jobs. */
-    round_end end;
-} pass;
-
-static size_t bin_of(double priority)
-{
-    return (size_t)(double_bits(lesser(priority, 1.0)) >> BIN_SHIFT);
-}
-
-static double priority_of(size_t bin)
-{
-    return double_from_bits((uint64_t)bin << BIN_SHIFT);
-}
-
-/* The least priority among the best third of the cells, or among as many as the round can pay for;
- * 0 if no cell has anything to gain. */
-static double least_priority(unrolling *self, uint64_t work)
-{
-    uint32_t bins[BIN_COUNT] = {0};
-    size_t candidates = 0;
-    double total = 0.0;
-    for (size_t i = 0; i < self->tree.cell_count; i++) {
-        const double priority = improve_priority(&self->terms, &self->tree.cells[i]);
-        bins[bin_of(priority)] += priority > 0.0;
-        candidates += priority > 0.0;
-        total += priority;
-    }
-    self->work += RANK_COST * self->tree.cell_count + BIN_COUNT;
-    const double wanted =
-        greater(lesser((double)candidates / 3.0, (double)work / self->job_cost), LEAST_JOBS);
-    /* After a change of aim, a few large cells can hold nearly all of the gap. */
-    const double enough = self->options->aim == AIM_GAP ? 0.7 * total : INFINITY;
-    size_t bin = BIN_COUNT;
-    double gain = 0.0;
-    for (size_t found = 0; bin > 0 && (double)found < wanted && found < candidates &&
-                           (gain < enough || found < LEAST_JOBS);) {
-        found += bins[--bin];
-        gain += bins[bin] * priority_of(bin);
-    }
-    return candidates > 0 ? greater(priority_of(bin), DBL_TRUE_MIN) : 0.0;
-}
-
-static bool run_queue(pass *sweep)
-{
-    unrolling *self = sweep->self;
-    const size_t count = self->job_count;
-    if (!batch_improve(self, sweep->budget, sweep->begun)) {
-        sweep->end = ROUND_MEMORY;
-        return false;
-    }
-    sweep->splits = 0;
-    for (size_t i = 0; i < count; i++) {
-        const batch_job *job = &self->jobs[i];
-        const double lower = greater(job->cells[0].bounds.lo, job->cells[1].bounds.lo);
-        self->terms.worst_lower = greater(self->terms.worst_lower, lower);
-    }
-    if (stop_is_due(self->options->stop)) {
-        sweep->end = ROUND_EXPIRED;
-    }
-    return sweep->end != ROUND_EXPIRED && self->work < sweep->work_end;
-}
-
-static bool queue_cell(void *context, tree_place place, const interval *box)
-{
-    pass *sweep = context;
-    unrolling *self = sweep->self;
-    const unroll_cell *cell = &self->tree.cells[place.cell];
-    self->work += TOUR_COST;
-    if (improve_priority(&self->terms, cell) < sweep->least) {
-        return true;
-    }
-    if (improve_splits(&self->terms, cell)) {
-        sweep->splits++;
-        if (self->tree.cell_count + sweep->splits > sweep->budget->cells) {
-            sweep->end = ROUND_CELLS;
-            return false;
-        }
-        const size_t more = sweep->splits * batch_cell_bytes(self->tree.loop);
-        if (batch_bytes(self) + more > sweep->budget->bytes) {
-            sweep->end = ROUND_MEMORY;
-            return false;
-        }
-    }
-    batch_add(self, place, box);
-    const double queued = (double)self->job_count * self->job_cost;
-    const bool is_full =
-        self->job_count == MOST_JOBS ||
-        (self->job_count >= LEAST_JOBS && queued > 0.5 * (double)sweep->budget->work);
-    return !is_full || run_queue(sweep);
-}
-
-/* The effort of a walk that costs about as much as the round. */
-static unsigned affordable_effort(const unrolling *self, uint64_t work)
-{
-    const double step_cost = batch_step_cost(self);
-    unsigned effort = 0;
-    while (effort < MOST_EFFORT + 2 &&
-           (double)improve_allowance(self->tree.loop, effort + 1) * step_cost <= (double)work) {
-        effort++;
-    }
-    return effort;
-}
-
-/* Whether a cell waits for a round with more work to spend. */
-static bool is_waiting(unrolling *self)
-{
-    improve_terms unlimited = self->terms;
-    unlimited.most_effort = MOST_EFFORT + 2;
-    for (size_t i = 0; i < self->tree.cell_count; i++) {
-        if (improve_priority(&unlimited, &self->tree.cells[i]) > 0.0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The other method's rounds need the memory. */
-static void release_threads(unrolling *self)
-{
-    for (int i = 0; i < self->options->threads; i++) {
-        improver_release(&self->threads[i]);
-    }
-}
-
-static round_end unroll_refine(void *state, const round_budget *budget)
-{
-    unrolling *self = state;
-    self->terms.worst_lower = greater(self->tally.worst.lo, budget->worst_lower);
-    pass sweep = {
-        .self = self, .budget = budget, .begun = self->work, .work_end = self->work + budget->work};
-    const bool seeks_verdict = self->options->aim == AIM_VERDICT;
-    do {
-        self->terms.most_effort = affordable_effort(self, budget->work);
-        sweep.least = least_priority(self, sweep.work_end - self->work);
-        if (sweep.least == 0.0) {
-            sweep.end = is_waiting(self) ? ROUND_DONE : ROUND_STALLED;
-            self->work = sweep.end == ROUND_DONE ? sweep.work_end : self->work;
-            break;
-        }
-        cell_tree_tour(&self->tree, NULL, queue_cell, &sweep);
-        run_queue(&sweep);
-    } while (sweep.end == ROUND_DONE && self->work < sweep.work_end &&
-             !(seeks_verdict && self->terms.worst_lower > self->tree.loop->threshold.hi));
-    release_threads(self);
-    take_tally(self);
-    return sweep.end;
-}
-
-static void unroll_state(const void *state, method_state *found)
-{
-    const unrolling *self = state;
-    *found = (method_state){self->tally,       self->work,  self->tree.cell_count,
-                            batch_bytes(self), self->notes, 0};
-}
-
-typedef struct {
-    const unroll_cell *cells;
-    cell_visitor visit;
-    void *context;
-} listing;
-
-static bool list_cell(void *context, tree_place place, const interval *box)
-{
-    const listing *list = context;
-    list->visit(list->context, box, list->cells[place.cell].bounds);
-    return true;
-}
-
-static void unroll_cells(const void *state, cell_visitor visit, void *context)
-{
-    const unrolling *self = state;
-    listing list = {self->tree.cells, visit, context};
-    cell_tree_tour(&self->tree, NULL, list_cell, &list);
-}
-
-typedef struct {
-    const unroll_cell *cells;
-    interval hull;
-} gathering;
-
-static bool gather_cell(void *context, tree_place place, const interval *box)
-{
-    (void)box;
-    gathering *found = context;
-    found->hull = interval_hull(found->hull, found->cells[place.cell].bounds);
-    return found->hull.lo > 0.0 || found->hull.hi < 1.0;
-}
-
-static interval unroll_lookup(const void *state, const interval *box)
-{
-    const unrolling *self = state;
-    gathering found = {self->tree.cells, NO_RUNS};
-    cell_tree_tour(&self->tree, box, gather_cell, &found);
-    return found.hull;
-}
-
-static bool queue_rated(void *context, tree_place place, const interval *box)
-{
-    unrolling *self = context;
-    if (self->tree.cells[place.cell].rated) {
-        batch_add(self, place, box);
-    }
-    if (self->job_count == MOST_JOBS) {
-        batch_rebind(self);
-    }
-    return true;
-}
-
-static void unroll_rebind(void *state, const model *loop)
-{
-    unrolling *self = state;
-    self->tree.loop = self->terms.loop = loop;
-    self->terms.epoch++;
-    self->terms.most_kept = 0;
-    for (int i = 0; i < self->options->threads; i++) {
-        /* Without memory for a stepper its walks fail, which leaves their cells as they are. */
-        walker_rebind(&self->threads[i].walking, loop, 0);
-    }
-    cell_tree_tour(&self->tree, NULL, queue_rated, self);
-    batch_rebind(self);
-    release_threads(self);
-    take_tally(self);
+    return cellwise_create(state, &unroll_client, loop, options, error);
 }
 
 static uint64_t unroll_graph(const void *state, step_graph *graph, const round_budget *budget)
 {
-    const unrolling *self = state;
-    return export_unrolling(graph, &self->tree, self->options->stop, budget);
-}
-
-static bool unroll_restore(void *state, packet *record, saved_format format)
-{
-    const bool restored = unrolling_restore(state, record, format);
-    take_tally(state);
-    return restored;
+    return export_unrolling(graph, cellwise_tree(state), cellwise_terms(state)->options->stop,
+                            budget);
 }
 
 static method_fit unroll_fit(const model *loop, const char **reason)
@@ -329,17 +193,9 @@ const method unroll_method = {
     .name = "unroll",
     .suits = "short horizons in many dimensions",
     .noun = "unrolling",
-    .independent_cells = true,
     .graph_is_tree = true,
     .fit = unroll_fit,
     .create = unroll_create,
-    .destroy = unroll_destroy,
-    .refine = unroll_refine,
-    .state = unroll_state,
-    .cells = unroll_cells,
-    .lookup = unroll_lookup,
-    .rebind = unroll_rebind,
     .graph = unroll_graph,
-    .save = unrolling_save,
-    .restore = unroll_restore,
+    CELLWISE_ROW,
 };

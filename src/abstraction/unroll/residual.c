@@ -28,8 +28,7 @@ static residual_tree *residual_new(size_t node_count, size_t row_numbers, size_t
     if (tree == NULL) {
         return NULL;
     }
-    atomic_init(&tree->users, 1);
-    tree->bytes = bytes + 2 * sizeof(size_t); /* With what malloc adds. */
+    cell_data_init(&tree->head, bytes);
     tree->node_count = node_count;
     tree->row_numbers = row_numbers;
     tree->symbols = symbols;
@@ -92,22 +91,4 @@ void residual_map(symbol_map *map, const residual_tree *tree)
         map->side[i] = tree->side[i];
         map->along[i] = tree->along[i];
     }
-}
-
-residual_tree *residual_share(residual_tree *tree)
-{
-    if (tree != NULL) {
-        atomic_fetch_add_explicit(&tree->users, 1, memory_order_relaxed);
-    }
-    return tree;
-}
-
-size_t residual_release(residual_tree *tree)
-{
-    if (tree == NULL || atomic_fetch_sub_explicit(&tree->users, 1, memory_order_acq_rel) > 1) {
-        return 0;
-    }
-    const size_t bytes = tree->bytes;
-    free(tree);
-    return bytes;
 }

@@ -3,8 +3,7 @@
 #ifndef SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
 #define SMALTO_ABSTRACTION_UNROLL_RESIDUAL_H
 
-#include <stdatomic.h>
-
+#include "abstraction/cellwise/client.h"
 #include "abstraction/constraints.h"
 #include "base/packet.h"
 #include "base/tuning.h"
@@ -19,12 +18,6 @@ enum {
     MARK_RATED = 2, /* The bounds depend on the faults' rates. */
     MARK_OPEN = 4   /* A smaller cell or more work could tighten the bounds. */
 };
-
-/* Whether the bounds are too close to be worth more work. */
-static inline bool bounds_are_final(interval bounds)
-{
-    return bounds.hi - bounds.lo <= tuning->walk_final_gap * bounds.hi;
-}
 
 /* The sides of a cell that its first symbols spread over, and how. */
 typedef struct {
@@ -53,6 +46,7 @@ typedef struct {
 } residual_context;
 
 typedef struct {
+    cell_data head; /* Of a kept tree. */
     size_t node_count, row_numbers, symbols;
     /* Siblings' labels rise. A leaf is FORK_UNKNOWN, whatever its bounds say. */
     fork_node *nodes;
@@ -64,8 +58,6 @@ typedef struct {
     /* Of a kept tree, which the cells cut from one cell share. */
     midrad *along;
     uint16_t *side;
-    atomic_size_t users;
-    size_t bytes;
     uint32_t epoch; /* Which rates its leaves were bounded under. */
 } residual_tree;
 
@@ -90,8 +82,5 @@ void residual_map(symbol_map *map, const residual_tree *tree);
 /* For another process. Unpacking gives NULL, and still reads past it, if memory ran out. */
 void residual_pack(packet *message, const residual_tree *tree);
 residual_tree *residual_unpack(packet *message);
-/* Both accept NULL. Releasing returns the bytes freed. */
-residual_tree *residual_share(residual_tree *tree);
-size_t residual_release(residual_tree *tree);
 
 #endif
