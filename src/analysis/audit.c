@@ -1,10 +1,10 @@
-/* The survey of the targets, and the choice of the results that deserve an inquiry. */
+/* The survey of the targets, and the choice of the results that deserve a test. */
 #include "analysis/audit.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
-#include "analysis/audit/inquiry.h"
+#include "analysis/audit/hypothesis.h"
 #include "base/count.h"
 
 enum {
@@ -12,8 +12,8 @@ enum {
     MOST_RUNS = 1000000,
     MOST_THREADS = 16,
     SHARED_WORK = 5000000, /* An audit with less has one thread. */
-    MOST_INQUIRIES = 4,
-    INQUIRY_PART = 5 /* One part in so many of the work is kept for them. */
+    MOST_TESTS = 4,
+    TEST_PART = 5 /* One part in so many of the work is kept for them. */
 };
 
 static const double SUSPICIOUS_CHANCE = 0.02;
@@ -104,8 +104,8 @@ static suspicion most_suspicious(const auditor *self)
     for (size_t i = 0; i < self->targets.cells.count; i++) {
         const score *kept = &self->scores[i];
         for (sample_end end = SAMPLE_FAILED; kept->runs > 0 && end < SAMPLE_OPEN; end++) {
-            const double chance = inquiry_chance(
-                kept->count[end], kept->runs, inquiry_allowed(self->targets.cells.bounds[i], end));
+            const double chance = hypothesis_p_value(
+                kept->count[end], kept->runs, hypothesis_allowed(self->targets.cells.bounds[i], end));
             if (chance < found.chance) {
                 found = (suspicion){i, end, kept->first[end], self->runs, chance};
             }
@@ -114,10 +114,10 @@ static suspicion most_suspicious(const auditor *self)
     return found;
 }
 
-static void inquire(audit_tally *tally, auditor *self, uint64_t work)
+static void test_suspects(audit_tally *tally, auditor *self, uint64_t work)
 {
     sampler *tools = self->tools;
-    for (size_t i = 0; i < MOST_INQUIRIES && invariant_status(NULL) == SMALTO_OK; i++) {
+    for (size_t i = 0; i < MOST_TESTS && invariant_status(NULL) == SMALTO_OK; i++) {
         const suspicion suspect = most_suspicious(self);
         if (suspect.chance > SUSPICIOUS_CHANCE) {
             break;
@@ -126,7 +126,7 @@ static void inquire(audit_tally *tally, auditor *self, uint64_t work)
         self->stop.deadline = suspect.chance < REFUTING_CHANCE ? 0.0 : self->stop.deadline;
         self->stop.cancelled = suspect.chance < REFUTING_CHANCE ? NULL : self->stop.cancelled;
         const uint64_t left = work > tools->work ? work - tools->work : 0;
-        inquiry_hold(&tally->runs, tools, &self->targets, &suspect, left - left / 3);
+        hypothesis_test(&tally->runs, tools, &self->targets, &suspect, left - left / 3);
         self->scores[suspect.target].count[suspect.end] = 0;
     }
     tally->work += tools->work;
@@ -154,8 +154,8 @@ smalto_status audit_run(audit_tally *tally, const audit_claims *claims,
     const uint64_t work = options->work - smaller(touring, options->work / 4 * 3);
     const bool ready = prepare(&self, claims);
     if (ready && self.targets.ticket_count > 0) {
-        survey(&self, work - work / INQUIRY_PART);
-        inquire(tally, &self, work > self.work ? work - self.work : 0);
+        survey(&self, work - work / TEST_PART);
+        test_suspects(tally, &self, work > self.work ? work - self.work : 0);
     }
     tally->runs += self.runs;
     tally->work += touring + self.work;

@@ -182,7 +182,7 @@ static smalto_status read_bounds(probe_result *result, prober *self, smalto_erro
     self->charged = found.work;
     const bool single = view->values.lo == view->values.hi;
     /* The constant's value can add a hazard, as in x^n, and the notes then point to others. */
-    const bool alike = self->loop->hazard_count == self->finding->loop->hazard_count;
+    const bool alike = self->loop->cause_count == self->finding->loop->cause_count;
     self->notes |= single ? found.notes & (alike ? ~0U : (1U << CAUSE_FIRST_BIT) - 1) : 0;
     const smalto_status status =
         prober_conclude(self, view->values, &found.tally, found.judged, found.worst_state, error);

@@ -25,7 +25,7 @@ enum {
  * Its range then serves, unless the comparison forks. */
 #define RANGE_ONLY UINT32_MAX
 
-/* An operation that can lack a value has its node's blame as c. */
+/* An operation that can lack a value has its node's causes as c. */
 typedef struct {
     uint32_t op;
     uint32_t a, b, c; /* Registers. With one operand, b repeats a. */
@@ -39,7 +39,7 @@ typedef struct {
 struct tape {
     uint32_t constant_count, slot_count, length, result_count;
     uint32_t first;          /* The register of instruction 0. */
-    unsigned blame;          /* That of all its instructions. */
+    unsigned causes;          /* Those of all its instructions. */
     const double *nominals;  /* Of the constants. */
     const affine **forms;    /* Of the constants. */
     const size_t *slots;     /* In rising order. */
@@ -63,7 +63,7 @@ struct tape_workspace {
     char *forms;
     size_t form_bytes;
     size_t executed; /* Instructions, in the latest run on a set... */
-    unsigned blame;  /* ...and the blame of those that may have had no value. */
+    unsigned causes;  /* ...and the causes of those that may have had no value. */
 };
 
 /* The slow path of workspace_begin. */

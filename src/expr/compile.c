@@ -218,7 +218,7 @@ static instruction make_instruction(const compiler *self, const expr_node *node)
         return (instruction){EXPR_SELECT, operand[0], self->truths + 1, operand[1]};
     default:
         return (instruction){node->op, operand[0], operand[1],
-                             node->op == EXPR_SELECT ? operand[2] : node->blame};
+                             node->op == EXPR_SELECT ? operand[2] : node->causes};
     }
 }
 
@@ -250,7 +250,7 @@ static bool emit_instructions(compiler *self)
             }
         }
         instruction made = make_instruction(self, node);
-        code->blame |= node->blame;
+        code->causes |= node->causes;
         if (is_scaling(self, node)) {
             made.op = node->op == EXPR_MUL ? OP_SCALE : OP_SHRINK;
             made.c = scaling_count;

@@ -20,7 +20,7 @@ typedef struct {
     size_t forks_left;
     size_t fact_count;
     fork_fact facts[TAPE_MAX_FORKS];
-    unsigned blame; /* Of the operations that may have had no value. */
+    unsigned causes; /* Of the operations that may have had no value. */
 } set_run;
 
 /* An instruction makes at most one form. A fork adds its guard and up to three for each side. */

@@ -281,7 +281,7 @@ expr_id expr_binary(expr_graph *graph, expr_op op, expr_id a, expr_id b)
     return make_strict(graph, op, a, b);
 }
 
-const char *expr_hazard(const expr_graph *graph, expr_id id)
+const char *expr_partial_name(const expr_graph *graph, expr_id id)
 {
     static const char *const names[EXPR_SELECT + 1] = {
         [EXPR_TAN] = "tan",   [EXPR_ASIN] = "asin",    [EXPR_ACOS] = "acos", [EXPR_LOG] = "log",
@@ -297,7 +297,7 @@ const char *expr_hazard(const expr_graph *graph, expr_id id)
     return harmless ? NULL : names[node->op];
 }
 
-void expr_blame(expr_graph *graph, expr_id id, unsigned bits)
+void expr_set_causes(expr_graph *graph, expr_id id, unsigned bits)
 {
-    graph->entries[id].node.blame = bits;
+    graph->entries[id].node.causes = bits;
 }

@@ -66,7 +66,7 @@ typedef struct {
     expr_op op;
     expr_type type;
     expr_id operand[3]; /* expr_arity of them; the rest are EXPR_NONE. */
-    unsigned blame;     /* As expr_blame set it, or 0. */
+    unsigned causes;     /* As expr_set_causes set it, or 0. */
     size_t slot;        /* EXPR_SLOT. */
     /* EXPR_CONSTANT. `value` encloses it, and is wide, or [0, 1] for a condition, if it depends on
      * an expr_range. `nominal` lies inside and is what point runs use. Both are finite. */
@@ -109,9 +109,9 @@ expr_id expr_select(expr_graph *graph, expr_id condition, expr_id yes, expr_id n
 
 /* What a message calls the node's operation if it can lack a value by itself, as "log" and
  * "division" can; otherwise NULL. */
-const char *expr_hazard(const expr_graph *graph, expr_id id);
+const char *expr_partial_name(const expr_graph *graph, expr_id id);
 /* Gives such a node bits of the caller's choice, which tapes report when it may lack a value. */
-void expr_blame(expr_graph *graph, expr_id id, unsigned bits);
+void expr_set_causes(expr_graph *graph, expr_id id, unsigned bits);
 
 /* What follows takes time in proportion to the nodes that the roots depend on, not to the graph,
  * and fails only for lack of memory, which is also what a root of EXPR_NONE means. */

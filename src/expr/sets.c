@@ -111,7 +111,7 @@ static const affine *apply(bool *partial, set_run *run, const instruction *in)
     }
     const bool doubtful = defined == DEFINED_SOMEWHERE && !fork_proves_defined(run, in);
     *partial |= doubtful;
-    run->blame |= doubtful || defined == DEFINED_NOWHERE ? in->c : 0;
+    run->causes |= doubtful || defined == DEFINED_NOWHERE ? in->c : 0;
     return defined == DEFINED_NOWHERE ? &NO_VALUE : out;
 }
 
@@ -260,14 +260,14 @@ tape_outcome tape_run_set(const affine **results, const tape *code, const affine
     run.forks = forks;
     run.forks_left = forks != NULL ? forks->limit : 0;
     run.fact_count = 0;
-    run.blame = 0;
+    run.causes = 0;
     const size_t form_count = code->length + (size_t)FORMS_PER_FORK * TAPE_MAX_FORKS;
     if (!reserve_forms(space, form_count, run.stride)) {
         return TAPE_OUT_OF_MEMORY;
     }
     run.unused = space->forms;
     const tape_outcome outcome = execute(&run, space);
-    space->blame = run.blame;
+    space->causes = run.causes;
     for (uint32_t i = 0; outcome != TAPE_UNDEFINED && i < code->result_count; i++) {
         results[i] = value[code->results[i]];
     }
@@ -279,7 +279,7 @@ size_t tape_latest_length(const tape_workspace *space)
     return space->executed;
 }
 
-unsigned tape_latest_blame(const tape_workspace *space)
+unsigned tape_latest_causes(const tape_workspace *space)
 {
-    return space->blame;
+    return space->causes;
 }

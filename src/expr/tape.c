@@ -17,9 +17,9 @@ size_t tape_length(const tape *code)
     return code->length;
 }
 
-unsigned tape_blame(const tape *code)
+unsigned tape_causes(const tape *code)
 {
-    return code->blame;
+    return code->causes;
 }
 
 bool tape_reads(const tape *code, size_t slot)

@@ -16,8 +16,8 @@ size_t tape_result_count(const tape *code);
 size_t tape_length(const tape *code);
 /* Whether any result depends on the slot. */
 bool tape_reads(const tape *code, size_t slot);
-/* The expr_blame bits of all its operations. */
-unsigned tape_blame(const tape *code);
+/* The bits that expr_set_causes gave its operations. */
+unsigned tape_causes(const tape *code);
 
 /* One thread's scratch memory for any number of tapes. It grows as needed. */
 typedef struct tape_workspace tape_workspace;
@@ -66,7 +66,7 @@ tape_outcome tape_run_set(const affine **results, const tape *code, const affine
 /* The operations that the latest run on a set carried out. For a table written with `?:` that is
  * far below tape_length. */
 size_t tape_latest_length(const tape_workspace *space);
-/* The expr_blame bits of the operations that may have had no value in it. */
-unsigned tape_latest_blame(const tape_workspace *space);
+/* The cause bits of the operations that may have had no value in it. */
+unsigned tape_latest_causes(const tape_workspace *space);
 
 #endif

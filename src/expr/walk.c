@@ -89,11 +89,11 @@ expr_id expr_substitute(expr_graph *graph, expr_id root, const expr_id *replacem
         const expr_node *node = expr_at(graph, list[i]);
         const bool replaced =
             node->op == EXPR_SLOT && node->slot < count && replacement[node->slot] != EXPR_NONE;
-        const unsigned blame = node->blame;
+        const unsigned causes = node->causes;
         rebuilt[i] = replaced ? replacement[node->slot] : rebuild(graph, list[i], rebuilt);
-        if (blame != 0 && rebuilt[i] != EXPR_NONE && expr_at(graph, rebuilt[i])->blame == 0 &&
-            expr_hazard(graph, rebuilt[i]) != NULL) {
-            expr_blame(graph, rebuilt[i], blame);
+        if (causes != 0 && rebuilt[i] != EXPR_NONE && expr_at(graph, rebuilt[i])->causes == 0 &&
+            expr_partial_name(graph, rebuilt[i]) != NULL) {
+            expr_set_causes(graph, rebuilt[i], causes);
         }
     }
     const expr_id result = rebuilt[graph->entries[root].place];

@@ -68,7 +68,7 @@ const model_constant *model_find_constant(const model *loop, const char *name);
 /* All the overrides that the model was loaded with. They last as long as it does. */
 const model_overrides *model_overrides_used(const model *loop);
 
-/* Lists the hazards that the blame bits among `notes` point to, as in "next.x (sqrt)". */
+/* Lists the causes that the bits among `notes` point to, as in "next.x (sqrt)". */
 listing model_list_causes(const model *loop, unsigned notes);
 
 /* The word for the kind in model files. */

@@ -14,15 +14,15 @@
 /* Every `interval` below encloses one real number unless its comment says otherwise. It is wide
  * only where a constant was given as a range. */
 
-/* A *hazard* is an operation in the model file that may have no value, or an index or an integer
- * that may have a wrong one. Its *blame* is one of these bits, which a stepper adds to its notes.
- * Hazards take the bits in turn, so in a large model several share one. */
+/* A *cause* of an undefined result is an operation in the model file that may have no value, or an
+ * index or an integer that may have a wrong one. Each has one of these bits, which a stepper adds to
+ * its notes. Causes take the bits in turn, so in a large model several share one. */
 enum {
     CAUSE_FIRST_BIT = 8,
     CAUSE_BITS = 24
 };
 
-typedef struct model_hazard model_hazard;
+typedef struct model_cause model_cause;
 
 typedef struct {
     const char *name;
@@ -39,7 +39,7 @@ typedef enum {
 typedef struct {
     const char *name;
     variable_kind kind;
-    unsigned blame;     /* For an integer that becomes a fraction. */
+    unsigned cause;     /* For an integer that becomes a fraction. */
     interval low, high; /* The ends of its initial range. */
     interval domain;    /* The hinted range; infinite without a hint. */
 } model_variable;
@@ -97,7 +97,7 @@ typedef struct {
     const tape *inputs;
     const char *const *input_texts; /* Each input as the file writes it. */
     const tape *law;
-    unsigned mode_blame, action_blame; /* For an index that is out of range. */
+    unsigned mode_cause, action_cause; /* For an index that is out of range. */
     double output_error;               /* Rounded up. */
 } model_controller;
 
@@ -183,10 +183,10 @@ typedef struct {
     /* The user's `state_count` variables, then the memory that faults need. */
     size_t state_count, variable_count;
     const model_variable *variables;
-    /* With a hold fault: the variable that holds the last move's action index, which is -1 before
+    /* If a fault needs it: the variable that holds the last move's action index, which is -1 before
      * any move and otherwise 0 for continuous controls. Its controls follow it. */
-    bool holds;
-    size_t held;
+    bool keeps_last_move;
+    size_t last_move;
 
     model_slots slots;
     model_controller controller;
@@ -197,7 +197,7 @@ typedef struct {
     const model_noise *noises;
     const model_fault *faults;
     const model_group *groups; /* Sensor groups first; otherwise in the order of their faults. */
-    size_t most_moves;         /* The longest plan; at least 1. */
+    size_t most_moves;         /* In one step; at least 1. */
 
     /* One move of the plant. `next` gives the variables listed in `next_variables` from the state
      * before the move, and `ode` moves the other variables of the user. Either may be NULL. */
@@ -216,8 +216,8 @@ typedef struct {
     size_t horizon;
     interval threshold;
 
-    size_t hazard_count;
-    const model_hazard *hazards;
+    size_t cause_count;
+    const model_cause *causes;
 
     model_source *source;
     arena memory; /* Holds what the pointers above lead to. */

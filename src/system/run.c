@@ -31,13 +31,13 @@ static bool make_arrays(runner *self)
     self->slots = arena_array(memory, loop->slots.count, sizeof(double));
     self->slack = arena_array(memory, loop->slots.count, sizeof(double));
     self->results = arena_array(memory, larger(loop->slots.count, inputs), sizeof(double));
-    self->plan = arena_array(memory, loop->most_moves * self->move_size, sizeof(double));
+    self->moves = arena_array(memory, loop->most_moves * self->move_size, sizeof(double));
     self->scores = arena_array(memory, options, sizeof(double));
     self->chance = arena_array(memory, options, sizeof(double));
     self->most = arena_array(memory, options, sizeof(double));
     self->candidates = arena_array(memory, options, sizeof(size_t));
     return self->slots != NULL && self->slack != NULL && self->results != NULL &&
-           self->plan != NULL && self->scores != NULL && self->chance != NULL &&
+           self->moves != NULL && self->scores != NULL && self->chance != NULL &&
            self->most != NULL && self->candidates != NULL;
 }
 
@@ -100,8 +100,8 @@ run_end run_tape(runner *self, double *results, const tape *code)
         return RUN_NO_MEMORY;
     }
     /* An integrator seeks the borders out. */
-    if (self->wary != SUSPECT_NOTHING && !self->integrating) {
-        self->grazed = self->grazed || run_tape_grazed(self, code);
+    if (self->suspect != SUSPECT_NOTHING && !self->integrating) {
+        self->marginal = self->marginal || run_tape_was_marginal(self, code);
     }
     return outcome == TAPE_DEFINED ? RUN_GOING : RUN_UNDEFINED;
 }
@@ -111,8 +111,8 @@ run_end run_test(bool *holds, runner *self, const tape *code)
     double truth = 0.0;
     CARRY_ON(run_tape(self, &truth, code));
     *holds = truth != 0.0;
-    if (self->wary != SUSPECT_NOTHING && self->integrating && run_tape_grazed(self, code)) {
-        *holds = self->wary == SUSPECT_SAFETY;
+    if (self->suspect != SUSPECT_NOTHING && self->integrating && run_tape_was_marginal(self, code)) {
+        *holds = self->suspect == SUSPECT_SAFETY;
     }
     return RUN_GOING;
 }
@@ -120,7 +120,7 @@ run_end run_test(bool *holds, runner *self, const tape *code)
 run_end run_make_whole(runner *self, double *value)
 {
     const double whole = nearbyint(*value);
-    self->grazed |= *value != whole && fabs(*value - whole) <= 1e-6 * greater(1.0, fabs(whole));
+    self->marginal |= *value != whole && fabs(*value - whole) <= 1e-6 * greater(1.0, fabs(whole));
     if (!(fabs(*value - whole) <= 1e-12 * greater(1.0, fabs(whole)))) {
         return RUN_UNDEFINED;
     }
@@ -191,17 +191,17 @@ static run_end move_plant(runner *self, size_t move)
     if (self->solver != NULL) {
         CARRY_ON(integrate(self));
     } else {
-        self->time = (double)self->step + (double)(move + 1) / (double)self->moves;
+        self->time = (double)self->step + (double)(move + 1) / (double)self->move_count;
     }
     const size_t count = loop->next == NULL ? 0 : tape_result_count(loop->next);
     for (size_t i = 0; i < count; i++) {
         self->slots[loop->next_variables[i]] = self->results[i];
     }
-    if (loop->holds) {
-        memcpy(self->slots + loop->held, self->slots + loop->slots.action,
+    if (loop->keeps_last_move) {
+        memcpy(self->slots + loop->last_move, self->slots + loop->slots.action,
                self->move_size * sizeof(double));
     }
-    show_step(self, self->step + (move + 1 == self->moves));
+    show_step(self, self->step + (move + 1 == self->move_count));
     return judge(self);
 }
 
@@ -209,7 +209,7 @@ static run_end take_step(runner *self, size_t step)
 {
     const model *loop = self->loop;
     self->step = step;
-    self->moves = 0;
+    self->move_count = 0;
     self->action = RUN_NO_ACTION;
     show_step(self, step);
     for (size_t i = 0; i < loop->fault_count; i++) {
@@ -223,10 +223,10 @@ static run_end take_step(runner *self, size_t step)
     CARRY_ON(run_control(self));
     CARRY_ON(run_faults(self, false));
     if (self->row != NULL) {
-        self->row->moves = self->moves;
-        memcpy(self->row->applied, self->plan + 1, loop->control_count * sizeof(double));
+        self->row->moves = self->move_count;
+        memcpy(self->row->applied, self->moves + 1, loop->control_count * sizeof(double));
     }
-    for (size_t move = 0; move < self->moves; move++) {
+    for (size_t move = 0; move < self->move_count; move++) {
         const run_end end = move_plant(self, move);
         if (self->trace != NULL && !trace_add_sample(self, self->time)) {
             return RUN_NO_MEMORY;

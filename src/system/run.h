@@ -97,7 +97,7 @@ typedef struct {
     double *controls;    /* The controller's, or the shield's. */
     bool *struck;        /* For each fault. */
     size_t *replacement; /* For each fault that replaced at random: the action. */
-    size_t moves;        /* How many the faults left in the plan. */
+    size_t moves;        /* How many the faults left. */
     double *applied;     /* The controls of the first of those. */
 } run_row;
 
@@ -147,8 +147,8 @@ typedef enum {
 } run_suspect;
 
 /* Makes later runs look out, at several times the work, for borders and ties that are within
- * run_slack. Between the ends of a period, a `fail` that is so near counts against the wary end. */
-void run_check_margins(runner *self, run_suspect wary);
+ * run_slack. Between the ends of a period, a `fail` that is so near counts against that end. */
+void run_check_margins(runner *self, run_suspect suspect);
 /* Whether a run since then came that near, or chattered along a jump in a derivative. */
 bool run_was_marginal(const runner *self);
 /* How far rounding and integration are taken to have moved a quantity of this size. */

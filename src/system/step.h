@@ -49,11 +49,11 @@ typedef struct {
     interval symbol, probability;
 } subslice;
 
-/* Cuts a slice of normal or uniform noise into grains, in order. */
-void noise_subdivide(subslice grains[SUBSLICES], const model_noise *noise, interval span);
+/* Cuts a slice of a noise with a density into subslices, in order. */
+void noise_subdivide(subslice parts[SUBSLICES], const model_noise *noise, interval span);
 
-/* Why runs were counted as failed or unknown. The first two come with the blame of the hazards
- * that may be the cause; see model.h. */
+/* Why runs were counted as failed or unknown. The first two come with the bits of their
+ * possible causes; see model.h. */
 enum {
     STEP_NOTE_UNDEFINED = 1,       /* A needed expression had no value. */
     STEP_NOTE_MAYBE_UNDEFINED = 2, /* It may have had none. */

@@ -34,7 +34,7 @@ static double lookahead_at_start(const char *fault, const char *condition)
     return upper;
 }
 
-TEST(blur, covers_every_sequence_of_faults_and_little_more)
+TEST(joined_reach, covers_every_sequence_of_faults_and_little_more)
 {
     static const char halved[] = "\"kind\": \"distort\", \"set\": {\"u\": \"u / 2\"}";
     static const char lasting[] =

@@ -185,9 +185,9 @@ TEST(load, keeps_held_controls_exact_where_it_can)
         NULL);
     const variable_kind kinds[] = {VARIABLE_INTEGER, VARIABLE_REAL, VARIABLE_EXACT, VARIABLE_REAL,
                                    VARIABLE_REAL};
-    REQUIRE(loop->holds && loop->variable_count == loop->held + COUNT_OF(kinds));
+    REQUIRE(loop->keeps_last_move && loop->variable_count == loop->last_move + COUNT_OF(kinds));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const model_variable *variable = &loop->variables[loop->held + i];
+        const model_variable *variable = &loop->variables[loop->last_move + i];
         CHECK(variable->kind == kinds[i], "%s", variable->name);
     }
     model_free(loop);

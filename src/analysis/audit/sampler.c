@@ -9,7 +9,7 @@ enum {
     SETUP_WORK = 100
 };
 
-/* A nudge is this share of what counts as grazing, so it matters only where the loop amplifies it
+/* A nudge is this share of what counts as marginal, so it matters only where the loop amplifies it
  * or has a border outside the expressions, as a shield and a tree do. */
 static const double NUDGE = 0.01;
 static const double NEARBY = 1e-3;

@@ -18,7 +18,7 @@ struct node {
     size_t steps;
     double cost;
     bool failed;
-    double values[]; /* The state, then the script's line for the latest step. */
+    double values[]; /* The state, then the scenario's line for the latest step. */
 };
 
 typedef struct {
@@ -65,7 +65,7 @@ static double count_value(void *context, size_t step, size_t index, const model_
 {
     (void)step;
     (void)index;
-    const double typical = script_typical_value(noise);
+    const double typical = scenario_typical_value(noise);
     const double reach = 2.0 * interval_middle(noise->b);
     const interval ends = noise->law == NOISE_NORMAL ? (interval){typical - reach, typical + reach}
                                                      : run_inner_range(noise->a, noise->b);
@@ -148,16 +148,16 @@ static smalto_status expand(search *self, frontier *open, const node *from)
 
 static smalto_status offer(search *self, const node *last)
 {
-    script draws = self->layout;
-    if (!script_resize(&draws, last->steps)) {
+    scenario draws = self->layout;
+    if (!scenario_resize(&draws, last->steps)) {
         return FAIL_MEMORY(self->error);
     }
     for (const node *at = last; at->steps > 0; at = at->before) {
-        memcpy(script_line(&draws, at->steps - 1), at->values + self->loop->variable_count,
+        memcpy(scenario_line(&draws, at->steps - 1), at->values + self->loop->variable_count,
                draws.width * sizeof(double));
     }
     const smalto_status status = search_offer(self, &draws, last->cost);
-    script_free(&draws);
+    scenario_free(&draws);
     return status;
 }
 

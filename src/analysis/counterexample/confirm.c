@@ -1,7 +1,7 @@
 /* Following one recorded run through the set semantics. */
 #include <math.h>
 
-#include "analysis/counterexample/script.h"
+#include "analysis/counterexample/scenario.h"
 #include "system/step.h"
 
 enum {
@@ -45,7 +45,7 @@ static double pin_noise(const follower *self, const run_row *row)
     for (size_t i = 0; i < self->loop->noise_count; i++) {
         const model_noise *noise = &self->loop->noises[i];
         if (noise->count > 0) {
-            const size_t index = script_value_index(noise, row->noise[i]);
+            const size_t index = scenario_value_index(noise, row->noise[i]);
             self->pinned[i] = noise->values[index];
             if (noise->law == NOISE_DISCRETE) {
                 probability = mul_down(probability, noise->probabilities[index].lo);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "analysis/counterexample/script.h"
+#include "analysis/counterexample/scenario.h"
 #include "base/array.h"
 #include "base/json_reader.h"
 #include "base/suggest.h"
@@ -12,14 +12,14 @@
 
 enum {
     MOST_BYTES = 64 << 20,
-    MOST_ENTRIES = 1 << 24 /* Of the script. */
+    MOST_ENTRIES = 1 << 24 /* Of the scenario. */
 };
 
 typedef struct {
     const char *path;
     smalto_error *error;
     arena memory;
-    script draws;
+    scenario draws;
 } reader;
 
 #define REFUSE(in, place, ...)                                                                     \
@@ -146,7 +146,7 @@ static smalto_status read_start(double *start, const reader *in, const json_valu
 static bool can_take(const model_noise *noise, double value)
 {
     if (noise->count > 0) {
-        return interval_contains(noise->values[script_value_index(noise, value)], value);
+        return interval_contains(noise->values[scenario_value_index(noise, value)], value);
     }
     if (noise->law == NOISE_NORMAL) {
         return noise->b.hi > 0.0 || interval_contains(noise->a, value);
@@ -217,12 +217,12 @@ static smalto_status read_trace(reader *in, const json_value *run)
         return REFUSE(in, trace, "it has more steps than the limit of %zu for this model",
                       MOST_ENTRIES / in->draws.width);
     }
-    if (!script_resize(&in->draws, json_length(trace))) {
+    if (!scenario_resize(&in->draws, json_length(trace))) {
         return FAIL_MEMORY(in->error);
     }
     size_t step = 0;
     JSON_EACH (row, trace) {
-        double *line = script_line(&in->draws, step++);
+        double *line = scenario_line(&in->draws, step++);
         const json_value *faults = json_find(row, "faults");
         TRY(expect(in, row, JSON_OBJECT));
         TRY(check_spelling(in, row, STEP_KEYS, COUNT_OF(STEP_KEYS)));
@@ -236,14 +236,14 @@ static smalto_status read_trace(reader *in, const json_value *run)
     return SMALTO_OK;
 }
 
-static bool went_as_saved(const script *draws, const run_trace *trace, const json_value *end)
+static bool went_as_saved(const scenario *draws, const run_trace *trace, const json_value *end)
 {
     bool same = end == NULL || (strcmp(end->text, run_end_name(trace->end)) == 0 &&
                                 trace->row_count == draws->steps);
     for (size_t step = 0; step < draws->steps && step + 1 < trace->row_count; step++) {
         for (size_t i = 0; i < draws->loop->fault_count; i++) {
             same &=
-                trace->rows[step].struck[i] == (script_line(draws, step)[draws->struck + i] == 1.0);
+                trace->rows[step].struck[i] == (scenario_line(draws, step)[draws->struck + i] == 1.0);
         }
     }
     return same;
@@ -256,7 +256,7 @@ static smalto_status replay_text(replay *result, reader *in, const model *loop, 
     TRY(json_parse(&run, &in->memory, text, in->path, in->error));
     TRY(find_run(&run, in, run));
     TRY(apply_settings(&result->loop, in, loop, run));
-    in->draws = script_for(result->loop);
+    in->draws = scenario_for(result->loop);
     double *start = arena_array(&in->memory, loop->state_count, sizeof *start);
     if (start == NULL) {
         return FAIL_MEMORY(in->error);
@@ -265,7 +265,7 @@ static smalto_status replay_text(replay *result, reader *in, const model *loop, 
     TRY(expect(in, end, JSON_STRING));
     TRY(read_start(start, in, run));
     TRY(read_trace(in, run));
-    TRY(script_perform(&result->run, &in->draws, start, stop, in->error));
+    TRY(scenario_perform(&result->run, &in->draws, start, stop, in->error));
     result->as_saved = went_as_saved(&in->draws, &result->run.trace, end);
     return SMALTO_OK;
 }
@@ -276,12 +276,12 @@ smalto_status replay_file(replay *result, const model *loop, const char *path,
     *result = (replay){0};
     file_content content = {0};
     TRY(file_read(&content, path, MOST_BYTES, error));
-    reader in = {.path = path, .error = error, .draws = script_for(loop)};
+    reader in = {.path = path, .error = error, .draws = scenario_for(loop)};
     smalto_status status = file_decode_text(&content, path, error);
     if (status == SMALTO_OK) {
         status = replay_text(result, &in, loop, content.bytes, stop);
     }
-    script_free(&in.draws);
+    scenario_free(&in.draws);
     arena_free(&in.memory);
     free(content.bytes);
     return status;

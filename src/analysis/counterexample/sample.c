@@ -9,27 +9,27 @@
 /* A source of draws that favours trouble. */
 typedef struct {
     gsl_rng *generator;
-    double heat; /* Probabilities are raised to the power 1 / heat, and deviations multiplied. */
+    double temperature; /* Probabilities are raised to the power 1 / temperature, and deviations multiplied. */
     /* Two bits for each noise, which can hold it at one end of its range all run long. */
     unsigned long leanings;
-} gambler;
+} tilted_draws;
 
 /* The cheapest failing run so far, and room for another. */
 typedef struct {
-    script kept, trial;
+    scenario kept, trial;
     double cost;
 } pool;
 
 /* -1 or 1 for an end, and 0 for none. */
-static int leaning(const gambler *self, size_t noise)
+static int leaning(const tilted_draws *self, size_t noise)
 {
     static const int sides[] = {0, 0, -1, 1};
     return sides[self->leanings >> 2 * (noise % 16) & 3U];
 }
 
-static size_t gamble_pick(void *context, const run_draw *draw)
+static size_t tilted_pick(void *context, const run_draw *draw)
 {
-    const gambler *self = context;
+    const tilted_draws *self = context;
     const int side = draw->kind == DRAW_NOISE ? leaning(self, draw->index) : 0;
     const size_t end = side < 0 ? 0 : draw->count - 1;
     if (side != 0 && draw->most[end] > 0.0) {
@@ -39,20 +39,20 @@ static size_t gamble_pick(void *context, const run_draw *draw)
     size_t chosen = 0;
     double total = 0.0;
     for (size_t i = 0; i < draw->count; i++) {
-        const double weight = draw->most[i] > 0.0 ? pow(draw->most[i], 1.0 / self->heat) : 0.0;
+        const double weight = draw->most[i] > 0.0 ? pow(draw->most[i], 1.0 / self->temperature) : 0.0;
         total += weight;
         chosen = gsl_rng_uniform(self->generator) * total < weight ? i : chosen;
     }
     return chosen;
 }
 
-static double gamble_value(void *context, size_t step, size_t index, const model_noise *noise)
+static double tilted_value(void *context, size_t step, size_t index, const model_noise *noise)
 {
     (void)step;
-    const gambler *self = context;
+    const tilted_draws *self = context;
     const int side = leaning(self, index);
     if (noise->law == NOISE_NORMAL) {
-        const double spread = lesser(self->heat, 4.0);
+        const double spread = lesser(self->temperature, 4.0);
         const double distance =
             side != 0 ? side * (spread - 0.5) : gsl_ran_gaussian_ziggurat(self->generator, spread);
         return interval_middle(noise->a) + interval_middle(noise->b) * distance;
@@ -66,28 +66,28 @@ static double gamble_value(void *context, size_t step, size_t index, const model
 /* Takes a run, and keeps it if it fails more cheaply than the one kept. */
 static smalto_status try_run(search *self, pool *runs, const run_source *source)
 {
-    script *trial = &runs->trial;
+    scenario *trial = &runs->trial;
     double cost = 0.0;
     run_end end = run_begin(self->machine, self->state, self->start);
     for (size_t step = 0; end == RUN_GOING && step < self->horizon && cost < runs->cost; step++) {
-        if (!script_resize(trial, step + 1)) {
+        if (!scenario_resize(trial, step + 1)) {
             return FAIL_MEMORY(self->error);
         }
-        end = search_step(self, self->state, step, source, script_line(trial, step), &cost);
+        end = search_step(self, self->state, step, source, scenario_line(trial, step), &cost);
     }
     if (run_is_failure(end) && cost < runs->cost) {
-        const script former = runs->kept;
+        const scenario former = runs->kept;
         *runs = (pool){*trial, former, cost};
     }
     return end == RUN_NO_MEMORY ? FAIL_MEMORY(self->error) : SMALTO_OK;
 }
 
-/* Tries the kept run with another value at one place in its script. */
+/* Tries the kept run with another value at one place in its scenario. */
 static smalto_status try_change(search *self, pool *runs, size_t place, double value)
 {
     const double cost = runs->cost;
     const double former = runs->kept.lines[place];
-    const run_source source = script_source(&runs->kept);
+    const run_source source = scenario_source(&runs->kept);
     runs->kept.lines[place] = value;
     const smalto_status status = try_run(self, runs, &source);
     if (runs->cost == cost) {
@@ -108,7 +108,7 @@ static smalto_status relax(search *self, pool *runs, size_t place)
     const double cost = runs->cost;
     TRY(try_change(self, runs, place, NAN));
     if (runs->cost == cost && noise != NULL && noise->law == NOISE_NORMAL) {
-        const double mean = script_typical_value(noise);
+        const double mean = scenario_typical_value(noise);
         if (fabs(value - mean) > 0.25 * noise->b.hi) {
             TRY(try_change(self, runs, place, mean + 0.75 * (value - mean)));
         }
@@ -130,13 +130,13 @@ static smalto_status polish(search *self, pool *runs)
 
 static smalto_status sample(search *self, pool *runs, gsl_rng *generator)
 {
-    static const double heats[] = {1.0, 1.5, 2.5, 6.0, 100.0};
-    gambler player = {.generator = generator};
-    const run_source source = {gamble_pick, gamble_value, &player};
+    static const double temperatures[] = {1.0, 1.5, 2.5, 6.0, 100.0};
+    tilted_draws tilt = {.generator = generator};
+    const run_source source = {tilted_pick, tilted_value, &tilt};
     self->steps_left = self->allowance / 2;
     for (size_t i = 0; runs->cost > 0.0 && search_goes_on(self); i++) {
-        player.heat = heats[i % COUNT_OF(heats)];
-        player.leanings = gsl_rng_get(generator);
+        tilt.temperature = temperatures[i % COUNT_OF(temperatures)];
+        tilt.leanings = gsl_rng_get(generator);
         TRY(try_run(self, runs, &source));
     }
     if (runs->cost == INFINITY) {
@@ -158,8 +158,8 @@ smalto_status search_by_sampling(search *self)
     }
     pool runs = {self->layout, self->layout, INFINITY};
     const smalto_status status = sample(self, &runs, generator);
-    script_free(&runs.kept);
-    script_free(&runs.trial);
+    scenario_free(&runs.kept);
+    scenario_free(&runs.trial);
     free(generator);
     return status;
 }

@@ -17,7 +17,7 @@ enum {
 /* Passes draws on to a source, and notes them. */
 typedef struct {
     const run_source *inner;
-    const script *layout;
+    const scenario *layout;
     double *line;
     double cost;
 } recorder;
@@ -25,7 +25,7 @@ typedef struct {
 static size_t record_pick(void *context, const run_draw *draw)
 {
     recorder *self = context;
-    const script *layout = self->layout;
+    const scenario *layout = self->layout;
     const size_t option = self->inner->pick(self->inner->context, draw);
     self->cost -= log(draw->most[option]);
     if (draw->kind == DRAW_NOISE) {
@@ -82,13 +82,13 @@ double search_cutoff(const search *self)
     return self->best->confirmed ? self->best_cost * (1.0 - 1e-12) : INFINITY;
 }
 
-smalto_status search_offer(search *self, script *draws, double cost)
+smalto_status search_offer(search *self, scenario *draws, double cost)
 {
     counterexample candidate = {0};
     counterexample *best = self->best;
     self->offers++;
     const smalto_status status =
-        script_perform(&candidate, draws, self->start, self->stop, self->error);
+        scenario_perform(&candidate, draws, self->start, self->stop, self->error);
     self->confirming += candidate.work;
     if (status == SMALTO_OK && candidate.found &&
         (candidate.confirmed == best->confirmed ? cost < self->best_cost : candidate.confirmed)) {
@@ -155,7 +155,7 @@ smalto_status counterexample_find(counterexample *result, const model *loop, con
                    .machine = runner_new(loop, stop),
                    .horizon = whole ? loop->horizon : COUNTEREXAMPLE_MOST_STEPS,
                    .state = calloc(loop->variable_count, sizeof(double)),
-                   .layout = script_for(loop),
+                   .layout = scenario_for(loop),
                    .best = result,
                    .best_cost = INFINITY};
     self.allowance = allowance(loop, self.horizon);

@@ -3,7 +3,7 @@
 #ifndef SMALTO_ANALYSIS_COUNTEREXAMPLE_SEARCH_H
 #define SMALTO_ANALYSIS_COUNTEREXAMPLE_SEARCH_H
 
-#include "analysis/counterexample/script.h"
+#include "analysis/counterexample/scenario.h"
 
 typedef struct {
     const model *loop;
@@ -15,7 +15,7 @@ typedef struct {
     size_t allowance;  /* The steps that one search may take... */
     size_t steps_left; /* ...and what the current one has left of them. */
     double *state;     /* Room for one. */
-    script layout;     /* An empty script, for its columns. */
+    scenario layout;     /* An empty scenario, for its columns. */
 
     counterexample *best;
     double best_cost;
@@ -36,7 +36,7 @@ bool search_goes_on(const search *self);
 double search_cutoff(const search *self);
 
 /* Keeps the run if it fails, and is confirmed where the best is not or else cheaper. */
-smalto_status search_offer(search *self, script *draws, double cost);
+smalto_status search_offer(search *self, scenario *draws, double cost);
 
 /* Random runs with unlikely draws made likelier, of which the best failure is then made cheaper. */
 smalto_status search_by_sampling(search *self);

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "system/flow/partial.h"
-#include "system/flow/program.h"
+#include "system/flow/nodes.h"
 
 /* What is known of a node of the graph. */
 typedef struct {

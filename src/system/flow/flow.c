@@ -302,7 +302,7 @@ static flow_outcome integrate(integrator *self)
                 ? self->start->most_work - smaller(self->work, self->start->most_work)
                 : UINT64_MAX;
         flow_outcome outcome = enclose_step(self, &so_far);
-        if (outcome != FLOW_SAFE || (outcome = alarm_search(self, so_far.length)) != FLOW_SAFE) {
+        if (outcome != FLOW_SAFE || (outcome = safety_test(self, so_far.length)) != FLOW_SAFE) {
             return outcome;
         }
         if (so_far.rough_steps > 0) {

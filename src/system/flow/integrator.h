@@ -61,6 +61,6 @@ void rough_settle(integrator *self);
 
 /* Looks for times at which `fail` holds in the arcs. It sets may_fail if it cannot rule them out,
  * and returns FLOW_SAFE unless the runs end here. */
-flow_outcome alarm_search(integrator *self, double length);
+flow_outcome safety_test(integrator *self, double length);
 
 #endif

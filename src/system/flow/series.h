@@ -3,7 +3,7 @@
 #define SMALTO_SYSTEM_FLOW_SERIES_H
 
 #include "system/flow/jet.h"
-#include "system/flow/program.h"
+#include "system/flow/nodes.h"
 
 typedef struct {
     const flow *plant;

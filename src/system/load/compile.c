@@ -183,7 +183,7 @@ static smalto_status compile_all(loader *self, const model *original)
     TRY(plant_read(self));
     TRY(faults_read(self));
     TRY(shield_load(self, original));
-    TRY(hazards_keep(self));
+    TRY(causes_keep(self));
     return resolve_constants(self);
 }
 
@@ -202,6 +202,6 @@ smalto_status loader_compile(model *loop, const model *original, double share, s
     free(self.symbols);
     free(self.dependencies);
     free(self.control_values);
-    free(self.hazards);
+    free(self.causes);
     return status;
 }

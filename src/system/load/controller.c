@@ -173,7 +173,7 @@ static smalto_status read_actions(loader *self, expr_id *roots)
     JSON_EACH (entry, json_find(self->root, "actions")) {
         TRY(name_action(actions, index, self, entry));
         TRY(controller_action_roots(roots, self, index));
-        TRY(held_note(self, roots));
+        TRY(last_move_note(self, roots));
         TRY(value_tape(&actions[index++].controls, self, roots, loop->control_count));
     }
     return SMALTO_OK;
@@ -228,7 +228,7 @@ static smalto_status read_index(loader *self, const json_value *law)
         return REFUSE(self, law, "it is no action's index; they count from 0 to %zu",
                       loop->action_count - 1);
     }
-    TRY(hazards_add(&loop->controller.action_blame, self, law, "no action's index"));
+    TRY(causes_add(&loop->controller.action_cause, self, law, "no action's index"));
     return value_tape(&loop->controller.law, self, &root, 1);
 }
 
@@ -251,6 +251,6 @@ smalto_status controller_read(loader *self)
     TRY(regions != NULL
             ? regions_lower(roots, self, regions)
             : value_controls(roots, self, json_find(controller, "controls"), SEE_OUTPUTS, false));
-    TRY(held_note(self, roots));
+    TRY(last_move_note(self, roots));
     return value_tape(&loop->controller.law, self, roots, loop->control_count);
 }

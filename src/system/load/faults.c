@@ -39,7 +39,7 @@ static smalto_status read_distort(model_fault *fault, loader *self, const json_v
     expr_id *roots = NULL;
     BORROW(self, roots, self->loop->control_count);
     TRY(value_controls(roots, self, set, SEE_ACTUATORS, true));
-    TRY(held_note(self, roots));
+    TRY(last_move_note(self, roots));
     return value_tape(&fault->effect, self, roots, self->loop->control_count);
 }
 
@@ -62,7 +62,7 @@ static smalto_status read_hold(model_fault *fault, loader *self, const json_valu
         roots[0] = expr_number(self->graph, (double)action);
         TRY(controller_action_roots(roots + 1, self, action));
     }
-    TRY(held_note(self, roots + 1));
+    TRY(last_move_note(self, roots + 1));
     return value_tape(&fault->effect, self, roots, 1 + loop->control_count);
 }
 
@@ -119,7 +119,7 @@ static smalto_status declare_fault(loader *self, size_t index, const json_value 
         }
     }
     fault->persists = json_find(entry, "persist") != NULL;
-    self->loop->holds |= fault->kind == FAULT_HOLD;
+    self->loop->keeps_last_move |= fault->kind == FAULT_HOLD;
     const json_value *name = json_find(entry, "name");
     if (name == NULL) {
         return SMALTO_OK;
@@ -149,7 +149,7 @@ smalto_status faults_declare(loader *self)
     JSON_EACH (entry, faults) {
         TRY(declare_fault(self, loop->fault_count++, entry));
     }
-    TRY(held_declare(self));
+    TRY(last_move_declare(self));
     return groups_form(self);
 }
 
@@ -201,5 +201,5 @@ smalto_status faults_read(loader *self)
     }
     TRY(groups_check(self, largest));
     TRY(sensors_read(self));
-    return held_classify(self);
+    return last_move_classify(self);
 }

@@ -76,7 +76,7 @@ typedef struct {
     symbol *user, *used;
 } dependency;
 
-struct model_hazard {
+struct model_cause {
     const json_value *place;
     const char *operation;
 };
@@ -107,8 +107,8 @@ typedef struct {
     model_fault *faults;
     struct control_value *control_values;
     size_t control_value_count, control_value_capacity;
-    model_hazard *hazards;
-    size_t hazard_capacity;
+    model_cause *causes;
+    size_t cause_capacity;
 } loader;
 
 /* shape.c: messages, memory and the shape of JSON values. */
@@ -210,15 +210,15 @@ smalto_status value_single(const tape **code, loader *self, const json_value *va
 smalto_status value_controls(expr_id *roots, loader *self, const json_value *object,
                              visibility visible, bool partial);
 
-/* hazards.c: what may have no value in a run. */
+/* causes.c: what may have no value in a run. */
 
-/* Sets *blame. `operation` is a string literal. */
-smalto_status hazards_add(unsigned *blame, loader *self, const json_value *place,
+/* Sets *cause to its bit. `operation` is a string literal. */
+smalto_status causes_add(unsigned *cause, loader *self, const json_value *place,
                           const char *operation);
 /* Adds those among the nodes from `first` on, which were made for `place`. */
-smalto_status hazards_collect(loader *self, const json_value *place, size_t first);
+smalto_status causes_collect(loader *self, const json_value *place, size_t first);
 /* Hands them all to the model. */
-smalto_status hazards_keep(loader *self);
+smalto_status causes_keep(loader *self);
 
 /* The parts of the file. */
 
@@ -262,12 +262,12 @@ smalto_status groups_form(loader *self);
 /* Checks each group's probabilities, given every fault's largest, and counts the moves. */
 smalto_status groups_check(loader *self, const scalar *largest);
 
-/* Adds the variables that a hold fault needs. */
-smalto_status held_declare(loader *self);
+/* Adds the variables that keep the last move, if a fault needs them. */
+smalto_status last_move_declare(loader *self);
 /* Notes expressions that can become the controls. */
-smalto_status held_note(loader *self, const expr_id *roots);
+smalto_status last_move_note(loader *self, const expr_id *roots);
 /* Decides which held controls are exact. */
-smalto_status held_classify(loader *self);
+smalto_status last_move_classify(loader *self);
 
 smalto_status noise_declare(loader *self);
 smalto_status noise_read(loader *self);

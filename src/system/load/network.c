@@ -244,7 +244,7 @@ static smalto_status read_mode(loader *self, const json_value *network)
     }
     controller->by_mode = true;
     controller->mode = mode->index;
-    return hazards_add(&controller->mode_blame, self, by, "no network's index");
+    return causes_add(&controller->mode_cause, self, by, "no network's index");
 }
 
 smalto_status network_read(loader *self)

@@ -57,7 +57,7 @@ static smalto_status read_equations(equations *list, loader *self, const json_va
         TRY(resolve_value(root, self, owner[i], EXPR_NUMBER, SEE_PLANT));
         if (self->variables[i].kind == VARIABLE_INTEGER) {
             TRY(check_integer(self, owner[i], *root));
-            TRY(hazards_add(&self->variables[i].blame, self, owner[i], "not a whole number"));
+            TRY(causes_add(&self->variables[i].cause, self, owner[i], "not a whole number"));
         }
     }
     return SMALTO_OK;

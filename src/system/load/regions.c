@@ -256,9 +256,9 @@ smalto_status regions_lower(expr_id *roots, loader *self, const json_value *regi
     if (all.no_value == EXPR_NONE) {
         return FAIL_MEMORY(self->error);
     }
-    unsigned blame = 0;
-    TRY(hazards_add(&blame, self, regions, "a state in no box"));
-    expr_blame(self->graph, all.no_value, blame | expr_at(self->graph, all.no_value)->blame);
+    unsigned cause = 0;
+    TRY(causes_add(&cause, self, regions, "a state in no box"));
+    expr_set_causes(self->graph, all.no_value, cause | expr_at(self->graph, all.no_value)->causes);
     region *boxes = NULL;
     BORROW(self, boxes, regions->count);
     TRY(list_axes(&all, regions));

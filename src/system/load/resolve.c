@@ -185,7 +185,7 @@ static smalto_status parse(expr_id *root, reading *in, const char *text, const e
                       type == NULL
                           ? expr_parse_any(root, self->graph, text, &scope, self->error)
                           : expr_parse(root, self->graph, text, *type, &scope, self->error)));
-    return hazards_collect(self, in->place, first);
+    return causes_collect(self, in->place, first);
 }
 
 static smalto_status read_value(expr_id *root, reading *in, const expr_type *type)

@@ -6,7 +6,7 @@
 
 void run_show_move(runner *self, size_t move)
 {
-    const double *values = self->plan + move * self->move_size;
+    const double *values = self->moves + move * self->move_size;
     for (size_t i = 0; i < self->move_size; i++) {
         self->slots[self->loop->slots.action + i] = values[i];
     }
@@ -14,7 +14,7 @@ void run_show_move(runner *self, size_t move)
 
 run_end run_set_move(runner *self, size_t move, size_t action)
 {
-    double *values = self->plan + move * self->move_size;
+    double *values = self->moves + move * self->move_size;
     values[0] = (double)action;
     return run_tape(self, values + 1, self->loop->actions[action].controls);
 }
@@ -92,8 +92,8 @@ static run_end decide(runner *self)
     }
     switch (controller->select) {
     case SELECT_CONTROLS:
-        self->plan[0] = 0.0;
-        return run_tape(self, self->plan + 1, controller->law);
+        self->moves[0] = 0.0;
+        return run_tape(self, self->moves + 1, controller->law);
     case SELECT_ACTION:
         CARRY_ON(compute_action(self));
         break;
@@ -121,10 +121,10 @@ run_end run_control(runner *self)
         self->row->action = self->action;
     }
     CARRY_ON(end);
-    self->moves = 1;
+    self->move_count = 1;
     if (self->row != NULL) {
         self->row->decided = true;
-        memcpy(self->row->controls, self->plan + 1, self->loop->control_count * sizeof(double));
+        memcpy(self->row->controls, self->moves + 1, self->loop->control_count * sizeof(double));
     }
     return RUN_GOING;
 }

@@ -9,9 +9,9 @@
 static run_end strike_twice(runner *self, size_t index)
 {
     (void)index;
-    const size_t size = self->moves * self->move_size;
-    memcpy(self->plan + size, self->plan, size * sizeof(double));
-    self->moves *= 2;
+    const size_t size = self->move_count * self->move_size;
+    memcpy(self->moves + size, self->moves, size * sizeof(double));
+    self->move_count *= 2;
     return RUN_GOING;
 }
 
@@ -36,8 +36,8 @@ static size_t draw_replacement(runner *self, size_t index)
 static run_end strike_replace(runner *self, size_t index)
 {
     const model_fault *fault = &self->loop->faults[index];
-    self->moves = fault->random ? 1 : fault->with_count;
-    for (size_t move = 0; move < self->moves; move++) {
+    self->move_count = fault->random ? 1 : fault->with_count;
+    for (size_t move = 0; move < self->move_count; move++) {
         CARRY_ON(run_set_move(self, move,
                               fault->random ? draw_replacement(self, index) : fault->with[move]));
     }
@@ -46,9 +46,9 @@ static run_end strike_replace(runner *self, size_t index)
 
 static run_end strike_distort(runner *self, size_t index)
 {
-    for (size_t move = 0; move < self->moves; move++) {
+    for (size_t move = 0; move < self->move_count; move++) {
         run_show_move(self, move);
-        CARRY_ON(run_tape(self, self->plan + move * self->move_size + 1,
+        CARRY_ON(run_tape(self, self->moves + move * self->move_size + 1,
                           self->loop->faults[index].effect));
     }
     return RUN_GOING;
@@ -56,12 +56,12 @@ static run_end strike_distort(runner *self, size_t index)
 
 static run_end strike_hold(runner *self, size_t index)
 {
-    const double *held = self->slots + self->loop->held;
-    self->moves = 1;
+    const double *held = self->slots + self->loop->last_move;
+    self->move_count = 1;
     if (held[0] < 0.0) {
-        return run_tape(self, self->plan, self->loop->faults[index].effect);
+        return run_tape(self, self->moves, self->loop->faults[index].effect);
     }
-    memcpy(self->plan, held, self->move_size * sizeof(double));
+    memcpy(self->moves, held, self->move_size * sizeof(double));
     return RUN_GOING;
 }
 
@@ -136,7 +136,7 @@ static run_end run_group(runner *self, size_t index)
 {
     const model *loop = self->loop;
     const model_group *group = &loop->groups[index];
-    if (self->moves > 0) {
+    if (self->move_count > 0) {
         run_show_move(self, 0);
     }
     size_t struck = NO_FAULT;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "system/flow.h"
-#include "system/run/lookout.h"
+#include "system/run/events.h"
 
 enum {
     /* A run that chatters along a jump in its derivative never meets the tolerance. After this many
@@ -10,9 +10,9 @@ enum {
     EXACTING_TRIES = 1000,
     SHORT_STEPS = 4096,
     MOST_TRIES = 20000,
-    /* Those limits leave out the tries that it takes to get past what the lookout sights. */
-    TRIES_PER_SIGHTING = 3,
-    MOST_SIGHTINGS = 50000,
+    /* Those limits leave out the tries that it takes to get past the events that are detected. */
+    TRIES_PER_DETECTION = 3,
+    MOST_DETECTIONS = 50000,
     FINE_STEPS = 256, /* In a period of a fine run, at least... */
     FINE_FACTOR = 16, /* ...and how many times as many tries and short steps it gets. */
     TRIES_PER_POLL = 64,
@@ -28,7 +28,7 @@ struct integrator {
     runner *owner;
     const size_t *variables;
     runge_kutta method;
-    lookout *ahead;
+    event_detector *events;
     double origin;    /* The value of `t` at the start of the period. */
     double instant;   /* A switch is crossed once its time is known this well. */
     run_end trouble;  /* Why the derivatives could not be computed. */
@@ -92,10 +92,10 @@ integrator *integrator_new(runner *owner)
                          .method = {count, derive, self,
                                     arena_array(memory, RUNGE_KUTTA_STAGES * count, sizeof(double)),
                                     arena_array(memory, count, sizeof(double))},
-                         .ahead = lookout_new(owner),
+                         .events = detector_new(owner),
                          .steepest = arena_array(memory, count, sizeof(double))};
     const bool made =
-        self->method.stages != NULL && self->method.errors != NULL && self->ahead != NULL &&
+        self->method.stages != NULL && self->method.errors != NULL && self->events != NULL &&
         self->steepest != NULL && make_moment(&self->from, memory, count) &&
         make_moment(&self->to, memory, count) && make_moment(&self->plotted, memory, count);
     return made ? self : NULL;
@@ -147,7 +147,7 @@ static bool has_tries_left(const integrator *self, size_t allowed)
 
 static bool is_exacting(const integrator *self)
 {
-    return has_tries_left(self, EXACTING_TRIES) && !lookout_gave_up(self->ahead);
+    return has_tries_left(self, EXACTING_TRIES) && !detector_gave_up(self->events);
 }
 
 static double longest_step(const integrator *self)
@@ -181,7 +181,7 @@ static double error_ratio(integrator *self)
     return ratio;
 }
 
-/* The length of a step that ends just before what was sighted, or else that closes in on it. */
+/* The length of a step that ends just before what was detected, or else that closes in on it. */
 static double approach(const integrator *self, interval share, double span)
 {
     const double margin = 0.25 * self->instant;
@@ -198,19 +198,19 @@ static run_end review(double *length, integrator *self)
     const double ratio = error_ratio(self);
     const bool brief = span <= self->instant;
     *length = span * lesser(greater(0.9 * pow(ratio, -0.125), 0.2), 5.0);
-    sighting seen;
-    lookout_follow(self->ahead, &self->method, &self->from, &self->to);
-    CARRY_ON(lookout_scan(&seen, self->ahead, LOOK_AT_RATES));
+    detection seen;
+    detector_follow(self->events, &self->method, &self->from, &self->to);
+    CARRY_ON(detector_scan(&seen, self->events, WATCH_RATES));
     if (ratio <= 1.0 && (brief || !seen.found)) {
         CARRY_ON(test_end(self));
         if (!seen.found) {
-            CARRY_ON(lookout_scan(&seen, self->ahead, LOOK_AT_FAIL));
+            CARRY_ON(detector_scan(&seen, self->events, WATCH_FAIL));
         }
     }
-    /* A step that went astray sights everything, everywhere. */
+    /* A step that went astray detects everything, everywhere. */
     if (seen.found && !brief && (ratio <= 1.0 || seen.share.lo > 0.0 || seen.share.hi < 0.2)) {
         *length = approach(self, seen.share, span);
-        self->excused += TRIES_PER_SIGHTING;
+        self->excused += TRIES_PER_DETECTION;
     } else if (ratio <= 1.0) {
         if (self->owner->trace != NULL) {
             CARRY_ON(plot(self));
@@ -227,7 +227,7 @@ static run_end begin(integrator *self)
     self->origin = owner->slots[owner->loop->slots.time];
     self->instant = greater(tolerance * owner->period, 16.0 * DBL_EPSILON * self->origin);
     self->tries = self->excused = 0;
-    lookout_begin(self->ahead);
+    detector_begin(self->events);
     self->from.time = 0.0;
     for (size_t i = 0; i < self->method.count; i++) {
         self->from.value[i] = owner->slots[self->variables[i]];
@@ -244,7 +244,7 @@ static run_end cross_period(integrator *self)
     CARRY_ON(begin(self));
     for (double length = period; self->from.time < period; self->tries++) {
         if (!has_tries_left(self, MOST_TRIES) || !(length > 0x1p-46 * period) ||
-            self->excused > (size_t)TRIES_PER_SIGHTING * MOST_SIGHTINGS) {
+            self->excused > (size_t)TRIES_PER_DETECTION * MOST_DETECTIONS) {
             return self->trouble == RUN_GOING ? RUN_UNSOLVED : self->trouble;
         }
         if (self->tries % TRIES_PER_POLL == TRIES_PER_POLL - 1 && stop_is_due(self->owner->stop)) {
@@ -265,7 +265,7 @@ static run_end cross_period(integrator *self)
 run_end integrator_run(double *elapsed, integrator *self)
 {
     const run_end end = cross_period(self);
-    self->owner->grazed |= !is_exacting(self);
+    self->owner->marginal |= !is_exacting(self);
     *elapsed = self->from.time;
     show(self, &self->from);
     return end;

@@ -26,15 +26,15 @@ struct runner {
     double period;      /* 0 without an ODE. */
     uint64_t work;      /* The solver's. */
     bool fine;          /* As run_set_fine says. */
-    run_suspect wary;
-    bool grazed, integrating;
+    run_suspect suspect;
+    bool marginal, integrating;
     double *slack; /* For each slot. */
 
     double *slots;
     double *results; /* Room for those of any tape. */
     double *scores;
-    double *plan; /* `moves` moves of `move_size` values. */
-    size_t moves, move_size;
+    double *moves; /* The step's, each of `move_size` values. */
+    size_t move_count, move_size;
     size_t step, action;
     size_t region;         /* The shield's, for the state at the start of this step. */
     size_t periods;        /* Moves since the start. */
@@ -58,9 +58,9 @@ run_end run_make_whole(runner *self, double *value);
 /* Asks the source, filling in the draw's step. */
 size_t run_pick(runner *self, run_draw *draw);
 
-/* graze.c */
-/* Whether the latest run of a tape, which was this one, grazed a border. */
-bool run_tape_grazed(runner *self, const tape *code);
+/* margins.c */
+/* Whether the latest run of a tape, which was this one, came within run_slack of a border. */
+bool run_tape_was_marginal(runner *self, const tape *code);
 /* Notes if another of self->scores is near the best. */
 void run_note_tie(runner *self, size_t best);
 
@@ -68,11 +68,11 @@ void run_note_tie(runner *self, size_t best);
 bool run_noise_prepare(runner *self);
 void run_noise_draw(runner *self);
 
-/* control.c: the controller's choice, which starts the plan. */
+/* control.c: the controller's choice, which is the step's first move. */
 run_end run_control(runner *self);
-/* Puts the action and its controls at `move` in the plan. */
+/* Makes the action, with its controls, that move of the step. */
 run_end run_set_move(runner *self, size_t move, size_t action);
-/* Shows `move` of the plan to the tapes. */
+/* Shows that move of the step to the tapes. */
 void run_show_move(runner *self, size_t move);
 
 /* faults.c: draws and applies the sensor groups, or the others. */

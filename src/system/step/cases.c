@@ -1,5 +1,5 @@
 /* Running tapes on a state set, with a branch for each way through their discontinuities. */
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     MOST_WHOLE_VALUES = 64
@@ -59,13 +59,13 @@ static bool store_results(stepper *self, state_set *runs, const tape *code, size
 
 /* Adds the branch on which an expression has no value, if there is one. */
 static size_t add_undefined(stepper *self, size_t count, const state_set *runs, fork_branch branch,
-                            tape_outcome outcome, unsigned blame)
+                            tape_outcome outcome, unsigned cause)
 {
     if (outcome == TAPE_DEFINED) {
         return count;
     }
     self->notes |= outcome == TAPE_UNDEFINED ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
-    self->notes |= blame;
+    self->notes |= cause;
     branch.next = state_set_ended(self, runs, FORK_FAILED);
     self->cases[count] = branch;
     return count + 1;
@@ -86,7 +86,7 @@ bool cases_assign(step_fork *fork, stepper *self, state_set *runs, const tape *c
             return !store_results(self, runs, code, first) && fork_end(fork, FORK_UNKNOWN);
         }
         fork_branch branch = guarded_branch(self, &forks);
-        count = add_undefined(self, count, runs, branch, outcome, tape_latest_blame(self->tapes));
+        count = add_undefined(self, count, runs, branch, outcome, tape_latest_causes(self->tapes));
         if (outcome != TAPE_UNDEFINED) {
             branch.next = state_set_copy(self, runs);
             if (branch.next == NULL || !store_results(self, branch.next, code, first)) {
@@ -131,7 +131,7 @@ bool cases_test(step_fork *fork, stepper *self, state_set *runs, const tape *cod
             return false;
         }
         fork_branch branch = guarded_branch(self, &forks);
-        count = add_undefined(self, count, runs, branch, outcome, tape_latest_blame(self->tapes));
+        count = add_undefined(self, count, runs, branch, outcome, tape_latest_causes(self->tapes));
         for (size_t side = 0; side < 2; side++) {
             if (!interval_contains(truth, (double)side)) {
                 continue;
@@ -174,10 +174,10 @@ bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, b
     const interval range = runs->slot[slot]->range;
     const interval values = {ceil(range.lo), floor(range.hi)};
     const model *loop = self->loop;
-    const unsigned blame =
-        slot < loop->state_count ? loop->variables[slot].blame : loop->controller.action_blame;
+    const unsigned cause =
+        slot < loop->state_count ? loop->variables[slot].cause : loop->controller.action_cause;
     if (values.lo > values.hi) {
-        return fork_undefined(fork, self, blame);
+        return fork_undefined(fork, self, cause);
     }
     if (interval_is_point(range)) {
         return false;
@@ -190,6 +190,6 @@ bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, b
         self->cases[count] = whole_branch(self, runs, slot, values.lo + (double)count);
     }
     count = add_undefined(self, count, runs, (fork_branch){0}, proved ? TAPE_DEFINED : TAPE_PARTIAL,
-                          blame);
+                          cause);
     return fork_of_cases(fork, self, FORK_CASES, count);
 }

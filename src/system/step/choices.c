@@ -1,6 +1,6 @@
 #include "system/choices.h"
 
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     MOST_FORKS = 4096
@@ -24,7 +24,7 @@ static action_set follow(stepper *self, state_set *runs, size_t *forks)
         if (runs->position == self->choice_exit) {
             return chosen(self, runs);
         }
-        const stage *at = &self->program[runs->position++];
+        const stage *at = &self->stages[runs->position++];
         forked = at->run(&fork, self, runs, at);
     }
     if (fork.kind == FORK_UNKNOWN || ++*forks > MOST_FORKS) {

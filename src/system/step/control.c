@@ -1,5 +1,5 @@
 /* The controller on sets. */
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     /* Beyond this many actions, each is compared with the favourite only. */
@@ -136,7 +136,7 @@ bool control_argmax(step_fork *fork, stepper *self, state_set *runs, const stage
     }
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self, self->loop->controller.mode_blame);
+        return fork_undefined(fork, self, self->loop->controller.mode_cause);
     }
     const size_t favourite = policy_favourite(space);
     const affine **leads = control_leads(self, space, favourite);
@@ -207,7 +207,7 @@ bool control_softmax(step_fork *fork, stepper *self, state_set *runs, const stag
     const size_t count = self->loop->action_count;
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self, self->loop->controller.mode_blame);
+        return fork_undefined(fork, self, self->loop->controller.mode_cause);
     }
     const size_t favourite = policy_favourite(space);
     const affine **leads = control_leads(self, space, favourite);
@@ -256,7 +256,7 @@ bool control_outputs(step_fork *fork, stepper *self, state_set *runs, const stag
     const model *loop = self->loop;
     policy_workspace *space = control_bound(self, runs, runs->slot + self->slots.inputs);
     if (space == NULL) {
-        return fork_undefined(fork, self, self->loop->controller.mode_blame);
+        return fork_undefined(fork, self, self->loop->controller.mode_cause);
     }
     /* A network that ends in an ArgMax gives one label, and nothing between two. */
     if (loop->controller.output_error == 0.0 &&
@@ -291,9 +291,9 @@ bool control_law(step_fork *fork, stepper *self, state_set *runs, const stage *a
     if (loop->controller.select == SELECT_ACTION) {
         return cases_assign(fork, self, runs, loop->controller.law, loop->slots.action);
     }
-    runs->moves = 1;
-    runs->slot[self->slots.plan] = self->wholes[0];
-    return cases_assign(fork, self, runs, loop->controller.law, self->slots.plan + 1);
+    runs->move_count = 1;
+    runs->slot[self->slots.moves] = self->wholes[0];
+    return cases_assign(fork, self, runs, loop->controller.law, self->slots.moves + 1);
 }
 
 bool control_whole(step_fork *fork, stepper *self, state_set *runs, const stage *at)
@@ -304,7 +304,7 @@ bool control_whole(step_fork *fork, stepper *self, state_set *runs, const stage 
 
 bool control_set_move(step_fork *fork, stepper *self, state_set *runs, size_t action, size_t move)
 {
-    const size_t first = self->slots.plan + move * self->move_size;
+    const size_t first = self->slots.moves + move * self->move_size;
     runs->slot[first] = self->wholes[action];
     const affine *const *controls = self->set_controls[action];
     if (controls == NULL) {
@@ -316,13 +316,13 @@ bool control_set_move(step_fork *fork, stepper *self, state_set *runs, size_t ac
     return false;
 }
 
-bool control_plan(step_fork *fork, stepper *self, state_set *runs, const stage *at)
+bool control_first_move(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const double action = runs->slot[self->loop->slots.action]->range.lo;
     if (action < 0.0 || action >= (double)self->loop->action_count) {
-        return fork_undefined(fork, self, self->loop->controller.action_blame);
+        return fork_undefined(fork, self, self->loop->controller.action_cause);
     }
-    runs->moves = 1;
+    runs->move_count = 1;
     return control_set_move(fork, self, runs, (size_t)action, 0);
 }

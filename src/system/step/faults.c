@@ -1,5 +1,5 @@
 /* Faults on sets: drawing one from each group, and what each kind does to the plan. */
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 rate step_rate(const model *loop, uint32_t id)
 {
@@ -16,7 +16,7 @@ bool step_rate_is_range(const model *loop, uint32_t id)
 bool fault_when(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     static const consequence sides[2] = {{0}, {0}};
-    if (runs->moves > 0) {
+    if (runs->move_count > 0) {
         plant_show_move(self, runs, 0);
     }
     return cases_test(fork, self, runs, self->loop->faults[at->index].when, sides,
@@ -95,18 +95,18 @@ static bool strike_twice(step_fork *fork, stepper *self, state_set *runs, const 
 {
     (void)fork;
     (void)fault;
-    const size_t size = runs->moves * self->move_size;
+    const size_t size = runs->move_count * self->move_size;
     for (size_t i = 0; i < size; i++) {
-        runs->slot[self->slots.plan + size + i] = runs->slot[self->slots.plan + i];
+        runs->slot[self->slots.moves + size + i] = runs->slot[self->slots.moves + i];
     }
-    runs->moves *= 2;
+    runs->move_count *= 2;
     return false;
 }
 
 static bool strike_replace(step_fork *fork, stepper *self, state_set *runs,
                            const model_fault *fault)
 {
-    runs->moves = fault->random ? 1 : (uint32_t)fault->with_count;
+    runs->move_count = fault->random ? 1 : (uint32_t)fault->with_count;
     if (!fault->random) {
         return false;
     }
@@ -117,7 +117,7 @@ static bool strike_replace(step_fork *fork, stepper *self, state_set *runs,
     }
     for (size_t i = 0; i < count; i++) {
         probability[i] = interval_div(interval_point(1.0), interval_point((double)count));
-        fork->branches[i].next->slot[self->slots.plan] = self->wholes[i];
+        fork->branches[i].next->slot[self->slots.moves] = self->wholes[i];
     }
     fork->probability = probability;
     return true;
@@ -127,7 +127,7 @@ static bool rewrite_replace(step_fork *fork, stepper *self, state_set *runs,
                             const model_fault *fault, size_t move)
 {
     const size_t action =
-        fault->random ? (size_t)runs->slot[self->slots.plan]->range.lo : fault->with[move];
+        fault->random ? (size_t)runs->slot[self->slots.moves]->range.lo : fault->with[move];
     return control_set_move(fork, self, runs, action, move);
 }
 
@@ -136,18 +136,18 @@ static bool rewrite_distort(step_fork *fork, stepper *self, state_set *runs,
 {
     plant_show_move(self, runs, move);
     return cases_assign(fork, self, runs, fault->effect,
-                        self->slots.plan + move * self->move_size + 1);
+                        self->slots.moves + move * self->move_size + 1);
 }
 
 static bool strike_hold(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault)
 {
-    const affine *const *held = runs->slot + self->loop->held;
-    runs->moves = 1;
+    const affine *const *held = runs->slot + self->loop->last_move;
+    runs->move_count = 1;
     if (held[0]->range.lo < 0.0) {
-        return cases_assign(fork, self, runs, fault->effect, self->slots.plan);
+        return cases_assign(fork, self, runs, fault->effect, self->slots.moves);
     }
     for (size_t i = 0; i < self->move_size; i++) {
-        runs->slot[self->slots.plan + i] = held[i];
+        runs->slot[self->slots.moves + i] = held[i];
     }
     return false;
 }
@@ -177,7 +177,7 @@ bool fault_strike(step_fork *fork, stepper *self, state_set *runs, const stage *
     if (fault == NULL) {
         return false;
     }
-    if (runs->moves > 0) {
+    if (runs->move_count > 0) {
         plant_show_move(self, runs, 0);
     }
     runs->slot[self->loop->slots.struck + runs->striking] = self->wholes[1];
@@ -195,7 +195,7 @@ bool fault_group_rewrites(const model *loop, const model_group *group)
 
 bool fault_rewrite(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
-    if (runs->striking == NO_INDEX || at->move >= runs->moves) {
+    if (runs->striking == NO_INDEX || at->move >= runs->move_count) {
         return false;
     }
     const model_fault *fault = &self->loop->faults[runs->striking];

@@ -1,6 +1,6 @@
 #include "system/step/joined_reach.h"
 
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     MOST_SETS = 8,    /* Sets stay apart while their whole-numbered variables differ. */

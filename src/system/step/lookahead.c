@@ -1,7 +1,7 @@
 /* A cheap test that looks past the controller: move one box under every action at once, and count
  * the moves for which nothing in it fails. Only faults that add moves can take a run further. */
 #include "system/step/joined_reach.h"
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 /* The hull of a control over the actions and over what a hold fault starts with. */
 static bool control_hull(interval *hull, stepper *self, size_t control)
@@ -45,10 +45,10 @@ static bool applies(const stepper *self)
     return possible;
 }
 
-static void fill_tails(lookahead *prospect, const model *loop)
+static void fill_tails(lookahead *test, const model *loop)
 {
     double extra = 0.0;
-    prospect->always_moves = true;
+    test->always_moves = true;
     for (size_t i = 0; i < loop->fault_count; i++) {
         const model_fault *fault = &loop->faults[i];
         const bool lists = fault->kind == FAULT_REPLACE && !fault->random;
@@ -56,19 +56,19 @@ static void fill_tails(lookahead *prospect, const model *loop)
             const double again = fault->persists ? fault->persist.most.hi : 0.0;
             extra = lesser(add_up(extra, greater(fault->probability.most.hi, again)), 1.0);
         }
-        prospect->always_moves = prospect->always_moves && !(lists && fault->with_count == 0);
+        test->always_moves = test->always_moves && !(lists && fault->with_count == 0);
     }
     for (size_t n = 0; n <= LOOKAHEAD_MOVES; n++) {
-        prospect->tail[n][0] = 1.0;
+        test->tail[n][0] = 1.0;
         for (size_t k = 1; k <= n; k++) {
-            const double with = mul_up(extra, prospect->tail[n - 1][k - 1]);
-            const double without = mul_up(add_up(1.0, -extra), prospect->tail[n - 1][k]);
-            prospect->tail[n][k] = lesser(add_up(with, without), 1.0);
+            const double with = mul_up(extra, test->tail[n - 1][k - 1]);
+            const double without = mul_up(add_up(1.0, -extra), test->tail[n - 1][k]);
+            test->tail[n][k] = lesser(add_up(with, without), 1.0);
         }
     }
 }
 
-bool lookahead_plan(stepper *self)
+bool lookahead_prepare(stepper *self)
 {
     const model *loop = self->loop;
     if (!applies(self)) {
@@ -76,8 +76,8 @@ bool lookahead_plan(stepper *self)
     }
     interval *ranges = arena_array(&self->lasting, loop->slots.count, sizeof *ranges);
     const affine **slots = arena_array(&self->lasting, loop->slots.count, sizeof(const affine *));
-    lookahead *prospect = arena_array(&self->lasting, 1, sizeof *prospect);
-    if (ranges == NULL || slots == NULL || prospect == NULL) {
+    lookahead *test = arena_array(&self->lasting, 1, sizeof *test);
+    if (ranges == NULL || slots == NULL || test == NULL) {
         return false;
     }
     ranges[loop->slots.action] = (interval){0.0, (double)loop->action_count - 1.0};
@@ -98,9 +98,9 @@ bool lookahead_plan(stepper *self)
             return false;
         }
     }
-    prospect->slots = slots;
-    fill_tails(prospect, loop);
-    self->prospect = prospect;
+    test->slots = slots;
+    fill_tails(test, loop);
+    self->lookahead = test;
     return true;
 }
 
@@ -112,12 +112,12 @@ static double chance_of_more(const stepper *self, size_t steps, size_t moves)
         return 1.0;
     }
     return moves >= steps * most ? 0.0
-                                 : self->prospect->tail[steps][(moves - steps) / (most - 1) + 1];
+                                 : self->lookahead->tail[steps][(moves - steps) / (most - 1) + 1];
 }
 
 static bool is_defined(stepper *self, const tape *code)
 {
-    return code == NULL || cases_run(self, code, self->prospect->slots, NULL, 0) == TAPE_DEFINED;
+    return code == NULL || cases_run(self, code, self->lookahead->slots, NULL, 0) == TAPE_DEFINED;
 }
 
 /* Makes one move of the box, and returns `fail` on it; [0, 1] if an expression may have no value.
@@ -138,7 +138,7 @@ static interval move_box(stepper *self, affine *const *box)
         affine_constant(box[i], self->results[i]->range);
     }
     for (size_t i = 0; i < loop->state_count; i++) {
-        self->prospect->slots[loop->next_variables[i]] = box[i];
+        self->lookahead->slots[loop->next_variables[i]] = box[i];
     }
     return is_defined(self, loop->fail) ? self->results[0]->range : open;
 }
@@ -152,7 +152,7 @@ interval step_lookahead(stepper *self, const state_set *runs, size_t steps, doub
         *moves = safe ? steps * self->loop->most_moves : *moves;
         return safe ? interval_point(0.0) : open;
     }
-    if (self->prospect == NULL || chance_of_more(self, steps, ++*moves) > enough) {
+    if (self->lookahead == NULL || chance_of_more(self, steps, ++*moves) > enough) {
         return open;
     }
     const size_t sides = self->loop->state_count;
@@ -164,14 +164,14 @@ interval step_lookahead(stepper *self, const state_set *runs, size_t steps, doub
     }
     for (size_t i = 0; i < sides; i++) {
         affine_constant(boxes[i], runs->slot[i]->range);
-        self->prospect->slots[i] = boxes[i];
+        self->lookahead->slots[i] = boxes[i];
     }
     const size_t needed = steps * self->loop->most_moves;
     for (size_t made = 0; made < needed; made++) {
         const interval fails = move_box(self, boxes + (made % 2 == 0 ? sides : 0));
         if (fails.hi > 0.0) {
             *moves = made;
-            const bool doomed = fails.lo > 0.0 && made < steps && self->prospect->always_moves;
+            const bool doomed = fails.lo > 0.0 && made < steps && self->lookahead->always_moves;
             return (interval){doomed ? 1.0 : 0.0, chance_of_more(self, steps, made)};
         }
     }

@@ -1,7 +1,7 @@
 /* Noise on sets: each law as a fork. */
 #include <gsl/gsl_cdf.h>
 
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 typedef struct {
     bool continuous, worst;
@@ -60,19 +60,19 @@ static bool has_one_value(const model_noise *noise)
            interval_is_point(noise_support(noise));
 }
 
-void noise_plan(stepper *self)
+void noise_prepare(stepper *self)
 {
     const model *loop = self->loop;
     const bool reorder = may_reorder(loop);
-    const bool may_fold = loop->controller.select == SELECT_ARGMAX && !self->options.free_action;
+    const bool may_sum_out = loop->controller.select == SELECT_ARGMAX && !self->options.free_action;
     for (size_t i = 0; i < loop->noise_count; i++) {
         const size_t slot = loop->slots.noise + i;
         self->timing[i] = NOISE_EARLY;
         if (reorder && !controller_reads(loop, slot)) {
             self->timing[i] = NOISE_LATE;
-        } else if (reorder && may_fold && laws[loop->noises[i].law].continuous &&
+        } else if (reorder && may_sum_out && laws[loop->noises[i].law].continuous &&
                    !has_one_value(&loop->noises[i]) && !actuators_read(loop, slot)) {
-            self->timing[i] = NOISE_FOLDED;
+            self->timing[i] = NOISE_SUMMED_OUT;
         }
     }
 }
@@ -153,7 +153,7 @@ interval noise_mass(const model_noise *noise, interval span)
                : interval_sub(interval_point(span.hi), interval_point(span.lo));
 }
 
-void noise_subdivide(subslice grains[SUBSLICES], const model_noise *noise, interval span)
+void noise_subdivide(subslice parts[SUBSLICES], const model_noise *noise, interval span)
 {
     const midrad along = midrad_of(noise_values(noise, span));
     const interval whole = noise_mass(noise, span);
@@ -168,7 +168,7 @@ void noise_subdivide(subslice grains[SUBSLICES], const model_noise *noise, inter
         part.hi = k < SUBSLICES ? lesser(greater(edge, part.lo), span.hi) : span.hi;
         const interval offset =
             interval_sub(noise_values(noise, part), interval_point(along.centre));
-        grains[k - 1] = (subslice){
+        parts[k - 1] = (subslice){
             interval_meet(interval_div(offset, interval_point(along.radius)),
                           (interval){-1.0, 1.0}),
             interval_meet(interval_div(noise_mass(noise, part), whole), (interval){0.0, 1.0})};

@@ -1,6 +1,6 @@
 /* The plant's moves on sets, and the conditions that end a run. */
 #include "base/count.h"
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 static const consequence goes_on = {0};
 static const consequence fails = {true, FORK_FAILED};
@@ -10,44 +10,44 @@ void plant_show_move(const stepper *self, state_set *runs, size_t move)
 {
     for (size_t i = 0; i < self->move_size; i++) {
         runs->slot[self->loop->slots.action + i] =
-            runs->slot[self->slots.plan + move * self->move_size + i];
+            runs->slot[self->slots.moves + move * self->move_size + i];
     }
 }
 
-/* A repeated action shares its first move with the fault-free branch, so that is made only once. */
-bool plant_ahead(step_fork *fork, stepper *self, state_set *runs, const stage *at)
+/* A fault may share its first move with the fault-free branch, so that is made only once. */
+bool plant_precompute(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)fork;
     (void)at;
     const tape *next = self->loop->next;
     const size_t count = tape_result_count(next);
-    const affine **ahead =
+    const affine **made =
         arena_take(&self->scratch, (self->move_size + count) * sizeof(const affine *));
     tape_forks forks;
     forks.limit = 1;
     forks.count = forks.fixed = 0;
     plant_show_move(self, runs, 0);
-    if (ahead == NULL || cases_run(self, next, runs->slot, &forks, runs->symbols) != TAPE_DEFINED ||
+    if (made == NULL || cases_run(self, next, runs->slot, &forks, runs->symbols) != TAPE_DEFINED ||
         forks.count > 0) {
         return false;
     }
     for (size_t i = 0; i < self->move_size; i++) {
-        ahead[i] = runs->slot[self->slots.plan + i];
+        made[i] = runs->slot[self->slots.moves + i];
     }
     for (size_t i = 0; i < count; i++) {
-        ahead[self->move_size + i] = form_copy(self, self->results[i], 0);
-        if (ahead[self->move_size + i] == NULL) {
+        made[self->move_size + i] = form_copy(self, self->results[i], 0);
+        if (made[self->move_size + i] == NULL) {
             return false;
         }
     }
-    runs->ahead = ahead;
+    runs->precomputed = made;
     return false;
 }
 
 bool plant_move(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)fork;
-    if (at->move < runs->moves) {
+    if (at->move < runs->move_count) {
         plant_show_move(self, runs, at->move);
     } else {
         runs->position = self->step_exit;
@@ -58,15 +58,15 @@ bool plant_move(step_fork *fork, stepper *self, state_set *runs, const stage *at
 bool plant_next(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const tape *next = self->loop->next;
-    bool is_made = at->move == 0 && runs->ahead != NULL;
+    bool is_made = at->move == 0 && runs->precomputed != NULL;
     for (size_t i = 0; is_made && i < self->move_size; i++) {
-        is_made = runs->ahead[i] == runs->slot[self->slots.plan + i];
+        is_made = runs->precomputed[i] == runs->slot[self->slots.moves + i];
     }
     if (!is_made) {
         return cases_assign(fork, self, runs, next, self->slots.pending);
     }
     for (size_t i = 0; i < tape_result_count(next); i++) {
-        runs->slot[self->slots.pending + i] = runs->ahead[self->move_size + i];
+        runs->slot[self->slots.pending + i] = runs->precomputed[self->move_size + i];
     }
     return false;
 }
@@ -100,7 +100,7 @@ bool plant_flow(step_fork *fork, stepper *self, state_set *runs, const stage *at
         if (moved.outcome == FLOW_UNDEFINED || moved.outcome == FLOW_MAYBE_UNDEFINED) {
             const tape *fail = self->loop->fail_between;
             self->notes |=
-                tape_blame(flow_rates(self->loop->ode)) | (fail != NULL ? tape_blame(fail) : 0);
+                tape_causes(flow_rates(self->loop->ode)) | (fail != NULL ? tape_causes(fail) : 0);
         }
         return fork_end(fork, ends[moved.outcome].end);
     }
@@ -120,10 +120,10 @@ bool plant_commit(step_fork *fork, stepper *self, state_set *runs, const stage *
     for (size_t i = 0; i < count; i++) {
         runs->slot[loop->next_variables[i]] = runs->slot[self->slots.pending + i];
     }
-    for (size_t i = 0; loop->holds && i < self->move_size; i++) {
-        runs->slot[loop->held + i] = runs->slot[loop->slots.action + i];
+    for (size_t i = 0; loop->keeps_last_move && i < self->move_size; i++) {
+        runs->slot[loop->last_move + i] = runs->slot[loop->slots.action + i];
     }
-    const bool is_last = at->move + 1 == runs->moves;
+    const bool is_last = at->move + 1 == runs->move_count;
     return is_last && !state_set_show_step(self, runs, runs->step + 1) &&
            fork_end(fork, FORK_UNKNOWN);
 }

@@ -1,7 +1,7 @@
 /* A shield on sets: which actions it may make of the controller's choice, and for which runs. */
 #include "system/shield.h"
 
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     /* A set that takes more pieces than this is not cut exactly. */
@@ -181,7 +181,7 @@ bool shield_override(step_fork *fork, stepper *self, state_set *runs, const stag
     const shield *table = loop->shield;
     const double chosen = runs->slot[loop->slots.action]->range.lo;
     if (chosen < 0.0 || chosen >= (double)loop->action_count) {
-        return fork_undefined(fork, self, loop->controller.action_blame);
+        return fork_undefined(fork, self, loop->controller.action_cause);
     }
     const size_t count = table->input_count;
     sorting job = {.table = table, .action = (size_t)chosen};

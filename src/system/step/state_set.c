@@ -1,5 +1,5 @@
 /* State sets, forms and forks in the stepper's arena. */
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     KIBIBYTE_COST = 80 /* Nominal nanoseconds to copy one. */
@@ -81,9 +81,9 @@ bool fork_end(step_fork *fork, fork_kind end)
     return true;
 }
 
-bool fork_undefined(step_fork *fork, stepper *self, unsigned blame)
+bool fork_undefined(step_fork *fork, stepper *self, unsigned cause)
 {
-    self->notes |= STEP_NOTE_UNDEFINED | blame;
+    self->notes |= STEP_NOTE_UNDEFINED | cause;
     return fork_end(fork, FORK_FAILED);
 }
 

@@ -1,22 +1,22 @@
-/* Setting a stepper up, and driving state sets through its program. */
+/* Setting a stepper up, and driving state sets through its stages. */
 #include <stdlib.h>
 
 #include "base/array.h"
 #include "base/count.h"
 #include "markov/bounds.h"
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     POLL_WORK = 1000000
 };
 
-static void plan_slots(stepper *self)
+static void lay_out_slots(stepper *self)
 {
     const model *loop = self->loop;
     const tape *inputs = loop->controller.inputs;
     self->move_size = 1 + loop->control_count;
-    self->slots.plan = loop->slots.count;
-    self->slots.inputs = self->slots.plan + loop->most_moves * self->move_size;
+    self->slots.moves = loop->slots.count;
+    self->slots.inputs = self->slots.moves + loop->most_moves * self->move_size;
     self->slots.eligible = self->slots.inputs + (inputs != NULL ? tape_result_count(inputs) : 0);
     self->slots.pending = self->slots.eligible;
     for (size_t i = 0; i < loop->fault_count; i++) {
@@ -107,19 +107,19 @@ static size_t usual_branches(const model *loop)
 
 step_needs step_needs_of(const model *loop, bool long_lived)
 {
-    stepper plan = {.loop = loop, .options.long_lived = long_lived};
-    plan_slots(&plan);
-    symbols_plan(&plan);
+    stepper layout = {.loop = loop, .options.long_lived = long_lived};
+    lay_out_slots(&layout);
+    symbols_prepare(&layout);
     const size_t flowing = loop->ode != NULL ? flow_new_symbols(loop->ode) : 0;
-    const size_t form = affine_size(plan.most_symbols + loop->control_count + flowing);
+    const size_t form = affine_size(layout.most_symbols + loop->control_count + flowing);
     step_needs needs = {
         .lasting = longest_tape(loop) * (form + 3 * sizeof(affine *)),
-        .step = usual_branches(loop) * (state_set_size(&plan) + sizeof(fork_branch)) +
+        .step = usual_branches(loop) * (state_set_size(&layout) + sizeof(fork_branch)) +
                 (4 * loop->variable_count + 2 * loop->control_count) * form +
-                (loop->ode != NULL ? flow_least_bytes(loop->ode, plan.most_symbols) : 0)};
+                (loop->ode != NULL ? flow_least_bytes(loop->ode, layout.most_symbols) : 0)};
     needs.step = needs.step / STEP_SHARE * 4;
     for (size_t i = 0; i < loop->controller.network_count; i++) {
-        needs.lasting += policy_workspace_bytes(loop->controller.networks[i], plan.most_symbols);
+        needs.lasting += policy_workspace_bytes(loop->controller.networks[i], layout.most_symbols);
     }
     return needs;
 }
@@ -134,11 +134,11 @@ stepper *stepper_new(const model *loop, const step_options *options)
     self->options = *options;
     self->last_work = UINT64_MAX;
     self->claim.shared = options->room;
-    plan_slots(self);
-    symbols_plan(self);
+    lay_out_slots(self);
+    symbols_prepare(self);
     if (make_workspaces(self) && make_wholes(self) && make_set_controls(self)) {
-        noise_plan(self);
-        if (program_build(self) && lookahead_plan(self)) {
+        noise_prepare(self);
+        if (stages_build(self) && lookahead_prepare(self)) {
             self->work = 0;
             arena_free(&self->scratch);
             self->scratch.claim = flow_workspace_arena(self->flows)->claim = &self->claim;
@@ -159,7 +159,7 @@ void stepper_free(stepper *self)
     }
     tape_workspace_free(self->tapes);
     flow_workspace_free(self->flows);
-    free(self->program);
+    free(self->stages);
     arena_free(&self->scratch);
     arena_free(&self->lasting);
     quota_yield(&self->claim);
@@ -310,7 +310,7 @@ step_fork step_advance(stepper *self, state_set *runs)
         /* The test at the horizon is the last thing that happens to a run. */
         const size_t place = runs->position == HORIZON_TEST ? self->stage_count : runs->position;
         runs->clock = (uint64_t)runs->step * (self->stage_count + 1) + place;
-        const stage *at = &self->program[runs->position++];
+        const stage *at = &self->stages[runs->position++];
         const size_t used = self->scratch.used;
         const bool forks = at->run(&fork, self, runs, at);
         self->work += 5 + arena_filling_work(self->scratch.used - used);

@@ -1,7 +1,7 @@
 /* Which errors get symbols of their own, and how many symbols a set keeps. An error without one
  * can only grow, whereas feedback can cancel a symbol. */
 #include "numeric/zonotope.h"
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     /* Up to this horizon, a discrete controller's sets gain less from symbols than they cost. */
@@ -11,7 +11,7 @@ enum {
     MOST_EXTRA_SYMBOLS = 160
 };
 
-void symbols_plan(stepper *self)
+void symbols_prepare(stepper *self)
 {
     const model *loop = self->loop;
     const size_t sides = loop->variable_count;

@@ -1,27 +1,27 @@
-#include "analysis/counterexample/script.h"
+#include "analysis/counterexample/scenario.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/array.h"
 
-script script_for(const model *loop)
+scenario scenario_for(const model *loop)
 {
     const size_t action = loop->noise_count + 2 * loop->fault_count;
-    return (script){.loop = loop,
+    return (scenario){.loop = loop,
                     .struck = loop->noise_count,
                     .replacement = loop->noise_count + loop->fault_count,
                     .action = action,
                     .width = action + 1};
 }
 
-void script_free(script *draws)
+void scenario_free(scenario *draws)
 {
     free(draws->lines);
-    *draws = script_for(draws->loop);
+    *draws = scenario_for(draws->loop);
 }
 
-bool script_resize(script *draws, size_t steps)
+bool scenario_resize(scenario *draws, size_t steps)
 {
     if (!ARRAY_RESERVE(draws->lines, draws->capacity, steps * draws->width)) {
         return false;
@@ -33,12 +33,12 @@ bool script_resize(script *draws, size_t steps)
     return true;
 }
 
-static double entry(const script *draws, size_t step, size_t column)
+static double entry(const scenario *draws, size_t step, size_t column)
 {
-    return step < draws->steps ? script_line(draws, step)[column] : NAN;
+    return step < draws->steps ? scenario_line(draws, step)[column] : NAN;
 }
 
-size_t script_value_index(const model_noise *noise, double value)
+size_t scenario_value_index(const model_noise *noise, double value)
 {
     size_t best = 0;
     for (size_t i = 1; i < noise->count; i++) {
@@ -50,7 +50,7 @@ size_t script_value_index(const model_noise *noise, double value)
     return best;
 }
 
-double script_typical_value(const model_noise *noise)
+double scenario_typical_value(const model_noise *noise)
 {
     return interval_middle(noise->law == NOISE_NORMAL ? noise->a
                                                       : run_inner_range(noise->a, noise->b));
@@ -67,7 +67,7 @@ static size_t likeliest(const run_draw *draw)
 
 static size_t follow_pick(void *context, const run_draw *draw)
 {
-    const script *draws = context;
+    const scenario *draws = context;
     if (draw->kind == DRAW_FAULT) {
         for (size_t i = 1; i < draw->count; i++) {
             if (entry(draws, draw->step, draws->struck + draw->faults[i]) == 1.0) {
@@ -83,17 +83,17 @@ static size_t follow_pick(void *context, const run_draw *draw)
     if (isnan(wanted)) {
         return likeliest(draw);
     }
-    return draw->kind == DRAW_NOISE ? script_value_index(&draws->loop->noises[draw->index], wanted)
+    return draw->kind == DRAW_NOISE ? scenario_value_index(&draws->loop->noises[draw->index], wanted)
                                     : (size_t)wanted;
 }
 
 static double follow_value(void *context, size_t step, size_t index, const model_noise *noise)
 {
     const double wanted = entry(context, step, index);
-    return isnan(wanted) ? script_typical_value(noise) : wanted;
+    return isnan(wanted) ? scenario_typical_value(noise) : wanted;
 }
 
-run_source script_source(script *draws)
+run_source scenario_source(scenario *draws)
 {
     return (run_source){follow_pick, follow_value, draws};
 }
@@ -104,7 +104,7 @@ void counterexample_free(counterexample *result)
     *result = (counterexample){0};
 }
 
-smalto_status script_perform(counterexample *result, script *draws, const double *start,
+smalto_status scenario_perform(counterexample *result, scenario *draws, const double *start,
                              const stop_token *stop, smalto_error *error)
 {
     const model *loop = draws->loop;
@@ -113,7 +113,7 @@ smalto_status script_perform(counterexample *result, script *draws, const double
     if (machine == NULL) {
         return FAIL_MEMORY(error);
     }
-    const run_source source = script_source(draws);
+    const run_source source = scenario_source(draws);
     const size_t horizon = loop->endless ? draws->steps : loop->horizon;
     const run_end end = run_whole(machine, start, horizon, &source, &result->trace);
     runner_free(machine);

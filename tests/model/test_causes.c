@@ -6,7 +6,7 @@
 
 #define WIDE "'initial': {'x': [-1, 1]}, "
 
-TEST(hazards, the_note_names_the_key_and_the_operation)
+TEST(causes, the_note_names_the_key_and_the_operation)
 {
     static const char *const cases[][2] = {
         {WIDE "'next': {'x': 'sqrt(x) + log(2 + x) + 1 / (3 + x)'}", ": next.x (sqrt)."},

@@ -1,32 +1,32 @@
-#include "system/run/lookout.h"
+#include "system/run/events.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "expr/scan.h"
+#include "expr/events.h"
 #include "system/flow.h"
 
 enum {
     /* An operation is given up once it is found this often within one part of a period. */
-    MOST_SIGHTINGS = 1000,
+    MOST_DETECTIONS = 1000,
     PERIOD_PARTS = 16
 };
 
 /* A tape, and for each of its operations how it has behaved in this period. */
 typedef struct {
     const tape *code; /* NULL if there is nothing to find. */
-    uint16_t *sightings;
+    uint16_t *detections;
     bool *ignored;
 } watched_tape;
 
-struct lookout {
+struct event_detector {
     runner *owner;
-    watched_tape subjects[LOOK_SUBJECTS];
+    watched_tape subjects[WATCH_SUBJECTS];
     affine **forms; /* For each slot, with room for one symbol. */
     const affine **results;
     double origin;  /* The value of `t` at the start of the period. */
-    double recount; /* The time in the period at which the sightings are counted afresh. */
-    bool sighted, gave_up;
+    double recount; /* The time in the period at which the detections are counted afresh. */
+    bool detected, gave_up;
 };
 
 static bool watch_tape(watched_tape *subject, arena *memory, const tape *code)
@@ -36,14 +36,14 @@ static bool watch_tape(watched_tape *subject, arena *memory, const tape *code)
     }
     *subject = (watched_tape){code, arena_array(memory, tape_length(code), sizeof(uint16_t)),
                               arena_array(memory, tape_length(code), sizeof(bool))};
-    return subject->sightings != NULL && subject->ignored != NULL;
+    return subject->detections != NULL && subject->ignored != NULL;
 }
 
-lookout *lookout_new(runner *owner)
+event_detector *detector_new(runner *owner)
 {
     const model *loop = owner->loop;
     arena *memory = &owner->memory;
-    lookout *self = arena_array(memory, 1, sizeof *self);
+    event_detector *self = arena_array(memory, 1, sizeof *self);
     if (self == NULL) {
         return NULL;
     }
@@ -52,8 +52,8 @@ lookout *lookout_new(runner *owner)
     self->results = arena_array(memory, flow_count(loop->ode), sizeof(const affine *));
     const tape *rates = tape_for_events(memory, flow_rates(loop->ode));
     bool made = rates != NULL && self->forms != NULL && self->results != NULL &&
-                watch_tape(&self->subjects[LOOK_AT_RATES], memory, rates) &&
-                watch_tape(&self->subjects[LOOK_AT_FAIL], memory, loop->fail_between);
+                watch_tape(&self->subjects[WATCH_RATES], memory, rates) &&
+                watch_tape(&self->subjects[WATCH_FAIL], memory, loop->fail_between);
     for (size_t i = 0; made && i < loop->slots.count; i++) {
         self->forms[i] = arena_array(memory, 1, affine_size(1));
         made = self->forms[i] != NULL;
@@ -61,24 +61,24 @@ lookout *lookout_new(runner *owner)
     return made ? self : NULL;
 }
 
-static void forget_sightings(lookout *self, double time, bool forgive)
+static void forget_detections(event_detector *self, double time, bool forgive)
 {
-    for (size_t i = 0; self->sighted && i < LOOK_SUBJECTS; i++) {
+    for (size_t i = 0; self->detected && i < WATCH_SUBJECTS; i++) {
         const watched_tape *subject = &self->subjects[i];
         for (size_t k = 0; subject->code != NULL && k < tape_length(subject->code); k++) {
-            subject->sightings[k] = 0;
+            subject->detections[k] = 0;
             subject->ignored[k] &= !forgive;
         }
     }
     self->recount = time + self->owner->period / PERIOD_PARTS;
 }
 
-void lookout_begin(lookout *self)
+void detector_begin(event_detector *self)
 {
     const runner *owner = self->owner;
     self->origin = owner->slots[owner->loop->slots.time];
-    forget_sightings(self, 0.0, true);
-    self->sighted = self->gave_up = false;
+    forget_detections(self, 0.0, true);
+    self->detected = self->gave_up = false;
     for (size_t i = 0; i < owner->loop->slots.count; i++) {
         self->forms[i]->term[0] = 0.0;
         affine_constant(self->forms[i],
@@ -106,13 +106,13 @@ static void make_chord(affine *form, double a, double b, interval rises)
     }
 }
 
-void lookout_follow(lookout *self, const runge_kutta *method, const moment *from, const moment *to)
+void detector_follow(event_detector *self, const runge_kutta *method, const moment *from, const moment *to)
 {
     const model *loop = self->owner->loop;
     const size_t *variables = flow_variables(loop->ode);
     const double span = to->time - from->time;
     if (from->time >= self->recount) {
-        forget_sightings(self, from->time, false);
+        forget_detections(self, from->time, false);
     }
     for (size_t i = 0; i < method->count; i++) {
         interval slopes = interval_point(to->slope[i]);
@@ -128,7 +128,7 @@ void lookout_follow(lookout *self, const runge_kutta *method, const moment *from
     make_chord(self->forms[loop->slots.time], start, end, interval_point(end - start));
 }
 
-run_end lookout_scan(sighting *seen, lookout *self, look_subject subject)
+run_end detector_scan(detection *seen, event_detector *self, watch_subject subject)
 {
     const watched_tape *watched = &self->subjects[subject];
     runner *owner = self->owner;
@@ -143,19 +143,19 @@ run_end lookout_scan(sighting *seen, lookout *self, look_subject subject)
         return RUN_NO_MEMORY;
     }
     const bool safe =
-        subject == LOOK_AT_FAIL && outcome == TAPE_DEFINED && self->results[0]->range.hi == 0.0;
+        subject == WATCH_FAIL && outcome == TAPE_DEFINED && self->results[0]->range.hi == 0.0;
     tape_event event;
     if (!safe && tape_first_event(&event, watched->code, watched->ignored, owner->tapes)) {
-        *seen = (sighting){true, event.share};
-        self->sighted = true;
-        if (++watched->sightings[event.operation] == MOST_SIGHTINGS) {
+        *seen = (detection){true, event.share};
+        self->detected = true;
+        if (++watched->detections[event.operation] == MOST_DETECTIONS) {
             watched->ignored[event.operation] = self->gave_up = true;
         }
     }
     return RUN_GOING;
 }
 
-bool lookout_gave_up(const lookout *self)
+bool detector_gave_up(const event_detector *self)
 {
     return self->gave_up;
 }

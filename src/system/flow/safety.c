@@ -76,7 +76,7 @@ static flow_outcome halve(search *self, interval when, int depth)
     return outcome != FLOW_SAFE ? outcome : halve(self, (interval){middle, when.hi}, depth + 1);
 }
 
-flow_outcome alarm_search(integrator *self, double length)
+flow_outcome safety_test(integrator *self, double length)
 {
     const flow *plant = self->plant;
     if (plant->fail == NULL) {

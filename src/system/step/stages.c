@@ -1,6 +1,6 @@
 /* The stages of a model's step, in the order that the model file's semantics give. */
 #include "base/array.h"
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 typedef struct {
     stepper *self;
@@ -10,11 +10,11 @@ typedef struct {
 static void add(builder *build, stage_function *run, size_t index, size_t move)
 {
     stepper *self = build->self;
-    if (!ARRAY_RESERVE(self->program, self->stage_capacity, self->stage_count + 1)) {
+    if (!ARRAY_RESERVE(self->stages, self->stage_capacity, self->stage_count + 1)) {
         build->exhausted = true;
         return;
     }
-    self->program[self->stage_count++] = (stage){run, index, move};
+    self->stages[self->stage_count++] = (stage){run, index, move};
 }
 
 static bool begin_step(step_fork *fork, stepper *self, state_set *runs, const stage *at)
@@ -25,8 +25,8 @@ static bool begin_step(step_fork *fork, stepper *self, state_set *runs, const st
     for (size_t i = 0; i < loop->fault_count; i++) {
         runs->slot[loop->slots.struck + i] = self->wholes[0];
     }
-    runs->moves = 0;
-    runs->ahead = NULL;
+    runs->move_count = 0;
+    runs->precomputed = NULL;
     return false;
 }
 
@@ -37,7 +37,7 @@ static bool land(step_fork *fork, stepper *self, state_set *runs, const stage *a
     runs->position = self->step_entry;
     runs->assumed = NO_INDEX;
     /* A step without a move has not shown the new step yet. */
-    if (at->index > 0 && runs->moves == 0 && !state_set_show_step(self, runs, runs->step)) {
+    if (at->index > 0 && runs->move_count == 0 && !state_set_show_step(self, runs, runs->step)) {
         return fork_end(fork, FORK_UNKNOWN);
     }
     return fork_end(fork, FORK_LANDED);
@@ -101,8 +101,8 @@ static void add_controller(builder *build)
 {
     const model_controller *controller = &build->self->loop->controller;
     for (size_t i = 0; i < build->self->loop->noise_count; i++) {
-        if (build->self->timing[i] == NOISE_FOLDED) {
-            add(build, fold_argmax, 0, 0);
+        if (build->self->timing[i] == NOISE_SUMMED_OUT) {
+            add(build, sum_out_argmax, 0, 0);
             return;
         }
     }
@@ -122,7 +122,7 @@ static void add_controller(builder *build)
     }
 }
 
-static bool can_move_ahead(const model *loop)
+static bool can_precompute(const model *loop)
 {
     bool repeats = false;
     for (size_t i = 0; i < loop->fault_count; i++) {
@@ -183,16 +183,16 @@ static void add_step(builder *build)
     }
     add_noise(build, NOISE_LATE);
     if (loop->controller.select != SELECT_CONTROLS) {
-        add(build, control_plan, 0, 0);
+        add(build, control_first_move, 0, 0);
     }
-    if (can_move_ahead(loop)) {
-        add(build, plant_ahead, 0, 0);
+    if (can_precompute(loop)) {
+        add(build, plant_precompute, 0, 0);
     }
     add_groups(build, false);
     add_plant(build);
 }
 
-bool program_build(stepper *self)
+bool stages_build(stepper *self)
 {
     builder build = {self, false};
     add(&build, plant_final, 0, 0);

@@ -1,4 +1,4 @@
-#include "expr/scan.h"
+#include "expr/events.h"
 
 #include <math.h>
 

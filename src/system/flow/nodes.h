@@ -2,8 +2,8 @@
  *
  * Inside a flow, time is counted in periods and called the phase. The time slot holds the phase,
  * and every expression has phase * period in place of the time. So each step's ends are exact. */
-#ifndef SMALTO_SYSTEM_FLOW_PROGRAM_H
-#define SMALTO_SYSTEM_FLOW_PROGRAM_H
+#ifndef SMALTO_SYSTEM_FLOW_NODES_H
+#define SMALTO_SYSTEM_FLOW_NODES_H
 
 #include "system/flow.h"
 

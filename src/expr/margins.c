@@ -1,4 +1,4 @@
-#include "expr/graze.h"
+#include "expr/margins.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,7 +68,7 @@ static bool may_jump(expr_op op, estimate a, estimate b, double moved)
     }
 }
 
-/* The slack of an instruction's result; infinite if it grazes. */
+/* The slack of an instruction's result; infinite if it may jump. */
 static double slack_of(const instruction *in, const double *value, const double *slack)
 {
     const expr_op op = in->op == OP_SCALE    ? EXPR_MUL
@@ -110,7 +110,7 @@ static bool retrace(const tape *code, tape_workspace *space, double *slack)
     }
 }
 
-bool tape_grazed(const tape *code, const double *slack, tape_workspace *space)
+bool tape_was_marginal(const tape *code, const double *slack, tape_workspace *space)
 {
     double *registers = calloc((size_t)code->first + code->length, sizeof *registers);
     if (registers == NULL) {
@@ -123,7 +123,7 @@ bool tape_grazed(const tape *code, const double *slack, tape_workspace *space)
         registers[code->constant_count + i] = slack[code->slots[i]];
     }
     space->run++; /* No block has been entered yet. */
-    const bool grazed = retrace(code, space, registers);
+    const bool marginal = retrace(code, space, registers);
     free(registers);
-    return grazed;
+    return marginal;
 }

@@ -1,4 +1,4 @@
-/* The variables in which a hold fault finds the last move. */
+/* The variables in which a fault finds the last move. */
 #include <stdio.h>
 #include <string.h>
 
@@ -22,13 +22,13 @@ static smalto_status add_variable(loader *self, const char *of, variable_kind ki
     return SMALTO_OK;
 }
 
-smalto_status held_declare(loader *self)
+smalto_status last_move_declare(loader *self)
 {
     model *loop = self->loop;
-    if (!loop->holds) {
+    if (!loop->keeps_last_move) {
         return SMALTO_OK;
     }
-    loop->held = loop->variable_count;
+    loop->last_move = loop->variable_count;
     TRY(add_variable(self, "action", VARIABLE_INTEGER, -1.0));
     for (size_t i = 0; i < loop->control_count; i++) {
         TRY(add_variable(self, loop->control_names[i], VARIABLE_EXACT, 0.0));
@@ -36,9 +36,9 @@ smalto_status held_declare(loader *self)
     return SMALTO_OK;
 }
 
-smalto_status held_note(loader *self, const expr_id *roots)
+smalto_status last_move_note(loader *self, const expr_id *roots)
 {
-    const size_t count = self->loop->holds ? self->loop->control_count : 0;
+    const size_t count = self->loop->keeps_last_move ? self->loop->control_count : 0;
     if (!ARRAY_RESERVE(self->control_values, self->control_value_capacity,
                        self->control_value_count + count)) {
         return FAIL_MEMORY(self->error);
@@ -62,7 +62,7 @@ static bool has_few_values(const loader *self, const expr_node *node, const bool
     if (node->op == EXPR_SLOT) {
         /* The held move is laid out like the move's slots. */
         return node->slot >= loop->slots.action && node->slot < loop->slots.struck &&
-               self->variables[loop->held + node->slot - loop->slots.action].kind != VARIABLE_REAL;
+               self->variables[loop->last_move + node->slot - loop->slots.action].kind != VARIABLE_REAL;
     }
     bool all = true;
     for (size_t i = 0; i < expr_arity(node->op); i++) {
@@ -71,9 +71,9 @@ static bool has_few_values(const loader *self, const expr_node *node, const bool
     return all;
 }
 
-smalto_status held_classify(loader *self)
+smalto_status last_move_classify(loader *self)
 {
-    if (!self->loop->holds) {
+    if (!self->loop->keeps_last_move) {
         return SMALTO_OK;
     }
     const size_t size = expr_graph_size(self->graph);
@@ -87,7 +87,7 @@ smalto_status held_classify(loader *self)
         }
         for (size_t i = 0; i < self->control_value_count; i++) {
             const struct control_value *value = &self->control_values[i];
-            model_variable *variable = &self->variables[self->loop->held + 1 + value->control];
+            model_variable *variable = &self->variables[self->loop->last_move + 1 + value->control];
             if (variable->kind == VARIABLE_EXACT && !few[value->root]) {
                 variable->kind = VARIABLE_REAL;
                 changed = true;

@@ -1,14 +1,14 @@
-/* The inside of the stepper. A model is compiled to a program of stages, and a state set goes
+/* The inside of the stepper. A model is compiled to a list of stages, and a state set goes
  * through them in order until one forks. */
-#ifndef SMALTO_SYSTEM_STEP_STAGE_H
-#define SMALTO_SYSTEM_STEP_STAGE_H
+#ifndef SMALTO_SYSTEM_STEP_STEPPER_H
+#define SMALTO_SYSTEM_STEP_STEPPER_H
 
 #include "system/flow.h"
 #include "system/step.h"
 
 #define NO_INDEX UINT32_MAX
 
-/* Where every program starts the two tests that are not part of a step. */
+/* Where every list starts the two tests that are not part of a step. */
 enum {
     HORIZON_TEST,
     START_TEST
@@ -22,7 +22,7 @@ typedef bool stage_function(step_fork *fork, stepper *self, state_set *runs, con
 struct stage {
     stage_function *run;
     size_t index; /* The variable, noise, group or fault that it is about. */
-    size_t move;  /* The place in the plan that it is about. */
+    size_t move;  /* The move of the step that it is about. */
 };
 
 struct state_set {
@@ -34,17 +34,17 @@ struct state_set {
     uint32_t detail;
     uint32_t assumed;  /* The promised action, or NO_INDEX. */
     uint32_t striking; /* The fault that strikes in the current group, or NO_INDEX. */
-    uint32_t moves;    /* The length of the plan. */
+    uint32_t move_count;
     bool ended;
     fork_kind end;
-    const affine *const *ahead;    /* A move made ahead of the faults, then its results; or NULL. */
+    const affine *const *precomputed; /* A move made before the faults, then its results; or NULL. */
     const affine *const *observed; /* The shield's inputs at the start of the step. */
     const affine *slot[];          /* The model's slots, then those of stepper_slots. */
 };
 
 /* Where the stepper keeps its own quantities in a state set. */
 typedef struct {
-    size_t plan;     /* most_moves moves. */
+    size_t moves; /* Room for the step's. */
     size_t inputs;   /* The network's. */
     size_t eligible; /* Each fault's `when`. */
     size_t pending;  /* The results of `next`. */
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef enum {
     NOISE_EARLY,  /* Drawn before the controller acts. */
-    NOISE_FOLDED, /* Only an argmax reads it, so it becomes the probabilities of the actions. */
+    NOISE_SUMMED_OUT, /* Only an argmax reads it, so it becomes the probabilities of the actions. */
     NOISE_LATE    /* The controller cannot tell it, so it is drawn after. */
 } noise_timing;
 
@@ -90,9 +90,9 @@ struct stepper {
     uint64_t last_work; /* The `work` at which it is spent. */
     unsigned notes;
 
-    stage *program;
+    stage *stages;
     size_t stage_count, stage_capacity;
-    uint32_t step_entry, choice_exit, step_exit; /* Positions in the program. */
+    uint32_t step_entry, choice_exit, step_exit; /* Positions among the stages. */
 
     stepper_slots slots;
     size_t move_size;    /* The slots of one move. */
@@ -103,7 +103,7 @@ struct stepper {
     const affine *const **set_controls; /* An action's controls if they are constants, or NULL. */
     noise_timing *timing;
     slicing (*slicings)[MOST_DETAIL + 1]; /* For each noise; made on first use. */
-    lookahead *prospect;                  /* NULL if the test does not apply. */
+    lookahead *lookahead;                  /* NULL if the test does not apply. */
 
     tape_workspace *tapes;
     policy_workspace **networks;
@@ -118,7 +118,7 @@ static inline uint64_t stepper_work_left(const stepper *self)
     return self->last_work > self->work ? self->last_work - self->work : 0;
 }
 
-/* frame.c: state sets, forms and forks in the scratch arena. Those that allocate give NULL or false
+/* state_set.c: state sets, forms and forks in the scratch arena. Those that allocate give NULL or false
  * if memory ran out. */
 
 size_t state_set_size(const stepper *self);
@@ -132,7 +132,7 @@ affine *form_copy(stepper *self, const affine *form, size_t symbols);
 const affine *form_constant(arena *pool, interval value);
 /* Ends every run, and returns true as a stage that forks does. */
 bool fork_end(step_fork *fork, fork_kind end);
-bool fork_undefined(step_fork *fork, stepper *self, unsigned blame);
+bool fork_undefined(step_fork *fork, stepper *self, unsigned cause);
 /* A fork whose branches are unguarded copies of `runs`, labelled from 0. */
 bool fork_open(step_fork *fork, stepper *self, const state_set *runs, fork_kind kind, size_t count);
 /* A fork of the first `count` of self->cases. */
@@ -161,13 +161,13 @@ bool cases_test(step_fork *fork, stepper *self, state_set *runs, const tape *cod
 bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, bool proved);
 
 /* symbols.c */
-void symbols_plan(stepper *self);
+void symbols_prepare(stepper *self);
 stage_function symbols_renew;
 /* Gives the errors of the forms symbols of their own, if errors are kept. */
 void symbols_promote(const stepper *self, state_set *runs, affine *const *forms, size_t count);
 
 /* noise.c */
-void noise_plan(stepper *self);
+void noise_prepare(stepper *self);
 /* The values of a continuous noise over a span in the units of its law, and their probability. */
 interval noise_values(const model_noise *noise, interval span);
 interval noise_mass(const model_noise *noise, interval span);
@@ -177,20 +177,20 @@ stage_function noise_draw;
 
 /* control.c */
 stage_function control_free, control_inputs, control_argmax, control_softmax, control_outputs,
-    control_law, control_whole, control_plan;
+    control_law, control_whole, control_first_move;
 /* Bounds the network that the mode picks on these inputs; NULL if it picks none. */
 policy_workspace *control_bound(stepper *self, const state_set *runs, const affine *const *inputs);
 /* How far each score is below the favourite's, with the model's output error; the favourite's own
  * entry is 0. NULL if memory ran out. */
 const affine **control_leads(stepper *self, policy_workspace *space, size_t favourite);
-/* Puts the action and its controls at `move` in the plan. */
+/* Makes the action, with its controls, that move of the step. */
 bool control_set_move(step_fork *fork, stepper *self, state_set *runs, size_t action, size_t move);
 
 /* shield.c */
 stage_function shield_observe, shield_override;
 
-/* fold.c */
-stage_function fold_argmax;
+/* sum_out.c */
+stage_function sum_out_argmax;
 
 /* faults.c */
 stage_function fault_when, fault_persist, fault_draw, fault_strike, fault_rewrite;
@@ -198,16 +198,16 @@ stage_function fault_when, fault_persist, fault_draw, fault_strike, fault_rewrit
 bool fault_group_rewrites(const model *loop, const model_group *group);
 
 /* plant.c */
-/* Shows `move` of the plan to the tapes. */
+/* Shows that move of the step to the tapes. */
 void plant_show_move(const stepper *self, state_set *runs, size_t move);
-stage_function plant_ahead, plant_next, plant_flow, plant_commit, plant_whole, plant_fail,
+stage_function plant_precompute, plant_next, plant_flow, plant_commit, plant_whole, plant_fail,
     plant_reach, plant_final, plant_move;
 
-/* outlook.c */
-bool lookahead_plan(stepper *self);
+/* lookahead.c */
+bool lookahead_prepare(stepper *self);
 
-/* program.c */
-bool program_build(stepper *self);
+/* stages.c */
+bool stages_build(stepper *self);
 
 static inline void stepper_charge_policy(stepper *self)
 {

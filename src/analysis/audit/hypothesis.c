@@ -1,4 +1,4 @@
-#include "analysis/audit/inquiry.h"
+#include "analysis/audit/hypothesis.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 
 enum {
     EXAMINING_WORK = 2000000000,
-    /* Runs that prove to be no evidence, beyond the number that are, before an inquiry ends. */
+    /* Runs that prove to be no evidence, beyond the number that are, before a test ends. */
     PATIENCE = 8,
     /* New runs after which one that has not got more suspicious is dropped. */
     FIRST_LOOK = 16
@@ -17,7 +17,7 @@ enum {
 static const uint64_t FIRST_NEW_SEED = (uint64_t)1 << 48U;
 
 /* Chernoff's bound. */
-double inquiry_chance(uint64_t hits, uint64_t runs, double allowed)
+double hypothesis_p_value(uint64_t hits, uint64_t runs, double allowed)
 {
     const double misses = (double)(runs - hits);
     const double share = (double)hits / (double)runs;
@@ -31,7 +31,7 @@ double inquiry_chance(uint64_t hits, uint64_t runs, double allowed)
                (hits < runs ? misses * (log1p(-allowed) - log1p(-share)) : 0.0));
 }
 
-double inquiry_allowed(interval bounds, sample_end end)
+double hypothesis_allowed(interval bounds, sample_end end)
 {
     return end == SAMPLE_FAILED ? bounds.hi : add_up(1.0, -bounds.lo);
 }
@@ -42,22 +42,22 @@ typedef struct {
     interval bounds;
     uint64_t runs, hits, dismissed;
     uint64_t work_end;
-} inquiry;
+} sequential_test;
 
-static bool is_refuted(const inquiry *self)
+static bool is_refuted(const sequential_test *self)
 {
     return self->hits > 0 &&
-           inquiry_chance(self->hits, self->runs,
-                          inquiry_allowed(self->bounds, self->suspect->end)) < REFUTING_CHANCE;
+           hypothesis_p_value(self->hits, self->runs,
+                          hypothesis_allowed(self->bounds, self->suspect->end)) < REFUTING_CHANCE;
 }
 
-static bool goes_on(const inquiry *self)
+static bool goes_on(const sequential_test *self)
 {
     return self->tools->work < self->work_end && self->dismissed < self->hits + PATIENCE &&
            !is_refuted(self) && !stop_is_due(self->tools->stop);
 }
 
-static void take_run(inquiry *self, uint64_t seed, bool examining)
+static void take_run(sequential_test *self, uint64_t seed, bool examining)
 {
     const sample_end end = self->suspect->end;
     const uint64_t left = self->work_end - self->tools->work;
@@ -69,14 +69,14 @@ static void take_run(inquiry *self, uint64_t seed, bool examining)
     }
 }
 
-static void begin(inquiry *self, uint64_t work)
+static void begin(sequential_test *self, uint64_t work)
 {
     self->runs = self->hits = self->dismissed = 0;
     self->work_end = self->tools->work + work;
 }
 
 /* The latest run was one of the hits. */
-static void report(const inquiry *self)
+static void report(const sequential_test *self)
 {
     const model *loop = self->tools->loop;
     const bool failed = self->suspect->end == SAMPLE_FAILED;
@@ -92,7 +92,7 @@ static void report(const inquiry *self)
 }
 
 /* Takes the survey's runs of the target again. */
-static void examine_survey(inquiry *self, const audit_targets *targets, const interval *box)
+static void examine_survey(sequential_test *self, const audit_targets *targets, const interval *box)
 {
     const suspicion *suspect = self->suspect;
     begin(self, EXAMINING_WORK);
@@ -112,9 +112,9 @@ static void examine_survey(inquiry *self, const audit_targets *targets, const in
     }
 }
 
-static void take_new_runs(inquiry *self, uint64_t work, uint64_t most, bool examining)
+static void take_new_runs(sequential_test *self, uint64_t work, uint64_t most, bool examining)
 {
-    const double allowed = inquiry_allowed(self->bounds, self->suspect->end);
+    const double allowed = hypothesis_allowed(self->bounds, self->suspect->end);
     begin(self, work);
     while (self->runs < most && goes_on(self)) {
         take_run(self, FIRST_NEW_SEED + self->runs, examining);
@@ -124,11 +124,11 @@ static void take_new_runs(inquiry *self, uint64_t work, uint64_t most, bool exam
     }
 }
 
-void inquiry_hold(uint64_t *runs, sampler *tools, const audit_targets *targets,
+void hypothesis_test(uint64_t *runs, sampler *tools, const audit_targets *targets,
                   const suspicion *suspect, uint64_t work)
 {
     const interval *box = targets->cells.boxes + suspect->target * targets->cells.sides;
-    inquiry self = {tools, suspect, targets->cells.bounds[suspect->target], 0, 0, 0, 0};
+    sequential_test self = {tools, suspect, targets->cells.bounds[suspect->target], 0, 0, 0, 0};
     if (suspect->chance < REFUTING_CHANCE) {
         examine_survey(&self, targets, box);
     } else {

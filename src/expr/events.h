@@ -1,7 +1,7 @@
 /* Where along a stretch of path a tape changes too abruptly for samples to show it. This guides a
  * simulation and proves nothing. */
-#ifndef SMALTO_EXPR_SCAN_H
-#define SMALTO_EXPR_SCAN_H
+#ifndef SMALTO_EXPR_EVENTS_H
+#define SMALTO_EXPR_EVENTS_H
 
 #include "base/arena.h"
 #include "expr/tape.h"

@@ -1,6 +1,6 @@
 /* The draws of one run, written down so that it can be taken again. */
-#ifndef SMALTO_ANALYSIS_COUNTEREXAMPLE_SCRIPT_H
-#define SMALTO_ANALYSIS_COUNTEREXAMPLE_SCRIPT_H
+#ifndef SMALTO_ANALYSIS_COUNTEREXAMPLE_SCENARIO_H
+#define SMALTO_ANALYSIS_COUNTEREXAMPLE_SCENARIO_H
 
 #include "analysis/counterexample.h"
 
@@ -12,32 +12,32 @@ typedef struct {
     size_t struck, replacement, action, width;
     size_t steps, capacity;
     double *lines;
-} script;
+} scenario;
 
-/* An empty script, which needs no freeing until it is resized. */
-script script_for(const model *loop);
-void script_free(script *draws);
+/* An empty scenario, which needs no freeing until it is resized. */
+scenario scenario_for(const model *loop);
+void scenario_free(scenario *draws);
 
 /* New lines are blank. False if memory ran out. */
-bool script_resize(script *draws, size_t steps);
+bool scenario_resize(scenario *draws, size_t steps);
 
-static inline double *script_line(const script *draws, size_t step)
+static inline double *scenario_line(const scenario *draws, size_t step)
 {
     return draws->lines + step * draws->width;
 }
 
-/* Follows the script wherever it can. A fault that cannot strike is passed over. */
-run_source script_source(script *draws);
+/* Follows the scenario wherever it can. A fault that cannot strike is passed over. */
+run_source scenario_source(scenario *draws);
 
 /* The index of the discrete noise's value that is nearest to `value`. */
-size_t script_value_index(const model_noise *noise, double value);
+size_t scenario_value_index(const model_noise *noise, double value);
 
-/* The value that a continuous noise takes where the script is blank. */
-double script_typical_value(const model_noise *noise);
+/* The value that a continuous noise takes where the scenario is blank. */
+double scenario_typical_value(const model_noise *noise);
 
 /* Takes the run in double precision, and if it fails, again in interval arithmetic. It replaces
  * what `result` held. */
-smalto_status script_perform(counterexample *result, script *draws, const double *start,
+smalto_status scenario_perform(counterexample *result, scenario *draws, const double *start,
                              const stop_token *stop, smalto_error *error);
 
 /* Sets `confirmed` and `least_probability` of a run that has its trace. */

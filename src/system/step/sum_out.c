@@ -1,7 +1,7 @@
 /* Sensor noise that only an argmax reads, summed into the probabilities of the actions. Each noise
  * gets a symbol, so one bound on the network shows at which ends of its range the action is
  * certain. Only what lies between is bounded again, or halved. */
-#include "system/step/stage.h"
+#include "system/step/stepper.h"
 
 enum {
     LEAST_BOUNDS = 48,
@@ -120,8 +120,8 @@ static bool look(survey *seen, folding *fold)
     }
     if (space == NULL || outcome == TAPE_PARTIAL) {
         self->notes |= space == NULL ? STEP_NOTE_UNDEFINED : STEP_NOTE_MAYBE_UNDEFINED;
-        self->notes |= outcome == TAPE_DEFINED ? self->loop->controller.mode_blame
-                                               : tape_latest_blame(self->tapes);
+        self->notes |= outcome == TAPE_DEFINED ? self->loop->controller.mode_cause
+                                               : tape_latest_causes(self->tapes);
         seen->possible[actions] = true;
         seen->leads = NULL;
     }
@@ -381,7 +381,7 @@ static void open_stretches(folding *fold)
     interval inside = interval_point(1.0);
     interval *tails = &fold->probability[loop->action_count + 1];
     for (size_t i = 0; i < loop->noise_count; i++) {
-        if (fold->self->timing[i] != NOISE_FOLDED) {
+        if (fold->self->timing[i] != NOISE_SUMMED_OUT) {
             continue;
         }
         stretch *part = &fold->stretches[fold->count++];
@@ -398,7 +398,7 @@ static void open_stretches(folding *fold)
     fold->runs->symbols += (uint32_t)fold->count;
 }
 
-bool fold_argmax(step_fork *fork, stepper *self, state_set *runs, const stage *at)
+bool sum_out_argmax(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     (void)at;
     const size_t actions = self->loop->action_count;
