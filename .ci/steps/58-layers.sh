@@ -30,4 +30,5 @@ while read -r file; do
         echo "$file has a parallel region that does not call invariant_check_rounding" && status=1
     fi
 done < <(grep -rl 'omp parallel' src)
+scripts/check-kinds.sh || status=1
 exit "$status"

@@ -104,8 +104,9 @@ static suspicion most_suspicious(const auditor *self)
     for (size_t i = 0; i < self->targets.cells.count; i++) {
         const score *kept = &self->scores[i];
         for (sample_end end = SAMPLE_FAILED; kept->runs > 0 && end < SAMPLE_OPEN; end++) {
-            const double chance = hypothesis_p_value(
-                kept->count[end], kept->runs, hypothesis_allowed(self->targets.cells.bounds[i], end));
+            const double chance =
+                hypothesis_p_value(kept->count[end], kept->runs,
+                                   hypothesis_allowed(self->targets.cells.bounds[i], end));
             if (chance < found.chance) {
                 found = (suspicion){i, end, kept->first[end], self->runs, chance};
             }

@@ -18,7 +18,7 @@ typedef struct {
     /* Its `probability` is that of the run's faults and discrete draws, with rates that have a
      * range at the end that favours the run. */
     run_trace trace;
-    /* The model has normal or uniform noise. Any one value of that has no probability, so the
+    /* Chance draws a continuous noise. Any one value of that has no probability, so the
      * run's is conditional on the values in the trace. */
     bool given_noise;
     /* With these draws the run fails in real arithmetic, whatever our uncertainty does. */

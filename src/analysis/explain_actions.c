@@ -22,8 +22,7 @@ static size_t pick_likeliest(void *context, const run_draw *draw)
 static double central_value(void *context, size_t step, size_t index, const model_noise *noise)
 {
     (void)context, (void)step, (void)index;
-    const double a = interval_middle(noise->a);
-    return noise->law == NOISE_NORMAL ? a : a / 2 + interval_middle(noise->b) / 2;
+    return noise->law->typical(noise);
 }
 
 /* An integer gets no more bins than it has values. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "abstraction/witness.h"
-#include "analysis/counterexample/script.h"
+#include "analysis/counterexample/scenario.h"
 #include "analysis/verify_memory.h"
 #include "base/array.h"
 #include "base/count.h"
@@ -153,15 +153,15 @@ static smalto_status make_shield(analysis *job, smalto_error *error)
     return model_add_shield(result->shielded, &result->file, job->options->path, error);
 }
 
-/* An empty script has no faults, and the likeliest of all other draws. */
+/* An empty scenario has no faults, and the likeliest of all other draws. */
 static bool find_override(shield_example *example, const model *shielded, const stop_token *stop)
 {
     runner *machine = runner_new(shielded, stop);
     if (machine == NULL) {
         return false;
     }
-    script draws = script_for(shielded);
-    const run_source source = script_source(&draws);
+    scenario draws = scenario_for(shielded);
+    const run_source source = scenario_source(&draws);
     const size_t steps = smaller(shielded->horizon, tuning->shield_example_steps);
     run_trace trace = {0};
     const run_end end = run_whole(machine, example->state, steps, &source, &trace);

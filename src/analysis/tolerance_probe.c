@@ -181,7 +181,7 @@ static smalto_status read_bounds(probe_result *result, prober *self, smalto_erro
     view->leader = found.used;
     self->charged = found.work;
     const bool single = view->values.lo == view->values.hi;
-    /* The constant's value can add a hazard, as in x^n, and the notes then point to others. */
+    /* The constant's value can add a cause, as in x^n, and the notes then point to others. */
     const bool alike = self->loop->cause_count == self->finding->loop->cause_count;
     self->notes |= single ? found.notes & (alike ? ~0U : (1U << CAUSE_FIRST_BIT) - 1) : 0;
     const smalto_status status =

@@ -39,7 +39,7 @@ typedef struct {
 struct tape {
     uint32_t constant_count, slot_count, length, result_count;
     uint32_t first;          /* The register of instruction 0. */
-    unsigned causes;          /* Those of all its instructions. */
+    unsigned causes;         /* Those of all its instructions. */
     const double *nominals;  /* Of the constants. */
     const affine **forms;    /* Of the constants. */
     const size_t *slots;     /* In rising order. */
@@ -63,7 +63,7 @@ struct tape_workspace {
     char *forms;
     size_t form_bytes;
     size_t executed; /* Instructions, in the latest run on a set... */
-    unsigned causes;  /* ...and the causes of those that may have had no value. */
+    unsigned causes; /* ...and the causes of those that may have had no value. */
 };
 
 /* The slow path of workspace_begin. */

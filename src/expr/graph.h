@@ -66,7 +66,7 @@ typedef struct {
     expr_op op;
     expr_type type;
     expr_id operand[3]; /* expr_arity of them; the rest are EXPR_NONE. */
-    unsigned causes;     /* As expr_set_causes set it, or 0. */
+    unsigned causes;    /* As expr_set_causes set it, or 0. */
     size_t slot;        /* EXPR_SLOT. */
     /* EXPR_CONSTANT. `value` encloses it, and is wide, or [0, 1] for a condition, if it depends on
      * an expr_range. `nominal` lies inside and is what point runs use. Both are finite. */

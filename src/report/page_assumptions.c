@@ -3,6 +3,7 @@
 
 #include "report/page.h"
 #include "report/summary.h"
+#include "system/fault_kind.h"
 
 enum {
     MOST_ROWS = 200
@@ -131,14 +132,8 @@ static phrase fault_label(const model *loop, size_t index)
 static void write_fault(FILE *stream, const model *loop, size_t index)
 {
     const model_fault *fault = &loop->faults[index];
-    static const char *const effects[] = {[FAULT_TWICE] = "the action is applied twice",
-                                          [FAULT_REPLACE] = "the action is replaced",
-                                          [FAULT_DISTORT] = "the controls are distorted",
-                                          [FAULT_HOLD] =
-                                              "the previous step's controls are applied again",
-                                          [FAULT_SENSOR] = "the network reads faulty inputs"};
     page_print(stream, "<li>In each step%s, %s",
-               fault->when != NULL ? " where a condition holds" : "", effects[fault->kind]);
+               fault->when != NULL ? " where a condition holds" : "", fault->kind->description);
     page_print(stream, " (<code>%s</code>) with probability %s", fault_label(loop, index).text,
                range_of(fault->probability.least, fault->probability.most).text);
     if (fault->persists) {
@@ -177,20 +172,19 @@ static void write_exclusions(FILE *stream, const model *loop)
 
 static phrase law_of(const model_noise *noise)
 {
-    switch (noise->law) {
-    case NOISE_NORMAL:
-        return phrase_of("normal, with mean %s and deviation %s", value_of(noise->a).text,
-                         value_of(noise->b).text);
-    case NOISE_UNIFORM:
-        return phrase_of("uniform from %s", range_of(noise->a, noise->b).text);
-    case NOISE_DISCRETE:
-        return phrase_of("drawn from %zu values", noise->count);
-    case NOISE_WORST_RANGE:
-        return phrase_of("the worst value from %s", range_of(noise->a, noise->b).text);
-    case NOISE_WORST_VALUES:
-        break;
+    phrase text = {""};
+    for (const char *at = noise->law->description; *at != '\0'; at++) {
+        if (*at != '$') {
+            phrase_append(&text, "%c", *at);
+        } else if (*++at == 'n') {
+            phrase_append(&text, "%zu", noise->count);
+        } else {
+            phrase_append(&text, "%s",
+                          *at == 'r' ? range_of(noise->low, noise->high).text
+                                     : value_of(noise->parameters[*at - '0']).text);
+        }
     }
-    return phrase_of("the worst of %zu values", noise->count);
+    return text;
 }
 
 void page_assumptions(FILE *stream, const model *loop)

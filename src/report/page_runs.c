@@ -5,6 +5,7 @@
 #include "report/page_verify.h"
 #include "report/runs.h"
 #include "report/trace.h"
+#include "system/fault_kind.h"
 
 enum {
     CHART_HEIGHT = 190,
@@ -31,17 +32,12 @@ static phrase describe_choice(const model *loop, const run_row *row)
 
 static phrase describe_events(const model *loop, const run_row *row)
 {
-    static const char *const kinds[] = {[FAULT_TWICE] = "twice",
-                                        [FAULT_REPLACE] = "replace",
-                                        [FAULT_DISTORT] = "distort",
-                                        [FAULT_HOLD] = "hold",
-                                        [FAULT_SENSOR] = "sensor"};
     phrase text = {""};
     for (size_t i = 0; i < loop->fault_count; i++) {
         const model_fault *fault = &loop->faults[i];
         if (row->struck[i]) {
             phrase_append(&text, "%sfault: %.40s", *text.text ? ", " : "",
-                          fault->name != NULL ? fault->name : kinds[fault->kind]);
+                          fault->name != NULL ? fault->name : fault->kind->name);
         }
     }
     for (size_t i = 0; i < loop->noise_count && i < MOST_LISTED; i++) {

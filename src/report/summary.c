@@ -118,7 +118,7 @@ phrase summary_note(const model *loop, unsigned bits, unsigned bit)
             continue;
         }
         const bool undefined = bit == STEP_NOTE_UNDEFINED || bit == STEP_NOTE_MAYBE_UNDEFINED;
-        /* A saved run keeps no blame, so then any hazard may be the cause. */
+        /* A saved run keeps no causes, so then it may be any. */
         const listing causes = model_list_causes(loop, bits >> CAUSE_FIRST_BIT != 0 ? bits : ~0U);
         if (!undefined || causes.count == 0) {
             return phrase_of("%s. %s", notes[i].meaning, notes[i].consequence);

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "report/trace.h"
-#include "system/load.h"
+#include "system/fault_kind.h"
 
 enum {
     DIGITS = 5,
@@ -68,7 +68,7 @@ static void write_step(FILE *stream, const model *loop, const run_row *row)
         const model_fault *fault = &loop->faults[i];
         if (row->struck[i]) {
             fprintf(stream, "%s%s", separator,
-                    fault->name != NULL ? fault->name : model_fault_kind_name(fault->kind));
+                    fault->name != NULL ? fault->name : fault->kind->name);
             separator = ", ";
         }
     }

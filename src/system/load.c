@@ -246,27 +246,3 @@ smalto_status model_reload(model **loaded, const model *original, const model_ov
         compile_again(&loop, original, overrides == NULL ? &no_overrides : overrides, 0.5, error);
     return deliver(loaded, loop, status, error);
 }
-
-size_t model_bytes(const model *loop)
-{
-    size_t bytes = loop->memory.held;
-    for (size_t i = 0; i < loop->controller.network_count; i++) {
-        bytes += policy_bytes(loop->controller.networks[i]);
-    }
-    return bytes;
-}
-
-const model_constant *model_find_constant(const model *loop, const char *name)
-{
-    for (size_t i = 0; i < loop->constant_count; i++) {
-        if (strcmp(loop->constants[i].name, name) == 0) {
-            return &loop->constants[i];
-        }
-    }
-    return NULL;
-}
-
-const model_overrides *model_overrides_used(const model *loop)
-{
-    return &loop->source->overrides;
-}

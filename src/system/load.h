@@ -71,9 +71,6 @@ const model_overrides *model_overrides_used(const model *loop);
 /* Lists the causes that the bits among `notes` point to, as in "next.x (sqrt)". */
 listing model_list_causes(const model *loop, unsigned notes);
 
-/* The word for the kind in model files. */
-const char *model_fault_kind_name(fault_kind kind);
-
 /* Whether the controller has a network, and yet nothing leads from its inputs to the choice. */
 bool model_ignores_inputs(const model *loop);
 

@@ -10,13 +10,14 @@
 #include "expr/tape.h"
 #include "markov/expect.h"
 #include "policy/policy.h"
+#include "system/noise.h"
 
 /* Every `interval` below encloses one real number unless its comment says otherwise. It is wide
  * only where a constant was given as a range. */
 
 /* A *cause* of an undefined result is an operation in the model file that may have no value, or an
- * index or an integer that may have a wrong one. Each has one of these bits, which a stepper adds to
- * its notes. Causes take the bits in turn, so in a large model several share one. */
+ * index or an integer that may have a wrong one. Each has one of these bits, which a stepper adds
+ * to its notes. Causes take the bits in turn, so in a large model several share one. */
 enum {
     CAUSE_FIRST_BIT = 8,
     CAUSE_BITS = 24
@@ -43,40 +44,6 @@ typedef struct {
     interval low, high; /* The ends of its initial range. */
     interval domain;    /* The hinted range; infinite without a hint. */
 } model_variable;
-
-typedef enum {
-    NOISE_NORMAL,      /* `a` is the mean and `b` the deviation. */
-    NOISE_UNIFORM,     /* From `a` to `b`. */
-    NOISE_DISCRETE,    /* `values` with `probabilities`. */
-    NOISE_WORST_RANGE, /* From `a` to `b`. */
-    NOISE_WORST_VALUES
-} noise_law;
-
-typedef struct {
-    const char *name;
-    noise_law law;
-    interval a, b;
-    size_t count;
-    const interval *values, *probabilities;
-} model_noise;
-
-/* Whether it has a list of values. Otherwise it is continuous. */
-static inline bool noise_is_finite(const model_noise *noise)
-{
-    return noise->count > 0;
-}
-
-/* Whether it is continuous and drawn by chance. */
-static inline bool noise_has_density(const model_noise *noise)
-{
-    return noise->law == NOISE_NORMAL || noise->law == NOISE_UNIFORM;
-}
-
-/* Whether the worst case chooses its value. Otherwise chance does. */
-static inline bool noise_is_worst_case(const model_noise *noise)
-{
-    return noise->law == NOISE_WORST_RANGE || noise->law == NOISE_WORST_VALUES;
-}
 
 typedef enum {
     SELECT_ARGMAX,
@@ -106,21 +73,30 @@ typedef struct {
     const tape *controls; /* Gives every control. Run once in a step, before the plant moves. */
 } model_action;
 
-/* What an actuator does in a step is a *plan*: a list of moves, each an action index and controls.
- * It starts as the controller's one move, and each fault that strikes rewrites it. Later `when`
- * conditions see its first move, or, if it is empty, the move that they would have seen before. */
-typedef enum {
-    FAULT_TWICE,   /* Repeats the plan. */
-    FAULT_REPLACE, /* The plan becomes `with`, or one uniformly drawn action if `random`. */
-    FAULT_DISTORT, /* `effect` gives every control of each move from that move's controls. */
-    FAULT_HOLD,    /* The plan becomes the last move that the plant made in an earlier step. If
-                    * there is none, `effect` gives the action index, then every control. */
-    FAULT_SENSOR   /* It has no `effect`: the controller's `inputs` read whether it struck. */
-} fault_kind;
+/* In a step the plant makes a list of *moves*, each an action index and controls. The list starts
+ * as the controller's one move, and each fault that strikes rewrites it. Later `when` conditions
+ * see its first move, or, if it is empty, the move that they would have seen before. */
+
+/* What a kind of fault does; see system/fault_kind.h. */
+typedef struct fault_kind fault_kind;
+
+/* What a shortcut may take for granted of a fault. A fault that claims nothing gets none. */
+enum {
+    /* It changes nothing but the moves or the network's inputs. It reads nothing but the moves, and
+     * what `when`, `effect`, the actions and those inputs read. */
+    FAULT_ONLY_CONTROL = 1,
+    /* Each move that it brings in is an action's, one that the plant has made before, or the result
+     * of its `effect`, which then gives the action's index and every control. */
+    FAULT_LISTED_MOVES = 2,
+    FAULT_NEVER_SKIPS = 4,      /* Of some moves, it leaves at least one. */
+    FAULT_NEVER_ADDS = 8,       /* It leaves at most one move, or as many as there were. */
+    FAULT_KEEPS_FIRST_MOVE = 16 /* The first move stays as it was. */
+};
 
 typedef struct {
     const char *name; /* May be NULL. */
-    fault_kind kind;
+    const fault_kind *kind;
+    unsigned traits;
     rate probability;
     bool persists;
     rate persist;
@@ -128,11 +104,18 @@ typedef struct {
      * differ. */
     bool probability_is_range, persist_is_range;
     const tape *when; /* May be NULL. */
+    /* What its kind has read: a tape or NULL, a list of actions, and whether it draws an action. */
     const tape *effect;
-    bool random;
     size_t with_count;
     const size_t *with;
+    bool random;
 } model_fault;
+
+/* Whether it claims all of these traits. */
+static inline bool fault_has(const model_fault *fault, unsigned traits)
+{
+    return (fault->traits & traits) == traits;
+}
 
 /* At most one of a group's faults strikes in a step. Either all are sensor faults or none is.
  * Groups are independent, so there is no other exclusion between faults. */
@@ -223,17 +206,11 @@ typedef struct {
     arena memory; /* Holds what the pointers above lead to. */
 } model;
 
-enum {
-    FAULT_NEVER_SKIPS = 1 /* It leaves at least one move. */
-};
-
 /* Whether every fault claims all of these traits. */
 static inline bool model_faults_have(const model *loop, unsigned traits)
 {
     for (size_t i = 0; i < loop->fault_count; i++) {
-        const model_fault *fault = &loop->faults[i];
-        if (traits != 0 && fault->kind == FAULT_REPLACE && !fault->random &&
-            fault->with_count == 0) {
+        if (!fault_has(&loop->faults[i], traits)) {
             return false;
         }
     }

@@ -75,6 +75,9 @@ gsl_rng *run_generator_new(const gsl_rng_type *type, unsigned long seed);
  * gsl_rng_mt19937 and gsl_rng_taus2 give. */
 run_source run_random_source(gsl_rng *generator);
 
+/* A uniform draw from a bounded range, with 53 random bits. */
+double run_uniform_in(gsl_rng *generator, interval range);
+
 /* A uniform start: state_count values. */
 void run_random_start(double *start, const model *loop, gsl_rng *generator);
 

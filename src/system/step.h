@@ -32,8 +32,8 @@ typedef struct {
     const affine *driver;        /* With `reads_set`: what the probabilities depend on most. */
     bool sliced;                 /* A higher `detail` would cut this fork's noise more finely. */
     bool reads_set;              /* The probabilities depend on the set, as a softmax's do. */
-    /* Unless `long_lived`, for slices of chance: branch i has the noise between edges i and i + 1,
-     * in the units of its law, along this symbol. Otherwise `noise` is NULL. */
+    /* Unless `long_lived`, for slices of a density: branch i has the noise between edges i and i +
+     * 1, of its law's standard variable, along this symbol. Otherwise `noise` is NULL. */
     const model_noise *noise;
     const interval *edges;
     size_t symbol;

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/audit/inquiry.h"
+#include "analysis/audit/hypothesis.h"
 #include "base/array.h"
 #include "model/toy.h"
 #include "support/json.h"
@@ -173,7 +173,7 @@ TEST(audit, chance_is_a_tight_bound_on_the_binomial_tail)
             term *= (double)k / (double)(runs - k + 1) * (1 - p) / p;
             tail += term;
         }
-        const double chance = inquiry_chance(hits, runs, p);
+        const double chance = hypothesis_p_value(hits, runs, p);
         CHECK(chance >= tail * (1 - 1e-9) &&
                   chance <= tail * sqrt(2.0 * (double)runs) * 1.001 + (tail > 0.2),
               "%zu of %zu at %g: %g, not %g", hits, runs, p, chance, tail);

@@ -1,12 +1,10 @@
-/* The bundled models, the recipes, the schema and the manual, held against the loader. */
+/* The bundled models, and the recipes, held against the loader. */
 #include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/json_reader.h"
 #include "model/toy.h"
-#include "system/load/keys.h"
 
 enum {
     RUNS = 200
@@ -90,36 +88,4 @@ TEST(bundled, two_faults_are_the_most)
     }
     run_trace_free(&trace);
     model_free(loop);
-}
-
-TEST(bundled, schema_and_manual_have_the_loaders_keys)
-{
-    arena memory = {0};
-    const json_value *schema = NULL;
-    const char *text = test_read("schema/model.schema.json");
-    const char *manual = test_read("docs/model-file.md");
-    REQUIRE(text != NULL && manual != NULL);
-    REQUIRE(json_parse(&schema, &memory, text, "schema", NULL) == SMALTO_OK);
-    const json_value *definitions = json_find(schema, "$defs");
-    for (const key_list *list = model_keys; list < model_keys + KEYS_COUNT; list++) {
-        const json_value *properties = json_find(json_find(definitions, list->name), "properties");
-        size_t count = 0;
-        for (; list->keys[count] != NULL; count++) {
-            const char *key = list->keys[count];
-            char quoted[64];
-            (void)snprintf(quoted, sizeof quoted, "`%s`", key);
-            CHECK(json_find(properties, key) != NULL, "the schema's %s lacks %s", list->name, key);
-            CHECK(strstr(manual, quoted) != NULL, "the manual lacks %s", key);
-        }
-        CHECK(json_length(properties) == count, "the schema's %s has other keys", list->name);
-    }
-    const json_value *fault = json_find(json_find(definitions, "fault"), "properties");
-    fault_kind kind = FAULT_TWICE;
-    JSON_EACH (word, json_find(json_find(fault, "kind"), "examples")) {
-        REQUIRE(kind <= FAULT_SENSOR);
-        CU_ASSERT_STRING_EQUAL(word->text, model_fault_kind_name(kind));
-        kind++;
-    }
-    CU_ASSERT(kind == FAULT_SENSOR + 1);
-    arena_free(&memory);
 }

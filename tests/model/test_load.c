@@ -79,7 +79,8 @@ TEST(load, takes_null_as_absent_and_keywords_in_any_case)
         NULL);
     CU_ASSERT(loop->controller.select == SELECT_ARGMAX && loop->endless && loop->ode == NULL);
     CU_ASSERT(loop->faults[0].random && !loop->faults[0].persists && loop->variable_count == 1);
-    CU_ASSERT(loop->noises[0].law == NOISE_WORST_RANGE && loop->threshold.hi == 0.0);
+    CU_ASSERT(noise_is_worst_case(loop->noises) && !noise_is_finite(loop->noises) &&
+              loop->threshold.hi == 0.0);
     CU_ASSERT(tape_reads(loop->faults[1].effect, loop->slots.action + 1));
     model_free(loop);
 }

@@ -48,7 +48,8 @@ static bool is_refuted(const sequential_test *self)
 {
     return self->hits > 0 &&
            hypothesis_p_value(self->hits, self->runs,
-                          hypothesis_allowed(self->bounds, self->suspect->end)) < REFUTING_CHANCE;
+                              hypothesis_allowed(self->bounds, self->suspect->end)) <
+               REFUTING_CHANCE;
 }
 
 static bool goes_on(const sequential_test *self)
@@ -125,7 +126,7 @@ static void take_new_runs(sequential_test *self, uint64_t work, uint64_t most, b
 }
 
 void hypothesis_test(uint64_t *runs, sampler *tools, const audit_targets *targets,
-                  const suspicion *suspect, uint64_t work)
+                     const suspicion *suspect, uint64_t work)
 {
     const interval *box = targets->cells.boxes + suspect->target * targets->cells.sides;
     sequential_test self = {tools, suspect, targets->cells.bounds[suspect->target], 0, 0, 0, 0};

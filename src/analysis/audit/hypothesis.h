@@ -27,6 +27,6 @@ typedef struct {
 /* Records a breach if the suspect runs refute the bound, or else new runs from the start of one of
  * them do. Those take at most `work`, and are added to *runs. */
 void hypothesis_test(uint64_t *runs, sampler *tools, const audit_targets *targets,
-                  const suspicion *suspect, uint64_t work);
+                     const suspicion *suspect, uint64_t work);
 
 #endif

@@ -31,8 +31,8 @@ void sampler_place(sampler *self, const interval *box, uint64_t seed);
 sample_end sampler_run(sampler *self, uint64_t seed, uint64_t work);
 
 /* Whether that run, the latest, came to `end` by no accident of rounding or integration: it comes
- * near no border, and ends at the same step and place with its states nudged either way and with finer
- * steps of an ODE. */
+ * near no border, and ends at the same step and place with its states nudged either way and with
+ * finer steps of an ODE. */
 bool sampler_is_evidence(sampler *self, uint64_t seed, sample_end end, uint64_t work);
 
 #endif

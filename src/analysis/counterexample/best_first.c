@@ -65,10 +65,10 @@ static double count_value(void *context, size_t step, size_t index, const model_
 {
     (void)step;
     (void)index;
-    const double typical = scenario_typical_value(noise);
-    const double reach = 2.0 * interval_middle(noise->b);
-    const interval ends = noise->law == NOISE_NORMAL ? (interval){typical - reach, typical + reach}
-                                                     : run_inner_range(noise->a, noise->b);
+    const double typical = noise->law->typical(noise);
+    const double reach = noise_has_tails(noise) ? 2.0 * interval_middle(noise->scale) : INFINITY;
+    const interval ends = interval_meet((interval){typical - reach, typical + reach},
+                                        run_inner_range(noise->low, noise->high));
     const double values[] = {typical, ends.lo, ends.hi};
     return values[turn(context, COUNT_OF(values))];
 }

@@ -1,4 +1,4 @@
-/* Following one recorded run through the set semantics. */
+/* Taking a scenario on points, and following the recorded run through the set semantics. */
 #include <math.h>
 
 #include "analysis/counterexample/scenario.h"
@@ -47,13 +47,14 @@ static double pin_noise(const follower *self, const run_row *row)
         if (noise->count > 0) {
             const size_t index = scenario_value_index(noise, row->noise[i]);
             self->pinned[i] = noise->values[index];
-            if (noise->law == NOISE_DISCRETE) {
+            if (!noise_is_worst_case(noise)) {
                 probability = mul_down(probability, noise->probabilities[index].lo);
             }
-        } else if (noise->law == NOISE_NORMAL) {
-            self->pinned[i] = noise->b.lo > 0.0 ? interval_point(row->noise[i]) : noise->a;
+        } else if (noise_has_tails(noise) && noise->scale.lo <= 0.0) {
+            /* Its scale may be 0, and then it has no other value. */
+            self->pinned[i] = noise->location;
         } else {
-            self->pinned[i] = stand_for(row->noise[i], noise->a, noise->b);
+            self->pinned[i] = stand_for(row->noise[i], noise->low, noise->high);
         }
     }
     return probability;
@@ -181,8 +182,9 @@ static bool follow_from_start(follower *self, interval *box)
     return follow(self, (way){runs, 1.0, 0});
 }
 
-smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *stop,
-                          smalto_error *error)
+/* Sets `confirmed` and `least_probability` of a run that has its trace. */
+static smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *stop,
+                                 smalto_error *error)
 {
     arena memory = {0};
     follower self = {.loop = loop, .trace = &run->trace, .stop = stop, .least = 1.0};
@@ -193,10 +195,7 @@ smalto_status confirm_run(counterexample *run, const model *loop, const stop_tok
     copy.noises = noises;
     if (noises != NULL && box != NULL && self.pinned != NULL) {
         for (size_t i = 0; i < loop->noise_count; i++) {
-            noises[i] = (model_noise){.name = loop->noises[i].name,
-                                      .law = NOISE_WORST_VALUES,
-                                      .count = 1,
-                                      .values = &self.pinned[i]};
+            noises[i] = noise_with_value(loop->noises[i].name, &self.pinned[i]);
         }
         self.steps = stepper_new(&copy, &(step_options){.long_lived = true, .stop = stop});
     }
@@ -207,4 +206,34 @@ smalto_status confirm_run(counterexample *run, const model *loop, const stop_tok
     stepper_free(self.steps);
     arena_free(&memory);
     return ready ? SMALTO_OK : FAIL_MEMORY(error);
+}
+
+void counterexample_free(counterexample *result)
+{
+    run_trace_free(&result->trace);
+    *result = (counterexample){0};
+}
+
+smalto_status scenario_perform(counterexample *result, scenario *draws, const double *start,
+                               const stop_token *stop, smalto_error *error)
+{
+    const model *loop = draws->loop;
+    counterexample_free(result);
+    runner *machine = runner_new(loop, stop);
+    if (machine == NULL) {
+        return FAIL_MEMORY(error);
+    }
+    const run_source source = scenario_source(draws);
+    const size_t horizon = loop->endless ? draws->steps : loop->horizon;
+    const run_end end = run_whole(machine, start, horizon, &source, &result->trace);
+    runner_free(machine);
+    if (end == RUN_NO_MEMORY) {
+        return run_trace_error(&result->trace, error);
+    }
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        const model_noise *noise = &loop->noises[i];
+        result->given_noise |= !noise_is_finite(noise) && !noise_is_worst_case(noise);
+    }
+    result->found = run_is_failure(end);
+    return result->found ? confirm_run(result, loop, stop, error) : SMALTO_OK;
 }

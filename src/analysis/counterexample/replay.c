@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/json_reader.h"
 #include "base/suggest.h"
+#include "system/fault_kind.h"
 #include "system/load.h"
 
 enum {
@@ -148,10 +149,7 @@ static bool can_take(const model_noise *noise, double value)
     if (noise->count > 0) {
         return interval_contains(noise->values[scenario_value_index(noise, value)], value);
     }
-    if (noise->law == NOISE_NORMAL) {
-        return noise->b.hi > 0.0 || interval_contains(noise->a, value);
-    }
-    return interval_contains(interval_hull(noise->a, noise->b), value);
+    return interval_contains(noise_support(noise), value);
 }
 
 static smalto_status read_noise(double *line, const reader *in, const json_value *object)
@@ -201,8 +199,7 @@ static smalto_status read_fault(double *line, const reader *in, const json_value
     double x = 0.0;
     TRY(read_number(&x, in, index));
     if (x < 0.0 || x >= (double)loop->fault_count || x != floor(x) ||
-        (kind != NULL &&
-         strcasecmp(kind->text, model_fault_kind_name(loop->faults[(size_t)x].kind)) != 0)) {
+        (kind != NULL && strcasecmp(kind->text, loop->faults[(size_t)x].kind->name) != 0)) {
         return REFUSE(in, entry, "the model has no such fault" WRONG_MODEL);
     }
     line[in->draws.struck + (size_t)x] = 1.0;
@@ -242,8 +239,8 @@ static bool went_as_saved(const scenario *draws, const run_trace *trace, const j
                                 trace->row_count == draws->steps);
     for (size_t step = 0; step < draws->steps && step + 1 < trace->row_count; step++) {
         for (size_t i = 0; i < draws->loop->fault_count; i++) {
-            same &=
-                trace->rows[step].struck[i] == (scenario_line(draws, step)[draws->struck + i] == 1.0);
+            same &= trace->rows[step].struck[i] ==
+                    (scenario_line(draws, step)[draws->struck + i] == 1.0);
         }
     }
     return same;

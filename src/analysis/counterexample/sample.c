@@ -9,7 +9,8 @@
 /* A source of draws that favours trouble. */
 typedef struct {
     gsl_rng *generator;
-    double temperature; /* Probabilities are raised to the power 1 / temperature, and deviations multiplied. */
+    double temperature; /* Probabilities are raised to the power 1 / temperature, and deviations
+                           multiplied. */
     /* Two bits for each noise, which can hold it at one end of its range all run long. */
     unsigned long leanings;
 } tilted_draws;
@@ -39,7 +40,8 @@ static size_t tilted_pick(void *context, const run_draw *draw)
     size_t chosen = 0;
     double total = 0.0;
     for (size_t i = 0; i < draw->count; i++) {
-        const double weight = draw->most[i] > 0.0 ? pow(draw->most[i], 1.0 / self->temperature) : 0.0;
+        const double weight =
+            draw->most[i] > 0.0 ? pow(draw->most[i], 1.0 / self->temperature) : 0.0;
         total += weight;
         chosen = gsl_rng_uniform(self->generator) * total < weight ? i : chosen;
     }
@@ -51,13 +53,14 @@ static double tilted_value(void *context, size_t step, size_t index, const model
     (void)step;
     const tilted_draws *self = context;
     const int side = leaning(self, index);
-    if (noise->law == NOISE_NORMAL) {
+    const interval range = run_inner_range(noise->low, noise->high);
+    if (noise_has_tails(noise)) {
         const double spread = lesser(self->temperature, 4.0);
         const double distance =
             side != 0 ? side * (spread - 0.5) : gsl_ran_gaussian_ziggurat(self->generator, spread);
-        return interval_middle(noise->a) + interval_middle(noise->b) * distance;
+        const double value = noise->law->typical(noise) + interval_middle(noise->scale) * distance;
+        return lesser(greater(value, range.lo), range.hi);
     }
-    const interval range = run_inner_range(noise->a, noise->b);
     /* The ends get a third of the draws each. */
     const double share = side != 0 ? side : 3.0 * gsl_rng_uniform(self->generator) - 1.0;
     return lesser(greater(range.lo + share * (range.hi - range.lo), range.lo), range.hi);
@@ -101,15 +104,15 @@ static smalto_status relax(search *self, pool *runs, size_t place)
     const double value = runs->kept.lines[place];
     const size_t column = place % runs->kept.width;
     const model_noise *noise = column < runs->kept.struck ? &self->loop->noises[column] : NULL;
-    if (isnan(value) ||
-        (noise != NULL && noise->law != NOISE_NORMAL && noise->law != NOISE_DISCRETE)) {
+    const bool peaked = noise != NULL && noise->law->surprisal != NULL;
+    if (isnan(value) || (noise != NULL && !peaked && noise->probabilities == NULL)) {
         return SMALTO_OK;
     }
     const double cost = runs->cost;
     TRY(try_change(self, runs, place, NAN));
-    if (runs->cost == cost && noise != NULL && noise->law == NOISE_NORMAL) {
-        const double mean = scenario_typical_value(noise);
-        if (fabs(value - mean) > 0.25 * noise->b.hi) {
+    if (runs->cost == cost && peaked) {
+        const double mean = noise->law->typical(noise);
+        if (fabs(value - mean) > 0.25 * noise->scale.hi) {
             TRY(try_change(self, runs, place, mean + 0.75 * (value - mean)));
         }
     }

@@ -9,10 +9,10 @@ scenario scenario_for(const model *loop)
 {
     const size_t action = loop->noise_count + 2 * loop->fault_count;
     return (scenario){.loop = loop,
-                    .struck = loop->noise_count,
-                    .replacement = loop->noise_count + loop->fault_count,
-                    .action = action,
-                    .width = action + 1};
+                      .struck = loop->noise_count,
+                      .replacement = loop->noise_count + loop->fault_count,
+                      .action = action,
+                      .width = action + 1};
 }
 
 void scenario_free(scenario *draws)
@@ -50,12 +50,6 @@ size_t scenario_value_index(const model_noise *noise, double value)
     return best;
 }
 
-double scenario_typical_value(const model_noise *noise)
-{
-    return interval_middle(noise->law == NOISE_NORMAL ? noise->a
-                                                      : run_inner_range(noise->a, noise->b));
-}
-
 static size_t likeliest(const run_draw *draw)
 {
     size_t best = 0;
@@ -83,47 +77,18 @@ static size_t follow_pick(void *context, const run_draw *draw)
     if (isnan(wanted)) {
         return likeliest(draw);
     }
-    return draw->kind == DRAW_NOISE ? scenario_value_index(&draws->loop->noises[draw->index], wanted)
-                                    : (size_t)wanted;
+    return draw->kind == DRAW_NOISE
+               ? scenario_value_index(&draws->loop->noises[draw->index], wanted)
+               : (size_t)wanted;
 }
 
 static double follow_value(void *context, size_t step, size_t index, const model_noise *noise)
 {
     const double wanted = entry(context, step, index);
-    return isnan(wanted) ? scenario_typical_value(noise) : wanted;
+    return isnan(wanted) ? noise->law->typical(noise) : wanted;
 }
 
 run_source scenario_source(scenario *draws)
 {
     return (run_source){follow_pick, follow_value, draws};
-}
-
-void counterexample_free(counterexample *result)
-{
-    run_trace_free(&result->trace);
-    *result = (counterexample){0};
-}
-
-smalto_status scenario_perform(counterexample *result, scenario *draws, const double *start,
-                             const stop_token *stop, smalto_error *error)
-{
-    const model *loop = draws->loop;
-    counterexample_free(result);
-    runner *machine = runner_new(loop, stop);
-    if (machine == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    const run_source source = scenario_source(draws);
-    const size_t horizon = loop->endless ? draws->steps : loop->horizon;
-    const run_end end = run_whole(machine, start, horizon, &source, &result->trace);
-    runner_free(machine);
-    if (end == RUN_NO_MEMORY) {
-        return run_trace_error(&result->trace, error);
-    }
-    for (size_t i = 0; i < loop->noise_count; i++) {
-        const noise_law law = loop->noises[i].law;
-        result->given_noise |= law == NOISE_NORMAL || law == NOISE_UNIFORM;
-    }
-    result->found = run_is_failure(end);
-    return result->found ? confirm_run(result, loop, stop, error) : SMALTO_OK;
 }

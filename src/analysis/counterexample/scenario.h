@@ -32,16 +32,9 @@ run_source scenario_source(scenario *draws);
 /* The index of the discrete noise's value that is nearest to `value`. */
 size_t scenario_value_index(const model_noise *noise, double value);
 
-/* The value that a continuous noise takes where the scenario is blank. */
-double scenario_typical_value(const model_noise *noise);
-
 /* Takes the run in double precision, and if it fails, again in interval arithmetic. It replaces
  * what `result` held. */
 smalto_status scenario_perform(counterexample *result, scenario *draws, const double *start,
-                             const stop_token *stop, smalto_error *error);
-
-/* Sets `confirmed` and `least_probability` of a run that has its trace. */
-smalto_status confirm_run(counterexample *run, const model *loop, const stop_token *stop,
-                          smalto_error *error);
+                               const stop_token *stop, smalto_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* What the searches for a failing run share. A run's *cost* is minus the logarithm of its
- * probability, plus half the square of each normal noise's distance from its mean. */
+ * probability, plus the surprisal of each continuous noise's value. */
 #ifndef SMALTO_ANALYSIS_COUNTEREXAMPLE_SEARCH_H
 #define SMALTO_ANALYSIS_COUNTEREXAMPLE_SEARCH_H
 
@@ -15,7 +15,7 @@ typedef struct {
     size_t allowance;  /* The steps that one search may take... */
     size_t steps_left; /* ...and what the current one has left of them. */
     double *state;     /* Room for one. */
-    scenario layout;     /* An empty scenario, for its columns. */
+    scenario layout;   /* An empty scenario, for its columns. */
 
     counterexample *best;
     double best_cost;

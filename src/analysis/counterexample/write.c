@@ -1,5 +1,6 @@
 /* The saved form of a run. */
 #include "analysis/counterexample.h"
+#include "system/fault_kind.h"
 #include "system/load.h"
 
 static void write_state(cJSON *json, const char *key, const model *loop, const run_row *row)
@@ -20,7 +21,7 @@ static void write_faults(cJSON *json, const model *loop, const run_row *row)
         }
         cJSON *entry = json_object(faults, NULL);
         json_count(entry, "index", i);
-        json_text(entry, "kind", model_fault_kind_name(fault->kind));
+        json_text(entry, "kind", fault->kind->name);
         if (fault->name != NULL) {
             json_text(entry, "name", fault->name);
         }

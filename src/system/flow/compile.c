@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "system/flow/partial.h"
 #include "system/flow/nodes.h"
+#include "system/flow/partial.h"
 
 /* What is known of a node of the graph. */
 typedef struct {

@@ -14,7 +14,7 @@ static unsigned bit_of(size_t cause)
 }
 
 smalto_status causes_add(unsigned *cause, loader *self, const json_value *place,
-                          const char *operation)
+                         const char *operation)
 {
     size_t *count = &self->loop->cause_count;
     for (size_t i = *count; i-- > 0 && self->causes[i].place == place;) {

@@ -136,10 +136,7 @@ smalto_status controller_find_action(size_t *action, loader *self, const json_va
 
 smalto_status controller_action_roots(expr_id *roots, loader *self, size_t action)
 {
-    const json_value *entry = json_find(self->root, "actions")->first;
-    for (size_t i = 0; i < action; i++) {
-        entry = entry->next;
-    }
+    const json_value *entry = loader_entry(self, "actions", action);
     const json_value *set = json_find(entry, "set");
     if (set == NULL && self->loop->control_count > 0) {
         return REFUSE(self, entry, "\"set\" is missing; every action must set every control");

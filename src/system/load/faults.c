@@ -1,86 +1,47 @@
-/* The faults, one by one. */
+/* The faults, each by the row of its kind. */
 #include <string.h>
 #include <strings.h>
 
 #include "base/array.h"
+#include "system/fault_kind.h"
 #include "system/load/loader.h"
 
-static smalto_status read_replace(model_fault *fault, loader *self, const json_value *with)
+key_list keys_of_fault(key_room *room)
 {
-    const model *loop = self->loop;
-    if (loop->action_count == 0 && (with->type != JSON_ARRAY || with->count > 0)) {
-        return REFUSE(self, with,
-                      "the model has no \"actions\" to run; change continuous controls with the "
-                      "kind \"distort\"");
+    static const char *const common[] = {"kind", "probability", "name", "when", "persist", "group"};
+    for (size_t i = 0; i < COUNT_OF(common); i++) {
+        key_room_add(room, common[i]);
     }
-    fault->random = with->type == JSON_STRING && strcasecmp(with->text, "random") == 0;
-    for (size_t i = 0; i < loop->action_count; i++) {
-        /* The user's name hides the built-in one. */
-        fault->random = fault->random && strcmp(loop->actions[i].name, with->text) != 0;
+    for (size_t i = 0; i < fault_kind_count(); i++) {
+        for (size_t k = 0; k < FAULT_MOST_KEYS; k++) {
+            key_room_add(room, fault_kind_at(i)->keys[k]);
+        }
     }
-    if (fault->random) {
-        return SMALTO_OK;
+    return (key_list){"fault", room->keys};
+}
+
+static bool has_key(const fault_kind *kind, const char *key)
+{
+    bool found = false;
+    for (size_t i = 0; i < FAULT_MOST_KEYS && kind->keys[i] != NULL; i++) {
+        found |= strcmp(kind->keys[i], key) == 0;
     }
-    size_t *actions = NULL;
-    TRY(loader_limit(self, with, LOAD_MAX_MOVES));
-    KEEP(self, actions, with->count + 1);
-    fault->with = actions;
-    if (with->type != JSON_ARRAY) {
-        return controller_find_action(&actions[fault->with_count++], self, with);
-    }
-    JSON_EACH (name, with) {
-        TRY(controller_find_action(&actions[fault->with_count++], self, name));
+    return found;
+}
+
+static smalto_status check_own_keys(loader *self, const json_value *entry, const fault_kind *kind)
+{
+    JSON_EACH (member, entry) {
+        for (size_t i = 0; i < fault_kind_count() && member->type != JSON_NULL; i++) {
+            if (has_key(fault_kind_at(i), member->key) && !has_key(kind, member->key)) {
+                return REFUSE(
+                    self, member,
+                    "this belongs to the kind \"%s\", not \"%s\"; remove it or change the kind",
+                    fault_kind_at(i)->name, kind->name);
+            }
+        }
     }
     return SMALTO_OK;
-}
-
-static smalto_status read_distort(model_fault *fault, loader *self, const json_value *set)
-{
-    expr_id *roots = NULL;
-    BORROW(self, roots, self->loop->control_count);
-    TRY(value_controls(roots, self, set, SEE_ACTUATORS, true));
-    TRY(last_move_note(self, roots));
-    return value_tape(&fault->effect, self, roots, self->loop->control_count);
-}
-
-static smalto_status read_hold(model_fault *fault, loader *self, const json_value *first)
-{
-    const model *loop = self->loop;
-    expr_id *roots = NULL;
-    BORROW(self, roots, 1 + loop->control_count);
-    if (first->type == JSON_OBJECT) {
-        const json_value *wrapped = json_find(first, "set");
-        const bool unwrap = first->count == 1 && wrapped != NULL && wrapped->type == JSON_OBJECT;
-        roots[0] = loop->action_count > 0 ? expr_slot(self->graph, loop->slots.action, EXPR_NUMBER)
-                                          : expr_number(self->graph, 0.0);
-        TRY(value_controls(roots + 1, self, unwrap ? wrapped : first, SEE_ACTUATORS, false));
-    } else if (loop->action_count == 0) {
-        return loader_expect(self, first, JSON_OBJECT, "{\"u\": 0}");
-    } else {
-        size_t action = 0;
-        TRY(controller_find_action(&action, self, first));
-        roots[0] = expr_number(self->graph, (double)action);
-        TRY(controller_action_roots(roots + 1, self, action));
-    }
-    TRY(last_move_note(self, roots + 1));
-    return value_tape(&fault->effect, self, roots, 1 + loop->control_count);
-}
-
-static const struct {
-    const char *name;
-    const char *key, *example; /* What this kind alone has; NULL for nothing. */
-    smalto_status (*read)(model_fault *fault, loader *self, const json_value *value);
-} kinds[] = {
-    [FAULT_TWICE] = {"twice", NULL, NULL, NULL},
-    [FAULT_REPLACE] = {"replace", "with", "\"left\"", read_replace},
-    [FAULT_DISTORT] = {"distort", "set", "{\"u\": \"0.5 * u\"}", read_distort},
-    [FAULT_HOLD] = {"hold", "first", "{\"u\": 0}, which stands in at step 0", read_hold},
-    [FAULT_SENSOR] = {"sensor", "inputs", "[\"x\", \"0\"]", NULL},
-};
-
-const char *model_fault_kind_name(fault_kind kind)
-{
-    return kinds[kind].name;
 }
 
 static smalto_status read_kind(model_fault *fault, loader *self, const json_value *entry)
@@ -88,11 +49,12 @@ static smalto_status read_kind(model_fault *fault, loader *self, const json_valu
     const json_value *kind = NULL;
     TRY(loader_require(&kind, self, entry, "kind", "\"twice\""));
     TRY(loader_expect(self, kind, JSON_STRING, "\"twice\""));
-    const char *names[COUNT_OF(kinds)];
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        names[i] = kinds[i].name;
+    const char **names = NULL;
+    BORROW(self, names, fault_kind_count());
+    for (size_t i = 0; i < fault_kind_count(); i++) {
+        names[i] = fault_kind_at(i)->name;
         if (strcasecmp(kind->text, names[i]) == 0) {
-            fault->kind = (fault_kind)i;
+            fault->kind = fault_kind_at(i);
             return SMALTO_OK;
         }
     }
@@ -101,25 +63,19 @@ static smalto_status read_kind(model_fault *fault, loader *self, const json_valu
                       "\"sticky\" has two meanings; write \"twice\" to apply the chosen action "
                       "twice (MOSAIC), or \"hold\" to repeat the previous one (Atari)");
     }
-    return loader_unknown(self, kind, "kind", kind->text, names, COUNT_OF(kinds));
+    return loader_unknown(self, kind, "kind", kind->text, names, fault_kind_count());
 }
 
 static smalto_status declare_fault(loader *self, size_t index, const json_value *entry)
 {
     model_fault *fault = &self->faults[index];
-    TRY(loader_keys(self, entry, KEYS_FAULT, "{\"kind\": \"twice\", \"probability\": 0.1}"));
+    TRY(loader_listed_keys(self, entry, keys_of_fault(&(key_room){0}),
+                           "{\"kind\": \"twice\", \"probability\": 0.1}"));
     TRY(read_kind(fault, self, entry));
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const json_value *stray = kinds[i].key == NULL ? NULL : json_find(entry, kinds[i].key);
-        if (stray != NULL && i != fault->kind) {
-            return REFUSE(
-                self, stray,
-                "this belongs to the kind \"%s\", not \"%s\"; remove it or change the kind",
-                kinds[i].name, kinds[fault->kind].name);
-        }
-    }
+    TRY(check_own_keys(self, entry, fault->kind));
+    fault->traits = fault->kind->traits;
     fault->persists = json_find(entry, "persist") != NULL;
-    self->loop->keeps_last_move |= fault->kind == FAULT_HOLD;
+    self->loop->keeps_last_move |= fault->kind->reads_last_move;
     const json_value *name = json_find(entry, "name");
     if (name == NULL) {
         return SMALTO_OK;
@@ -127,15 +83,6 @@ static smalto_status declare_fault(loader *self, size_t index, const json_value 
     TRY(loader_expect(self, name, JSON_STRING, "\"dropped\""));
     fault->name = name->text;
     return names_declare(self, name->text, NAME_FAULT, index, name);
-}
-
-const json_value *faults_entry(const loader *self, size_t index)
-{
-    const json_value *entry = json_find(self->root, "faults")->first;
-    for (size_t i = 0; i < index; i++) {
-        entry = entry->next;
-    }
-    return entry;
 }
 
 smalto_status faults_declare(loader *self)
@@ -181,13 +128,35 @@ static smalto_status read_fault(model_fault *fault, scalar *largest, loader *sel
                       json_find(entry, "persist")));
     }
     TRY(value_single(&fault->when, self, json_find(entry, "when"), EXPR_CONDITION,
-                     fault->kind == FAULT_SENSOR ? SEE_SENSORS : SEE_ACTUATORS));
-    if (kinds[fault->kind].key == NULL) {
+                     fault_is_sensor(fault) ? SEE_SENSORS : SEE_ACTUATORS));
+    return fault->kind->read != NULL ? fault->kind->read(fault, self, entry) : SMALTO_OK;
+}
+
+/* Compiles the controller's inputs again, as the sensor faults change them. */
+static smalto_status read_sensors(loader *self)
+{
+    model *loop = self->loop;
+    if (loop->group_count == 0 || !loop->groups[0].sensor) {
         return SMALTO_OK;
     }
-    TRY(loader_require(&member, self, entry, kinds[fault->kind].key, kinds[fault->kind].example));
-    return kinds[fault->kind].read != NULL ? kinds[fault->kind].read(fault, self, member)
-                                           : SMALTO_OK;
+    const json_value *sound = json_find(json_find(self->root, "controller"), "inputs");
+    expr_id *sound_roots = NULL;
+    expr_id *roots = NULL;
+    BORROW(self, sound_roots, json_length(sound));
+    BORROW(self, roots, json_length(sound));
+    size_t count = 0;
+    JSON_EACH (input, sound) {
+        TRY(resolve_value(&sound_roots[count], self, input, EXPR_NUMBER, SEE_SENSORS));
+        roots[count] = sound_roots[count];
+        count++;
+    }
+    for (size_t g = 0; g < loop->group_count && loop->groups[g].sensor; g++) {
+        for (size_t i = 0; i < loop->groups[g].count; i++) {
+            const size_t fault = loop->groups[g].faults[i];
+            TRY(loop->faults[fault].kind->change_inputs(roots, self, sound_roots, fault));
+        }
+    }
+    return value_tape(&loop->controller.inputs, self, roots, count);
 }
 
 smalto_status faults_read(loader *self)
@@ -200,6 +169,6 @@ smalto_status faults_read(loader *self)
         index++;
     }
     TRY(groups_check(self, largest));
-    TRY(sensors_read(self));
+    TRY(read_sensors(self));
     return last_move_classify(self);
 }

@@ -4,30 +4,10 @@
 
 #include "system/load/loader.h"
 
-static smalto_status declare_end(loader *self, const json_value *axis, const char *suffix,
-                                 name_kind kind)
+/* One end of the cell that holds `position`. */
+static smalto_status cell_end(expr_id *end, loader *self, const symbol *name, expr_id position)
 {
-    const size_t size = strlen(axis->key) + strlen(suffix) + 1;
-    char *name = NULL;
-    BORROW(self, name, size);
-    (void)snprintf(name, size, "%s%s", axis->key, suffix);
-    return names_declare(self, name, kind, 0, axis);
-}
-
-smalto_status grid_declare(loader *self, const json_value *grid)
-{
-    TRY(loader_expect(self, grid, JSON_OBJECT, "{\"x\": {\"range\": [-1, 1], \"cells\": 10}}"));
-    JSON_EACH (axis, grid) {
-        TRY(loader_keys(self, axis, KEYS_GRID, "{\"range\": [-1, 1], \"cells\": 10}"));
-        TRY(declare_end(self, axis, "_lo", NAME_CELL_LOW));
-        TRY(declare_end(self, axis, "_hi", NAME_CELL_HIGH));
-    }
-    return SMALTO_OK;
-}
-
-smalto_status grid_cell_end(expr_id *end, loader *self, const json_value *axis, expr_id position,
-                            bool high)
-{
+    const json_value *axis = name->where;
     const json_value *range = NULL;
     const json_value *cells = NULL;
     scalar ends[2];
@@ -50,9 +30,32 @@ smalto_status grid_cell_end(expr_id *end, loader *self, const json_value *axis, 
     cell = expr_binary(graph, EXPR_MAX, cell, expr_number(graph, 0.5));
     cell = expr_binary(graph, EXPR_MIN, cell, expr_number(graph, (double)count - 0.5));
     cell = expr_unary(graph, EXPR_FLOOR, cell);
-    if (high) {
+    if (name->kind == NAME_CELL_HIGH) {
         cell = expr_binary(graph, EXPR_ADD, cell, expr_number(graph, 1.0));
     }
     *end = expr_binary(graph, EXPR_ADD, ends[0].id, expr_binary(graph, EXPR_MUL, cell, width));
     return *end == EXPR_NONE ? FAIL_MEMORY(self->error) : SMALTO_OK;
+}
+
+static smalto_status declare_end(loader *self, const json_value *axis, const char *suffix,
+                                 name_kind kind)
+{
+    const size_t size = strlen(axis->key) + strlen(suffix) + 1;
+    char *name = NULL;
+    BORROW(self, name, size);
+    (void)snprintf(name, size, "%s%s", axis->key, suffix);
+    TRY(names_declare(self, name, kind, 0, axis));
+    self->symbols[self->symbol_count - 1].derive = cell_end;
+    return SMALTO_OK;
+}
+
+smalto_status grid_declare(loader *self, const json_value *grid)
+{
+    TRY(loader_expect(self, grid, JSON_OBJECT, "{\"x\": {\"range\": [-1, 1], \"cells\": 10}}"));
+    JSON_EACH (axis, grid) {
+        TRY(loader_keys(self, axis, KEYS_GRID, "{\"range\": [-1, 1], \"cells\": 10}"));
+        TRY(declare_end(self, axis, "_lo", NAME_CELL_LOW));
+        TRY(declare_end(self, axis, "_hi", NAME_CELL_HIGH));
+    }
+    return SMALTO_OK;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "system/fault_kind.h"
 #include "system/load/loader.h"
 
 /* Lets rounded figures, such as 0.6666666666666667 and 0.3333333333333334, count as 1. */
@@ -11,7 +12,7 @@ static const double sum_slack = 2 * DBL_EPSILON;
 
 static bool is_sensor(const loader *self, size_t fault)
 {
-    return self->faults[fault].kind == FAULT_SENSOR;
+    return fault_is_sensor(&self->faults[fault]);
 }
 
 /* Whether two faults have one label, or have none and are of one sort. */
@@ -28,7 +29,7 @@ static bool same_family(const loader *self, const json_value *const *labels, siz
 /* MOSAIC's faults, each of which says what becomes of one step's action. */
 static bool is_alternative(const model_fault *fault)
 {
-    return !fault->persists && fault->kind != FAULT_DISTORT && fault->kind != FAULT_SENSOR;
+    return !fault->persists && fault->kind->exclusive;
 }
 
 static bool same_group(const loader *self, const json_value *const *labels, size_t a, size_t b)
@@ -141,7 +142,7 @@ static smalto_status check_sum(loader *self, const model_group *group, const sca
         sum = expr_binary(self->graph, EXPR_ADD, sum, largest[group->faults[i]].id);
     }
     const json_value *last =
-        json_find(faults_entry(self, group->faults[group->count - 1]), "probability");
+        json_find(loader_entry(self, "faults", group->faults[group->count - 1]), "probability");
     scalar total;
     TRY(value_of_node(&total, self, last, sum));
     if (total.nominal > 1.0 + sum_slack) {
@@ -156,15 +157,6 @@ static smalto_status check_sum(loader *self, const model_group *group, const sca
     return SMALTO_OK;
 }
 
-/* The longest plan that the fault can leave of one with at most `moves`. */
-static size_t moves_after(const model_fault *fault, size_t moves)
-{
-    if (fault->kind == FAULT_REPLACE && !fault->random) {
-        return fault->with_count;
-    }
-    return fault->kind == FAULT_TWICE ? 2 * moves : moves;
-}
-
 smalto_status groups_check(loader *self, const scalar *largest)
 {
     model *loop = self->loop;
@@ -175,13 +167,16 @@ smalto_status groups_check(loader *self, const scalar *largest)
         TRY(check_sum(self, group, largest));
         for (size_t i = 0; i < group->count; i++) {
             const size_t index = group->faults[i];
-            const size_t after = moves_after(&loop->faults[index], before);
+            const model_fault *fault = &loop->faults[index];
+            const size_t after =
+                fault->kind->most_moves != NULL ? fault->kind->most_moves(fault, before) : before;
             if (after > LOAD_MAX_MOVES) {
-                return REFUSE(self, faults_entry(self, index),
+                return REFUSE(self, loader_entry(self, "faults", index),
                               "with this fault a step can make %zu moves, and the limit is %d",
                               after, LOAD_MAX_MOVES);
             }
-            if (self->time_reader != NULL && moves_after(&loop->faults[index], 1) != 1) {
+            if (self->time_reader != NULL &&
+                !fault_has(fault, FAULT_NEVER_SKIPS | FAULT_NEVER_ADDS)) {
                 return REFUSE(self, self->time_reader,
                               "this uses \"t\", but faults[%zu] changes the number of moves in a "
                               "step; use \"step\", or a state variable whose derivative is 1",

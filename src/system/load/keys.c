@@ -1,6 +1,7 @@
 #include "system/load/keys.h"
 
-#include <stddef.h>
+#include <stdbool.h>
+#include <string.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -16,7 +17,15 @@ const key_list model_keys[KEYS_COUNT] = {
     [KEYS_REGION] = {"region", LIST("box", "controls")},
     [KEYS_GRID] = {"grid", LIST("range", "cells")},
     [KEYS_ACTION] = {"action", LIST("name", "set")},
-    [KEYS_FAULT] = {"fault", LIST("kind", "probability", "name", "when", "persist", "group", "with",
-                                  "set", "first", "inputs")},
-    [KEYS_NOISE] = {"noise", LIST("normal", "uniform", "range", "values", "probabilities")},
 };
+
+void key_room_add(key_room *room, const char *key)
+{
+    bool known = key == NULL || room->count == KEY_ROOM_SIZE;
+    for (size_t i = 0; i < room->count && !known; i++) {
+        known = strcmp(room->keys[i], key) == 0;
+    }
+    if (!known) {
+        room->keys[room->count++] = key;
+    }
+}

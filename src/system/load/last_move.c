@@ -62,7 +62,8 @@ static bool has_few_values(const loader *self, const expr_node *node, const bool
     if (node->op == EXPR_SLOT) {
         /* The held move is laid out like the move's slots. */
         return node->slot >= loop->slots.action && node->slot < loop->slots.struck &&
-               self->variables[loop->last_move + node->slot - loop->slots.action].kind != VARIABLE_REAL;
+               self->variables[loop->last_move + node->slot - loop->slots.action].kind !=
+                   VARIABLE_REAL;
     }
     bool all = true;
     for (size_t i = 0; i < expr_arity(node->op); i++) {

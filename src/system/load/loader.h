@@ -60,11 +60,14 @@ typedef enum {
     SEE_ALL = SEE_PLANT | SEE_OUTPUTS
 } visibility;
 
-typedef struct {
+typedef struct symbol {
     const char *name;
     name_kind kind;
-    size_t index;                  /* Among the slots of its kind. */
-    const json_value *where;       /* Its declaration, or the override that replaces that. */
+    size_t index;            /* Among the slots of its kind. */
+    const json_value *where; /* Its declaration, or the override that replaces that. */
+    /* Unless NULL, this defines it, from the expression that is the key of its declaration. */
+    smalto_status (*derive)(expr_id *value, struct loader *self, const struct symbol *name,
+                            expr_id key);
     const interval *range;         /* Replaces a constant's definition; may be NULL. */
     expr_id value;                 /* EXPR_NONE until it is defined. */
     const char *reads[SLOT_KINDS]; /* For each kind, one name that it depends on, or NULL. */
@@ -81,7 +84,7 @@ struct model_cause {
     const char *operation;
 };
 
-typedef struct {
+typedef struct loader {
     model *loop;
     const model_source *source;
     const json_value *root;
@@ -136,12 +139,14 @@ smalto_status loader_unknown(loader *self, const json_value *place, const char *
 #define KEEP(self, items, count) TAKE(self, &(self)->loop->memory, items, count)
 #define BORROW(self, items, count) TAKE(self, &(self)->scratch, items, count)
 
-/* These three accept NULL. `example` shows the user what is wanted. */
+/* These four accept NULL. `example` shows the user what is wanted. */
 smalto_status loader_expect(loader *self, const json_value *value, json_type type,
                             const char *example);
 smalto_status loader_limit(loader *self, const json_value *container, size_t limit);
 smalto_status loader_keys(loader *self, const json_value *object, key_set keys,
                           const char *example);
+smalto_status loader_listed_keys(loader *self, const json_value *object, key_list keys,
+                                 const char *example);
 
 smalto_status loader_require(const json_value **member, loader *self, const json_value *object,
                              const char *key, const char *example);
@@ -152,6 +157,18 @@ json_value *loader_option(loader *self, const char *option, const char *name, co
 /* Splits the "NAME=TEXT" that followed `option`. */
 smalto_status loader_assignment(const char **name, json_value **value, loader *self,
                                 const char *option, const char *argument);
+
+/* The entry with this index in the list under a key of the top level. */
+const json_value *loader_entry(const loader *self, const char *key, size_t index);
+
+typedef struct {
+    expr_id id;
+    interval value;
+    double nominal; /* What the checks look at. */
+} scalar;
+
+/* The constant node `id`, which came from `place`. */
+smalto_status value_of_node(scalar *number, loader *self, const json_value *place, expr_id id);
 
 /* names.c: the user's names. */
 
@@ -184,14 +201,6 @@ smalto_status resolve_key(expr_id *root, loader *self, const json_value *member,
 
 /* values.c: numbers and lists of expressions. */
 
-typedef struct {
-    expr_id id;
-    interval value;
-    double nominal; /* What the checks look at. */
-} scalar;
-
-/* The constant node `id`, which came from `place`. */
-smalto_status value_of_node(scalar *number, loader *self, const json_value *place, expr_id id);
 smalto_status value_number(scalar *number, loader *self, const json_value *value);
 smalto_status value_whole(size_t *whole, loader *self, const json_value *value, size_t least,
                           size_t most);
@@ -214,7 +223,7 @@ smalto_status value_controls(expr_id *roots, loader *self, const json_value *obj
 
 /* Sets *cause to its bit. `operation` is a string literal. */
 smalto_status causes_add(unsigned *cause, loader *self, const json_value *place,
-                          const char *operation);
+                         const char *operation);
 /* Adds those among the nodes from `first` on, which were made for `place`. */
 smalto_status causes_collect(loader *self, const json_value *place, size_t first);
 /* Hands them all to the model. */
@@ -248,15 +257,10 @@ smalto_status controller_action_roots(expr_id *roots, loader *self, size_t actio
 smalto_status regions_lower(expr_id *roots, loader *self, const json_value *regions);
 
 smalto_status grid_declare(loader *self, const json_value *grid);
-/* One end of the cell of `axis` that holds `position`. */
-smalto_status grid_cell_end(expr_id *end, loader *self, const json_value *axis, expr_id position,
-                            bool high);
 
 smalto_status faults_declare(loader *self);
 smalto_status faults_read(loader *self);
-const json_value *faults_entry(const loader *self, size_t index);
-/* Compiles the controller's inputs again, as the sensor faults change them. */
-smalto_status sensors_read(loader *self);
+
 /* Sorts the declared faults into groups, and adds the variables that remember bursts. */
 smalto_status groups_form(loader *self);
 /* Checks each group's probabilities, given every fault's largest, and counts the moves. */

@@ -1,12 +1,7 @@
-/* The noises and their laws. */
-#include <math.h>
+/* The noises, each by the row of its law. */
+#include <string.h>
 
-#include "base/array.h"
-#include "base/number.h"
 #include "system/load/loader.h"
-
-/* Probabilities printed by a program miss 1 by about this much, and are scaled to sum to it. */
-static const double sum_tolerance = 1e-9;
 
 smalto_status noise_declare(loader *self)
 {
@@ -17,122 +12,52 @@ smalto_status noise_declare(loader *self)
     return names_declare_keys(self, noise, NAME_NOISE);
 }
 
-static smalto_status read_normal(model_noise *noise, loader *self, const json_value *list)
+key_list keys_of_noise(key_room *room)
 {
-    scalar mean;
-    scalar deviation;
-    TRY(value_expect_pair(self, list, "[mean, deviation]"));
-    TRY(value_number(&mean, self, list->first));
-    TRY(value_number(&deviation, self, list->first->next));
-    if (deviation.nominal < 0.0) {
-        return REFUSE(self, list->first->next,
-                      "the standard deviation is negative; the order is [mean, deviation]");
+    for (size_t i = 0; i < noise_law_count(); i++) {
+        key_room_add(room, noise_law_at(i)->key);
+        key_room_add(room, noise_law_at(i)->second_key);
     }
-    noise->a = mean.value;
-    noise->b = interval_meet(deviation.value, (interval){0.0, INFINITY});
-    return SMALTO_OK;
+    return (key_list){"noise", room->keys};
 }
 
-static smalto_status read_ends(model_noise *noise, loader *self, const json_value *list)
+static smalto_status refuse_laws(loader *self, const json_value *entry)
 {
-    scalar ends[2];
-    TRY(value_expect_pair(self, list, "[lo, hi]"));
-    TRY(value_range(ends, self, list));
-    noise->a = ends[0].value;
-    noise->b = ends[1].value;
-    return SMALTO_OK;
+    key_room room = {0};
+    for (size_t i = 0; i < noise_law_count(); i++) {
+        key_room_add(&room, noise_law_at(i)->key);
+    }
+    listing others = {0};
+    for (size_t i = 0; i + 1 < room.count; i++) {
+        listing_add(&others, "\"%s\"", room.keys[i]);
+    }
+    return REFUSE(self, entry, "a noise has one law; give exactly one of %s and \"%s\"",
+                  others.text, room.keys[room.count - 1]);
 }
-
-static smalto_status read_probabilities(model_noise *noise, loader *self, const json_value *list)
-{
-    TRY(loader_expect(self, list, JSON_ARRAY, "[0.5, 0.5]"));
-    if (list->count != noise->count) {
-        return REFUSE(self, list, "it lists %zu, and \"values\" lists %zu; give one for each value",
-                      list->count, noise->count);
-    }
-    scalar *given = NULL;
-    interval *probabilities = NULL;
-    BORROW(self, given, list->count);
-    KEEP(self, probabilities, list->count);
-    expr_id sum = expr_number(self->graph, 0.0);
-    size_t count = 0;
-    JSON_EACH (entry, list) {
-        TRY(value_probability(&given[count], self, entry));
-        sum = expr_binary(self->graph, EXPR_ADD, sum, given[count++].id);
-    }
-    scalar total;
-    TRY(value_of_node(&total, self, list, sum));
-    if (fabs(total.nominal - 1.0) > sum_tolerance) {
-        char text[NUMBER_TEXT_SIZE];
-        (void)number_format(text, total.nominal);
-        return REFUSE(self, list,
-                      "the probabilities sum to %s; make that 1 (a third is \"1/3\", in quotes)",
-                      text);
-    }
-    /* A varied constant makes the sum's enclosure wide, but no model takes a sum far from 1. */
-    const interval divisor =
-        interval_meet(total.value, (interval){1.0 - 2 * sum_tolerance, 1.0 + 2 * sum_tolerance});
-    for (size_t i = 0; i < count; i++) {
-        probabilities[i] =
-            interval_meet(interval_div(given[i].value, divisor), (interval){0.0, 1.0});
-    }
-    noise->law = NOISE_DISCRETE;
-    noise->probabilities = probabilities;
-    return SMALTO_OK;
-}
-
-static smalto_status read_values(model_noise *noise, loader *self, const json_value *list)
-{
-    TRY(loader_expect(self, list, JSON_ARRAY, "[-1, 1]"));
-    TRY(loader_limit(self, list, LOAD_MAX_VALUES));
-    if (list->count == 0) {
-        return REFUSE(self, list, "the list is empty; give at least one value");
-    }
-    interval *values = NULL;
-    KEEP(self, values, list->count);
-    noise->values = values;
-    JSON_EACH (entry, list) {
-        scalar value;
-        TRY(value_number(&value, self, entry));
-        values[noise->count++] = value.value;
-    }
-    const json_value *probabilities = json_find(list->parent, "probabilities");
-    return probabilities == NULL ? SMALTO_OK : read_probabilities(noise, self, probabilities);
-}
-
-static const struct {
-    const char *key;
-    noise_law law;
-    smalto_status (*read)(model_noise *noise, loader *self, const json_value *value);
-} laws[] = {
-    {"normal", NOISE_NORMAL, read_normal},
-    {"uniform", NOISE_UNIFORM, read_ends},
-    {"range", NOISE_WORST_RANGE, read_ends},
-    {"values", NOISE_WORST_VALUES, read_values},
-};
 
 static smalto_status read_noise(model_noise *noise, loader *self, const json_value *entry)
 {
-    TRY(loader_keys(self, entry, KEYS_NOISE, "{\"normal\": [0, 0.1]}"));
-    const json_value *probabilities = json_find(entry, "probabilities");
-    if (probabilities != NULL && json_find(entry, "values") == NULL) {
-        return REFUSE(self, probabilities, "it goes with \"values\"; add those, or remove it");
-    }
-    noise->name = entry->key;
-    size_t law_count = 0;
-    for (size_t i = 0; i < COUNT_OF(laws); i++) {
-        law_count += json_find(entry, laws[i].key) != NULL;
-    }
-    for (size_t i = 0; i < COUNT_OF(laws) && law_count == 1; i++) {
-        const json_value *value = json_find(entry, laws[i].key);
-        if (value != NULL) {
-            noise->law = laws[i].law;
-            return laws[i].read(noise, self, value);
+    TRY(loader_listed_keys(self, entry, keys_of_noise(&(key_room){0}), "{\"normal\": [0, 0.1]}"));
+    const noise_law *found = NULL;
+    bool several = false;
+    for (size_t i = 0; i < noise_law_count(); i++) {
+        const noise_law *law = noise_law_at(i);
+        const bool given = json_find(entry, law->key) != NULL;
+        const json_value *second =
+            law->second_key != NULL ? json_find(entry, law->second_key) : NULL;
+        if (second != NULL && !given) {
+            return REFUSE(self, second, "it goes with \"%s\"; add those, or remove it", law->key);
+        }
+        if (given && (law->second_key == NULL || second != NULL)) {
+            found = found != NULL ? found : law;
+            several |= strcmp(found->key, law->key) != 0;
         }
     }
-    return REFUSE(self, entry,
-                  "a noise has one law; give exactly one of \"normal\", \"uniform\", \"range\" "
-                  "and \"values\"");
+    if (found == NULL || several) {
+        return refuse_laws(self, entry);
+    }
+    *noise = (model_noise){.name = entry->key, .law = found};
+    return found->read(noise, self, json_find(entry, found->key));
 }
 
 smalto_status noise_read(loader *self)

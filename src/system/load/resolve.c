@@ -229,10 +229,10 @@ static smalto_status read_definition(expr_id *root, loader *self, symbol *name)
 {
     const expr_type number = EXPR_NUMBER;
     reading in = {self, name->where, name->kind == NAME_CONSTANT ? SEE_CONSTANTS : SEE_ALL, name};
-    if (name->kind == NAME_CELL_LOW || name->kind == NAME_CELL_HIGH) {
-        expr_id position = EXPR_NONE;
-        TRY(parse(&position, &in, name->where->key, &number));
-        return grid_cell_end(root, self, name->where, position, name->kind == NAME_CELL_HIGH);
+    if (name->derive != NULL) {
+        expr_id key = EXPR_NONE;
+        TRY(parse(&key, &in, name->where->key, &number));
+        return name->derive(root, self, name, key);
     }
     if (name->range != NULL) {
         const interval range = *name->range;

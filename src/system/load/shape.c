@@ -68,10 +68,11 @@ smalto_status loader_limit(loader *self, const json_value *container, size_t lim
     return SMALTO_OK;
 }
 
-smalto_status loader_keys(loader *self, const json_value *object, key_set keys, const char *example)
+smalto_status loader_listed_keys(loader *self, const json_value *object, key_list keys,
+                                 const char *example)
 {
     TRY(loader_expect(self, object, JSON_OBJECT, example));
-    const char *const *known = model_keys[keys].keys;
+    const char *const *known = keys.keys;
     JSON_EACH (member, object) {
         size_t i = 0;
         while (known[i] != NULL && strcmp(known[i], member->key) != 0) {
@@ -82,6 +83,11 @@ smalto_status loader_keys(loader *self, const json_value *object, key_set keys, 
         }
     }
     return SMALTO_OK;
+}
+
+smalto_status loader_keys(loader *self, const json_value *object, key_set keys, const char *example)
+{
+    return loader_listed_keys(self, object, model_keys[keys], example);
 }
 
 smalto_status loader_require(const json_value **member, loader *self, const json_value *object,
@@ -128,4 +134,28 @@ smalto_status loader_assignment(const char **name, json_value **value, loader *s
     *name = copy;
     *value = loader_option(self, option, copy, equals + 1);
     return *value == NULL ? FAIL_MEMORY(self->error) : SMALTO_OK;
+}
+
+const json_value *loader_entry(const loader *self, const char *key, size_t index)
+{
+    const json_value *entry = json_find(self->root, key)->first;
+    for (size_t i = 0; i < index; i++) {
+        entry = entry->next;
+    }
+    return entry;
+}
+
+smalto_status value_of_node(scalar *number, loader *self, const json_value *place, expr_id id)
+{
+    if (id == EXPR_NONE) {
+        return FAIL_MEMORY(self->error);
+    }
+    const expr_node *node = expr_at(self->graph, id);
+    if (node->op != EXPR_CONSTANT) {
+        return REFUSE(self, place,
+                      "this has no finite value; look for a division by zero, an overflow or a "
+                      "function outside its domain");
+    }
+    *number = (scalar){id, node->value, node->nominal};
+    return SMALTO_OK;
 }

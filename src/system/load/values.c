@@ -5,21 +5,6 @@
 #include "expr/parse.h"
 #include "system/load/loader.h"
 
-smalto_status value_of_node(scalar *number, loader *self, const json_value *place, expr_id id)
-{
-    if (id == EXPR_NONE) {
-        return FAIL_MEMORY(self->error);
-    }
-    const expr_node *node = expr_at(self->graph, id);
-    if (node->op != EXPR_CONSTANT) {
-        return REFUSE(self, place,
-                      "this has no finite value; look for a division by zero, an overflow or a "
-                      "function outside its domain");
-    }
-    *number = (scalar){id, node->value, node->nominal};
-    return SMALTO_OK;
-}
-
 smalto_status value_number(scalar *number, loader *self, const json_value *value)
 {
     expr_id id = EXPR_NONE;

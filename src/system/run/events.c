@@ -106,7 +106,8 @@ static void make_chord(affine *form, double a, double b, interval rises)
     }
 }
 
-void detector_follow(event_detector *self, const runge_kutta *method, const moment *from, const moment *to)
+void detector_follow(event_detector *self, const runge_kutta *method, const moment *from,
+                     const moment *to)
 {
     const model *loop = self->owner->loop;
     const size_t *variables = flow_variables(loop->ode);

@@ -15,7 +15,8 @@ event_detector *detector_new(runner *owner);
 void detector_begin(event_detector *self);
 
 /* Turns to the step that `method` has just made. */
-void detector_follow(event_detector *self, const runge_kutta *method, const moment *from, const moment *to);
+void detector_follow(event_detector *self, const runge_kutta *method, const moment *from,
+                     const moment *to);
 
 typedef enum {
     WATCH_RATES,

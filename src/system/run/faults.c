@@ -1,78 +1,10 @@
-/* Faults on one run: drawing one from each group, and what each kind does to the plan. */
+/* Faults on one run: drawing one from each group. */
 #include <stdint.h>
-#include <string.h>
 
+#include "system/fault_kind.h"
 #include "system/run/runner.h"
 
 #define NO_FAULT SIZE_MAX
-
-static run_end strike_twice(runner *self, size_t index)
-{
-    (void)index;
-    const size_t size = self->move_count * self->move_size;
-    memcpy(self->moves + size, self->moves, size * sizeof(double));
-    self->move_count *= 2;
-    return RUN_GOING;
-}
-
-static size_t draw_replacement(runner *self, size_t index)
-{
-    const size_t count = self->loop->action_count;
-    for (size_t i = 0; i < count; i++) {
-        self->chance[i] = 1.0 / (double)count;
-    }
-    run_draw draw = {.kind = DRAW_REPLACEMENT,
-                     .index = index,
-                     .count = count,
-                     .chance = self->chance,
-                     .most = self->chance};
-    const size_t action = run_pick(self, &draw);
-    if (self->row != NULL) {
-        self->row->replacement[index] = action;
-    }
-    return action;
-}
-
-static run_end strike_replace(runner *self, size_t index)
-{
-    const model_fault *fault = &self->loop->faults[index];
-    self->move_count = fault->random ? 1 : fault->with_count;
-    for (size_t move = 0; move < self->move_count; move++) {
-        CARRY_ON(run_set_move(self, move,
-                              fault->random ? draw_replacement(self, index) : fault->with[move]));
-    }
-    return RUN_GOING;
-}
-
-static run_end strike_distort(runner *self, size_t index)
-{
-    for (size_t move = 0; move < self->move_count; move++) {
-        run_show_move(self, move);
-        CARRY_ON(run_tape(self, self->moves + move * self->move_size + 1,
-                          self->loop->faults[index].effect));
-    }
-    return RUN_GOING;
-}
-
-static run_end strike_hold(runner *self, size_t index)
-{
-    const double *held = self->slots + self->loop->last_move;
-    self->move_count = 1;
-    if (held[0] < 0.0) {
-        return run_tape(self, self->moves, self->loop->faults[index].effect);
-    }
-    memcpy(self->moves, held, self->move_size * sizeof(double));
-    return RUN_GOING;
-}
-
-/* A sensor fault has none: the tape of the inputs reads whether it struck. */
-static run_end (*const strike[])(runner *self, size_t index) = {
-    [FAULT_TWICE] = strike_twice,
-    [FAULT_REPLACE] = strike_replace,
-    [FAULT_DISTORT] = strike_distort,
-    [FAULT_HOLD] = strike_hold,
-    [FAULT_SENSOR] = NULL,
-};
 
 /* Draws among no fault and the `count` candidates from self->candidates[1]. */
 static size_t draw_among(runner *self, size_t group, size_t count, bool persisting)
@@ -152,8 +84,8 @@ static run_end run_group(runner *self, size_t index)
     if (self->row != NULL) {
         self->row->struck[struck] = true;
     }
-    const fault_kind kind = loop->faults[struck].kind;
-    return strike[kind] != NULL ? strike[kind](self, struck) : RUN_GOING;
+    const fault_kind *kind = loop->faults[struck].kind;
+    return kind->on_point != NULL ? kind->on_point(self, struck) : RUN_GOING;
 }
 
 run_end run_faults(runner *self, bool sensor)

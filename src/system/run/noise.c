@@ -13,8 +13,8 @@ bool run_noise_prepare(runner *self)
             return false;
         }
         for (size_t k = 0; k < noise->count; k++) {
-            chances[k] = noise->law == NOISE_DISCRETE ? interval_middle(noise->probabilities[k])
-                                                      : 1.0 / (double)noise->count;
+            chances[k] = !noise_is_worst_case(noise) ? interval_middle(noise->probabilities[k])
+                                                     : 1.0 / (double)noise->count;
         }
         self->spread[i] = chances;
         most_values = noise->count > most_values ? noise->count : most_values;
@@ -36,7 +36,7 @@ static double draw_one(runner *self, size_t index)
                      .index = index,
                      .count = noise->count,
                      .chance = self->spread[index],
-                     .most = noise->law == NOISE_DISCRETE ? self->spread[index] : self->ones};
+                     .most = !noise_is_worst_case(noise) ? self->spread[index] : self->ones};
     return interval_middle(noise->values[run_pick(self, &draw)]);
 }
 

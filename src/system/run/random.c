@@ -1,5 +1,4 @@
 /* Draws from one of GSL's generators. */
-#include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -23,7 +22,7 @@ static double uniform(gsl_rng *generator)
     return (high * 0x1p26 + low) * 0x1p-53;
 }
 
-static double uniform_in(gsl_rng *generator, interval range)
+double run_uniform_in(gsl_rng *generator, interval range)
 {
     const double share = uniform(generator);
     return lesser(greater((1.0 - share) * range.lo + share * range.hi, range.lo), range.hi);
@@ -48,12 +47,7 @@ static double value_at_random(void *context, size_t step, size_t index, const mo
 {
     (void)step;
     (void)index;
-    const double a = interval_middle(noise->a);
-    const double b = interval_middle(noise->b);
-    if (noise->law == NOISE_NORMAL) {
-        return a + b * gsl_ran_gaussian_ziggurat(context, 1.0);
-    }
-    return uniform_in(context, run_inner_range(noise->a, noise->b));
+    return noise->law->draw(noise, context);
 }
 
 run_source run_random_source(gsl_rng *generator)
@@ -84,7 +78,7 @@ void run_random_start(double *start, const model *loop, gsl_rng *generator)
             const double offset = floor(uniform(generator) * (range.hi - range.lo + 1.0));
             start[i] = lesser(range.lo + offset, range.hi);
         } else {
-            start[i] = uniform_in(generator, range);
+            start[i] = run_uniform_in(generator, range);
         }
     }
 }

@@ -49,7 +49,7 @@ struct runner {
     run_row *row;     /* This step's, or NULL without a trace. */
 };
 
-/* run.c */
+/* evaluate.c */
 run_end run_tape(runner *self, double *results, const tape *code);
 /* Sets *holds to a condition's truth. */
 run_end run_test(bool *holds, runner *self, const tape *code);

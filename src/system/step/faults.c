@@ -1,4 +1,5 @@
-/* Faults on sets: drawing one from each group, and what each kind does to the plan. */
+/* Faults on sets: drawing one from each group. */
+#include "system/fault_kind.h"
 #include "system/step/stepper.h"
 
 rate step_rate(const model *loop, uint32_t id)
@@ -91,80 +92,6 @@ bool fault_draw(step_fork *fork, stepper *self, state_set *runs, const stage *at
     return count > 0 && fork_faults(fork, self, runs, ids, count);
 }
 
-static bool strike_twice(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault)
-{
-    (void)fork;
-    (void)fault;
-    const size_t size = runs->move_count * self->move_size;
-    for (size_t i = 0; i < size; i++) {
-        runs->slot[self->slots.moves + size + i] = runs->slot[self->slots.moves + i];
-    }
-    runs->move_count *= 2;
-    return false;
-}
-
-static bool strike_replace(step_fork *fork, stepper *self, state_set *runs,
-                           const model_fault *fault)
-{
-    runs->move_count = fault->random ? 1 : (uint32_t)fault->with_count;
-    if (!fault->random) {
-        return false;
-    }
-    const size_t count = self->loop->action_count;
-    interval *probability = arena_take(&self->scratch, count * sizeof *probability);
-    if (probability == NULL || !fork_open(fork, self, runs, FORK_RANDOM, count)) {
-        return fork_end(fork, FORK_UNKNOWN);
-    }
-    for (size_t i = 0; i < count; i++) {
-        probability[i] = interval_div(interval_point(1.0), interval_point((double)count));
-        fork->branches[i].next->slot[self->slots.moves] = self->wholes[i];
-    }
-    fork->probability = probability;
-    return true;
-}
-
-static bool rewrite_replace(step_fork *fork, stepper *self, state_set *runs,
-                            const model_fault *fault, size_t move)
-{
-    const size_t action =
-        fault->random ? (size_t)runs->slot[self->slots.moves]->range.lo : fault->with[move];
-    return control_set_move(fork, self, runs, action, move);
-}
-
-static bool rewrite_distort(step_fork *fork, stepper *self, state_set *runs,
-                            const model_fault *fault, size_t move)
-{
-    plant_show_move(self, runs, move);
-    return cases_assign(fork, self, runs, fault->effect,
-                        self->slots.moves + move * self->move_size + 1);
-}
-
-static bool strike_hold(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault)
-{
-    const affine *const *held = runs->slot + self->loop->last_move;
-    runs->move_count = 1;
-    if (held[0]->range.lo < 0.0) {
-        return cases_assign(fork, self, runs, fault->effect, self->slots.moves);
-    }
-    for (size_t i = 0; i < self->move_size; i++) {
-        runs->slot[self->slots.moves + i] = held[i];
-    }
-    return false;
-}
-
-/* `strike` shapes the plan, then `rewrite` fills in each of its moves. Either may be NULL. */
-static const struct {
-    bool (*strike)(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault);
-    bool (*rewrite)(step_fork *fork, stepper *self, state_set *runs, const model_fault *fault,
-                    size_t move);
-} kinds[] = {
-    [FAULT_TWICE] = {strike_twice, NULL},
-    [FAULT_REPLACE] = {strike_replace, rewrite_replace},
-    [FAULT_DISTORT] = {NULL, rewrite_distort},
-    [FAULT_HOLD] = {strike_hold, NULL},
-    [FAULT_SENSOR] = {NULL, NULL},
-};
-
 bool fault_strike(step_fork *fork, stepper *self, state_set *runs, const stage *at)
 {
     const model_group *group = &self->loop->groups[at->index];
@@ -181,14 +108,14 @@ bool fault_strike(step_fork *fork, stepper *self, state_set *runs, const stage *
         plant_show_move(self, runs, 0);
     }
     runs->slot[self->loop->slots.struck + runs->striking] = self->wholes[1];
-    return kinds[fault->kind].strike != NULL && kinds[fault->kind].strike(fork, self, runs, fault);
+    return fault->kind->on_set != NULL && fault->kind->on_set(fork, self, runs, fault);
 }
 
 bool fault_group_rewrites(const model *loop, const model_group *group)
 {
     bool rewrites = false;
     for (size_t i = 0; i < group->count; i++) {
-        rewrites = rewrites || kinds[loop->faults[group->faults[i]].kind].rewrite != NULL;
+        rewrites = rewrites || loop->faults[group->faults[i]].kind->on_set_move != NULL;
     }
     return rewrites;
 }
@@ -199,6 +126,6 @@ bool fault_rewrite(step_fork *fork, stepper *self, state_set *runs, const stage 
         return false;
     }
     const model_fault *fault = &self->loop->faults[runs->striking];
-    return kinds[fault->kind].rewrite != NULL &&
-           kinds[fault->kind].rewrite(fork, self, runs, fault, at->move);
+    return fault->kind->on_set_move != NULL &&
+           fault->kind->on_set_move(fork, self, runs, fault, at->move);
 }

@@ -3,7 +3,7 @@
 #include "system/step/joined_reach.h"
 #include "system/step/stepper.h"
 
-/* The hull of a control over the actions and over what a hold fault starts with. */
+/* The hull of a control over the actions and over the moves that faults bring in. */
 static bool control_hull(interval *hull, stepper *self, size_t control)
 {
     const model *loop = self->loop;
@@ -16,7 +16,7 @@ static bool control_hull(interval *hull, stepper *self, size_t control)
     }
     for (size_t i = 0; i < loop->fault_count; i++) {
         const model_fault *fault = &loop->faults[i];
-        if (fault->kind != FAULT_HOLD) {
+        if (fault->effect == NULL) {
             continue;
         }
         if (!cases_is_constant(self, fault->effect)) {
@@ -39,24 +39,19 @@ static bool applies(const stepper *self)
     for (size_t i = 0; i < loop->state_count; i++) {
         possible = possible && loop->variables[i].kind == VARIABLE_REAL;
     }
-    for (size_t i = 0; i < loop->fault_count; i++) {
-        possible = possible && loop->faults[i].kind != FAULT_DISTORT;
-    }
-    return possible;
+    return possible && model_faults_have(loop, FAULT_ONLY_CONTROL | FAULT_LISTED_MOVES);
 }
 
 static void fill_tails(lookahead *test, const model *loop)
 {
     double extra = 0.0;
-    test->always_moves = true;
+    test->always_moves = model_faults_have(loop, FAULT_NEVER_SKIPS);
     for (size_t i = 0; i < loop->fault_count; i++) {
         const model_fault *fault = &loop->faults[i];
-        const bool lists = fault->kind == FAULT_REPLACE && !fault->random;
-        if (fault->kind == FAULT_TWICE || (lists && fault->with_count > 1)) {
+        if (!fault_has(fault, FAULT_NEVER_ADDS)) {
             const double again = fault->persists ? fault->persist.most.hi : 0.0;
             extra = lesser(add_up(extra, greater(fault->probability.most.hi, again)), 1.0);
         }
-        test->always_moves = test->always_moves && !(lists && fault->with_count == 0);
     }
     for (size_t n = 0; n <= LOOKAHEAD_MOVES; n++) {
         test->tail[n][0] = 1.0;

@@ -122,16 +122,18 @@ static void add_controller(builder *build)
     }
 }
 
+/* It pays if some fault shares the first move, and holds if no fault changes what that move does.
+ */
 static bool can_precompute(const model *loop)
 {
-    bool repeats = false;
+    bool shared = false;
     for (size_t i = 0; i < loop->fault_count; i++) {
         if (loop->next == NULL || tape_reads(loop->next, loop->slots.struck + i)) {
             return false;
         }
-        repeats = repeats || loop->faults[i].kind == FAULT_TWICE;
+        shared = shared || fault_has(&loop->faults[i], FAULT_KEEPS_FIRST_MOVE);
     }
-    return repeats;
+    return shared && model_faults_have(loop, FAULT_ONLY_CONTROL);
 }
 
 static void add_plant(builder *build)

@@ -5,6 +5,11 @@ enum {
     KIBIBYTE_COST = 80 /* Nominal nanoseconds to copy one. */
 };
 
+bool stepper_is_spent(const stepper *self)
+{
+    return self->work >= self->last_work;
+}
+
 size_t state_set_size(const stepper *self)
 {
     return sizeof(state_set) + self->slots.count * sizeof(const affine *);

@@ -37,14 +37,15 @@ struct state_set {
     uint32_t move_count;
     bool ended;
     fork_kind end;
-    const affine *const *precomputed; /* A move made before the faults, then its results; or NULL. */
+    const affine *const
+        *precomputed;              /* A move made before the faults, then its results; or NULL. */
     const affine *const *observed; /* The shield's inputs at the start of the step. */
     const affine *slot[];          /* The model's slots, then those of stepper_slots. */
 };
 
 /* Where the stepper keeps its own quantities in a state set. */
 typedef struct {
-    size_t moves; /* Room for the step's. */
+    size_t moves;    /* Room for the step's. */
     size_t inputs;   /* The network's. */
     size_t eligible; /* Each fault's `when`. */
     size_t pending;  /* The results of `next`. */
@@ -58,18 +59,17 @@ enum {
     LOOKAHEAD_MOVES = 64
 };
 
-/* A continuous noise cut into slices. A normal law's tails are in none. */
+/* A continuous noise cut into slices. Its tails are in none. */
 typedef struct {
     size_t count;
-    const interval *edges;       /* count + 1, in units of the law: deviations, or 0 to 1. */
+    const interval *edges;       /* count + 1, of the law's standard variable. */
     const interval *probability; /* One for each slice, then that of the tails. */
-    bool has_tails;
 } slicing;
 
 typedef enum {
-    NOISE_EARLY,  /* Drawn before the controller acts. */
+    NOISE_EARLY,      /* Drawn before the controller acts. */
     NOISE_SUMMED_OUT, /* Only an argmax reads it, so it becomes the probabilities of the actions. */
-    NOISE_LATE    /* The controller cannot tell it, so it is drawn after. */
+    NOISE_LATE        /* The controller cannot tell it, so it is drawn after. */
 } noise_timing;
 
 /* What step_lookahead needs. */
@@ -103,7 +103,7 @@ struct stepper {
     const affine *const **set_controls; /* An action's controls if they are constants, or NULL. */
     noise_timing *timing;
     slicing (*slicings)[MOST_DETAIL + 1]; /* For each noise; made on first use. */
-    lookahead *lookahead;                  /* NULL if the test does not apply. */
+    lookahead *lookahead;                 /* NULL if the test does not apply. */
 
     tape_workspace *tapes;
     policy_workspace **networks;
@@ -118,8 +118,11 @@ static inline uint64_t stepper_work_left(const stepper *self)
     return self->last_work > self->work ? self->last_work - self->work : 0;
 }
 
-/* state_set.c: state sets, forms and forks in the scratch arena. Those that allocate give NULL or false
- * if memory ran out. */
+/* stepper.c: sets the slots and the limits on symbols, from the model and the options. */
+void stepper_lay_out(stepper *self);
+
+/* state_set.c: state sets, forms and forks in the scratch arena. Those that allocate give NULL or
+ * false if memory ran out. */
 
 size_t state_set_size(const stepper *self);
 state_set *state_set_copy(stepper *self, const state_set *runs);
@@ -166,13 +169,17 @@ stage_function symbols_renew;
 /* Gives the errors of the forms symbols of their own, if errors are kept. */
 void symbols_promote(const stepper *self, state_set *runs, affine *const *forms, size_t count);
 
+/* slices.c. A span holds values of the standard variable of a continuous noise's law. */
+interval noise_values(const model_noise *noise, interval span);
+/* The span of all values, but that a side without an end stops `reach` away. */
+interval noise_body(const model_noise *noise, double reach);
+/* The probability of what lies outside the span. */
+interval noise_tails(const model_noise *noise, interval span);
+/* NULL if memory ran out. */
+const slicing *noise_slicing(stepper *self, size_t index, unsigned detail);
+
 /* noise.c */
 void noise_prepare(stepper *self);
-/* The values of a continuous noise over a span in the units of its law, and their probability. */
-interval noise_values(const model_noise *noise, interval span);
-interval noise_mass(const model_noise *noise, interval span);
-/* Every value that the noise can take. */
-interval noise_support(const model_noise *noise);
 stage_function noise_draw;
 
 /* control.c */

@@ -44,7 +44,7 @@ typedef struct {
 static void set_span(stretch *part, interval span)
 {
     part->span = span;
-    part->mass = noise_mass(part->noise, span);
+    part->mass = part->noise->law->mass(part->noise, span);
 }
 
 static interval box_mass(const folding *fold)
@@ -68,9 +68,8 @@ static bool show_stretches(folding *fold)
         part->along = midrad_of(part->span);
         affine_symbol(form, part->span, fold->symbols + i);
         const model_noise *noise = part->noise;
-        affine_scale(form, form,
-                     noise->law == NOISE_NORMAL ? noise->b : interval_sub(noise->b, noise->a));
-        affine_shift(form, form, noise->a);
+        affine_scale(form, form, noise->scale);
+        affine_shift(form, form, noise->location);
         form->range = interval_meet(form->range, noise_values(noise, part->span));
         fold->runs->slot[loop->slots.noise + (size_t)(noise - loop->noises)] = form;
     }
@@ -251,12 +250,12 @@ static void drop_beaten(survey *seen, folding *fold)
 /* A scale on which equal lengths deserve equal care, and its inverse. */
 static double eased(const stretch *part, double value)
 {
-    return part->noise->law == NOISE_NORMAL ? 0.5 * value / (1.0 + fabs(value)) : value;
+    return noise_has_tails(part->noise) ? 0.5 * value / (1.0 + fabs(value)) : value;
 }
 
 static double uneased(const stretch *part, double value)
 {
-    return part->noise->law == NOISE_NORMAL ? 2.0 * value / (1.0 - 2.0 * fabs(value)) : value;
+    return noise_has_tails(part->noise) ? 2.0 * value / (1.0 - 2.0 * fabs(value)) : value;
 }
 
 /* Why the action is open on the current stretches, as parts of the closest lead's width. */
@@ -386,12 +385,10 @@ static void open_stretches(folding *fold)
         }
         stretch *part = &fold->stretches[fold->count++];
         part->noise = &loop->noises[i];
-        if (part->noise->law == NOISE_NORMAL) {
-            const interval tail = interval_normal_cdf(interval_point(-reach));
-            *tails = interval_add(*tails, interval_mul(inside, interval_scale(tail, 2.0)));
-            set_span(part, (interval){-reach, reach});
-        } else {
-            set_span(part, (interval){0.0, 1.0});
+        set_span(part, noise_body(part->noise, reach));
+        if (noise_has_tails(part->noise)) {
+            *tails =
+                interval_add(*tails, interval_mul(inside, noise_tails(part->noise, part->span)));
         }
         inside = interval_mul(inside, part->mass);
     }

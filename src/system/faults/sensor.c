@@ -1,6 +1,8 @@
-/* What the sensor faults make of the network's inputs. */
+/* The network reads other inputs. Their one tape asks whether the fault struck, on points and on
+ * sets alike. */
 #include <string.h>
 
+#include "system/fault_kind.h"
 #include "system/load/loader.h"
 
 /* A number with over 19 digits may be a new node each time that it is read. */
@@ -9,12 +11,13 @@ static bool same_text(const json_value *a, const json_value *b)
     return a->text != NULL && b->text != NULL && strcmp(a->text, b->text) == 0;
 }
 
-/* Makes each of `roots` that the fault changes a choice on whether it struck. `sound` lists the
- * controller's own inputs. */
-static smalto_status overlay(expr_id *roots, loader *self, const json_value *sound,
-                             const expr_id *sound_roots, size_t fault)
+static smalto_status change_inputs(expr_id *roots, loader *self, const expr_id *sound_roots,
+                                   size_t fault)
 {
-    const json_value *list = json_find(faults_entry(self, fault), "inputs");
+    const json_value *sound = json_find(json_find(self->root, "controller"), "inputs");
+    const json_value *list = NULL;
+    TRY(loader_require(&list, self, loader_entry(self, "faults", fault), "inputs",
+                       "[\"x\", \"0\"]"));
     if (self->loop->controller.network_count == 0) {
         return REFUSE(self, list,
                       "a sensor fault changes a network's inputs, and the controller has no "
@@ -45,27 +48,10 @@ static smalto_status overlay(expr_id *roots, loader *self, const json_value *sou
     return SMALTO_OK;
 }
 
-smalto_status sensors_read(loader *self)
-{
-    model *loop = self->loop;
-    if (loop->group_count == 0 || !loop->groups[0].sensor) {
-        return SMALTO_OK;
-    }
-    const json_value *sound = json_find(json_find(self->root, "controller"), "inputs");
-    expr_id *sound_roots = NULL;
-    expr_id *roots = NULL;
-    BORROW(self, sound_roots, json_length(sound));
-    BORROW(self, roots, json_length(sound));
-    size_t count = 0;
-    JSON_EACH (input, sound) {
-        TRY(resolve_value(&sound_roots[count], self, input, EXPR_NUMBER, SEE_SENSORS));
-        roots[count] = sound_roots[count];
-        count++;
-    }
-    for (size_t g = 0; g < loop->group_count && loop->groups[g].sensor; g++) {
-        for (size_t i = 0; i < loop->groups[g].count; i++) {
-            TRY(overlay(roots, self, sound, sound_roots, loop->groups[g].faults[i]));
-        }
-    }
-    return value_tape(&loop->controller.inputs, self, roots, count);
-}
+const fault_kind sensor_kind = {
+    .name = "sensor",
+    .description = "the network reads faulty inputs",
+    .keys = {"inputs"},
+    .traits = FAULT_ONLY_CONTROL | FAULT_LISTED_MOVES | FAULT_NEVER_SKIPS | FAULT_NEVER_ADDS,
+    .change_inputs = change_inputs,
+};

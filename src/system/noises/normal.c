@@ -1,0 +1,88 @@
+/* The normal law. */
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
+
+#include "system/load/loader.h"
+
+enum {
+    MEAN,
+    DEVIATION
+};
+
+static smalto_status read_normal(model_noise *noise, loader *self, const json_value *list)
+{
+    scalar mean;
+    scalar deviation;
+    TRY(value_expect_pair(self, list, "[mean, deviation]"));
+    TRY(value_number(&mean, self, list->first));
+    TRY(value_number(&deviation, self, list->first->next));
+    if (deviation.nominal < 0.0) {
+        return REFUSE(self, list->first->next,
+                      "the standard deviation is negative; the order is [mean, deviation]");
+    }
+    noise->location = noise->parameters[MEAN] = mean.value;
+    noise->scale = noise->parameters[DEVIATION] =
+        interval_meet(deviation.value, (interval){0.0, INFINITY});
+    noise->low = noise->scale.hi > 0.0 ? (interval){-INFINITY, -INFINITY} : mean.value;
+    noise->high = noise->scale.hi > 0.0 ? (interval){INFINITY, INFINITY} : mean.value;
+    return SMALTO_OK;
+}
+
+static double typical(const model_noise *noise)
+{
+    return interval_middle(noise->parameters[MEAN]);
+}
+
+static double draw(const model_noise *noise, gsl_rng *generator)
+{
+    return typical(noise) + interval_middle(noise->parameters[DEVIATION]) *
+                                gsl_ran_gaussian_ziggurat(generator, 1.0);
+}
+
+static double surprisal(const model_noise *noise, double value)
+{
+    const interval deviation = noise->parameters[DEVIATION];
+    const double z =
+        deviation.lo > 0.0 ? (value - typical(noise)) / interval_middle(deviation) : 0.0;
+    return 0.5 * z * z;
+}
+
+static interval mass_below(double z)
+{
+    return isinf(z) ? interval_point(z > 0.0 ? 1.0 : 0.0) : interval_normal_cdf(interval_point(z));
+}
+
+/* From the nearer tail, so that small masses stay accurate. */
+static interval mass(const model_noise *noise, interval span)
+{
+    (void)noise;
+    const double sign = span.lo >= 0.0 ? -1.0 : 1.0;
+    const interval between = interval_sub(mass_below(sign * span.hi), mass_below(sign * span.lo));
+    return interval_meet(interval_scale(between, sign), (interval){0.0, 1.0});
+}
+
+/* The quantiles of a normal law of three times the variance keep the mean width of a slice near its
+ * least, and reach far enough out to resolve rare events. */
+static double spacing(double z)
+{
+    return gsl_cdf_ugaussian_P(z / sqrt(3.0));
+}
+
+static double spacing_inverse(double share)
+{
+    return sqrt(3.0) * gsl_cdf_ugaussian_Pinv(share);
+}
+
+const noise_law normal_law = {
+    .key = "normal",
+    .description = "normal, with mean $0 and deviation $1",
+    .traits = NOISE_HAS_DENSITY,
+    .read = read_normal,
+    .standard = {-INFINITY, INFINITY},
+    .draw = draw,
+    .typical = typical,
+    .surprisal = surprisal,
+    .mass = mass,
+    .spacing = spacing,
+    .spacing_inverse = spacing_inverse,
+};
