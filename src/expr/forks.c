@@ -1,11 +1,8 @@
 #include "expr/forks.h"
 
-#include <math.h>
+#include "base/tuning.h"
 
-enum {
-    MOST_PIECES = 8, /* Of floor or mod that are told apart; it takes three forks. */
-    MOST_PEELED = 4  /* Operations looked through to find what makes a quantity 0. */
-};
+#include <math.h>
 
 /* No register: a side of a fork that the run made for itself. */
 #define NO_REGISTER UINT32_MAX
@@ -173,7 +170,7 @@ sign_set fork_comparison(set_run *run, const instruction *in)
 /* A register that is 0 exactly where `target` is. */
 static uint32_t zero_cause(const set_run *run, uint32_t target)
 {
-    for (int peeled = 0; peeled < MOST_PEELED; peeled++) {
+    for (int peeled = 0; peeled < tuning->cases_most_peeled; peeled++) {
         const instruction *in = source_of(run, target);
         if (in == NULL) {
             break;
@@ -272,7 +269,8 @@ void fork_sign(affine *out, set_run *run, const instruction *in)
 static bool can_tell_apart(const set_run *run, interval wholes)
 {
     const double count = wholes.hi - wholes.lo + 1.0;
-    return interval_magnitude(wholes) < 0x1p52 && count > 1.0 && count <= MOST_PIECES &&
+    return interval_magnitude(wholes) < 0x1p52 && count > 1.0 &&
+           count <= (double)tuning->cases_most_pieces &&
            count <= (double)((size_t)1 << run->forks_left);
 }
 

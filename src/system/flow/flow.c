@@ -2,39 +2,17 @@
 #include <stdlib.h>
 
 #include "base/count.h"
+#include "base/tuning.h"
 #include "numeric/zonotope.h"
-#include "system/flow/integrator.h"
+#include "system/flow/steer/step_size.h"
 
-/* Lengths are shares of the period and multiples of SHORTEST_STEP, so their sums are exact. */
+/* Lengths are shares of the period and multiples of this, so their sums are exact. */
 #define SHORTEST_STEP 0x1p-48
-#define SHORT_STEP 0x1p-14
-#define SHORTEST_ROUGH_STEP 0x1p-40
-#define LONGEST_ROUGH_STEP 0x1p-5
-
-enum {
-    /* Closing in on a kink and leaving it takes some dozens of short steps; more in a row mean that
-     * the period would never end. */
-    MOST_SHORT_STEPS = 160,
-    MOST_STEPS = 1 << 15,
-    MOST_STEPS_IN_DOUBT = 8,
-    ERROR_SYMBOLS = 3,  /* For each variable, kept from one step to the next. */
-    SPARE_SYMBOLS = 16, /* For the errors of held expressions. */
-    WORK_BETWEEN_POLLS = 100000
-};
 
 struct flow_workspace {
     arena pool;
     tape_workspace *tapes;
 };
-
-/* What decides the length of the next step. */
-typedef struct {
-    double length;                          /* To try first. */
-    size_t steps, short_steps, rough_steps; /* The last two count steps in a row. */
-    double short_length;   /* The least of those short steps. Steps well above it are progress. */
-    size_t doubtful_steps; /* Smooth ones since some runs may have failed. */
-    double first_size;
-} pace;
 
 flow_workspace *flow_workspace_new(void)
 {
@@ -62,7 +40,8 @@ arena *flow_workspace_arena(flow_workspace *space)
 
 size_t flow_new_symbols(const flow *plant)
 {
-    return plant->held_inputs + SPARE_SYMBOLS + (ERROR_SYMBOLS + 1) * plant->count + 1;
+    return plant->held_inputs + tuning->ode_spare_symbols +
+           (tuning->ode_error_symbols + 1) * plant->count + 1;
 }
 
 size_t flow_least_bytes(const flow *plant, size_t symbols)
@@ -91,7 +70,7 @@ static bool set_out(integrator *self, const flow_start *start)
 {
     const flow *plant = self->plant;
     const size_t count = plant->count;
-    const size_t held_limit = start->symbols + plant->held_inputs + SPARE_SYMBOLS;
+    const size_t held_limit = start->symbols + plant->held_inputs + tuning->ode_spare_symbols;
     const size_t capacity = jet_width(start->symbols + flow_new_symbols(plant));
     self->state = new_forms(self->pool, count, capacity);
     self->spare = new_forms(self->pool, count, capacity);
@@ -112,7 +91,7 @@ static bool set_out(integrator *self, const flow_start *start)
     }
     self->symbols = series_hold(&self->set, start->slots, start->symbols, held_limit);
     series_hold_ranges(&self->box, &self->set);
-    self->work = 200 + 10 * plant->node_count;
+    self->work = tuning->cost_ode_period + tuning->cost_ode_node * plant->node_count;
     return true;
 }
 
@@ -131,45 +110,28 @@ static bool is_interrupted(integrator *self)
     if (work_done(self) <= self->next_poll) {
         return false;
     }
-    self->next_poll = work_done(self) + WORK_BETWEEN_POLLS;
+    self->next_poll = work_done(self) + tuning->ode_poll_work;
     return !can_afford(self, 0) || stop_is_due(self->start->stop);
 }
 
 /* An error that stayed one would be counted afresh in every coefficient and every variable. */
 static void promote_errors(integrator *self, size_t kept)
 {
-    const size_t count = self->plant->count, limit = kept + ERROR_SYMBOLS * count;
+    const size_t count = self->plant->count, limit = kept + tuning->ode_error_symbols * count;
     if (self->symbols > limit) {
         const uint64_t turning = count * count * (count + 10) * 3;
         const zonotope_means means = {self->pool, !can_afford(self, 2 * turning),
                                       self->start->stop};
-        self->work += 300 + (means.hurried ? 8 * count * self->symbols : turning);
+        self->work +=
+            tuning->cost_ode_reduce + (means.hurried ? 8 * count * self->symbols : turning);
         self->symbols = zonotope_reduce(self->state, count, self->symbols, kept, limit, means);
     }
     for (size_t i = 0; i < count; i++) {
         const affine *form = self->state[i];
-        if (form->error > 0x1p-24 * (form->range.hi - form->range.lo)) {
+        if (form->error > tuning->ode_promoted_error * (form->range.hi - form->range.lo)) {
             self->symbols = zonotope_promote(&self->state[i], 1, self->symbols);
         }
     }
-}
-
-static double largest_size(const integrator *self)
-{
-    double size = 0.0;
-    for (size_t i = 0; i < self->plant->count; i++) {
-        size = greater(size, interval_magnitude(self->state[i]->range));
-    }
-    return size;
-}
-
-static double largest_width(const integrator *self)
-{
-    double width = 0.0;
-    for (size_t i = 0; i < self->plant->count; i++) {
-        width = greater(width, self->state[i]->range.hi - self->state[i]->range.lo);
-    }
-    return width;
 }
 
 static double whole_steps(double length)
@@ -177,27 +139,13 @@ static double whole_steps(double length)
     return floor(length / SHORTEST_STEP) * SHORTEST_STEP;
 }
 
-/* A rough step moves the set by a part of its own width, so that a thin set stays thin across a
- * kink. One that lingers on the kink takes ever longer steps. */
-static double rough_length(const integrator *self, const pace *so_far)
+/* Guesses why the steps have become too short. Nothing is known of the runs either way. */
+static flow_outcome give_up(integrator *self, const step_control *control)
 {
-    double speed = DBL_MIN;
-    for (size_t i = 0; i < self->plant->count; i++) {
-        speed = greater(speed, interval_magnitude(self->arcs[i].rate));
-    }
-    const double least = ldexp(SHORTEST_ROUGH_STEP, (int)(so_far->rough_steps * 2 / 3));
-    return whole_steps(
-        lesser(greater(0.125 * largest_width(self) / speed, least), LONGEST_ROUGH_STEP));
-}
-
-/* Guesses why the steps have become too short. */
-static flow_outcome give_up(integrator *self, const pace *so_far)
-{
-    const double size = largest_size(self);
-    if (size > 100.0 * (1.0 + so_far->first_size) || !(size < JET_LIMIT)) {
+    if (!(integrator_size(self) < JET_LIMIT) || step_size_suggests_divergence(control, self)) {
         return FLOW_DIVERGED;
     }
-    const interval soon = {0.0, lesser(1024.0 * so_far->length, SHORT_STEP)};
+    const interval soon = {0.0, lesser(1024.0 * fabs(control->length), tuning->ode_short_step)};
     for (size_t i = 0; i < self->plant->count; i++) {
         arc *ahead = &self->arcs[i];
         ahead->box = interval_add(self->state[i]->range, interval_mul(ahead->rate, soon));
@@ -206,8 +154,13 @@ static flow_outcome give_up(integrator *self, const pace *so_far)
     return defined ? FLOW_STIFF : FLOW_MAYBE_UNDEFINED;
 }
 
-/* Encloses the solutions over the next step, whose length it leaves in so_far->length. */
-static flow_outcome enclose_step(integrator *self, pace *so_far)
+typedef struct {
+    double length;
+    bool is_rough;
+} step_taken;
+
+/* Encloses the solutions over the next step. */
+static flow_outcome enclose_step(step_taken *taken, integrator *self, const step_control *control)
 {
     affine_constant(self->phase, integrator_phase(self, interval_point(0.0)));
     const definedness defined =
@@ -220,8 +173,8 @@ static flow_outcome enclose_step(integrator *self, pace *so_far)
         self->arcs[i].rate = series_rate(&self->set, i);
     }
     const bool smooth = series_begin(&self->set, self->symbols, self->pool);
-    const double rough = rough_length(self, so_far);
-    double length = lesser(smooth ? so_far->length : rough, 1.0 - self->elapsed);
+    const double rough = step_size_rough(control, self);
+    double length = whole_steps(lesser(smooth ? control->length : rough, 1.0 - self->elapsed));
     attempt result = ATTEMPT_TOO_LONG;
     while (length > 0.0 && result != ATTEMPT_HOPELESS) {
         if (is_interrupted(self)) {
@@ -233,13 +186,12 @@ static flow_outcome enclose_step(integrator *self, pace *so_far)
             result = rough_attempt(self, length);
         }
         if (result == ATTEMPT_DONE) {
-            so_far->length = length;
-            so_far->rough_steps = is_rough ? so_far->rough_steps + 1 : 0;
+            *taken = (step_taken){length, is_rough};
             return FLOW_SAFE;
         }
         length = whole_steps(0.5 * length);
     }
-    return result == ATTEMPT_MAYBE_UNDEFINED ? FLOW_MAYBE_UNDEFINED : give_up(self, so_far);
+    return result == ATTEMPT_MAYBE_UNDEFINED ? FLOW_MAYBE_UNDEFINED : give_up(self, control);
 }
 
 static void move_to_end(integrator *self, double length)
@@ -248,7 +200,7 @@ static void move_to_end(integrator *self, double length)
     time_powers_set(&powers, interval_point(length), self->arcs[0].order);
     for (size_t i = 0; i < self->plant->count; i++) {
         arc_at(self->spare[i], &self->arcs[i], &powers, self->symbols);
-        self->work += 100 + self->arcs[i].order * (10 + self->symbols / 4);
+        self->work += integrator_arc_work(self, i);
     }
     affine **ends = self->spare;
     self->spare = self->state;
@@ -256,39 +208,18 @@ static void move_to_end(integrator *self, double length)
     self->elapsed += length;
 }
 
-/* Whether to stop: the steps have stayed short, or the enclosure has become useless. */
-static bool is_stuck(const integrator *self, const pace *so_far)
-{
-    const double size = largest_size(self);
-    const bool burst = size > 1e3 * (1.0 + so_far->first_size) && largest_width(self) > 0.5 * size;
-    return !(size < JET_LIMIT) || so_far->steps > MOST_STEPS ||
-           so_far->short_steps > MOST_SHORT_STEPS || (burst && so_far->length < 0x1p-8);
-}
-
-static void count_step(pace *so_far)
-{
-    const bool is_short = so_far->length < SHORT_STEP;
-    so_far->steps++;
-    if (!is_short || so_far->short_steps == 0 || so_far->length > 16.0 * so_far->short_length) {
-        so_far->short_steps = 0;
-        so_far->short_length = so_far->length;
-    }
-    so_far->short_steps += is_short;
-    so_far->short_length = lesser(so_far->short_length, so_far->length);
-    so_far->length *= is_short || so_far->rough_steps > 0 ? 4.0 : 2.0;
-}
-
 static flow_outcome integrate(integrator *self)
 {
     const size_t kept = self->symbols;
     const arena_mark mark = arena_here(self->pool);
-    pace so_far = {.length = 1.0, .first_size = largest_size(self)};
-    while (self->elapsed < 1.0) {
-        if (is_stuck(self, &so_far)) {
-            return give_up(self, &so_far);
+    step_control control = step_size_begin(self);
+    for (size_t steps = 0; self->elapsed < 1.0; steps++) {
+        const step_advice advice = steps > 0 ? step_size_advice(&control, self) : ADVICE_GO_ON;
+        if (advice == ADVICE_STUCK || steps > tuning->ode_most_steps ||
+            !(integrator_size(self) < JET_LIMIT)) {
+            return give_up(self, &control);
         }
-        if (so_far.doubtful_steps > MOST_STEPS_IN_DOUBT &&
-            largest_width(self) > 0.5 * largest_size(self)) {
+        if (advice == ADVICE_TOO_WIDE) {
             return FLOW_TOO_WIDE;
         }
         if (is_interrupted(self)) {
@@ -301,16 +232,16 @@ static flow_outcome integrate(integrator *self)
             self->start->most_work > 0
                 ? self->start->most_work - smaller(self->work, self->start->most_work)
                 : UINT64_MAX;
-        flow_outcome outcome = enclose_step(self, &so_far);
-        if (outcome != FLOW_SAFE || (outcome = safety_test(self, so_far.length)) != FLOW_SAFE) {
+        step_taken taken = {0};
+        flow_outcome outcome = enclose_step(&taken, self, &control);
+        if (outcome != FLOW_SAFE || (outcome = safety_test(self, taken.length)) != FLOW_SAFE) {
             return outcome;
         }
-        if (so_far.rough_steps > 0) {
+        if (taken.is_rough) {
             rough_settle(self);
         }
-        move_to_end(self, so_far.length);
-        so_far.doubtful_steps += self->may_fail && so_far.rough_steps == 0;
-        count_step(&so_far);
+        move_to_end(self, taken.length);
+        step_size_note(&control, self, taken.length, taken.is_rough);
     }
     return self->may_fail ? FLOW_MAY_FAIL : FLOW_SAFE;
 }
@@ -339,7 +270,7 @@ flow_result flow_run(const affine **ends, const flow *plant, const flow_start *s
                        .pool = &space->pool,
                        .tapes = space->tapes,
                        .start = start,
-                       .next_poll = WORK_BETWEEN_POLLS,
+                       .next_poll = tuning->ode_poll_work,
                        .step = (double)start->step};
     flow_result result = {FLOW_OUT_OF_MEMORY, start->symbols, 0};
     if (!can_afford(&self, arena_filling_work(flow_least_bytes(plant, start->symbols)) / 4)) {

@@ -18,3 +18,21 @@ definedness integrator_evaluate_box(integrator *self, double length)
     affine_constant(self->phase, integrator_phase(self, (interval){0.0, length}));
     return series_evaluate(&self->box, (const affine *const *)self->spare, self->phase);
 }
+
+double integrator_size(const integrator *self)
+{
+    double size = 0.0;
+    for (size_t i = 0; i < self->plant->count; i++) {
+        size = greater(size, interval_magnitude(self->state[i]->range));
+    }
+    return size;
+}
+
+double integrator_width(const integrator *self)
+{
+    double width = 0.0;
+    for (size_t i = 0; i < self->plant->count; i++) {
+        width = greater(width, self->state[i]->range.hi - self->state[i]->range.lo);
+    }
+    return width;
+}

@@ -2,6 +2,7 @@
 #ifndef SMALTO_SYSTEM_FLOW_INTEGRATOR_H
 #define SMALTO_SYSTEM_FLOW_INTEGRATOR_H
 
+#include "base/tuning.h"
 #include "system/flow/arc.h"
 #include "system/flow/series.h"
 
@@ -20,9 +21,9 @@ typedef struct {
     affine **spare; /* As many forms again, for any use. */
     affine *phase;  /* For any use. */
 
-    series set, box; /* Around the set, with terms, and over a box, without. */
-    arc *arcs;       /* By variable: the latest step. */
-    double *tolerance;
+    series set, box;   /* Around the set, with terms, and over a box, without. */
+    arc *arcs;         /* By variable: the latest step. */
+    double *tolerance; /* By variable: the steering's own. */
 
     const affine **slots; /* For `fail`. */
     bool may_fail;
@@ -41,6 +42,17 @@ static inline interval integrator_phase(const integrator *self, interval when)
 {
     return interval_add(interval_point(self->step),
                         interval_add(interval_point(self->elapsed), when));
+}
+
+/* The largest magnitude and the largest width among the set's variables. */
+double integrator_size(const integrator *self);
+double integrator_width(const integrator *self);
+
+/* The work of arc_at on a variable. */
+static inline uint64_t integrator_arc_work(const integrator *self, size_t variable)
+{
+    return tuning->cost_ode_arc +
+           self->arcs[variable].order * (tuning->cost_ode_order + self->symbols / 4);
 }
 
 /* Sets self->phase to those times, laid along the first unused symbol as in time_powers. */

@@ -1,21 +1,9 @@
 /* A step that needs no smoothness: the change is the length times a mean of the derivative. */
-#include "system/flow/integrator.h"
-
-enum {
-    BOX_TRIES = 5
-};
+#include "system/flow/steer/enclosure.h"
 
 static interval reached(const integrator *self, size_t i, interval rate, double length)
 {
     return interval_add(self->state[i]->range, interval_mul(rate, (interval){0.0, length}));
-}
-
-/* With `all_round`, the box grows on both sides; otherwise only where the set moves outward. */
-static interval inflate(interval box, interval start, bool all_round)
-{
-    const double floor = all_round ? 0x1p-50 * interval_magnitude(box) + 0x1p-300 : 0.0;
-    const double down = start.lo - box.lo, up = box.hi - start.hi;
-    return interval_add(box, (interval){-0.5 * down - floor, 0.5 * up + floor});
 }
 
 /* Looks for a box that the solutions cannot leave. One that holds them strictly inside holds every
@@ -27,13 +15,14 @@ static attempt find_box(integrator *self, double length, bool all_round)
     for (size_t i = 0; i < count; i++) {
         self->arcs[i].box = reached(self, i, self->arcs[i].rate, length);
     }
-    for (int tries = 0; tries < BOX_TRIES; tries++) {
+    for (int tries = 0; tries < tuning->ode_rough_tries; tries++) {
         for (size_t i = 0; i < count; i++) {
             arc *p = &self->arcs[i];
             if (!(interval_magnitude(p->box) < JET_LIMIT)) {
                 return ATTEMPT_TOO_LONG;
             }
-            p->box = inflate(p->box, self->state[i]->range, all_round);
+            const interval guess = enclosure_rough_box(p->box, self->state[i]->range, all_round);
+            p->box = guess.lo <= guess.hi && interval_is_bounded(guess) ? guess : p->box;
         }
         if (integrator_evaluate_box(self, length) != DEFINED_EVERYWHERE) {
             return ATTEMPT_MAYBE_UNDEFINED;
@@ -98,7 +87,7 @@ static void take_mean_rates(integrator *self, bool whole_step)
             self->arcs[i].coefficient[1] = mean;
         }
     }
-    self->work += plant->count * (60 + width);
+    self->work += plant->count * (tuning->cost_ode_mean_rate + width);
 }
 
 attempt rough_attempt(integrator *self, double length)

@@ -1,13 +1,6 @@
 /* Testing `fail` at every real time of a step, by halving the time where the answer is open. */
 #include "system/flow/integrator.h"
 
-enum {
-    DEEPEST = 30,
-    /* Once some runs may fail, halving only looks for an instant at which all do. */
-    DEEPEST_IN_DOUBT = 2,
-    MOST_TESTS = 400
-};
-
 typedef struct {
     integrator *run;
     int tests_left;
@@ -17,7 +10,8 @@ typedef struct {
 static flow_outcome run_fail(integrator *run)
 {
     const affine *truth;
-    run->work += 40 + 20 * tape_length(run->plant->fail);
+    run->work +=
+        tuning->cost_ode_test + tuning->cost_ode_test_operation * tape_length(run->plant->fail);
     switch (tape_run_set(&truth, run->plant->fail, run->slots, NULL, run->tapes)) {
     case TAPE_OUT_OF_MEMORY:
         return FLOW_OUT_OF_MEMORY;
@@ -49,7 +43,7 @@ static flow_outcome test_forms(search *self, interval when)
     for (size_t i = 0; i < run->plant->count; i++) {
         if (tape_reads(run->plant->fail, run->plant->variables[i])) {
             arc_at(run->spare[i], &run->arcs[i], &powers, run->symbols);
-            run->work += 100 + run->arcs[i].order * (10 + run->symbols / 4);
+            run->work += integrator_arc_work(run, i);
         }
     }
     integrator_spread_phase(run, when);
@@ -68,8 +62,9 @@ static flow_outcome halve(search *self, interval when, int depth)
     if (outcome > FLOW_MAY_FAIL) {
         return outcome;
     }
-    self->run->may_fail |= outcome == FLOW_MAY_FAIL || depth >= DEEPEST || self->tests_left <= 0;
-    if (self->run->may_fail && depth >= DEEPEST_IN_DOUBT) {
+    self->run->may_fail |=
+        outcome == FLOW_MAY_FAIL || depth >= tuning->ode_test_depth || self->tests_left <= 0;
+    if (self->run->may_fail && depth >= tuning->ode_open_test_depth) {
         return FLOW_SAFE;
     }
     outcome = halve(self, (interval){when.lo, middle}, depth + 1);
@@ -90,8 +85,8 @@ flow_outcome safety_test(integrator *self, double length)
     if (outcome != FLOW_MAY_FAIL) {
         return outcome;
     }
-    search state = {self, MOST_TESTS};
+    search state = {self, tuning->ode_most_tests};
     outcome = test_forms(&state, interval_point(0.0));
-    const int depth = self->may_fail ? DEEPEST_IN_DOUBT : 0;
+    const int depth = self->may_fail ? tuning->ode_open_test_depth : 0;
     return outcome > FLOW_MAY_FAIL ? outcome : halve(&state, (interval){0.0, length}, depth);
 }

@@ -1,4 +1,5 @@
 /* The first coefficient of a series: the values of a flow's nodes on a set. */
+#include "base/tuning.h"
 #include "expr/operation.h"
 #include "numeric/zonotope.h"
 #include "system/flow/series.h"
@@ -69,7 +70,9 @@ static definedness operate(series *self, affine *out, const flow_node *node)
     const uint32_t second = node->operand[1] == NO_NODE ? first : node->operand[1];
     const affine *a = self->value[first], *b = self->value[second];
     const definedness before = worse(self->defined[first], self->defined[second]);
-    self->work += node->op >= EXPR_ADD && node->op <= EXPR_MUL ? 20 + a->count / 2 : 70 + a->count;
+    self->work += node->op >= EXPR_ADD && node->op <= EXPR_MUL
+                      ? tuning->cost_ode_arithmetic + a->count / 2
+                      : tuning->cost_ode_function + a->count;
     switch (node->op) {
     case EXPR_SELECT:
         return choose(self, out, first, second, node->operand[2]);
@@ -92,7 +95,7 @@ static definedness operate(series *self, affine *out, const flow_node *node)
 static bool error_matters(const affine *form)
 {
     return form->error > 0x1p-44 * interval_magnitude(form->range) &&
-           form->error > 0x1p-20 * (form->range.hi - form->range.lo);
+           form->error > tuning->ode_promoted_held_error * (form->range.hi - form->range.lo);
 }
 
 size_t series_hold(series *self, const affine *const *slots, size_t symbols, size_t limit)

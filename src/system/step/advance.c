@@ -3,10 +3,6 @@
 #include "markov/bounds.h"
 #include "system/step/stepper.h"
 
-enum {
-    POLL_WORK = 1000000
-};
-
 static const affine *start_form(stepper *self, state_set *runs, variable_kind kind, interval side)
 {
     affine *form = form_new(self, runs->symbols + 1);
@@ -50,7 +46,7 @@ state_set *step_start(stepper *self, const interval *box, size_t step, unsigned 
         }
     }
     runs->kept = runs->symbols;
-    self->work += 20 + 15 * loop->variable_count;
+    self->work += tuning->cost_start + tuning->cost_start_variable * loop->variable_count;
     return state_set_show_step(self, runs, step) ? runs : NULL;
 }
 
@@ -97,10 +93,11 @@ static void check_fork(const step_fork *fork, const stepper *self, const state_s
 step_fork step_advance(stepper *self, state_set *runs)
 {
     step_fork fork;
-    uint64_t poll = self->work + POLL_WORK;
+    const uint64_t stage_cost = tuning->cost_stage;
+    uint64_t poll = self->work + tuning->step_poll_work;
     while (!runs->ended) {
         if (self->work > poll) {
-            poll = self->work + POLL_WORK;
+            poll = self->work + tuning->step_poll_work;
             self->last_work = stop_is_due(self->options.stop) ? 0 : self->last_work;
         }
         if (stepper_work_left(self) == 0) {
@@ -112,7 +109,7 @@ step_fork step_advance(stepper *self, state_set *runs)
         const stage *at = &self->stages[runs->position++];
         const size_t used = self->scratch.used;
         const bool forks = at->run(&fork, self, runs, at);
-        self->work += 5 + arena_filling_work(self->scratch.used - used);
+        self->work += stage_cost + arena_filling_work(self->scratch.used - used);
         if (forks) {
             stepper_charge_policy(self);
             check_fork(&fork, self, runs);

@@ -1,9 +1,6 @@
 /* Running tapes on a state set, with a branch for each way through their discontinuities. */
+#include "base/tuning.h"
 #include "system/step/stepper.h"
-
-enum {
-    MOST_WHOLE_VALUES = 64
-};
 
 tape_outcome cases_run(stepper *self, const tape *code, const affine *const *slots,
                        tape_forks *forks, size_t symbols)
@@ -12,7 +9,8 @@ tape_outcome cases_run(stepper *self, const tape *code, const affine *const *slo
     /* Of a large table, a set runs only the few entries that it meets. */
     const size_t length = tape_length(code);
     const size_t run = tape_latest_length(self->tapes);
-    self->work += 20 + (length > run ? length - run : 0) / 4 + run * (12 + symbols);
+    self->work += tuning->cost_tape + (length > run ? length - run : 0) / 4 +
+                  run * (tuning->cost_tape_operation + symbols);
     return outcome;
 }
 
@@ -74,7 +72,7 @@ static size_t add_undefined(stepper *self, size_t count, const state_set *runs, 
 bool cases_assign(step_fork *fork, stepper *self, state_set *runs, const tape *code, size_t first)
 {
     tape_forks forks;
-    forks.limit = FORK_LIMIT;
+    forks.limit = tuning->cases_most_forks;
     forks.count = forks.fixed = 0;
     size_t count = 0;
     do {
@@ -115,7 +113,7 @@ bool cases_test(step_fork *fork, stepper *self, state_set *runs, const tape *cod
                 const consequence sides[2], size_t slot)
 {
     tape_forks forks;
-    forks.limit = FORK_LIMIT - 1;
+    forks.limit = tuning->cases_most_forks - 1;
     forks.count = forks.fixed = 0;
     size_t count = 0;
     size_t going_on[2] = {NO_INDEX, NO_INDEX};
@@ -182,7 +180,8 @@ bool cases_whole(step_fork *fork, stepper *self, state_set *runs, size_t slot, b
     if (interval_is_point(range)) {
         return false;
     }
-    if (values.hi - values.lo >= MOST_WHOLE_VALUES || interval_magnitude(values) > 0x1p52) {
+    if (values.hi - values.lo >= (double)tuning->cases_most_whole_values ||
+        interval_magnitude(values) > 0x1p52) {
         return fork_end(fork, FORK_UNKNOWN);
     }
     size_t count = 0;

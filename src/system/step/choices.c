@@ -1,10 +1,7 @@
 #include "system/choices.h"
 
+#include "base/tuning.h"
 #include "system/step/stepper.h"
-
-enum {
-    MOST_FORKS = 4096
-};
 
 static action_set chosen(const stepper *self, const state_set *runs)
 {
@@ -27,7 +24,7 @@ static action_set follow(stepper *self, state_set *runs, size_t *forks)
         const stage *at = &self->stages[runs->position++];
         forked = at->run(&fork, self, runs, at);
     }
-    if (fork.kind == FORK_UNKNOWN || ++*forks > MOST_FORKS) {
+    if (fork.kind == FORK_UNKNOWN || ++*forks > tuning->choices_most_forks) {
         return all;
     }
     action_set found = 0;

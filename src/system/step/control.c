@@ -1,11 +1,9 @@
 /* The controller on sets. */
+#include "base/tuning.h"
 #include "system/step/stepper.h"
 
 enum {
-    /* Beyond this many actions, each is compared with the favourite only. */
-    MOST_PAIRED = 6,
-    /* Beyond this many possible labels of an ArgMax, the runs stay together. */
-    MOST_LABELS = 64
+    LABEL_ROOM = 64 /* The most of tuning->cases_most_labels. */
 };
 
 bool control_free(step_fork *fork, stepper *self, state_set *runs, const stage *at)
@@ -91,8 +89,8 @@ static const affine *margin(stepper *self, policy_workspace *space, const affine
     if (second == favourite) {
         return negated(self, leads[first]);
     }
-    if (self->loop->action_count <= MOST_PAIRED) {
-        self->work += 300;
+    if (self->loop->action_count <= tuning->cases_most_paired_actions) {
+        self->work += tuning->cost_score_difference;
         return control_difference(self, space, first, second);
     }
     affine *difference = form_new(self, self->most_symbols);
@@ -227,7 +225,7 @@ bool control_softmax(step_fork *fork, stepper *self, state_set *runs, const stag
         }
         fork->branches[i].next->slot[self->loop->slots.action] = self->wholes[i];
     }
-    self->work += 60 * count * count;
+    self->work += tuning->cost_softmax_pair * count * count;
     fork->probability = probability;
     fork->reads_set = true;
     fork->driver = leads[rival];
@@ -261,8 +259,8 @@ bool control_outputs(step_fork *fork, stepper *self, state_set *runs, const stag
     /* A network that ends in an ArgMax gives one label, and nothing between two. */
     if (loop->controller.output_error == 0.0 &&
         tape_reads(loop->controller.law, loop->slots.outputs)) {
-        double labels[MOST_LABELS];
-        const size_t possible = policy_labels(labels, MOST_LABELS, space);
+        double labels[LABEL_ROOM];
+        const size_t possible = policy_labels(labels, tuning->cases_most_labels, space);
         if (possible > 0) {
             return fork_labels(fork, self, runs, labels, possible);
         }

@@ -1,25 +1,16 @@
 #include "system/step/joined_reach.h"
 
+#include "base/tuning.h"
 #include "system/step/stepper.h"
 
 enum {
-    MOST_SETS = 8,    /* Sets stay apart while their whole-numbered variables differ. */
-    MOST_FORKS = 64,  /* And landings, in one step. */
-    MOST_STEPS = 1000 /* Each keeps its memory until the end. */
+    MOST_SETS = 8 /* Sets stay apart while their whole-numbered variables differ. */
 };
 
 typedef struct {
     state_set *sets[MOST_SETS];
     size_t count, forks;
 } frontier;
-
-bool joined_reach_applies(const stepper *self)
-{
-    const model *loop = self->loop;
-    /* Sets that are a whole move apart have too wide a hull. */
-    return self->options.long_lived && loop->controller.select == SELECT_CONTROLS &&
-           loop->fault_count > 0 && loop->most_moves == 1;
-}
 
 static bool may_join(const model *loop, const state_set *a, const state_set *b)
 {
@@ -46,7 +37,7 @@ static bool join(stepper *self, state_set *into, const state_set *other)
             }
             affine_hull(hull, into->slot[i], other->slot[i]);
             into->slot[i] = hull;
-            self->work += 40 + into->symbols;
+            self->work += tuning->cost_join + into->symbols;
         }
     }
     return true;
@@ -69,7 +60,7 @@ static bool land(stepper *self, frontier *next, state_set *runs)
 /* Whether every branch ends safely or lands. */
 static bool spread_out(stepper *self, frontier *next, state_set *runs)
 {
-    if (++next->forks > MOST_FORKS) {
+    if (++next->forks > tuning->join_most_forks) {
         return false;
     }
     const step_fork fork = step_advance(self, runs);
@@ -93,7 +84,7 @@ static bool follow(stepper *self, state_set *runs, size_t steps, size_t *survive
                 step_test_horizon(now.sets[i]);
             }
             if (!spread_out(self, &next, now.sets[i]) || stop_is_due(self->options.stop)) {
-                /* A doubt about the horizon says nothing of when to try again. */
+                /* A failure at the horizon says nothing of when to try again. */
                 *survived = step < steps ? step : 0;
                 return false;
             }
@@ -109,7 +100,8 @@ bool joined_reach_is_safe(stepper *self, const state_set *runs, size_t steps, si
     const unsigned notes = self->notes; /* What the hull meets, no run need meet. */
     state_set *copy = state_set_copy(self, runs);
     *survived = 0;
-    const bool safe = copy != NULL && steps <= MOST_STEPS && follow(self, copy, steps, survived);
+    const bool safe =
+        copy != NULL && steps <= tuning->join_most_steps && follow(self, copy, steps, survived);
     self->notes = notes;
     arena_rewind(&self->scratch, mark);
     return safe;

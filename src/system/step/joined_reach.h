@@ -1,4 +1,4 @@
-/* A test that looks past the faults of a continuous controller. After each step it joins the sets
+/* A test that looks past the faults. After each step it joins the sets
  * of all outcomes into one, so its cost is linear in the horizon where the tree's is exponential.
  */
 #ifndef SMALTO_SYSTEM_STEP_JOINED_REACH_H
@@ -6,10 +6,8 @@
 
 #include "system/step.h"
 
-bool joined_reach_applies(const stepper *self);
-
-/* Whether no run of a landed state set can fail in its last `steps` steps, whichever faults strike.
- * Unless it says so, *survived gets the number of steps before the first doubt. */
+/* Whether no run of a landed, long-lived state set can fail in its last `steps` steps, whichever
+ * faults strike. Unless it says so, *survived gets the number of steps that were proved safe. */
 bool joined_reach_is_safe(stepper *self, const state_set *runs, size_t steps, size_t *survived);
 
 #endif

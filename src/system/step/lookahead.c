@@ -1,6 +1,7 @@
 /* A cheap test that looks past the controller: move one box under every action at once, and count
  * the moves for which nothing in it fails. Only faults that add moves can take a run further. */
 #include "system/step/joined_reach.h"
+#include "system/step/steer/joining.h"
 #include "system/step/stepper.h"
 
 /* The hull of a control over the actions and over the moves that faults bring in. */
@@ -142,12 +143,13 @@ interval step_lookahead(stepper *self, const state_set *runs, size_t steps, doub
                         size_t *moves)
 {
     const interval open = {0.0, 1.0};
-    if (joined_reach_applies(self)) {
-        const bool safe = ++*moves >= steps && joined_reach_is_safe(self, runs, steps, moves);
+    ++*moves;
+    if (self->options.long_lived && joining_pays(self->loop, steps, *moves)) {
+        const bool safe = joined_reach_is_safe(self, runs, steps, moves);
         *moves = safe ? steps * self->loop->most_moves : *moves;
         return safe ? interval_point(0.0) : open;
     }
-    if (self->lookahead == NULL || chance_of_more(self, steps, ++*moves) > enough) {
+    if (self->lookahead == NULL || chance_of_more(self, steps, *moves) > enough) {
         return open;
     }
     const size_t sides = self->loop->state_count;

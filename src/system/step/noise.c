@@ -1,4 +1,5 @@
 /* Noise on sets: when each is drawn, and its fork. */
+#include "base/tuning.h"
 #include "system/step/stepper.h"
 
 static bool reads(const tape *code, size_t slot)
@@ -77,7 +78,7 @@ static bool set_noise(stepper *self, state_set *runs, size_t index, interval val
         affine_symbol(form, value, runs->symbols++);
     }
     runs->slot[self->loop->slots.noise + index] = form;
-    self->work += 30;
+    self->work += tuning->cost_noise;
     return true;
 }
 

@@ -1,13 +1,8 @@
 /* A shield on sets: which actions it may make of the controller's choice, and for which runs. */
 #include "system/shield.h"
 
+#include "base/tuning.h"
 #include "system/step/stepper.h"
-
-enum {
-    /* A set that takes more pieces than this is not cut exactly. */
-    MOST_PIECES = 96,
-    TEST_WORK = 4
-};
 
 /* A box in the shield's inputs and the step. Bit 0 of `open` leaves out a side's lower end, and
  * bit 1 its upper. It is never empty. */
@@ -68,7 +63,7 @@ static void sort_piece(sorting *job, const piece *part, size_t from)
     const shield *table = job->table;
     size_t region = next_region(job, part, from);
     note(job, part, region);
-    if (++job->pieces > MOST_PIECES) {
+    if (++job->pieces > tuning->cases_most_shield_pieces) {
         while (region < table->count) {
             region = next_region(job, part, region + 1);
             note(job, part, region);
@@ -195,7 +190,7 @@ bool shield_override(step_fork *fork, stepper *self, state_set *runs, const stag
     }
     whole.sides[count] = interval_point((double)runs->step);
     sort_piece(&job, &whole, 0);
-    self->work += 30 * job.pieces + TEST_WORK * job.tests;
+    self->work += tuning->cost_shield_piece * job.pieces + tuning->cost_shield_test * job.tests;
     if ((job.results & (job.results - 1)) == 0) {
         runs->slot[loop->slots.action] = self->wholes[action_set_first(job.results)];
         return false;

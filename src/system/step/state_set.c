@@ -1,9 +1,6 @@
 /* State sets, forms and forks in the stepper's arena. */
+#include "base/tuning.h"
 #include "system/step/stepper.h"
-
-enum {
-    KIBIBYTE_COST = 80 /* Nominal nanoseconds to copy one. */
-};
 
 bool stepper_is_spent(const stepper *self)
 {
@@ -18,7 +15,7 @@ size_t state_set_size(const stepper *self)
 state_set *state_set_copy(stepper *self, const state_set *runs)
 {
     state_set *copy = arena_take(&self->scratch, state_set_size(self));
-    self->work += 10 + state_set_size(self) / 1024 * KIBIBYTE_COST;
+    self->work += tuning->cost_copy + state_set_size(self) / 1024 * tuning->cost_copy_kibibyte;
     return copy != NULL ? memcpy(copy, runs, state_set_size(self)) : NULL;
 }
 

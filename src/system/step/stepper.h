@@ -53,8 +53,7 @@ typedef struct {
 } stepper_slots;
 
 enum {
-    FORK_LIMIT = 8,
-    MOST_CASES = 2 << FORK_LIMIT,
+    MOST_CASES = 512, /* Room for the most that the tuning numbers named cases_ allow. */
     MOST_DETAIL = 12,
     LOOKAHEAD_MOVES = 64
 };

@@ -1,25 +1,20 @@
 /* Which errors get symbols of their own, and how many symbols a set keeps. An error without one
  * can only grow, whereas feedback can cancel a symbol. */
+#include "base/count.h"
+#include "base/tuning.h"
 #include "numeric/zonotope.h"
 #include "system/step/stepper.h"
-
-enum {
-    /* Up to this horizon, a discrete controller's sets gain less from symbols than they cost. */
-    SHORT_HORIZON = 24,
-    ORDER_DISCRETE = 3,
-    ORDER_CONTINUOUS = 12,
-    MOST_EXTRA_SYMBOLS = 160
-};
 
 void symbols_prepare(stepper *self)
 {
     const model *loop = self->loop;
     const size_t sides = loop->variable_count;
     const bool continuous = loop->ode != NULL || loop->controller.select == SELECT_CONTROLS;
-    const bool is_long = loop->endless || loop->horizon > SHORT_HORIZON;
+    const bool is_long = loop->endless || loop->horizon > tuning->symbols_short_horizon;
     if (loop->ode != NULL || (self->options.long_lived && (continuous || is_long))) {
-        const size_t extra = sides * (continuous ? ORDER_CONTINUOUS : ORDER_DISCRETE);
-        self->symbol_limit = 2 * sides + (extra < MOST_EXTRA_SYMBOLS ? extra : MOST_EXTRA_SYMBOLS);
+        const size_t extra = sides * (continuous ? tuning->symbols_order_continuous
+                                                 : tuning->symbols_order_discrete);
+        self->symbol_limit = 2 * sides + smaller(extra, tuning->symbols_most_extra);
     }
     self->most_symbols = (self->symbol_limit > 0 ? self->symbol_limit : sides) + loop->noise_count;
 }
@@ -50,7 +45,7 @@ bool symbols_renew(step_fork *fork, stepper *self, state_set *runs, const stage 
         }
     }
     symbols_promote(self, runs, forms, count);
-    self->work += 20 + count * runs->symbols;
+    self->work += tuning->cost_renew_symbols + count * runs->symbols;
     if (runs->symbols > self->symbol_limit) {
         const uint64_t turning = 4 * count * count * runs->symbols;
         const zonotope_means means = {&self->scratch, 2 * turning > stepper_work_left(self),
