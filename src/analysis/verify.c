@@ -7,15 +7,16 @@
 #include "analysis/verify_memory.h"
 #include "analysis/worker.h"
 #include "base/count.h"
+#include "base/tuning.h"
 
 double verify_saving_seconds(double allowed)
 {
-    return fmin(0.6 + 0.04 * allowed, 0.5 * allowed);
+    return fmin(tuning->verify_saving_seconds + tuning->verify_saving_share * allowed, 0.5 * allowed);
 }
 
 double verify_cell_seconds(const model *loop)
 {
-    return 8e-7 + 3e-7 * (double)loop->state_count;
+    return tuning->verify_cell_seconds + tuning->verify_side_seconds * (double)loop->state_count;
 }
 
 /* What the limit leaves of the work that began at `earlier`. */

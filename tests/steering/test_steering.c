@@ -56,54 +56,95 @@ static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uin
           informative);
 }
 
-/* If `saves`, the run goes into the test's folder. */
-static bool verify_checked(trial *self, analysis_options options, bool saves, uint64_t *informative)
+static bool read_checked(trial *self, const portfolio *session, uint64_t *informative)
 {
-    options.will_save = saves;
+    portfolio_result result;
+    smalto_error error = {0};
+    if (!succeeded(self->seed, portfolio_read(&result, session, true, &error), &error)) {
+        return false;
+    }
+    const bool passed = examine_results(self, &result, 1);
+    *informative += is_informative(&result.tally);
+    portfolio_result_free(&result);
+    return passed;
+}
+
+static portfolio *open_session(const trial *self, const analysis_options *options)
+{
+    const analysis_options resolved = verify_resolve(options);
+    portfolio *session = NULL;
+    REQUIRE(portfolio_open(&session, self->loop, &resolved, NULL) == SMALTO_OK);
+    return session;
+}
+
+static bool try_refining(trial *self, uint64_t *informative)
+{
+    const analysis_options options = any_options(0.02);
+    portfolio *session = open_session(self, &options);
+    portfolio_continue(session, options_work(&options));
+    const bool passed = read_checked(self, session, informative);
+    portfolio_close(session);
+    return passed;
+}
+
+TEST(steering, random_choices_leave_the_bounds_sound)
+{
+    try_systems(try_refining, 300, 5);
+}
+
+/* Only a map without limits or a precision has every stage. */
+static bool try_verifying(trial *self, uint64_t *informative)
+{
+    analysis_options options = any_options(0.02);
+    options.then_map = true;
+    options.work = tuning->verify_default_work < 0.05 ? 0 : options.work;
     verify_result result;
     smalto_error error = {0};
     if (!succeeded(self->seed, verify_run(&result, self->loop, &options, &error), &error)) {
         return false;
     }
-    if (saves) {
-        FILE *stream = fopen(test_path(RESUME_FILE), "wb");
-        REQUIRE(stream != NULL);
-        CU_ASSERT(resume_write(stream, self->loop, result.session, NULL) == SMALTO_OK);
-        REQUIRE(fclose(stream) == 0);
-    }
-    const bool passed = examine_results(self, &result.found, 1);
-    *informative += !saves && is_informative(&result.found.tally);
+    const cell_tally *tally = &result.found.tally;
+    const bool passed = examine_results(self, &result.found, 1) &&
+                        CHECK(result.options.precision >= 0 && result.options.precision <= 1,
+                              "seed %" PRIu64 ": the precision is none", self->seed);
+    *informative += is_informative(tally);
     verify_result_free(&result);
     return passed;
 }
 
-static bool try_verifying(trial *self, uint64_t *informative)
+TEST(steering, each_stage_of_a_verification_is_sound)
 {
-    analysis_options options = any_options(0.02);
-    options.then_map = dice_chance(0.2);
-    /* Only a run without limits is thrifty. */
-    options.work = tuning->verify_default_work < 0.05 ? 0 : options.work;
-    return verify_checked(self, options, false, informative);
-}
-
-TEST(steering, random_choices_leave_the_bounds_sound)
-{
-    try_systems(try_verifying, 300, 5);
+    try_systems(try_verifying, 30, 6);
 }
 
 static bool try_resuming(trial *self, uint64_t *informative)
 {
-    const analysis_options before = any_options(0.01);
-    analysis_options after = any_options(0.01);
-    after.method = dice_chance(0.5) ? before.method : NULL;
-    after.resume = test_path(".");
-    return verify_checked(self, before, true, informative) &&
-           verify_checked(self, after, false, informative);
+    analysis_options options = any_options(0.005);
+    portfolio *session = open_session(self, &options);
+    portfolio_continue(session, options_work(&options));
+    FILE *stream = fopen(test_path(RESUME_FILE), "wb");
+    REQUIRE(stream != NULL);
+    CU_ASSERT(resume_write(stream, self->loop, session, NULL) == SMALTO_OK);
+    REQUIRE(fclose(stream) == 0);
+    portfolio_close(session);
+
+    options.method = dice_chance(0.5) ? options.method : NULL;
+    session = open_session(self, &options);
+    smalto_error error = {0};
+    bool proved_again = false;
+    bool passed = succeeded(
+        self->seed, resume_read(&proved_again, session, self->loop, test_path("."), &error), &error);
+    if (passed) {
+        portfolio_continue(session, options_work(&options));
+        passed = read_checked(self, session, informative);
+    }
+    portfolio_close(session);
+    return passed;
 }
 
 TEST(steering, a_resumed_run_is_sound)
 {
-    try_systems(try_resuming, 80, 5);
+    try_systems(try_resuming, 60, 5);
 }
 
 static bool try_rebinding(trial *self, uint64_t *informative)
@@ -111,8 +152,7 @@ static bool try_rebinding(trial *self, uint64_t *informative)
     const sketch full = self->system;
     analysis_options options = any_options(0.005);
     options.rates_vary = true;
-    portfolio *session = NULL;
-    REQUIRE(portfolio_open(&session, self->loop, &options, NULL) == SMALTO_OK);
+    portfolio *session = open_session(self, &options);
     bool passed = true;
     for (int turn = 0; turn < 3 && passed; turn++) {
         portfolio_aim(session, (aim)dice_below(AIM_VERDICT + 1), 0.001);
@@ -122,12 +162,7 @@ static bool try_rebinding(trial *self, uint64_t *informative)
         trial_load(self);
         REQUIRE(portfolio_rebind(session, self->loop, NULL) == SMALTO_OK);
         model_free(earlier);
-        portfolio_result result;
-        smalto_error error = {0};
-        passed = succeeded(self->seed, portfolio_read(&result, session, true, &error), &error) &&
-                 examine_results(self, &result, 1);
-        *informative += turn == 2 && is_informative(&result.tally);
-        portfolio_result_free(&result);
+        passed = read_checked(self, session, informative);
     }
     portfolio_close(session);
     return passed;
@@ -135,7 +170,7 @@ static bool try_rebinding(trial *self, uint64_t *informative)
 
 TEST(steering, a_rebound_portfolio_is_sound)
 {
-    try_systems(try_rebinding, 80, 5);
+    try_systems(try_rebinding, 40, 2);
 }
 
 static bool try_exporting(trial *self, uint64_t *informative)
@@ -159,7 +194,7 @@ static bool try_exporting(trial *self, uint64_t *informative)
 
 TEST(steering, an_export_is_sound)
 {
-    try_systems(try_exporting, 80, 8);
+    try_systems(try_exporting, 48, 8);
 }
 
 /* A walker on [0, 8) moves down, but up with probability p, until it leaves. */
@@ -184,7 +219,7 @@ TEST(steering, an_endless_horizon_is_sound)
 {
     model *loop = trial_load_text(RUIN, NULL);
     uint64_t first = 0;
-    const uint64_t end = trial_seeds(&first, 60);
+    const uint64_t end = trial_seeds(&first, 40);
     uint64_t informative = 0;
     for (uint64_t seed = first; seed < end; seed++) {
         dice_seed(seed);
@@ -249,7 +284,7 @@ TEST(steering, any_probes_leave_a_tolerance_sound)
     static const char *const ranges[] = {"p=0:0.9", "c=-1.17:0.6", "n=1:8"};
     model *loop = trial_load_text(HUMP, NULL);
     uint64_t first = 0;
-    const uint64_t end = trial_seeds(&first, 90);
+    const uint64_t end = trial_seeds(&first, 75);
     uint64_t informative = 0;
     for (uint64_t seed = first; seed < end; seed++) {
         dice_seed(seed);

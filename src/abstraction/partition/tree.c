@@ -278,7 +278,9 @@ node_id tree_carve(kd_tree *space, node_id leaf)
     interval *core = tree_core(space, space->cells[leaf].mode);
     const interval *reach = tree_reach(space, space->cells[leaf].mode);
     for (size_t i = 0; i < space->axes; i++) {
-        core[i] = resolution_core(core[i], tree_box(space, leaf)[i], reach[i]);
+        const interval wanted = resolution_core(core[i], tree_box(space, leaf)[i], reach[i]);
+        /* A saved run holds no NaN. */
+        core[i] = isnan(wanted.lo) || isnan(wanted.hi) ? core[i] : wanted;
     }
     return cut_to_core(space, leaf);
 }
