@@ -49,7 +49,7 @@ void portfolio_visit(const portfolio *self, cell_visitor visit, void *context)
 typedef struct {
     const portfolio *self;
     portfolio_result *result;
-    size_t count, others[METHODS_MOST]; /* The members that narrow the leader's cells. */
+    size_t count, others[METHODS_MOST]; /* The other members that have proved anything. */
 } map_reader;
 
 static void read_cell(void *context, const interval *box, interval bounds)
@@ -76,7 +76,8 @@ static bool read_map(portfolio_result *result, const portfolio *self)
     }
     map_reader reader = {.self = self, .result = result};
     for (size_t i = 0; i < view->count; i++) {
-        if (i != view->leader && schedule_narrows(view, i)) {
+        const interval mean = view->members[i].state.tally.mean;
+        if (i != view->leader && (mean.lo > 0.0 || mean.hi < 1.0)) {
             reader.others[reader.count++] = i;
         }
     }

@@ -11,7 +11,8 @@
 
 double verify_saving_seconds(double allowed)
 {
-    return fmin(tuning->verify_saving_seconds + tuning->verify_saving_share * allowed, 0.5 * allowed);
+    return fmin(tuning->verify_saving_seconds + tuning->verify_saving_share * allowed,
+                0.5 * allowed);
 }
 
 double verify_cell_seconds(const model *loop)

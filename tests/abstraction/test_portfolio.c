@@ -201,6 +201,16 @@ TEST(portfolio, a_method_that_ran_out_of_memory_goes_on_when_there_is_more)
     CHECK(run(options).stopped == STOP_PRECISION, "it stayed at %zu bytes", toys[2].bytes);
 }
 
+TEST(portfolio, even_a_far_looser_member_narrows_the_cells_that_it_knows_better)
+{
+    const method_table table = toy_table(2);
+    toys[0].power = toys[1].power = 2;
+    toys[0].blind_cells = 0x01;
+    toys[1].blind_cells = 0xFE;
+    const portfolio_result result = run(options_for(&table, 1));
+    CHECK(result.judged == VERDICT_SAFE, "a gap of %g", gap_of(&result.tally));
+}
+
 TEST(portfolio, the_map_is_the_intersection_and_tighter_than_each_alone)
 {
     const method_table table = toy_table(3);
@@ -337,6 +347,25 @@ TEST(portfolio, bounds_from_peers_do_not_survive_a_change_of_rates)
     }
 }
 
+TEST(portfolio, the_real_methods_answer_as_peers)
+{
+    method_table table = toy_table(1);
+    toys[0].asks_peers = true;
+    for (size_t i = 0; i < method_count(); i++) {
+        table.rows[table.count++] = method_at(i);
+    }
+    model *loop = toy_model("p=0.125");
+    analysis_options options = options_for(&table, 0.1);
+    options.precision = -1.0; /* So that the toy still gets turns once the others are exact. */
+    portfolio *session = open_on(loop, options);
+    portfolio_continue(session, options_work(&options));
+    read_checked(session, 0.125);
+    CHECK(interval_contains(toys[0].told, 0.125) && toys[0].told.hi - toys[0].told.lo < 1e-6,
+          "it was told [%g, %g]", toys[0].told.lo, toys[0].told.hi);
+    portfolio_close(session);
+    model_free(loop);
+}
+
 static interval claim_failure(const void *self, const interval *box, size_t steps_left)
 {
     (void)self;
@@ -353,7 +382,7 @@ TEST(portfolio, peers_that_disagree_say_nothing)
     toys[1].row.bound = claim_failure;
     toys[2].asks_peers = true;
     const portfolio_result result = run(options_for(&table, 0.1));
-    CU_ASSERT(toys[2].work > 0 && result.used == &toys[0].row);
+    CU_ASSERT(toys[2].told.lo == 0.0 && toys[2].told.hi == 1.0 && result.used == &toys[0].row);
 }
 
 static void save_after(const model *loop, analysis_options options)

@@ -112,6 +112,7 @@ static round_end refine(void *handle, const round_budget *budget)
     toy->bytes = bytes_at(toy, self->work);
     if (toy->asks_peers && budget->peers != NULL) {
         ask_peers(self, budget->peers);
+        toy->told = self->told[TOY_CELLS - 1];
     }
     return ROUND_DONE;
 }

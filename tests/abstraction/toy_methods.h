@@ -29,6 +29,7 @@ typedef struct {
     size_t created, live, rebound, restored;
     uint64_t work; /* Of its latest abstraction... */
     size_t bytes;  /* ...and the memory of that. */
+    interval told; /* What its peers have said of its last cell. */
 } toy_method;
 
 extern toy_method toys[TOY_COUNT];

@@ -44,10 +44,3 @@ double schedule_precision(const portfolio_view *view)
 {
     return dice_chance(0.1) ? NAN : dice_uniform(-1.0, 30.0) * view->options->precision;
 }
-
-bool schedule_narrows(const portfolio_view *view, size_t index)
-{
-    (void)view;
-    (void)index;
-    return dice_chance(0.5);
-}

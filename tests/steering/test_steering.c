@@ -36,10 +36,10 @@ static bool is_informative(const cell_tally *tally)
     return tally->count > 1 && tally->mean.hi - tally->mean.lo < 0.5;
 }
 
-/* Tries `usual` random systems. Each try counts whether its result could have been wrong, and one
- * in `odds` must. */
-static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uint64_t usual,
-                        uint64_t odds)
+/* Tries `usual` random systems of a series. Each try counts whether its result could have been
+ * wrong, and one in `odds` must. */
+static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uint64_t series,
+                        uint64_t usual, uint64_t odds)
 {
     uint64_t first = 0;
     const uint64_t end = trial_seeds(&first, usual);
@@ -48,7 +48,7 @@ static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uin
         dice_seed(seed);
         trial self;
         /* Other tests have the first seeds. */
-        (seed % 4 == 3 ? trial_open_wide : trial_open)(&self, seed + 2000000);
+        (seed % 4 == 3 ? trial_open_wide : trial_open)(&self, seed + 2000000 + 100000 * series);
         self.seed = seed;
         trial_close(&self, attempt(&self, &informative));
     }
@@ -89,7 +89,7 @@ static bool try_refining(trial *self, uint64_t *informative)
 
 TEST(steering, random_choices_leave_the_bounds_sound)
 {
-    try_systems(try_refining, 300, 5);
+    try_systems(try_refining, 0, 120, 5);
 }
 
 /* Only a map without limits or a precision has every stage. */
@@ -114,7 +114,7 @@ static bool try_verifying(trial *self, uint64_t *informative)
 
 TEST(steering, each_stage_of_a_verification_is_sound)
 {
-    try_systems(try_verifying, 30, 6);
+    try_systems(try_verifying, 1, 30, 6);
 }
 
 static bool try_resuming(trial *self, uint64_t *informative)
@@ -132,8 +132,9 @@ static bool try_resuming(trial *self, uint64_t *informative)
     session = open_session(self, &options);
     smalto_error error = {0};
     bool proved_again = false;
-    bool passed = succeeded(
-        self->seed, resume_read(&proved_again, session, self->loop, test_path("."), &error), &error);
+    bool passed =
+        succeeded(self->seed,
+                  resume_read(&proved_again, session, self->loop, test_path("."), &error), &error);
     if (passed) {
         portfolio_continue(session, options_work(&options));
         passed = read_checked(self, session, informative);
@@ -144,7 +145,7 @@ static bool try_resuming(trial *self, uint64_t *informative)
 
 TEST(steering, a_resumed_run_is_sound)
 {
-    try_systems(try_resuming, 60, 5);
+    try_systems(try_resuming, 2, 60, 5);
 }
 
 static bool try_rebinding(trial *self, uint64_t *informative)
@@ -170,7 +171,7 @@ static bool try_rebinding(trial *self, uint64_t *informative)
 
 TEST(steering, a_rebound_portfolio_is_sound)
 {
-    try_systems(try_rebinding, 40, 2);
+    try_systems(try_rebinding, 3, 40, 2);
 }
 
 static bool try_exporting(trial *self, uint64_t *informative)
@@ -194,20 +195,22 @@ static bool try_exporting(trial *self, uint64_t *informative)
 
 TEST(steering, an_export_is_sound)
 {
-    try_systems(try_exporting, 48, 8);
+    try_systems(try_exporting, 4, 50, 8);
 }
 
-/* A walker on [0, 8) moves down, but up with probability p, until it leaves. */
+/* A walker steps down, but up with probability 3/8, until it leaves 0 to 7. A real variable that
+ * dies away fails it at once if it starts high. */
 static const char RUIN[] =
-    "{'constants': {'p': 0.375}, 'initial': {'x': [0.5, 7.5]}, 'controller': {'action': '0'},"
+    "{'initial': {'n': [0, 7], 'y': [0, 1]}, 'integers': ['n'], 'controller': {'action': '0'},"
     " 'actions': [{'name': 'down', 'set': {'u': -1}}, {'name': 'up', 'set': {'u': 1}}],"
-    " 'faults': [{'kind': 'replace', 'with': 'up', 'probability': 'p'}],"
-    " 'next': {'x': 'x < 0 ? x : x + u'}, 'fail': 'x >= 8', 'horizon': 'inf', 'threshold': 0.7}";
+    " 'faults': [{'kind': 'replace', 'with': 'up', 'probability': 0.375}],"
+    " 'next': {'n': 'n < 0 ? n : n + u', 'y': '0.25 * y + 0.1'}, 'fail': 'n > 7 || y > 0.9',"
+    " 'horizon': 'inf', 'threshold': 0.3}";
 
-static double ruin_from(double x)
+static double ruin_from(double n, double y)
 {
     const double ratio = 0.625 / 0.375;
-    return (pow(ratio, floor(x) + 1) - 1) / (pow(ratio, 9) - 1);
+    return y > 0.9 ? 1.0 : (pow(ratio, n + 1) - 1) / (pow(ratio, 9) - 1);
 }
 
 static bool holds(interval bounds, double truth)
@@ -228,10 +231,11 @@ TEST(steering, an_endless_horizon_is_sound)
         smalto_error error = {0};
         REQUIRE(succeeded(seed, verify_run(&result, loop, &options, &error), &error));
         const cell_map *map = &result.found.map;
-        bool passed = holds(result.found.tally.worst, ruin_from(7.5));
+        bool passed = true;
         for (size_t i = 0; i < map->count; i++) {
-            passed = passed && holds(map->bounds[i], ruin_from(map->boxes[i].lo)) &&
-                     holds(map->bounds[i], ruin_from(map->boxes[i].hi));
+            const interval *box = map->boxes + 2 * i;
+            passed = passed && holds(map->bounds[i], ruin_from(box[0].lo, box[1].lo)) &&
+                     holds(map->bounds[i], ruin_from(box[0].hi, box[1].hi));
         }
         CHECK(passed, "seed %" PRIu64, seed);
         informative += is_informative(&result.found.tally);

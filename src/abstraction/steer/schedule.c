@@ -312,12 +312,3 @@ double schedule_precision(const portfolio_view *view)
     /* Dividing gives 0.009 where multiplying would give 0.009000000000000001. */
     return times > 1 ? (double)times / (1.0 / view->options->precision) : view->options->precision;
 }
-
-bool schedule_narrows(const portfolio_view *view, size_t index)
-{
-    const cell_tally *mine = &view->members[index].state.tally;
-    const cell_tally *theirs = &view->members[view->leader].state.tally;
-    /* Looking up cells that are far looser takes long and gains next to nothing. But if they hold
-     * the best bound on the worst case, the map must show it. */
-    return gap_of(mine) < lesser(4.0 * gap_of(theirs), 1.0) || mine->worst.hi < theirs->worst.hi;
-}

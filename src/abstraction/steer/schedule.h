@@ -61,7 +61,4 @@ uint64_t schedule_witness_work(const portfolio_view *view);
 /* The precision at which a thrifty map may stop. */
 double schedule_precision(const portfolio_view *view);
 
-/* Whether it is worth looking up the member's bounds for each of the leader's cells. */
-bool schedule_narrows(const portfolio_view *view, size_t index);
-
 #endif
