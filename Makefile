@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 REFERENCE ?= ../shared
 
-PACKAGES := gsl libcjson libprotobuf-c cairo nettle
+PACKAGES := gsl libcjson libprotobuf-c cairo nettle icu-uc
 TEST_PACKAGES := cunit mpfr
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 

@@ -1,6 +1,7 @@
 # `make setup` installs the system packages that Smalto needs; `make demo` shows what it does.
 SYSTEM_PACKAGES := gcc libc6-dev pkg-config libgsl-dev libcjson-dev libprotobuf-c-dev \
-	protobuf-c-compiler libcairo2-dev nettle-dev fonts-dejavu-core libcunit1-dev libmpfr-dev
+	protobuf-c-compiler libcairo2-dev nettle-dev libicu-dev fonts-dejavu-core libcunit1-dev \
+	libmpfr-dev
 
 .PHONY: setup demo
 setup:

@@ -3,18 +3,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 /* A message that fills its buffer may end inside a UTF-8 sequence; drops that last character. */
 static void trim_cut_character(char *message)
 {
-    size_t length = strlen(message);
-    if (length + 1 < SMALTO_MESSAGE_SIZE) {
-        return;
+    int32_t length = (int32_t)strlen(message);
+    if (length + 1 == SMALTO_MESSAGE_SIZE) {
+        U8_TRUNCATE_IF_INCOMPLETE(message, 0, length);
+        message[length] = '\0';
     }
-    do {
-        length--;
-    } while (length > 0 && ((unsigned char)message[length] & 0xC0U) == 0x80U);
-    message[length] = '\0';
 }
 
 void error_set(smalto_error *error, smalto_status status, const char *format, ...)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <nettle/base16.h>
 #include <nettle/sha2.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -136,13 +137,9 @@ smalto_status file_read_start(file_content *content, const char *path, size_t mo
 
 static void write_digest(char text[SHA256_TEXT_SIZE], struct sha256_ctx *state)
 {
-    static const char hexadecimal[] = "0123456789abcdef";
     uint8_t digest[SHA256_DIGEST_SIZE];
     sha256_digest(state, sizeof digest, digest);
-    for (size_t i = 0; i < sizeof digest; i++) {
-        text[2 * i] = hexadecimal[digest[i] >> 4];
-        text[2 * i + 1] = hexadecimal[digest[i] & 15];
-    }
+    base16_encode_update(text, sizeof digest, digest);
     text[SHA256_TEXT_SIZE - 1] = '\0';
 }
 

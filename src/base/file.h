@@ -23,9 +23,8 @@ smalto_status file_read(file_content *content, const char *path, size_t limit, s
 smalto_status file_read_start(file_content *content, const char *path, size_t most,
                               smalto_error *error);
 
-/* Rewrites text as UTF-8 without a byte-order mark, and with "\n" for every line end. It accepts
- * UTF-8, and UTF-16 with or without a mark. For anything else the message names `path` and the
- * line. The content stays the caller's to free either way. */
+/* Replaces the bytes by their text, as base/decoder.h describes it. A message names `path`, the line
+ * and the cause. The content stays the caller's to free either way. */
 smalto_status file_decode_text(file_content *content, const char *path, smalto_error *error);
 
 enum {

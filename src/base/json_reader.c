@@ -6,10 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf16.h>
+#include <unicode/utf8.h>
 
 #include "base/array.h"
 #include "base/number.h"
-#include "base/utf8.h"
 
 typedef struct {
     const char *at;
@@ -114,12 +115,14 @@ static smalto_status read_escape(char **out, reader *in)
     if (!read_unit(&code, in)) {
         return REFUSE(in, "this backslash starts no escape; in a path, write / instead");
     }
-    if (code >> 10 == 0x36 && read_unit(&low, in) && low >> 10 == 0x37) {
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-    } else if (code == 0 || code >> 11 == 0x1B) {
+    if (U16_IS_LEAD(code) && read_unit(&low, in) && U16_IS_TRAIL(low)) {
+        code = (uint32_t)U16_GET_SUPPLEMENTARY(code, low);
+    } else if (code == 0 || U_IS_SURROGATE(code)) {
         return REFUSE(in, "\\u%04x is not a character that text can hold; remove it", code);
     }
-    *out += utf8_encode(*out, code);
+    size_t length = 0;
+    U8_APPEND_UNSAFE((uint8_t *)*out, length, code);
+    *out += length;
     return SMALTO_OK;
 }
 

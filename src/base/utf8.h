@@ -1,4 +1,4 @@
-/* Reading and writing UTF-8. */
+/* Stepping through text that may not be UTF-8, such as a path, and showing it safely. */
 #ifndef SMALTO_BASE_UTF8_H
 #define SMALTO_BASE_UTF8_H
 
@@ -10,9 +10,6 @@
 /* Reads the character at the start of the NUL-terminated `text` and returns its length in bytes,
  * which is 1 for the NUL. Returns 0 if the bytes there are not UTF-8. */
 size_t utf8_decode(uint32_t *code, const char *text);
-
-/* Writes a character as 1 to 4 bytes, without a NUL, and returns how many. */
-size_t utf8_encode(char *text, uint32_t code);
 
 /* Whether a character steers the display instead of showing: a control code, a line separator or a
  * change of writing direction. */

@@ -57,20 +57,6 @@ static char *put_number(char *end, memo_slot *memo, double value)
     return end + slot->length + 1;
 }
 
-static char *put_count(char *end, size_t count)
-{
-    char digits[NUMBER_TEXT_SIZE];
-    size_t length = 0;
-    do {
-        digits[length++] = (char)('0' + count % 10);
-        count /= 10;
-    } while (count != 0);
-    while (length != 0) {
-        *end++ = digits[--length];
-    }
-    return end;
-}
-
 static void write_heading(FILE *stream, const model *loop, bool with_states)
 {
     for (size_t i = 0; i < loop->state_count; i++) {
@@ -105,7 +91,7 @@ smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *m
         end = stpcpy(end, verdict_name(verdict_of(loop, bounds)));
         if (states != NULL) {
             *end++ = ',';
-            end = put_count(end, states[cell]);
+            end += number_format(end, (double)states[cell]);
         }
         *end++ = '\n';
         if (end - block >= BLOCK_SIZE || cell + 1 == map->count) {

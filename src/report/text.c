@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unicode/utf.h>
 
 #include "base/number.h"
 #include "base/utf8.h"
@@ -141,8 +142,7 @@ size_t text_character_length(const char *text)
     uint32_t code = 0;
     const size_t length = utf8_decode(&code, text);
     /* Cairo refuses Unicode's noncharacters. */
-    const bool reserved = (code >= 0xFDD0 && code < 0xFDF0) || (code & 0xFFFE) == 0xFFFE;
-    return reserved || utf8_is_control(code) ? 0 : length;
+    return U_IS_UNICODE_NONCHAR(code) || utf8_is_control(code) ? 0 : length;
 }
 
 size_t text_clean_line(char *line, size_t size, const char *text)

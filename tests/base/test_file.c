@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/file.h"
+#include "base/decoder.h"
 #include "support/test.h"
 
 #define BYTES(literal) literal, sizeof(literal) - 1
@@ -12,7 +12,7 @@
 static smalto_status decode(file_content *content, const char *bytes, size_t size,
                             smalto_error *error)
 {
-    REQUIRE(file_read(content, test_write_bytes("text", bytes, size), 1000, error) == SMALTO_OK);
+    REQUIRE(file_read(content, test_write_bytes("text", bytes, size), 1 << 20, error) == SMALTO_OK);
     return file_decode_text(content, "text", error);
 }
 
@@ -65,9 +65,9 @@ TEST(file, every_encoding_gives_the_same_text)
         {BYTES("x\n\xCE\xB8\xF0\x9D\x9C\x94\n")},
         {BYTES("\xEF\xBB\xBFx\r\n\xCE\xB8\xF0\x9D\x9C\x94\r")},
         {BYTES("\xFF\xFEx\0\r\0\n\0\xB8\x03\x35\xD8\x14\xDF\n\0")},
-        {BYTES("x\0\n\0\xB8\x03\x35\xD8\x14\xDF\n\0")},
         {BYTES("\xFE\xFF\0x\0\n\x03\xB8\xD8\x35\xDF\x14\0\n")},
-        {BYTES("\0x\0\r\x03\xB8\xD8\x35\xDF\x14\0\n")},
+        {BYTES("\xFE\xFF\0x\0\r\x03\xB8\xD8\x35\xDF\x14\0\n")},
+        {BYTES("\xFF\xFE\0\0x\0\0\0\n\0\0\0\xB8\x03\0\0\x14\xD7\x01\0\n\0\0\0")},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         file_content content;
@@ -78,27 +78,68 @@ TEST(file, every_encoding_gives_the_same_text)
     }
 }
 
-TEST(file, broken_text_is_refused_with_its_line)
+TEST(file, broken_text_is_refused_with_its_line_and_cause)
 {
     static const struct {
         const char *bytes;
         size_t size;
+        const char *message;
     } forms[] = {
-        {BYTES("a long first line\r\ncaf\xE9")},
-        {BYTES("ab\n\xC0\x80")},
-        {BYTES("ab\n\xED\xA0\x80")},
-        {BYTES("ab\n\xF4\x90\x80\x80")},
-        {BYTES("ab\nzero \0 in a long line")},
-        {BYTES("a\0\n\0\x35\xD8x\0")},
-        {BYTES("a\0\n\0x")},
+        {BYTES("a long first line\r\ncaf\xE9"), "text:2: the text is not UTF-8, and"},
+        {BYTES("ab\n\xC0\x80"), "text:2: the text is not UTF-8, and"},
+        {BYTES("ab\n\xED\xA0\x80"), "text:2: the text is not UTF-8, and"},
+        {BYTES("ab\n\xF4\x90\x80\x80"), "text:2: the text is not UTF-8, and"},
+        {BYTES("ab\nzero \0 in a long line"), "text:2: this is not text"},
+        {BYTES("\xEF\xBB\xBF\n\xE9\n"), "text:2: the text is not UTF-8, which its"},
+        {BYTES("\xFF\xFEx\0\n\0\x35\xD8x\0"), "text:2: the text is not UTF-16LE"},
+        {BYTES("\xFF\xFEx\0\n\0x"), "text:2: the text is not UTF-16LE"},
+        {BYTES("\xFE\xFF\0\n\0\0"), "text:2: this is not text"},
+        {BYTES("x\0\n\0\xB8\x03"), "UTF-16 without a byte-order mark"},
+        {BYTES("\0x\0\n\x03\xB8"), "UTF-16 without a byte-order mark"},
+        {BYTES("\x1F\x8B\x08\0"), "compressed"},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         file_content content;
-        smalto_error error;
+        smalto_error error = {0};
         CHECK(decode(&content, forms[i].bytes, forms[i].size, &error) == SMALTO_ERR_INPUT &&
-                  strncmp(error.message, "text:2: ", 8) == 0,
-              "form %zu", i);
+                  strstr(error.message, forms[i].message) != NULL,
+              "form %zu: %s", i, error.message);
         free(content.bytes);
+    }
+}
+
+TEST(file, text_is_the_same_wherever_a_piece_ends)
+{
+    static const struct {
+        const char *mark, *end;
+        size_t unit, size;
+        const char *text; /* NULL if it is refused. */
+    } forms[] = {
+        {"", "\r\n\xF0\x9D\x9C\x94\r\r\nxy", 1, 11, "\n\xF0\x9D\x9C\x94\n\nxy"},
+        {"\xFF\xFE", "\r\0\n\0\x35\xD8\x14\xDF\r\0", 2, 10, "\n\xF0\x9D\x9C\x94\n"},
+        {"", "\xF0\x9D\x9Cxy", 1, 5, NULL},
+        {"", "\xF0\x9D", 1, 2, NULL},
+    };
+    static char bytes[3 * DECODER_PIECE];
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const size_t unit = forms[i].unit;
+        const size_t mark = strlen(forms[i].mark);
+        for (size_t before = 0; before <= 12; before += unit) {
+            const size_t start = 2 * (size_t)DECODER_PIECE - before;
+            memcpy(bytes, forms[i].mark, mark);
+            for (size_t at = mark; at < start; at += unit) {
+                memcpy(bytes + at, " ", unit);
+            }
+            memcpy(bytes + start, forms[i].end, forms[i].size);
+            file_content content;
+            const bool read = decode(&content, bytes, start + forms[i].size, NULL) == SMALTO_OK;
+            const size_t blanks = (start - mark) / unit;
+            CHECK(forms[i].text == NULL ? !read
+                                        : read && strspn(content.bytes, " ") == blanks &&
+                                              strcmp(content.bytes + blanks, forms[i].text) == 0,
+                  "form %zu, %zu before the end of a piece", i, before);
+            free(content.bytes);
+        }
     }
 }
 

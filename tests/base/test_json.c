@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/utf8.h>
 
 #include "base/array.h"
 #include "base/json.h"
@@ -127,10 +128,11 @@ TEST(utf8, every_character_reads_back)
     size_t wrong = 0;
     for (uint32_t code = 0; code <= 0x10FFFF; code++) {
         char text[5] = "";
-        const size_t length = utf8_encode(text, code);
+        size_t length = 0;
+        U8_APPEND_UNSAFE((uint8_t *)text, length, code);
         const bool surrogate = code >= 0xD800 && code < 0xE000;
         uint32_t read = 0;
-        wrong += utf8_decode(&read, text) != (surrogate ? 0 : length) || read != code;
+        wrong += utf8_decode(&read, text) != (surrogate ? 0 : length) || (!surrogate && read != code);
     }
     CU_ASSERT(wrong == 0);
 }

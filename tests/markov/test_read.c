@@ -90,6 +90,7 @@ TEST(read, faults_are_refused_with_file_and_line)
         {"mdp\nmodule m", "m.tra:1: expected the counts"},
         {"# Transitions (CTMC)\n1 1\n0 0 1\n", "m.tra:1: expected a model of the kind"},
         {"0=\"init\"\n0: 0\n", "m.tra:1: this is a file of labels; give the .tra"},
+        {"1 1\n\n0 0 1 # caf\xE9\n", "m.tra:3: the text is not UTF-8"},
         {"0 0\n", "m.tra:1: the model has no states"},
         {"99999999999 1\n", "m.tra:1: the number of states is beyond the limit"},
         {"2000000000 1\n0 0 1\n", "m.tra:1: 2000000000 states are declared"},

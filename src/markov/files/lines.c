@@ -9,57 +9,11 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/file.h"
 
 enum {
-    READ_SIZE = 1 << 17,
     LONGEST_LINE = 1 << 24,
     QUOTED_LENGTH = 40
 };
-
-static smalto_status make_room(line_reader *lines, size_t more)
-{
-    if (!ARRAY_RESERVE(lines->buffer, lines->capacity, lines->filled + more + LINES_PADDING + 1)) {
-        return FAIL_MEMORY(lines->error);
-    }
-    return SMALTO_OK;
-}
-
-static smalto_status read_more(line_reader *lines)
-{
-    TRY(make_room(lines, READ_SIZE));
-    ssize_t count;
-    do {
-        count = read(lines->descriptor, lines->buffer + lines->filled, READ_SIZE);
-    } while (count < 0 && errno == EINTR);
-    if (count < 0) {
-        return file_fail(lines->error, errno, "read the file", lines->path);
-    }
-    if (count == 0) {
-        close(lines->descriptor);
-        lines->descriptor = -1;
-    }
-    lines->filled += (size_t)count;
-    memset(lines->buffer + lines->filled, 0, LINES_PADDING + 1);
-    return SMALTO_OK;
-}
-
-/* No program writes a large model in UTF-16, so such a file is converted whole. */
-static smalto_status decode_whole(line_reader *lines)
-{
-    while (lines->descriptor >= 0) {
-        TRY(read_more(lines));
-    }
-    file_content content = {lines->buffer, lines->filled};
-    const smalto_status status = file_decode_text(&content, lines->path, lines->error);
-    lines->buffer = content.bytes;
-    lines->filled = content.size;
-    lines->capacity = content.size;
-    TRY(status);
-    TRY(make_room(lines, 0));
-    memset(lines->buffer + lines->filled, 0, LINES_PADDING + 1);
-    return SMALTO_OK;
-}
 
 smalto_status lines_open(line_reader *lines, const char *path, smalto_error *error)
 {
@@ -68,18 +22,12 @@ smalto_status lines_open(line_reader *lines, const char *path, smalto_error *err
     if (lines->descriptor < 0) {
         return file_fail(error, errno, "read the file", path);
     }
-    do {
-        TRY(read_more(lines));
-    } while (lines->filled < 3 && lines->descriptor >= 0);
-    const unsigned char *start = (const unsigned char *)lines->buffer;
-    if (start[0] == 0x1f && start[1] == 0x8b) {
-        return FAIL_INPUT(error, "%s: the file is compressed; unpack it with gunzip first", path);
-    }
-    if (lines->filled >= 2 && (start[0] >= 0xfe || (start[0] == 0) != (start[1] == 0))) {
-        return decode_whole(lines);
-    }
-    lines->next = lines->whole = memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return SMALTO_OK;
+    lines->decoder = decoder_new();
+    lines->piece = malloc(DECODER_PIECE);
+    return lines->decoder != NULL && lines->piece != NULL &&
+                   ARRAY_RESERVE(lines->buffer, lines->capacity, DECODER_ROOM)
+               ? SMALTO_OK
+               : FAIL_MEMORY(error);
 }
 
 void lines_close(line_reader *lines)
@@ -87,50 +35,60 @@ void lines_close(line_reader *lines)
     if (lines->descriptor >= 0) {
         close(lines->descriptor);
     }
+    decoder_free(lines->decoder);
+    free(lines->piece);
     free(lines->buffer);
     *lines = (line_reader){.descriptor = -1};
 }
 
-/* Turns "\r\n" into " \n" and any other "\r" into "\n", and moves `whole` past the last of them. */
-static void find_whole_lines(line_reader *lines, size_t from)
+/* Adds the text of the next piece. The last line gets a line end if it has none. */
+static smalto_status read_more(line_reader *lines)
 {
-    char *const text = lines->buffer;
-    /* What follows a final "\r" is not known yet. */
-    const size_t end = lines->filled - (lines->descriptor >= 0 && lines->filled > from &&
-                                        text[lines->filled - 1] == '\r');
-    for (char *at = text + from; (at = memchr(at, '\r', end - (size_t)(at - text))) != NULL; at++) {
-        *at = at[1] == '\n' ? ' ' : '\n';
+    if (!ARRAY_RESERVE(lines->buffer, lines->capacity,
+                       lines->filled + DECODER_ROOM + 1 + LINES_PADDING)) {
+        return FAIL_MEMORY(lines->error);
     }
-    for (size_t at = end; at > from; at--) {
-        if (text[at - 1] == '\n') {
-            lines->whole = at;
-            return;
+    size_t size = 0;
+    while (size < DECODER_PIECE && !lines->ended) {
+        const ssize_t count = read(lines->descriptor, lines->piece + size, DECODER_PIECE - size);
+        if (count < 0 && errno != EINTR) {
+            return file_fail(lines->error, errno, "read the file", lines->path);
         }
+        size += count > 0 ? (size_t)count : 0;
+        lines->ended = count == 0;
     }
+    lines->filled += decoder_read(lines->decoder, lines->buffer + lines->filled, lines->piece, size);
+    if (lines->ended && !decoder_failed(lines->decoder) && lines->filled > 0 &&
+        lines->buffer[lines->filled - 1] != '\n') {
+        lines->buffer[lines->filled++] = '\n';
+    }
+    memset(lines->buffer + lines->filled, 0, LINES_PADDING);
+    return SMALTO_OK;
 }
 
 /* Makes at least one more line whole, unless the file has ended. */
 static smalto_status refill(line_reader *lines)
 {
     lines->filled -= lines->next;
-    memmove(lines->buffer, lines->buffer + lines->next, lines->filled + LINES_PADDING + 1);
+    memmove(lines->buffer, lines->buffer + lines->next, lines->filled);
     lines->next = lines->whole = 0;
-    find_whole_lines(lines, 0);
-    while (lines->whole == 0 && lines->descriptor >= 0) {
+    while (lines->whole == 0) {
+        if (decoder_failed(lines->decoder)) {
+            return decoder_explain(lines->decoder, lines->path, lines->number + 1, lines->error);
+        }
+        if (lines->ended) {
+            return SMALTO_OK;
+        }
         if (lines->filled > LONGEST_LINE) {
             lines->number++;
             return FAIL_LINE(lines, "the line is longer than the limit of 16 MiB; is this a text "
                                     "file?");
         }
-        const size_t from = lines->filled - (lines->filled > 0);
+        const size_t before = lines->filled;
         TRY(read_more(lines));
-        find_whole_lines(lines, from);
-    }
-    if (lines->whole == 0 && lines->filled > 0) {
-        TRY(make_room(lines, 1));
-        lines->buffer[lines->filled++] = '\n';
-        memset(lines->buffer + lines->filled, 0, LINES_PADDING + 1);
-        lines->whole = lines->filled;
+        for (size_t at = lines->filled; at > before && lines->whole == 0; at--) {
+            lines->whole = lines->buffer[at - 1] == '\n' ? at : 0;
+        }
     }
     return SMALTO_OK;
 }
@@ -176,7 +134,7 @@ void lines_complain(const line_reader *lines, size_t line, const char *format, .
 void lines_expected(const line_reader *lines, const char *at, const char *what)
 {
     int length = 0;
-    while (length < QUOTED_LENGTH && at[length] != '\n' && at[length] != '\0') {
+    while (length < QUOTED_LENGTH && at[length] != '\n') {
         length++;
     }
     while (length > 0 && (at[length - 1] == ' ' || (at[length] & 0xc0) == 0x80)) {
@@ -185,7 +143,6 @@ void lines_expected(const line_reader *lines, const char *at, const char *what)
     if (length > 0) {
         lines_complain(lines, lines->number, "expected %s, but found '%.*s'", what, length, at);
     } else {
-        lines_complain(lines, lines->number, "expected %s, but %s", what,
-                       *at == '\0' ? "found a NUL byte" : "the line ends");
+        lines_complain(lines, lines->number, "expected %s, but the line ends", what);
     }
 }

@@ -6,18 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/decoder.h"
 
-/* The text may be UTF-8 or UTF-16, with any kind of line end. */
 typedef struct {
     const char *path;
     smalto_error *error;
     smalto_status status; /* Why lines_next returned NULL: SMALTO_OK at the end of the file. */
     size_t number;        /* Of the last line returned, from 1. */
-    char *buffer;
+    decoder *decoder;
+    char *piece;  /* Bytes on their way to... */
+    char *buffer; /* ...this text. */
     size_t capacity;
     size_t next, whole, filled; /* The unread lines are whole up to `whole`. */
-    int descriptor;             /* -1 once all is read. */
+    int descriptor;
+    bool ended; /* All bytes are read. */
 } line_reader;
 
 /* `path` and `error` must outlive the reader, which must be closed even if this fails. */

@@ -288,8 +288,8 @@ smalto_status scan_name(const char **name, size_t *length, const char **at,
     *name = *at + quoted;
     *length = strcspn(*name, quoted ? "\"\n" : " \t\n");
     const char *end = *name + *length;
-    if (*end == '\0' || (quoted && *end != '"')) {
-        return FAIL_EXPECTED(lines, end, quoted ? "a closing '\"'" : "a name");
+    if (quoted && *end != '"') {
+        return FAIL_EXPECTED(lines, end, "a closing '\"'");
     }
     *at = skip_blanks(end + quoted);
     return SMALTO_OK;
