@@ -7,8 +7,8 @@
 
 /* Listed boxes differ by this share of some variable's initial range. */
 static const double APART = 0.1;
-/* Risks are ranked to three digits, so that rounding does not decide. */
-static const double RANKS = 1000.0;
+/* Risks are compared to three digits, so that rounding does not decide. */
+static const double RISK_SCALE = 1000.0;
 
 typedef struct {
     avoidable_set *found;
@@ -86,7 +86,7 @@ static bool is_apart_from_listed(const overlay *job, size_t candidate)
 
 /* Among equal risks, a box where the very first action is wrong tells most, and then a large one.
  */
-static bool ranks_above(const overlay *job, size_t first, size_t second)
+static bool comes_before(const overlay *job, size_t first, size_t second)
 {
     const avoidable_set *found = job->found;
     const size_t boxes[2] = {first, second};
@@ -94,7 +94,7 @@ static bool ranks_above(const overlay *job, size_t first, size_t second)
     bool wrong[2];
     for (size_t i = 0; i < 2; i++) {
         const best_start *start = &job->best->starts[found->sources[boxes[i]]];
-        risk[i] = round(RANKS * log(found->map.bounds[boxes[i]].lo));
+        risk[i] = round(RISK_SCALE * log(found->map.bounds[boxes[i]].lo));
         wrong[i] =
             start->touched && start->policy != BEST_NO_ACTION && start->policy != start->action;
     }
@@ -114,7 +114,7 @@ static void list_worst(overlay *job)
         size_t worst = count;
         for (size_t i = 0; i < count; i++) {
             if (job->best->starts[found->sources[i]].action != BEST_NO_ACTION &&
-                (worst == count || ranks_above(job, i, worst)) && is_apart_from_listed(job, i)) {
+                (worst == count || comes_before(job, i, worst)) && is_apart_from_listed(job, i)) {
                 worst = i;
             }
         }

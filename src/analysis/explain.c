@@ -1,25 +1,19 @@
 #include "analysis/explain.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "analysis/verify_memory.h"
 #include "base/array.h"
 #include "base/number.h"
+#include "base/tuning.h"
 #include "system/flow.h"
 #include "system/load.h"
 
-/* The work of all the parts together, in nominal nanoseconds: a share of the run's, within limits
- * that keep a quick run's report useful and a long run's quick. */
-static const double WORK_SHARE = 0.08;
-static const double LEAST_WORK = 4e8;
-static const double MOST_WORK = 4e9;
-
 enum {
     SEED = 1,
-    DRAWING_BYTES = 12 << 20, /* What drawing the map leaves resident. */
-    LEAST_RUNS = 100,
-    MOST_RUNS = 100000,
+    DRAWING_BYTES = 12 << 20, /* Left for drawing the map. */
     MOST_ACTION_SAMPLES = 1 << 16,
     LONGEST_SAMPLE_RUN = 10000
 };
@@ -32,7 +26,7 @@ typedef struct {
     double work;
     bool has_failing_run;
     smalto_error *error;
-} inquiry;
+} explain_job;
 
 /* Roughly what one simulated step costs. */
 static double step_work(const model *loop)
@@ -42,17 +36,17 @@ static double step_work(const model *loop)
         controller->network_count > 0 ? policy_cost(controller->networks[0], 0) : 0;
     const size_t next = loop->next != NULL ? tape_length(loop->next) : 0;
     const double flowing =
-        loop->ode != NULL ? fmax(1e4, 200 * (double)tape_length(flow_rates(loop->ode))) : 0;
-    return fmax(300, 6 * (double)(next + loop->fault_count + loop->noise_count)) + (double)network +
+        loop->ode != NULL ? fmax(tuning->explain_ode_work, tuning->explain_ode_operation_work * (double)tape_length(flow_rates(loop->ode))) : 0;
+    return fmax(tuning->explain_step_work, tuning->explain_operation_work * (double)(next + loop->fault_count + loop->noise_count)) + (double)network +
            flowing;
 }
 
-static size_t scratch_of(const inquiry *job)
+static size_t scratch_of(const explain_job *job)
 {
     return job->options.scratch_bytes + job->options.cell_bytes / 2;
 }
 
-static simulate_options simulation_of(const inquiry *job, double share)
+static simulate_options simulation_of(const explain_job *job, double share)
 {
     const double steps = job->loop->endless ? 50 : (double)job->loop->horizon + 1;
     const double runs = share * job->work / (steps * step_work(job->loop));
@@ -60,10 +54,10 @@ static simulate_options simulation_of(const inquiry *job, double share)
     const double unit = pow(10, floor(log10(fmax(runs, 1))));
     /* So few runs say little, so they may take from the overdraft. */
     const double least =
-        fmin(LEAST_RUNS, ceil(runs * (1 + (double)job->options.overdraft / job->work)));
+        fmin(tuning->explain_least_runs, ceil(runs * (1 + (double)job->options.overdraft / job->work)));
     return (simulate_options){
         .runs = (uint64_t)fmin(
-            fmax(floor(runs / unit) * unit, job->options.work > 0 ? least : LEAST_RUNS), MOST_RUNS),
+            fmax(floor(runs / unit) * unit, job->options.work > 0 ? least : tuning->explain_least_runs), tuning->explain_most_runs),
         .seed = SEED,
         .confidence = 0.95,
         .threads = job->options.threads,
@@ -88,19 +82,19 @@ static smalto_status load_start(model **loaded, arena *pool, const model *loop, 
     return model_reload(loaded, loop, &overrides, error);
 }
 
-static smalto_status find_actions(explanation *found, const inquiry *job)
+static smalto_status find_actions(explanation *found, const explain_job *job)
 {
-    const double samples = fmin(0.15 * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
+    const double samples = fmin(tuning->explain_actions_share * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
     return explain_actions(&found->actions, job->loop, 1 + (size_t)samples, job->options.stop,
                            job->error);
 }
 
-static smalto_status find_simulations(explanation *found, const inquiry *job)
+static smalto_status find_simulations(explanation *found, const explain_job *job)
 {
     if (job->loop->endless) {
         return SMALTO_OK;
     }
-    const simulate_options overall = simulation_of(job, 0.2);
+    const simulate_options overall = simulation_of(job, tuning->explain_mean_share);
     TRY(simulate_run(&found->overall, job->loop, &overall, job->error));
     if (job->result->tally.worst.lo == 0) {
         return SMALTO_OK;
@@ -111,13 +105,13 @@ static smalto_status find_simulations(explanation *found, const inquiry *job)
         load_start(&single, &pool, job->loop, job->result->worst_state, job->error);
     arena_free(&pool);
     TRY(status);
-    const simulate_options from_worst = simulation_of(job, 0.05);
+    const simulate_options from_worst = simulation_of(job, tuning->explain_worst_share);
     status = simulate_run(&found->from_worst, single, &from_worst, job->error);
     model_free(single);
     return status;
 }
 
-static smalto_status find_failing_run(explanation *found, const inquiry *job)
+static smalto_status find_failing_run(explanation *found, const explain_job *job)
 {
     if (job->has_failing_run || job->result->tally.worst.hi == 0) {
         return SMALTO_OK;
@@ -126,7 +120,7 @@ static smalto_status find_failing_run(explanation *found, const inquiry *job)
                                job->options.stop, job->error);
 }
 
-static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
+static smalto_status find_reachable_sets(explanation *found, const explain_job *job)
 {
     const model *loop = job->loop;
     stop_token *stop = job->stop;
@@ -135,12 +129,12 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
         return SMALTO_OK;
     }
     /* The sets are drawn afterwards, and that must fit in the time too. */
-    const double drawing = fmin(0.15 + 0.002 * (double)loop->horizon, 1.0);
+    const double drawing = fmin(tuning->explain_reach_seconds + tuning->explain_reach_step_seconds * (double)loop->horizon, 1.0);
     if (clock_now() + drawing >= stop->deadline) {
         return SMALTO_OK;
     }
     stop->deadline -= drawing;
-    TRY(flowpipe_compute(&found->reachable, loop, &job->result->map, (uint64_t)(0.3 * job->work),
+    TRY(flowpipe_compute(&found->reachable, loop, &job->result->map, (uint64_t)(tuning->explain_reach_share * job->work),
                          scratch_of(job), stop, job->error));
     while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !stop_is_due(stop)) {
         const size_t index = found->sample_count++;
@@ -149,9 +143,9 @@ static smalto_status find_reachable_sets(explanation *found, const inquiry *job)
     return SMALTO_OK;
 }
 
-static smalto_status find_gap(explanation *found, const inquiry *job)
+static smalto_status find_gap(explanation *found, const explain_job *job)
 {
-    const uint64_t work = 1 + (uint64_t)(0.25 * job->work);
+    const uint64_t work = 1 + (uint64_t)(tuning->explain_gap_share * job->work);
     const round_budget budget = {.work = work,
                                  .left = job->options.work > 0 ? work : 0,
                                  .overdraft = job->options.overdraft,
@@ -160,13 +154,13 @@ static smalto_status find_gap(explanation *found, const inquiry *job)
                        job->error);
 }
 
-static smalto_status find_horizons(explanation *found, const inquiry *job)
+static smalto_status find_horizons(explanation *found, const explain_job *job)
 {
     analysis_options options = job->options;
-    options.work = 0.4e-9 * job->work;
+    options.work = 1e-9 * tuning->explain_horizons_share * job->work;
     options.overdraft =
-        job->options.work > 0 ? options.overdraft / HORIZON_POINTS : (uint64_t)LEAST_WORK / 2;
-    const simulate_options simulation = simulation_of(job, 0.03);
+        job->options.work > 0 ? options.overdraft / HORIZON_POINTS : (uint64_t)tuning->explain_least_work / 2;
+    const simulate_options simulation = simulation_of(job, tuning->explain_horizon_runs_share);
     return explain_horizons(&found->horizons, job->loop, &job->result->tally, &options, &simulation,
                             job->error);
 }
@@ -176,17 +170,17 @@ static double work_allowed(const refine_result *result, const analysis_options *
 {
     const double most = (double)options_work(options);
     if (most == 0) {
-        return MOST_WORK;
+        return tuning->explain_most_work;
     }
     const double spent =
         (1 + AUDIT_SHARE) * fmin((double)result->work, most + (double)options->overdraft);
-    return fmin(fmin(WORK_SHARE * most, 1.095 * most - spent), MOST_WORK);
+    return fmin(fmin(tuning->explain_share * most, 1.095 * most - spent), tuning->explain_most_work);
 }
 
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
                           const explain_request *request, smalto_error *error)
 {
-    static smalto_status (*const parts[])(explanation *, const inquiry *) = {
+    static smalto_status (*const parts[])(explanation *, const explain_job *) = {
         find_actions,        find_simulations, find_failing_run,
         find_reachable_sets, find_gap,         find_horizons};
     const analysis_options *options = request->options;
@@ -195,13 +189,14 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     stop_token stop = options->stop != NULL ? *options->stop : (stop_token){0};
     /* Work sets the effort, so that a report repeats. The clock only keeps a time limit
      * true, and guards against a model whose steps cost far more than we guess. */
-    stop.deadline = stop.deadline > 0 ? stop.deadline + 0.02 * seconds : clock_now() + 10 + seconds;
+    const double drawing = tuning->explain_map_seconds + tuning->explain_cell_seconds * (double)result->map.count;
+    stop.deadline = stop.deadline > 0 ? fmax(stop.deadline + tuning->explain_overtime_share * seconds - drawing, DBL_MIN) : clock_now() + tuning->explain_spare_seconds + seconds;
     const double most = work_allowed(result, options);
-    inquiry job = {loop,
+    explain_job job = {loop,
                    result,
                    *options,
                    &stop,
-                   fmin(fmax(WORK_SHARE * (double)result->work, LEAST_WORK), most),
+                   fmin(fmax(tuning->explain_share * (double)result->work, tuning->explain_least_work), most),
                    request->has_failing_run,
                    error};
     job.options.stop = &stop;

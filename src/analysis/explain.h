@@ -19,9 +19,9 @@ typedef struct {
     simulate_result from_worst; /* From the worst start. */
     counterexample failing;     /* From the worst start. */
     action_grid actions;
-    gap_account gap;
+    gap_breakdown gap;
     horizon_curve horizons;
-    /* Only if the cells were unrolled: the reachable sets, and runs from uniform starts. */
+    /* Only from a method with independent cells: the reachable sets, and runs from uniform starts. */
     flowpipe reachable;
     size_t sample_count;
     run_trace samples[EXPLAIN_SAMPLE_RUNS];
@@ -33,7 +33,7 @@ typedef struct {
     bool has_failing_run;            /* The caller has one, so none is sought. */
 } explain_request;
 
-/* Takes a small share of the run's work. It goes a little beyond the run's deadline at most,
+/* Takes a small share of the run's work. It leaves time for the map before the run's deadline,
  * and an interrupt ends it at once. Free the result with explanation_free whatever happens. */
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
                           const explain_request *request, smalto_error *error);

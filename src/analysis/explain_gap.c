@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "abstraction/witness.h"
+#include "base/tuning.h"
 
 enum {
-    PROBED_CELLS = 12,
     CORNERS = 4
 };
 
@@ -17,33 +17,33 @@ typedef struct {
     uint64_t work;      /* For one start. */
     uint64_t most_work; /* For all of them. */
     const stop_token *stop;
-} probing;
+} corner_job;
 
-static bool must_stop(const probing *job)
+static bool must_stop(const corner_job *job)
 {
     return witness_work(job->points) >= job->most_work || stop_is_due(job->stop);
 }
 
-static double weight_of(const model *loop, const cell_map *map, size_t cell)
+static double gap_part(const model *loop, const cell_map *map, size_t cell)
 {
     const double gap = map->bounds[cell].hi - map->bounds[cell].lo;
     return gap > 0 ? gap * cells_share(loop, &map->boxes[cell * map->sides]) : 0;
 }
 
-static void classify(gap_account *account, const model *loop, const cell_map *map)
+static void classify(gap_breakdown *breakdown, const model *loop, const cell_map *map)
 {
-    *account = (gap_account){.classes = {{.least = 0.5}, {.least = 0.1}, {.least = 0.01}}};
+    *breakdown = (gap_breakdown){.classes = {{.least = 0.5}, {.least = 0.1}, {.least = 0.01}}};
     for (size_t cell = 0; cell < map->count; cell++) {
         const double gap = map->bounds[cell].hi - map->bounds[cell].lo;
         const double share = cells_share(loop, &map->boxes[cell * map->sides]);
-        gap_class *group = account->classes;
+        gap_class *group = breakdown->classes;
         while (gap < group->least && group->least > 0) {
             group++;
         }
         group->cells++;
         group->volume += share;
         group->gap += share * gap;
-        account->total += share * gap;
+        breakdown->total += share * gap;
     }
 }
 
@@ -69,7 +69,7 @@ static void place_corner(double *start, const model *loop, const interval *box, 
     }
 }
 
-static void probe_cell(gap_account *account, const probing *job, const interval *box,
+static void sample_cell(gap_breakdown *breakdown, const corner_job *job, const interval *box,
                        interval bounds)
 {
     const double gap = bounds.hi - bounds.lo;
@@ -91,41 +91,41 @@ static void probe_cell(gap_account *account, const probing *job, const interval 
     const double rest = fmax(1 - parts[CAUSE_OPEN] - parts[CAUSE_BRANCHING], 0);
     parts[CAUSE_VARIATION] = fmin(fmax(certain.lo - certain.hi, 0) / gap, rest);
     parts[CAUSE_WIDTH] = rest - parts[CAUSE_VARIATION];
-    account->probed++;
+    breakdown->sampled++;
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        account->causes[i] += (parts[i] - account->causes[i]) / (double)account->probed;
+        breakdown->causes[i] += (parts[i] - breakdown->causes[i]) / (double)breakdown->sampled;
     }
 }
 
-static void probe_cells(gap_account *account, const probing *job, const cell_map *map)
+static void sample_cells(gap_breakdown *breakdown, const corner_job *job, const cell_map *map)
 {
     double passed = 0;
     size_t drawn = 0;
     for (size_t cell = 0; cell < map->count; cell++) {
-        passed += weight_of(job->loop, map, cell) / account->total * PROBED_CELLS;
+        passed += gap_part(job->loop, map, cell) / breakdown->total * (double)tuning->explain_gap_cells;
         for (; (double)drawn + 0.5 < passed && !must_stop(job); drawn++) {
-            probe_cell(account, job, &map->boxes[cell * map->sides], map->bounds[cell]);
+            sample_cell(breakdown, job, &map->boxes[cell * map->sides], map->bounds[cell]);
         }
     }
 }
 
-smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
+smalto_status explain_gap(gap_breakdown *breakdown, const model *loop, const cell_map *map,
                           const round_budget *budget, const stop_token *stop, smalto_error *error)
 {
-    classify(account, loop, map);
-    if (account->total <= GAP_NEGLIGIBLE) {
+    classify(breakdown, loop, map);
+    if (breakdown->total <= GAP_NEGLIGIBLE) {
         return SMALTO_OK;
     }
-    const probing job = {loop,
+    const corner_job job = {loop,
                          witness_new(loop, stop),
                          calloc(loop->state_count + 1, sizeof(double)),
-                         1 + budget->work / ((uint64_t)PROBED_CELLS * CORNERS),
+                         1 + budget->work / (tuning->explain_gap_cells * CORNERS),
                          budget_most_work(budget, 0),
                          stop};
     const bool ready = job.points != NULL && job.start != NULL;
     if (ready) {
         witness_allow(job.points, job.most_work, budget->scratch);
-        probe_cells(account, &job, map);
+        sample_cells(breakdown, &job, map);
     }
     witness_free(job.points);
     free(job.start);

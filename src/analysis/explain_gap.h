@@ -34,14 +34,14 @@ typedef enum {
 typedef struct {
     double total; /* The mean gap. */
     gap_class classes[GAP_CLASSES];
-    /* An estimate of each cause's share, from verifying corners of `probed` cells, which are drawn
+    /* An estimate of each cause's share, from verifying corners of `sampled` cells, which are drawn
      * in proportion to their part of the gap. */
-    size_t probed;
+    size_t sampled;
     double causes[CAUSE_COUNT];
-} gap_account;
+} gap_breakdown;
 
-/* Probes for about the budget's work, or until the stop token expires. */
-smalto_status explain_gap(gap_account *account, const model *loop, const cell_map *map,
+/* Samples for about the budget's work, or until the stop token expires. */
+smalto_status explain_gap(gap_breakdown *breakdown, const model *loop, const cell_map *map,
                           const round_budget *budget, const stop_token *stop, smalto_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "analysis/explain_gap.h"
 #include "base/number.h"
+#include "base/tuning.h"
 #include "system/load.h"
 
 static smalto_status measure(horizon_point *point, uint64_t *work, const model *loop,
@@ -47,7 +48,7 @@ smalto_status explain_horizons(horizon_curve *curve, const model *loop, const ce
     const size_t stride = (last + HORIZON_POINTS - 1) / HORIZON_POINTS;
     analysis_options brief = *options;
     brief.aim = AIM_GAP;
-    brief.precision = fmax(known->mean.hi / 100, GAP_NEGLIGIBLE);
+    brief.precision = fmax(known->mean.hi * tuning->explain_horizon_precision, GAP_NEGLIGIBLE);
     uint64_t left = options_work(options);
     curve->count = 0;
     for (size_t horizon = 0; horizon < last && !stop_is_due(options->stop); horizon += stride) {

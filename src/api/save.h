@@ -13,8 +13,8 @@ typedef struct {
     char *summary; /* The text of summary.json: the caller's to free, even on failure. */
 } save_outcome;
 
-/* Writes summary.json and the report's files: all or none. `stop`, which may be NULL, cuts short
- * the further analyses that the report draws on. `session` may be NULL; a refinement that it points
+/* Runs the analyses that the page shows, which `stop` cuts short unless it is NULL, and then writes
+ * the report's files: all or none. `session` may be NULL; a refinement that it points
  * to is saved for --resume, closed and set to NULL. */
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
                                 const verify_result *result, refinement **session,

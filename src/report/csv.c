@@ -50,26 +50,44 @@ static char *put_number(char *end, memo_slot *memo, double value)
     memo_slot *slot = &memo[((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15U) >> (64 - MEMO_BITS)];
     if (slot->length == 0 || slot->bits != bits) {
         slot->bits = bits;
-        slot->length = number_format(slot->text, value == 0 ? 0 : value);
+        slot->length = number_format(slot->text, value);
     }
     memcpy(end, slot->text, NUMBER_TEXT_SIZE);
     end[slot->length] = ',';
     return end + slot->length + 1;
 }
 
-static void write_heading(FILE *stream, const model *loop, bool with_states)
+void csv_write_heading(FILE *stream, const model *loop, size_t sides, const char *rest)
 {
-    for (size_t i = 0; i < loop->state_count; i++) {
-        csv_write_text(stream, loop->variables[i].name, "_lo");
-        fputc(',', stream);
-        csv_write_text(stream, loop->variables[i].name, "_hi");
+    for (size_t i = 0; i < 2 * sides; i++) {
+        csv_write_text(stream, loop->variables[i / 2].name, i % 2 == 0 ? "_lo" : "_hi");
         fputc(',', stream);
     }
-    fputs(with_states ? "lower,upper,verdict,state\n" : "lower,upper,verdict\n", stream);
+    fprintf(stream, "%s\n", rest);
+}
+
+void csv_write_intervals(FILE *stream, const interval *ends, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char low[NUMBER_TEXT_SIZE];
+        char high[NUMBER_TEXT_SIZE];
+        number_format(low, ends[i].lo);
+        number_format(high, ends[i].hi);
+        fprintf(stream, "%s,%s,", low, high);
+    }
+}
+
+void csv_write_invariant(FILE *stream, const model *loop, const cell_map *set)
+{
+    csv_write_heading(stream, loop, set->sides, "may_fail");
+    for (size_t i = 0; i < set->count; i++) {
+        csv_write_intervals(stream, &set->boxes[i * set->sides], set->sides);
+        fputs(set->bounds[i].hi > 0 ? "1\n" : "0\n", stream);
+    }
 }
 
 smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *map,
-                              const size_t *states, smalto_error *error)
+                              bool numbered, smalto_error *error)
 {
     const size_t longest_row = (2 * map->sides + 4) * NUMBER_TEXT_SIZE;
     memo_slot *memo = calloc((size_t)1 << MEMO_BITS, sizeof *memo);
@@ -79,7 +97,7 @@ smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *m
         free(block);
         return FAIL_MEMORY(error);
     }
-    write_heading(stream, loop, states != NULL);
+    csv_write_heading(stream, loop, loop->state_count, numbered ? "lower,upper,verdict,state" : "lower,upper,verdict");
     char *end = block;
     for (size_t cell = 0; cell < map->count; cell++) {
         const interval *box = &map->boxes[cell * map->sides];
@@ -89,9 +107,9 @@ smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *m
         }
         end = put_number(put_number(end, memo, bounds.lo), memo, bounds.hi);
         end = stpcpy(end, verdict_name(verdict_of(loop, bounds)));
-        if (states != NULL) {
+        if (numbered) {
             *end++ = ',';
-            end += number_format(end, (double)states[cell]);
+            end += number_format(end, (double)cell);
         }
         *end++ = '\n';
         if (end - block >= BLOCK_SIZE || cell + 1 == map->count) {

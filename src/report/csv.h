@@ -11,9 +11,17 @@
  * apostrophe if a spreadsheet would take it for a formula. */
 void csv_write_text(FILE *stream, const char *text, const char *suffix);
 
-/* Writes cells.csv, in digits that read back exactly. Unless it is NULL, `states` holds a number
- * for each cell, which makes a last column `state`. */
-smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *map,
-                              const size_t *states, smalto_error *error);
+/* The first line of a table of boxes: NAME_lo and NAME_hi for each side, and then `rest`. */
+void csv_write_heading(FILE *stream, const model *loop, size_t sides, const char *rest);
+
+/* Each end, in digits that read back exactly, and a comma. */
+void csv_write_intervals(FILE *stream, const interval *ends, size_t count);
+
+/* cells.csv. If it is `numbered`, a last column `state` counts the cells from 0. */
+smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *map, bool numbered,
+                              smalto_error *error);
+
+/* invariant.csv. */
+void csv_write_invariant(FILE *stream, const model *loop, const cell_map *set);
 
 #endif

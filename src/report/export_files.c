@@ -1,7 +1,5 @@
 #include "report/export_files.h"
 
-#include <stdlib.h>
-
 #include "markov/files/write.h"
 #include "report/csv.h"
 #include "report/summary.h"
@@ -57,23 +55,6 @@ cJSON *export_json(const export_result *result)
     return json;
 }
 
-static smalto_status add_cells(output *group, const export_result *result, smalto_error *error)
-{
-    const cell_map *map = &result->bounds.found.map;
-    FILE *stream = NULL;
-    TRY(output_file(&stream, group, "cells.csv", error));
-    size_t *states = malloc(map->count * sizeof *states);
-    if (states == NULL) {
-        return FAIL_MEMORY(error);
-    }
-    for (size_t cell = 0; cell < map->count; cell++) {
-        states[cell] = cell;
-    }
-    const smalto_status status = csv_write_cells(stream, result->bounds.loop, map, states, error);
-    free(states);
-    return status;
-}
-
 smalto_status export_save(output *group, const export_result *result, smalto_error *error)
 {
     const format_entry *format = &FORMATS[result->options.format];
@@ -82,7 +63,8 @@ smalto_status export_save(output *group, const export_result *result, smalto_err
         TRY(output_file(&stream, group, format->files[i].name, error));
         format->files[i].write(stream, &result->exported);
     }
-    TRY(add_cells(group, result, error));
+    TRY(output_file(&stream, group, "cells.csv", error));
+    TRY(csv_write_cells(stream, result->bounds.loop, &result->bounds.found.map, true, error));
     TRY(output_file(&stream, group, "summary.json", error));
     return json_write(stream, export_json(result), error);
 }

@@ -61,7 +61,6 @@ void page_notes(FILE *stream, const model *loop, unsigned notes);
 
 typedef struct {
     const analysis_options *options;
-    const char *version;
     const char *summary; /* The JSON of the results; may be NULL. */
     double seconds;
 } page_provenance;

@@ -2,6 +2,7 @@
 #include "analysis/verify.h"
 #include "report/conceal.h"
 #include "report/page.h"
+#include "smalto/version.h"
 #include "system/shield.h"
 
 enum {
@@ -75,7 +76,7 @@ smalto_status page_record(FILE *stream, const model *const *loops, size_t count,
     write_row(stream, "Threshold", phrase_threshold(loop).text);
     write_row(stream, "Options", describe_options(record->options).text);
     write_row(stream, "Time", phrase_of("%s s", phrase_number(record->seconds, 3).text).text);
-    write_row(stream, "Smalto", record->version);
+    write_row(stream, "Smalto", SMALTO_VERSION);
     page_print(stream, "</table>\n");
     TRY(write_document(stream, "The model file", loop->text, error));
     return record->summary != NULL

@@ -159,7 +159,7 @@ static void write_share(FILE *stream, double share)
                phrase_share(share, ROUND_NEAR).text);
 }
 
-static void write_causes(FILE *stream, const gap_account *account)
+static void write_causes(FILE *stream, const gap_breakdown *breakdown)
 {
     static const char *const causes[CAUSE_COUNT][2] = {
         [CAUSE_VARIATION] = {"the probability really changes inside cells",
@@ -175,12 +175,12 @@ static void write_causes(FILE *stream, const gap_account *account)
                         "no effort closes."}};
     size_t largest = 0;
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        largest = account->causes[i] > account->causes[largest] ? i : largest;
+        largest = breakdown->causes[i] > breakdown->causes[largest] ? i : largest;
     }
     page_print(stream, "<p><strong>The main cause: %s.</strong> %s</p>\n<table>\n",
                causes[largest][0], causes[largest][1]);
     for (size_t i = 0; i < CAUSE_COUNT; i++) {
-        const double share = round(account->causes[i] * 20) / 20;
+        const double share = round(breakdown->causes[i] * 20) / 20;
         if (share > 0) {
             page_print(stream, "<tr><td>%s</td><td>", causes[i][0]);
             write_share(stream, share);
@@ -190,7 +190,7 @@ static void write_causes(FILE *stream, const gap_account *account)
     page_print(stream,
                "</table>\n<p class=\"note\">These shares are rough. They come from verifying "
                "single starts in %zu cells, drawn in proportion to their part of the gap.</p>\n",
-               account->probed);
+               breakdown->sampled);
 }
 
 static const char *why_stopped(stop_reason stopped)
@@ -205,28 +205,28 @@ static const char *why_stopped(stop_reason stopped)
     return reasons[stopped];
 }
 
-void page_gap(FILE *stream, const refine_result *result, const gap_account *account)
+void page_gap(FILE *stream, const refine_result *result, const gap_breakdown *breakdown)
 {
-    if (account->total <= GAP_NEGLIGIBLE) {
+    if (breakdown->total <= GAP_NEGLIGIBLE) {
         return;
     }
     page_section(stream, "gap", "The remaining gap");
     page_print(stream,
                "<p>The upper bound exceeds the lower by %s on average. The run stopped %s.</p>\n",
-               phrase_rounded(account->total, 3, ROUND_UP).text, why_stopped(result->stopped));
-    if (account->probed > 0) {
-        write_causes(stream, account);
+               phrase_rounded(breakdown->total, 3, ROUND_UP).text, why_stopped(result->stopped));
+    if (breakdown->sampled > 0) {
+        write_causes(stream, breakdown);
     }
     page_print(stream, "<div class=\"scroll\"><table>\n<thead><tr><th>gap of a cell</th>"
                        "<th>cells</th><th>starts</th><th>part of the gap</th></tr></thead>\n");
     for (size_t i = 0; i < GAP_CLASSES; i++) {
-        const gap_class *group = &account->classes[i];
+        const gap_class *group = &breakdown->classes[i];
         if (group->cells > 0) {
             page_print(stream, "<tr><td>%s to %s</td><td>%zu</td><td>%s</td><td>",
                        phrase_exact(group->least).text,
                        phrase_exact(i > 0 ? group[-1].least : 1).text, group->cells,
                        phrase_share(group->volume, ROUND_NEAR).text);
-            write_share(stream, group->gap / account->total);
+            write_share(stream, group->gap / breakdown->total);
             page_print(stream, "</td></tr>\n");
         }
     }

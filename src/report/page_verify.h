@@ -14,7 +14,7 @@ void page_simulation(FILE *stream, const model *loop, const cell_tally *tally,
                      const explanation *found);
 smalto_status page_horizons(FILE *stream, const model *loop, const cell_tally *tally,
                             const explanation *found, smalto_error *error);
-void page_gap(FILE *stream, const refine_result *result, const gap_account *account);
+void page_gap(FILE *stream, const refine_result *result, const gap_breakdown *breakdown);
 smalto_status page_failing_run(FILE *stream, const model *loop, const cell_tally *tally,
                                const counterexample *failing, smalto_error *error);
 smalto_status page_reachable(FILE *stream, const model *loop, const explanation *found,

@@ -11,6 +11,7 @@
 #include "report/page_verify.h"
 #include "report/runs.h"
 #include "report/summary.h"
+#include "report/trace.h"
 
 /* Under a lower limit on memory, the pictures take less of it. */
 static const size_t AMPLE_BYTES = (size_t)300 << 20;
@@ -20,54 +21,44 @@ static const size_t AMPLE_BYTES = (size_t)300 << 20;
 static const double SHARED_BYTES = 8.5e6;
 
 typedef struct {
-    const model *loop;
-    const refine_result *result;
-    const report_settings *settings;
+    const verify_result *verified;
+    const explanation *found;
+    const char *summary;
     map_view view;
-    explanation found;
 } report;
-
-static bool has_failure(const report_settings *settings)
-{
-    return settings->failure != NULL && settings->failure->found;
-}
 
 static smalto_status write_later_sections(FILE *stream, const report *job, smalto_error *error)
 {
-    const model *loop = job->loop;
-    const cell_tally *tally = &job->result->tally;
-    const report_settings *settings = job->settings;
+    const model *loop = job->verified->loop;
+    const cell_tally *tally = &job->verified->found.tally;
+    const counterexample *failure = &job->verified->failure;
     TRY(page_failing_run(stream, loop, tally,
-                         has_failure(settings) ? settings->failure : &job->found.failing, error));
-    TRY(page_horizons(stream, loop, tally, &job->found, error));
-    page_simulation(stream, loop, tally, &job->found);
-    TRY(page_reachable(stream, loop, &job->found, error));
-    page_gap(stream, job->result, &job->found.gap);
-    TRY(page_record(stream, &loop, 1,
-                    &(page_provenance){settings->options, settings->version, settings->summary,
-                                       settings->seconds},
-                    error));
-    return SMALTO_OK;
+                         failure->found ? failure : &job->found->failing, error));
+    TRY(page_horizons(stream, loop, tally, job->found, error));
+    page_simulation(stream, loop, tally, job->found);
+    TRY(page_reachable(stream, loop, job->found, error));
+    page_gap(stream, &job->verified->found, &job->found->gap);
+    return page_record(stream, &loop, 1, &(page_provenance){&job->verified->options, job->summary, job->verified->seconds}, error);
 }
 
 static smalto_status write_page(output *group, const report *job, const text_buffer *later,
                                 smalto_error *error)
 {
-    const model *loop = job->loop;
-    const refine_result *result = job->result;
+    const model *loop = job->verified->loop;
+    const refine_result *result = &job->verified->found;
     FILE *stream = NULL;
     TRY(page_begin(&stream, group, loop, "verify", error));
     page_findings(stream, loop, result);
     page_assumptions(stream, loop);
     page_notes(stream, loop, result->notes | summary_model_notes(loop));
-    if (job->found.interrupted) {
+    if (job->found->interrupted) {
         page_print(stream, "<p><strong>Interrupted.</strong> The bounds are sound, but this page "
                            "leaves out the parts that take further work.</p>\n");
     }
     if (job->view.axis_count > 0) {
         const double room = SHARED_BYTES - (double)ftell(stream) - (double)later->size;
         page_section(stream, "map", "Map of the starts");
-        TRY(page_map(stream, loop, result, &job->view, &job->found.actions,
+        TRY(page_map(stream, loop, result, &job->view, &job->found->actions,
                      (size_t)fmin(fmax(room, 0), PAGE_MAP_BYTES), error));
     }
     fwrite(later->text, 1, later->size, stream);
@@ -90,32 +81,45 @@ static smalto_status save_page(output *group, const report *job, smalto_error *e
     return status;
 }
 
-static smalto_status save_all(output *group, report *job, smalto_error *error)
+static smalto_status save_tables(output *group, const verify_result *result, smalto_error *error)
 {
-    const report_settings *settings = job->settings;
     FILE *stream = NULL;
     TRY(output_file(&stream, group, "cells.csv", error));
-    TRY(csv_write_cells(stream, job->loop, &job->result->map, NULL, error));
-    TRY(view_choose(&job->view, job->loop, &job->result->map, &settings->view, error));
-    const bool frugal = settings->options->memory > 0 && settings->options->memory < AMPLE_BYTES;
-    TRY(map_save(group, "map", job->loop, job->result, &job->view, frugal, error));
-    const explain_request request = {settings->options, settings->seconds, has_failure(settings)};
-    if (explain_run(&job->found, job->loop, job->result, &request, NULL) != SMALTO_OK) {
-        /* The bounds matter more than what is said around them. */
-        explanation_free(&job->found);
+    TRY(csv_write_cells(stream, result->loop, &result->found.map, false, error));
+    if (result->failure.found) {
+        TRY(output_file(&stream, group, "counterexample.csv", error));
+        trace_write_csv(stream, result->loop, &result->failure.trace);
     }
-    if (job->found.reachable.steps > 0) {
-        TRY(runs_save_reachable(group, job->loop, &job->found, error));
+    if (result->found.invariant.count > 0) {
+        TRY(output_file(&stream, group, "invariant.csv", error));
+        csv_write_invariant(stream, result->loop, &result->found.invariant);
+    }
+    return SMALTO_OK;
+}
+
+static smalto_status save_pictures(output *group, const report *job, smalto_error *error)
+{
+    const verify_result *result = job->verified;
+    const bool frugal = result->options.memory > 0 && result->options.memory < AMPLE_BYTES;
+    TRY(map_save(group, "map", result->loop, &result->found, &job->view, frugal, error));
+    if (job->found->reachable.steps > 0) {
+        TRY(runs_save_reachable(group, result->loop, job->found, error));
     }
     return save_page(group, job, error);
 }
 
-smalto_status report_save(output *group, const model *loop, const refine_result *result,
-                          const report_settings *settings, smalto_error *error)
+smalto_status report_save(output *group, const verify_result *result, const explanation *found,
+                          const view_request *view, const char *summary, smalto_error *error)
 {
-    report job = {.loop = loop, .result = result, .settings = settings};
-    const smalto_status status = save_all(group, &job, error);
+    report job = {.verified = result, .found = found, .summary = summary};
+    TRY(save_tables(group, result, error));
+    smalto_status status = view_choose(&job.view, result->loop, &result->found.map, view, error);
+    status = status == SMALTO_OK ? save_pictures(group, &job, error) : status;
     view_free(&job.view);
-    explanation_free(&job.found);
-    return status;
+    TRY(status);
+    /* Last, so that whoever waits for it finds the other files in place. */
+    FILE *stream = NULL;
+    TRY(output_file(&stream, group, "summary.json", error));
+    fputs(summary, stream);
+    return SMALTO_OK;
 }

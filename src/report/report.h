@@ -1,25 +1,16 @@
-/* The files that a verification leaves in its output folder, apart from its summary. */
+/* The files that a verification leaves in its output folder. */
 #ifndef SMALTO_REPORT_REPORT_H
 #define SMALTO_REPORT_REPORT_H
 
-#include "abstraction/refine.h"
-#include "analysis/counterexample.h"
+#include "analysis/explain.h"
+#include "analysis/verify.h"
 #include "base/output.h"
 #include "report/view.h"
 
-typedef struct {
-    view_request view; /* Check it with view_check before the analysis. */
-    const analysis_options
-        *options;                  /* Those of the run: its aim, limits, threads and stop token. */
-    const char *version;           /* Smalto's. */
-    const char *summary;           /* The text of summary.json, for the page's record, or NULL. */
-    const counterexample *failure; /* A failing run from the worst start, if one was sought. */
-    double seconds;                /* How long the run took. */
-} report_settings;
-
-/* Adds cells.csv, map.png, map.svg and report.html to the group, and reach.png and reach.svg if the
- * cells were unrolled. */
-smalto_status report_save(output *group, const model *loop, const refine_result *result,
-                          const report_settings *settings, smalto_error *error);
+/* Adds cells.csv, map.png, map.svg and report.html to the group, and reach.png, reach.svg,
+ * counterexample.csv and invariant.csv if there is anything to put in them. The last is
+ * summary.json, whose text is `summary`. Check `view` with view_check before the analysis. */
+smalto_status report_save(output *group, const verify_result *result, const explanation *found,
+                          const view_request *view, const char *summary, smalto_error *error);
 
 #endif

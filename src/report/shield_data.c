@@ -1,7 +1,6 @@
 /* The results of a shield analysis for programs. */
 #include <math.h>
 
-#include "base/number.h"
 #include "report/csv.h"
 #include "report/shield.h"
 #include "report/summary.h"
@@ -92,15 +91,6 @@ cJSON *shield_json(const shield_result *result)
     return json;
 }
 
-static void write_ends(FILE *stream, interval ends)
-{
-    char low[NUMBER_TEXT_SIZE];
-    char high[NUMBER_TEXT_SIZE];
-    number_format(low, ends.lo == 0 ? 0 : ends.lo);
-    number_format(high, ends.hi == 0 ? 0 : ends.hi);
-    fprintf(stream, "%s,%s,", low, high);
-}
-
 static void write_action(FILE *stream, const model *loop, uint8_t action, char end)
 {
     csv_write_text(stream, action != BEST_NO_ACTION ? loop->actions[action].name : "", "");
@@ -111,18 +101,12 @@ void shield_write_csv(FILE *stream, const shield_result *result)
 {
     const model *loop = result->loop;
     const avoidable_set *found = &result->avoidable;
-    for (size_t i = 0; i < 2 * loop->state_count; i++) {
-        csv_write_text(stream, loop->variables[i / 2].name, i % 2 == 0 ? "_lo" : "_hi");
-        fputc(',', stream);
-    }
-    fputs("lower,upper,best_lower,best_upper,policy_action,best_action\n", stream);
+    csv_write_heading(stream, loop, loop->state_count, "lower,upper,best_lower,best_upper,policy_action,best_action");
     for (size_t box = 0; box < found->map.count; box++) {
         const size_t source = found->sources[box];
-        for (size_t i = 0; i < loop->state_count; i++) {
-            write_ends(stream, avoidable_box(found, box)[i]);
-        }
-        write_ends(stream, found->map.bounds[box]);
-        write_ends(stream, result->best.map.bounds[source]);
+        csv_write_intervals(stream, avoidable_box(found, box), loop->state_count);
+        csv_write_intervals(stream, &found->map.bounds[box], 1);
+        csv_write_intervals(stream, &result->best.map.bounds[source], 1);
         write_action(stream, loop, result->best.starts[source].policy, ',');
         write_action(stream, loop, result->best.starts[source].action, '\n');
     }

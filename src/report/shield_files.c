@@ -6,7 +6,6 @@
 #include "report/page.h"
 #include "report/page_map.h"
 #include "report/shield.h"
-#include "smalto/version.h"
 
 typedef struct {
     output *group;
@@ -106,7 +105,7 @@ static smalto_status save_page(const folder *job, smalto_error *error)
     TRY(write_shield(stream, job, error));
     TRY(page_record(
         stream, &loop, 1,
-        &(page_provenance){&result->options, SMALTO_VERSION, job->json, result->seconds}, error));
+        &(page_provenance){&result->options, job->json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }
@@ -130,7 +129,7 @@ static smalto_status save_all(folder *job, const view_request *request, smalto_e
     TRY(save_shield(job, error));
     FILE *stream = NULL;
     TRY(output_file(&stream, job->group, "best.csv", error));
-    TRY(csv_write_cells(stream, result->loop, &result->best.map, NULL, error));
+    TRY(csv_write_cells(stream, result->loop, &result->best.map, false, error));
     TRY(output_file(&stream, job->group, "avoidable.csv", error));
     shield_write_csv(stream, result);
     TRY(view_choose(&job->view, result->loop, &result->before.found.map, request, error));

@@ -5,7 +5,6 @@
 #include "report/page.h"
 #include "report/summary.h"
 #include "report/tolerance.h"
-#include "smalto/version.h"
 
 typedef enum {
     CHART_WORST,
@@ -135,7 +134,7 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
     write_table(stream, result);
     TRY(page_record(
         stream, loops, result->count,
-        &(page_provenance){&result->options.verify, SMALTO_VERSION, json, result->seconds}, error));
+        &(page_provenance){&result->options.verify, json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }
