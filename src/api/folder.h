@@ -4,7 +4,7 @@
 #define SMALTO_API_FOLDER_H
 
 #include "analysis/export.h"
-#include "api/folder/holdings.h"
+#include "api/folder/manifest.h"
 #include "api/inputs.h"
 #include "base/output.h"
 
@@ -38,7 +38,7 @@ typedef enum {
     TIGHTER_CLAIMED /* By a release without the audit, whose bounds may be wrong. */
 } tighter_kind;
 
-/* Whether the shelf for verify will hold a tighter run of the same question, once this one is
+/* Whether the archive for verify will hold a tighter run with the same fingerprint, once this one is
  * saved. */
 smalto_status folder_keeps_tighter(tighter_kind *kept, const folder_request *request,
                                    const cell_tally *tally, smalto_error *error);

@@ -8,9 +8,10 @@
 /* A message that fills its buffer may end inside a UTF-8 sequence; drops that last character. */
 static void trim_cut_character(char *message)
 {
+    const uint8_t *bytes = (const uint8_t *)message;
     int32_t length = (int32_t)strlen(message);
     if (length + 1 == SMALTO_MESSAGE_SIZE) {
-        U8_TRUNCATE_IF_INCOMPLETE(message, 0, length);
+        U8_TRUNCATE_IF_INCOMPLETE(bytes, 0, length);
         message[length] = '\0';
     }
 }

@@ -21,17 +21,17 @@ enum {
 typedef struct {
     char *path;       /* As the user knows it. */
     char *target;     /* With links followed. NULL if the stream goes straight to its place. */
-    temporary draft;  /* Empty once renamed. */
+    temporary pending;  /* Empty once renamed. */
     temporary backup; /* A second name for the earlier file, until the whole group is in place. */
-    bool existed, retired;
+    bool existed, removed;
     FILE *stream;
     char *buffer;
-} member;
+} entry;
 
 struct output {
     char *folder;
     size_t first_made; /* The length of the path of the outermost folder made here, or 0. */
-    member *members;
+    entry *entries;
     size_t count, capacity;
     output_namer choose;
     void *context;
@@ -102,17 +102,17 @@ smalto_status output_begin(output **group, const char *folder, smalto_error *err
     return SMALTO_OK;
 }
 
-/* Whether the latest member has its target in the same folder. */
-static bool was_swept(const output *group, const char *target)
+/* Whether the latest entry has its target in the same folder. */
+static bool was_cleaned(const output *group, const char *target)
 {
-    const char *other = group->count > 0 ? group->members[group->count - 1].target : NULL;
+    const char *other = group->count > 0 ? group->entries[group->count - 1].target : NULL;
     const size_t length = (size_t)(file_name(target) - target);
     return other != NULL && (size_t)(file_name(other) - other) == length &&
            strncmp(other, target, length) == 0;
 }
 
 /* Returns a descriptor, or -1 and sets errno. */
-static int open_member(const output *group, member *file)
+static int open_entry(const output *group, entry *file)
 {
     char *target = file_follow(file->path);
     if (target == NULL) {
@@ -129,25 +129,25 @@ static int open_member(const output *group, member *file)
                           : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     }
     file->target = target;
-    if (!was_swept(group, target)) {
-        temporary_sweep(target);
+    if (!was_cleaned(group, target)) {
+        temporary_clean(target);
     }
     if ((file->existed && access(target, W_OK) != 0) ||
-        !temporary_make(&file->draft, target, NULL)) {
+        !temporary_make(&file->pending, target, NULL)) {
         return -1;
     }
     if (file->existed) {
-        fchmod(file->draft.descriptor, status.st_mode & 0777U);
+        fchmod(file->pending.descriptor, status.st_mode & 0777U);
     }
-    return fcntl(file->draft.descriptor, F_DUPFD_CLOEXEC, 0);
+    return fcntl(file->pending.descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
-static void release(member *file)
+static void release(entry *file)
 {
     if (file->stream != NULL) {
         fclose(file->stream);
     }
-    temporary_remove(&file->draft);
+    temporary_remove(&file->pending);
     temporary_remove(&file->backup);
     free(file->buffer);
     free(file->target);
@@ -166,13 +166,13 @@ smalto_status output_file(FILE **stream, output *group, const char *name, smalto
     if (group->choose != NULL) {
         TRY(group->choose(&name, group->context, error));
     }
-    member file = {.path = file_within(group->folder, name), .buffer = malloc(BUFFER_SIZE)};
+    entry file = {.path = file_within(group->folder, name), .buffer = malloc(BUFFER_SIZE)};
     if (file.path == NULL || file.buffer == NULL ||
-        !ARRAY_RESERVE(group->members, group->capacity, group->count + 1)) {
+        !ARRAY_RESERVE(group->entries, group->capacity, group->count + 1)) {
         release(&file);
         return FAIL_MEMORY(error);
     }
-    const int descriptor = open_member(group, &file);
+    const int descriptor = open_entry(group, &file);
     file.stream = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
     if (file.stream == NULL) {
         const smalto_status status = file_fail(error, errno, "write the file", file.path);
@@ -183,7 +183,7 @@ smalto_status output_file(FILE **stream, output *group, const char *name, smalto
         return status;
     }
     setvbuf(file.stream, file.buffer, _IOFBF, BUFFER_SIZE);
-    group->members[group->count++] = file;
+    group->entries[group->count++] = file;
     *stream = file.stream;
     return SMALTO_OK;
 }
@@ -207,28 +207,28 @@ smalto_status output_copy(output *group, const char *name, const char *source, s
 {
     FILE *stream = NULL;
     TRY(output_file(&stream, group, name, error));
-    member *file = &group->members[group->count - 1];
+    entry *file = &group->entries[group->count - 1];
     temporary linked;
     if (file->target == NULL || !temporary_make(&linked, file->target, source)) {
         return copy_content(stream, source, error);
     }
     fclose(stream);
     file->stream = NULL;
-    temporary_remove(&file->draft);
-    file->draft = linked;
+    temporary_remove(&file->pending);
+    file->pending = linked;
     return SMALTO_OK;
 }
 
-smalto_status output_retire(output *group, const char *name, smalto_error *error)
+smalto_status output_remove(output *group, const char *name, smalto_error *error)
 {
     char *named = file_within(group->folder, name);
     char *path = named != NULL ? file_follow(named) : NULL;
     free(named);
-    if (path == NULL || !ARRAY_RESERVE(group->members, group->capacity, group->count + 1)) {
+    if (path == NULL || !ARRAY_RESERVE(group->entries, group->capacity, group->count + 1)) {
         free(path);
         return FAIL_MEMORY(error);
     }
-    group->members[group->count++] = (member){.path = path, .retired = true};
+    group->entries[group->count++] = (entry){.path = path, .removed = true};
     return SMALTO_OK;
 }
 
@@ -237,21 +237,21 @@ size_t output_count(const output *group)
     return group->count;
 }
 
-output_draft output_draft_at(const output *group, size_t index)
+output_paths output_paths_at(const output *group, size_t index)
 {
-    const member *file = &group->members[index];
-    return (output_draft){file->path, file->draft.path};
+    const entry *file = &group->entries[index];
+    return (output_paths){file->path, file->pending.path};
 }
 
 void output_put_first(output *group)
 {
-    const member last = group->members[group->count - 1];
-    memmove(group->members + 1, group->members, (group->count - 1) * sizeof last);
-    group->members[0] = last;
+    const entry last = group->entries[group->count - 1];
+    memmove(group->entries + 1, group->entries, (group->count - 1) * sizeof last);
+    group->entries[0] = last;
 }
 
 /* Brings the file to the disk and closes it. Returns an errno, or 0. */
-static int finish(member *file)
+static int finish(entry *file)
 {
     int code = fflush(file->stream) != 0 ? errno : 0;
     if (code == 0 && ferror(file->stream)) {
@@ -269,18 +269,18 @@ static int finish(member *file)
     return code;
 }
 
-smalto_status output_settle(output *group, smalto_error *error)
+smalto_status output_flush(output *group, smalto_error *error)
 {
     for (size_t i = 0; i < group->count; i++) {
-        const int code = group->members[i].stream != NULL ? finish(&group->members[i]) : 0;
+        const int code = group->entries[i].stream != NULL ? finish(&group->entries[i]) : 0;
         if (code != 0) {
-            return file_fail(error, code, "write the file", group->members[i].path);
+            return file_fail(error, code, "write the file", group->entries[i].path);
         }
     }
     return SMALTO_OK;
 }
 
-static int put_in_place(member *file)
+static int put_in_place(entry *file)
 {
     if (file->target == NULL) {
         return 0;
@@ -289,10 +289,10 @@ static int put_in_place(member *file)
     if (file->existed) {
         (void)temporary_make(&file->backup, file->target, file->target);
     }
-    return temporary_rename(&file->draft, file->target) ? 0 : errno;
+    return temporary_rename(&file->pending, file->target) ? 0 : errno;
 }
 
-static void take_back(member *file)
+static void take_back(entry *file)
 {
     if (file->backup.path != NULL) {
         (void)temporary_rename(&file->backup, file->target);
@@ -303,20 +303,20 @@ static void take_back(member *file)
 
 static smalto_status commit(output *group, smalto_error *error)
 {
-    TRY(output_settle(group, error));
+    TRY(output_flush(group, error));
     for (size_t i = 0; i < group->count; i++) {
-        const int code = put_in_place(&group->members[i]);
+        const int code = put_in_place(&group->entries[i]);
         if (code != 0) {
             for (size_t j = i; j-- > 0;) {
-                take_back(&group->members[j]);
+                take_back(&group->entries[j]);
             }
-            return file_fail(error, code, "write the file", group->members[i].path);
+            return file_fail(error, code, "write the file", group->entries[i].path);
         }
     }
     for (size_t i = 0; i < group->count; i++) {
-        const member *file = &group->members[i];
+        const entry *file = &group->entries[i];
         struct stat status;
-        if (file->retired && lstat(file->path, &status) == 0 && S_ISREG(status.st_mode)) {
+        if (file->removed && lstat(file->path, &status) == 0 && S_ISREG(status.st_mode)) {
             unlink(file->path);
         }
     }
@@ -347,10 +347,10 @@ void output_abandon(output *group)
         return;
     }
     for (size_t i = 0; i < group->count; i++) {
-        release(&group->members[i]);
+        release(&group->entries[i]);
     }
     remove_made_folders(group);
-    free(group->members);
+    free(group->entries);
     free(group->folder);
     free(group);
 }

@@ -27,20 +27,20 @@ typedef smalto_status (*output_namer)(const char **name, void *context, smalto_e
 void output_name_by(output *group, output_namer choose, void *context);
 
 /* Has output_commit remove the regular file that `name` is or links to, if there is one. */
-smalto_status output_retire(output *group, const char *name, smalto_error *error);
+smalto_status output_remove(output *group, const char *name, smalto_error *error);
 
 /* Brings the files so far to the disk, still under their temporary names, and closes them. After a
  * failure, only abandon the group. */
-smalto_status output_settle(output *group, smalto_error *error);
+smalto_status output_flush(output *group, smalto_error *error);
 
 /* A file of the group. Both texts are the group's. */
 typedef struct {
     const char *path;
-    const char *content; /* Its temporary name; NULL if it is retired or written directly. */
-} output_draft;
+    const char *content; /* Its temporary name; NULL if it is removed or written directly. */
+} output_paths;
 
 size_t output_count(const output *group);
-output_draft output_draft_at(const output *group, size_t index);
+output_paths output_paths_at(const output *group, size_t index);
 
 /* Files get their names in the order in which they were added. This puts the latest first. */
 void output_put_first(output *group);

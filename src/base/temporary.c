@@ -29,14 +29,14 @@ static int make_locked(const char *path, const char *source)
     if (descriptor < 0) {
         return -1;
     }
-    /* Where there are no locks, a sweep gets none either and removes nothing. */
-    const bool contested = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    /* Where there are no locks, a cleanup gets none either and removes nothing. */
+    const bool cleaning = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     struct stat status;
     int code = 0;
     if (source != NULL) {
         code = linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
-    } else if (contested || (fstat(descriptor, &status) == 0 && status.st_nlink == 0)) {
-        /* A sweep came before the lock. */
+    } else if (cleaning || (fstat(descriptor, &status) == 0 && status.st_nlink == 0)) {
+        /* A cleanup came before the lock. */
         code = EEXIST;
     }
     if (code != 0) {
@@ -135,7 +135,7 @@ static void remove_if_stale(int folder, const char *name)
     close(descriptor);
 }
 
-void temporary_sweep(const char *target)
+void temporary_clean(const char *target)
 {
     char *path = file_beside(target, ".");
     DIR *folder = path != NULL ? opendir(path) : NULL;

@@ -22,6 +22,6 @@ bool temporary_rename(temporary *file, const char *target);
 void temporary_remove(temporary *file);
 
 /* Removes those that killed processes left beside `target`. */
-void temporary_sweep(const char *target);
+void temporary_clean(const char *target);
 
 #endif

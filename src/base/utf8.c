@@ -6,7 +6,7 @@ size_t utf8_decode(uint32_t *code, const char *text)
 {
     int32_t length = 0;
     UChar32 found = 0;
-    U8_NEXT(text, length, -1, found);
+    U8_NEXT((const uint8_t *)text, length, -1, found);
     *code = (uint32_t)found;
     return found >= 0 ? (size_t)length : 0;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "report/conceal.h"
+#include "report/redact.h"
 
 static const unsigned char page_html[] = {
 #include "web/page.html.inc"
@@ -54,12 +54,12 @@ void page_print(FILE *stream, const char *markup, ...)
     va_end(arguments);
 }
 
-smalto_status page_concealed(FILE *stream, void (*conceal)(FILE *stream, const char *text),
+smalto_status page_redacted(FILE *stream, void (*redact)(FILE *stream, const char *text),
                              const char *text, smalto_error *error)
 {
     text_buffer copy;
     TRY(buffer_open(&copy, error));
-    conceal(copy.stream, text);
+    redact(copy.stream, text);
     const smalto_status status = buffer_close(&copy, SMALTO_OK, error);
     if (status == SMALTO_OK) {
         write_text(stream, copy.text);
@@ -82,7 +82,7 @@ smalto_status page_begin(FILE **stream, output *group, const model *loop, const 
 {
     TRY(output_file(stream, group, "report.html", error));
     write_frame(*stream, NULL);
-    TRY(page_concealed(*stream, conceal_prose, loop->name, error));
+    TRY(page_redacted(*stream, redact_prose, loop->name, error));
     page_print(*stream, ": smalto %s", command);
     write_frame(*stream, "{{title}}");
     fprintf(*stream, ":root { --safe: #%06X; --unsafe: #%06X; --undecided: #%06X; }\n%s",
@@ -90,11 +90,11 @@ smalto_status page_begin(FILE **stream, output *group, const model *loop, const 
             palette_verdict(VERDICT_UNDECIDED), (const char *)page_css);
     write_frame(*stream, "{{style}}");
     page_print(*stream, "<p class=\"command\">smalto %s</p>\n<h1>", command);
-    TRY(page_concealed(*stream, conceal_prose, loop->name, error));
+    TRY(page_redacted(*stream, redact_prose, loop->name, error));
     page_print(*stream, "</h1>\n");
     if (loop->description != NULL && *loop->description != '\0') {
         page_print(*stream, "<p class=\"description\">");
-        TRY(page_concealed(*stream, conceal_prose, loop->description, error));
+        TRY(page_redacted(*stream, redact_prose, loop->description, error));
         page_print(*stream, "</p>\n");
     }
     return SMALTO_OK;

@@ -29,8 +29,8 @@ enum {
     PAGE_CHART_HEIGHT = 280
 };
 
-/* Writes text as page_print does, after a function of report/conceal.h has copied it. */
-smalto_status page_concealed(FILE *stream, void (*conceal)(FILE *stream, const char *text),
+/* Writes text as page_print does, after a function of report/redact.h has copied it. */
+smalto_status page_redacted(FILE *stream, void (*redact)(FILE *stream, const char *text),
                              const char *text, smalto_error *error);
 
 /* The sentence that the page opens with. */

@@ -1,5 +1,5 @@
 /* The page's table of what goes into a network, and what is made of its outputs. */
-#include "report/conceal.h"
+#include "report/redact.h"
 #include "report/page.h"
 
 enum {
@@ -73,7 +73,7 @@ void page_bindings(FILE *stream, const model *loop)
                    "<div class=\"scroll\"><table>\n<thead><tr><th></th><th>in the network</th>"
                    "<th>in the model</th></tr></thead>\n",
                    controller->network_count == 1 ? "open" : "",
-                   conceal_path(controller->network_paths[i]).text,
+                   redact_path(controller->network_paths[i]).text,
                    controller->by_mode ? phrase_of(", for mode %zu,", i).text : "");
         write_network(&rows, loop, controller->networks[i]);
         page_print(stream, "</table></div></details>\n");

@@ -1,6 +1,6 @@
 /* The page's section on what was run. */
 #include "analysis/verify.h"
-#include "report/conceal.h"
+#include "report/redact.h"
 #include "report/page.h"
 #include "smalto/version.h"
 #include "system/shield.h"
@@ -17,7 +17,7 @@ static void write_row(FILE *stream, const char *name, const char *value)
 static void write_file(FILE *stream, const char *name, const char *path, const char *hash)
 {
     page_print(stream, "<tr><th>%s</th><td>%s<br>SHA-256 <code>%s</code></td></tr>\n", name,
-               path != NULL ? conceal_path(path).text : "given as text", hash);
+               path != NULL ? redact_path(path).text : "given as text", hash);
 }
 
 static phrase describe_options(const analysis_options *options)
@@ -41,7 +41,7 @@ static smalto_status write_document(FILE *stream, const char *title, const char 
                                     smalto_error *error)
 {
     page_print(stream, "<details><summary>%s</summary><pre>", title);
-    TRY(page_concealed(stream, conceal_json, json, error));
+    TRY(page_redacted(stream, redact_json, json, error));
     page_print(stream, "</pre></details>\n");
     return SMALTO_OK;
 }

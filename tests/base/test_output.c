@@ -70,8 +70,8 @@ TEST(output, a_retired_file_goes_only_on_commit)
     for (int commits = 0; commits < 2; commits++) {
         CU_ASSERT(holds("stale", "old"));
         output *group = begin(test_path("."));
-        REQUIRE(output_retire(group, "stale", NULL) == SMALTO_OK);
-        REQUIRE(output_retire(group, "absent", NULL) == SMALTO_OK);
+        REQUIRE(output_remove(group, "stale", NULL) == SMALTO_OK);
+        REQUIRE(output_remove(group, "absent", NULL) == SMALTO_OK);
         if (commits) {
             CU_ASSERT(output_commit(group, NULL) == SMALTO_OK);
         } else {
@@ -151,7 +151,7 @@ TEST(output, only_stale_temporary_files_are_removed)
     REQUIRE(flock(remote, LOCK_SH) == 0);
     output *live = begin(test_path("."));
     add(live, "a", "one");
-    REQUIRE(output_settle(live, NULL) == SMALTO_OK);
+    REQUIRE(output_flush(live, NULL) == SMALTO_OK);
     CU_ASSERT(output_probe(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 5);
     CU_ASSERT(output_commit(live, NULL) == SMALTO_OK && holds("a", "one"));
     close(remote);

@@ -5,12 +5,12 @@
 #include "report/csv.h"
 #include "report/made_up.h"
 
-static const char *written(const made_up *subject, const size_t *states)
+static const char *written(const made_up *subject, bool numbered)
 {
     const char *path = test_path("cells.csv");
     FILE *stream = fopen(path, "w");
     REQUIRE(stream != NULL);
-    REQUIRE(csv_write_cells(stream, &subject->loop, &subject->result.map, states, NULL) ==
+    REQUIRE(csv_write_cells(stream, &subject->loop, &subject->result.map, numbered, NULL) ==
             SMALTO_OK);
     fclose(stream);
     return test_read(path);
@@ -31,7 +31,7 @@ TEST(report_csv, every_number_reads_back_exactly)
     made_up_range(&subject, 1, VARIABLE_REAL, -1e-300, 3e-299);
     made_up_cells(&subject, 20000, false, made_up_noise);
     const cell_map *map = &subject.result.map;
-    char *text = strchr(written(&subject, NULL), '\n') + 1;
+    char *text = strchr(written(&subject, false), '\n') + 1;
     for (size_t i = 0; i < map->count; i++) {
         REQUIRE(reads_back(&text, map->boxes[2 * i]) && reads_back(&text, map->boxes[2 * i + 1]));
         REQUIRE(reads_back(&text, map->bounds[i]));
@@ -51,9 +51,9 @@ TEST(report_csv, the_state_is_the_last_column)
     made_up_model(&subject, 1);
     subject.result.map =
         (cell_map){1, 2, (interval[]){{-0.0, 0.1}, {0.1, 1}}, (interval[]){{0, 0}, {0.1 + 0.2, 1}}};
-    const char *text = written(&subject, (const size_t[]){0, 1203});
+    const char *text = written(&subject, true);
     CHECK(strcmp(text, "a_lo,a_hi,lower,upper,verdict,state\n0,0.1,0,0,safe,0\n"
-                       "0.1,1,0.30000000000000004,1,unsafe,1203\n") == 0,
+                       "0.1,1,0.30000000000000004,1,unsafe,1\n") == 0,
           "wrote %s", text);
 }
 

@@ -1,10 +1,10 @@
-/* Knowing Smalto's files by their looks, in a folder without a manifest. Looks can deceive, so
+/* Knowing Smalto's files by their contents, in a folder without a manifest. Those can deceive, so
  * a file that is known this way is only ever moved, and never replaced or removed. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/folder/holdings.h"
-#include "api/folder/question.h"
+#include "api/folder/manifest.h"
+#include "api/folder/compare.h"
 #include "base/array.h"
 
 enum {
@@ -17,7 +17,7 @@ typedef struct {
     const char *mark;   /* Text that is near its start. */
     const char *with;   /* If that proves little: a file of an earlier row that comes with it. */
     const char *format; /* The export's, if it is part of only one. */
-} look;
+} signature;
 
 #define PNG "\x89PNG"
 #define NARROW "viewBox=\"0 0 960 "
@@ -25,7 +25,7 @@ typedef struct {
 #define PROPERTY "max=? [ F"
 
 /* The first row that fits counts. Earlier releases kept a nested object on one line. */
-static const look LOOKS[] = {
+static const signature SIGNATURES[] = {
     {"summary.json", PART_EXPORT, .mark = "\n  \"export\": {\"format\": "},
     {"summary.json", PART_EXPORT, .mark = "\n  \"export\": {\n    \"format\": "},
     {"summary.json", PART_SHIELD, .mark = "\n  \"avoidable\": "},
@@ -79,18 +79,18 @@ static smalto_status starts_with_mark(bool *marked, const char *path, const char
     return SMALTO_OK;
 }
 
-static smalto_status has_look(bool *fits, const look *row, const char *path, const holdings *found,
+static smalto_status has_signature(bool *fits, const signature *row, const char *path, const manifest *found,
                               smalto_error *error)
 {
-    const holding *companion = row->with != NULL ? holdings_named(found, row->with) : NULL;
+    const manifest_entry *companion = row->with != NULL ? manifest_entry_named(found, row->with) : NULL;
     *fits = false;
-    if (holdings_named(found, row->name) != NULL || (row->with != NULL && companion == NULL)) {
+    if (manifest_entry_named(found, row->name) != NULL || (row->with != NULL && companion == NULL)) {
         return SMALTO_OK;
     }
     if (row->mark != NULL) {
         return starts_with_mark(fits, path, row->mark, error);
     }
-    /* A shield may be written by hand, and look the same. Its C function names the true one. */
+    /* A shield may be written by hand, and signature the same. Its C function names the true one. */
     struct stat status;
     char hash[SHA256_TEXT_SIZE];
     return companion != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -99,38 +99,38 @@ static smalto_status has_look(bool *fits, const look *row, const char *path, con
                : SMALTO_OK;
 }
 
-/* A file answers the question of its command's summary. If another command has replaced that, it
+/* A file has the fingerprint of its command's summary. If another command has replaced that, it
  * is left from some earlier run. */
-static smalto_status sort(holding *file, const look *row, const holdings *found, const char *folder,
+static smalto_status sort(manifest_entry *file, const signature *row, const manifest *found, const char *folder,
                           arena *memory, smalto_error *error)
 {
     const char *name = file->part == PART_TOLERANCE ? "tolerance.json" : "summary.json";
-    const holding *source = strcmp(file->name, name) == 0 ? file : holdings_named(found, name);
+    const manifest_entry *source = strcmp(file->name, name) == 0 ? file : manifest_entry_named(found, name);
     const json_value *summary = NULL;
     if (source != NULL && source->part == (file->part == PART_TABLE ? PART_SHIELD : file->part)) {
         TRY(document_read(&summary, memory, folder, name, error));
     }
     const char *format = document_text(json_find(summary, "export"), "format");
     if (row->format == NULL || strcmp(row->format, format) == 0) {
-        TRY(question_of_summary(&file->question, summary, memory, error));
+        TRY(fingerprint_of_summary(&file->fingerprint, summary, memory, error));
     }
-    if (*file->question == '\0' && file->part != PART_TABLE && file->part != PART_SIMULATE) {
+    if (*file->fingerprint == '\0' && file->part != PART_TABLE && file->part != PART_SIMULATE) {
         file->part = PART_UNSORTED;
     }
     return SMALTO_OK;
 }
 
-smalto_status holdings_recognise(holdings *found, const char *folder, arena *memory,
+smalto_status manifest_recognise(manifest *found, const char *folder, arena *memory,
                                  smalto_error *error)
 {
-    for (const look *row = LOOKS; row < LOOKS + COUNT_OF(LOOKS); row++) {
-        holding file = {.name = row->name, .part = row->part, .question = ""};
+    for (const signature *row = SIGNATURES; row < SIGNATURES + COUNT_OF(SIGNATURES); row++) {
+        manifest_entry file = {.name = row->name, .part = row->part, .fingerprint = ""};
         bool fits = false;
         TRY(folder_path(&file.content, memory, folder, row->name, error));
-        TRY(has_look(&fits, row, file.content, found, error));
+        TRY(has_signature(&fits, row, file.content, found, error));
         if (fits) {
             TRY(sort(&file, row, found, folder, memory, error));
-            TRY(holdings_add(found, file, error));
+            TRY(manifest_add(found, file, error));
         }
     }
     return SMALTO_OK;

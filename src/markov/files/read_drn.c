@@ -131,7 +131,7 @@ static smalto_status read_action(drn_reader *self, const char *at)
                          "@type",
                          self->state);
     }
-    TRY(collect_run(self->rows, self->state, self->choice_count++));
+    TRY(collect_block(self->rows, self->state, self->choice_count++));
     if (!scan_word(&at, "__NOLABEL__") && *at != '[' && !at_line_end(at)) {
         const char *name;
         size_t length;
@@ -156,7 +156,7 @@ static smalto_status read_transition(drn_reader *self, const char *at)
         return FAIL_EXPECTED(self->lines, at, "the end of the line");
     }
     if (self->choice_count == 0) {
-        TRY(collect_run(self->rows, self->state, self->choice_count++));
+        TRY(collect_block(self->rows, self->state, self->choice_count++));
     }
     return collect_transition(self->rows, target, &bounds);
 }
@@ -187,7 +187,7 @@ static smalto_status read_body(drn_reader *self)
                             self->seen_count));
     if (self->choices_line > 0) {
         TRY(collect_check_count(self->rows, self->choices_line, "choices", self->choices,
-                                self->rows->run_count));
+                                self->rows->block_count));
     }
     return collect_finish(self->rows, self->states_line);
 }

@@ -71,8 +71,8 @@ static smalto_status read_transition(collector *rows, const char *at, bool has_c
     }
     TRY(scan_state(&target, &at, rows->state_count, "the target state", lines));
     TRY(scan_bounds(&bounds, &at, lines));
-    if (rows->run_count == 0 || source != rows->state || choice != rows->choice) {
-        TRY(collect_run(rows, source, choice));
+    if (rows->block_count == 0 || source != rows->state || choice != rows->choice) {
+        TRY(collect_block(rows, source, choice));
     }
     TRY(collect_transition(rows, target, &bounds));
     return at_line_end(at) ? SMALTO_OK : read_action(rows, at, has_choices);

@@ -1,11 +1,11 @@
 /* Reading and writing the manifest. */
-#include "api/folder/holdings.h"
+#include "api/folder/manifest.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/folder/question.h"
+#include "api/folder/document.h"
 #include "base/array.h"
 #include "base/json.h"
 
@@ -23,16 +23,7 @@ const char *folder_part_name(folder_part part)
     return names[part];
 }
 
-smalto_status folder_path(const char **path, arena *memory, const char *folder, const char *name,
-                          smalto_error *error)
-{
-    char *joined = file_within(folder, name);
-    *path = joined != NULL ? arena_text(memory, joined) : NULL;
-    free(joined);
-    return *path != NULL ? SMALTO_OK : FAIL_MEMORY(error);
-}
-
-smalto_status holdings_add(holdings *list, holding file, smalto_error *error)
+smalto_status manifest_add(manifest *list, manifest_entry file, smalto_error *error)
 {
     if (!ARRAY_RESERVE(list->files, list->capacity, list->count + 1)) {
         return FAIL_MEMORY(error);
@@ -41,7 +32,7 @@ smalto_status holdings_add(holdings *list, holding file, smalto_error *error)
     return SMALTO_OK;
 }
 
-const holding *holdings_named(const holdings *list, const char *name)
+const manifest_entry *manifest_entry_named(const manifest *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++) {
         if (strcmp(list->files[i].name, name) == 0) {
@@ -51,10 +42,10 @@ const holding *holdings_named(const holdings *list, const char *name)
     return NULL;
 }
 
-void holdings_free(holdings *list)
+void manifest_free(manifest *list)
 {
     free(list->files);
-    *list = (holdings){0};
+    *list = (manifest){0};
 }
 
 static void write_stamp(char stamp[STAMP_SIZE], const struct stat *status)
@@ -64,7 +55,7 @@ static void write_stamp(char stamp[STAMP_SIZE], const struct stat *status)
 }
 
 /* The time spares the hashing of a large file; only a copied or an edited one needs that. */
-static bool is_unchanged(const holding *file, const json_value *entry)
+static bool is_unchanged(const manifest_entry *file, const json_value *entry)
 {
     struct stat status;
     if (stat(file->content, &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -78,12 +69,12 @@ static bool is_unchanged(const holding *file, const json_value *entry)
            (file_hash_path(hash, file->content) && strcmp(hash, file->hash) == 0);
 }
 
-static smalto_status read_entry(holdings *found, const json_value *entry, const char *folder,
+static smalto_status read_entry(manifest *found, const json_value *entry, const char *folder,
                                 arena *memory, smalto_error *error)
 {
-    holding file = {.name = document_text(entry, "name"),
+    manifest_entry file = {.name = document_text(entry, "name"),
                     .part = PART_VERIFY,
-                    .question = document_text(entry, "question"),
+                    .fingerprint = document_text(entry, "question"),
                     .hash = document_text(entry, "sha256")};
     while (file.part < PART_UNSORTED &&
            strcmp(folder_part_name(file.part), document_text(entry, "part")) != 0) {
@@ -91,41 +82,38 @@ static smalto_status read_entry(holdings *found, const json_value *entry, const 
     }
     /* A manifest may come from anywhere, so it has no say beyond its folder. */
     if (file.name[0] == '.' || strchr(file.name, '/') != NULL ||
-        holdings_named(found, file.name) != NULL) {
+        manifest_entry_named(found, file.name) != NULL) {
         return SMALTO_OK;
     }
     TRY(folder_path(&file.content, memory, folder, file.name, error));
-    return is_unchanged(&file, entry) ? holdings_add(found, file, error) : SMALTO_OK;
+    return is_unchanged(&file, entry) ? manifest_add(found, file, error) : SMALTO_OK;
 }
 
-smalto_status holdings_find(holdings *found, const char *folder, arena *memory, smalto_error *error)
+smalto_status manifest_read(manifest *found, bool *listed, const char *folder, arena *memory, smalto_error *error)
 {
-    *found = (holdings){0};
-    const json_value *manifest = NULL;
-    TRY(document_read(&manifest, memory, folder, MANIFEST_FILE, error));
-    const double format = document_number(manifest, "format");
+    const json_value *root = NULL;
+    TRY(document_read(&root, memory, folder, MANIFEST_FILE, error));
+    const double format = document_number(root, "format");
     if (format > FORMAT) {
         return FAIL_INPUT(error,
                           "%s: its " MANIFEST_FILE " has format %.0f, and this Smalto reads up to "
                           "%d; use a later one, or another folder",
                           folder, format, FORMAT);
     }
-    if (format != FORMAT) {
-        return holdings_recognise(found, folder, memory, error);
-    }
-    JSON_EACH (entry, json_find(manifest, "files")) {
+    *listed = format == FORMAT;
+    JSON_EACH (entry, *listed ? json_find(root, "files") : NULL) {
         TRY(read_entry(found, entry, folder, memory, error));
     }
     return SMALTO_OK;
 }
 
-smalto_status holdings_write(FILE *stream, const holdings *list, smalto_error *error)
+smalto_status manifest_write(FILE *stream, const manifest *list, smalto_error *error)
 {
     cJSON *json = cJSON_CreateObject();
     json_count(json, "format", FORMAT);
     cJSON *files = json_array(json, "files");
     for (size_t i = 0; i < list->count; i++) {
-        const holding *file = &list->files[i];
+        const manifest_entry *file = &list->files[i];
         struct stat status;
         char hash[SHA256_TEXT_SIZE];
         if (stat(file->content, &status) != 0 ||
@@ -139,7 +127,7 @@ smalto_status holdings_write(FILE *stream, const holdings *list, smalto_error *e
         cJSON *entry = cJSON_CreateObject();
         json_text(entry, "name", file->name);
         json_text(entry, "part", folder_part_name(file->part));
-        json_text(entry, "question", file->question);
+        json_text(entry, "question", file->fingerprint);
         json_count(entry, "bytes", (uint64_t)status.st_size);
         json_text(entry, "modified", stamp);
         json_text(entry, "sha256", file->hash != NULL ? file->hash : hash);

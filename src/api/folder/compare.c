@@ -1,56 +1,11 @@
-#include "api/folder/question.h"
+#include "api/folder/compare.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/folder/holdings.h"
 #include "base/buffer.h"
 #include "report/summary.h"
-
-enum {
-    MOST_BYTES = 4 << 20 /* Of a document before its counterexample. */
-};
-
-/* Text that is no JSON is no failure. */
-static smalto_status parse(const json_value **root, arena *memory, const char *text,
-                           smalto_error *error)
-{
-    smalto_error cause;
-    const smalto_status status = json_parse(root, memory, text, "", &cause);
-    *root = status == SMALTO_OK ? *root : NULL;
-    return status == SMALTO_ERR_MEMORY ? FAIL_MEMORY(error) : SMALTO_OK;
-}
-
-smalto_status document_read(const json_value **root, arena *memory, const char *folder,
-                            const char *name, smalto_error *error)
-{
-    *root = NULL;
-    const char *path = NULL;
-    TRY(folder_path(&path, memory, folder, name, error));
-    file_content start;
-    TRY(file_read_start(&start, path, MOST_BYTES, error));
-    /* A long run would take far more memory than the rest. */
-    char *run = strstr(start.bytes, ",\n  \"counterexample\": ");
-    if (run != NULL) {
-        memcpy(run, "}", sizeof "}");
-    }
-    const smalto_status status = parse(root, memory, start.bytes, error);
-    free(start.bytes);
-    return status;
-}
-
-const char *document_text(const json_value *object, const char *key)
-{
-    const json_value *member = json_find(object, key);
-    return member != NULL && member->type == JSON_STRING ? member->text : "";
-}
-
-double document_number(const json_value *object, const char *key)
-{
-    const json_value *member = json_find(object, key);
-    return member != NULL && member->type == JSON_NUMBER ? member->number : NAN;
-}
 
 static void put_text(FILE *stream, const char *text)
 {
@@ -64,7 +19,7 @@ static void put_number(FILE *stream, const json_value *value)
              phrase_exact(value != NULL && value->type == JSON_NUMBER ? value->number : NAN).text);
 }
 
-static void put_question(FILE *stream, const json_value *summary)
+static void put_inputs(FILE *stream, const json_value *summary)
 {
     const json_value *inputs = json_find(summary, "inputs");
     put_text(stream, document_text(json_find(inputs, "model"), "sha256"));
@@ -83,10 +38,10 @@ static void put_question(FILE *stream, const json_value *summary)
     }
 }
 
-smalto_status question_of_summary(const char **question, const json_value *summary, arena *memory,
+smalto_status fingerprint_of_summary(const char **fingerprint, const json_value *summary, arena *memory,
                                   smalto_error *error)
 {
-    *question = "";
+    *fingerprint = "";
     if (*document_text(json_find(json_find(summary, "inputs"), "model"), "sha256") == '\0') {
         return SMALTO_OK;
     }
@@ -96,17 +51,17 @@ smalto_status question_of_summary(const char **question, const json_value *summa
     }
     text_buffer lines;
     TRY(buffer_open(&lines, error));
-    put_question(lines.stream, summary);
+    put_inputs(lines.stream, summary);
     const smalto_status status = buffer_close(&lines, SMALTO_OK, error);
     if (status == SMALTO_OK) {
         file_hash(hash, lines.text, lines.size);
-        *question = hash;
+        *fingerprint = hash;
     }
     free(lines.text);
     return status;
 }
 
-smalto_status question_of_model(const char **question, const model *loop, arena *memory,
+smalto_status fingerprint_of_model(const char **fingerprint, const model *loop, arena *memory,
                                 smalto_error *error)
 {
     cJSON *json = cJSON_CreateObject();
@@ -115,13 +70,13 @@ smalto_status question_of_model(const char **question, const model *loop, arena 
     char *text = NULL;
     TRY(json_print(&text, json, error));
     const json_value *summary = NULL;
-    const smalto_status status = parse(&summary, memory, text, error);
+    const smalto_status status = document_parse(&summary, memory, text, error);
     free(text);
     TRY(status);
-    return question_of_summary(question, summary, memory, error);
+    return fingerprint_of_summary(fingerprint, summary, memory, error);
 }
 
-bool question_is_same(const char *first, const char *second)
+bool fingerprint_is_same(const char *first, const char *second)
 {
     return *first != '\0' && strcmp(first, second) == 0;
 }
@@ -132,9 +87,9 @@ static interval bounds_of(const json_value *summary, const char *key)
     return (interval){document_number(bounds, "lower"), document_number(bounds, "upper")};
 }
 
-standing standing_of_summary(const json_value *summary)
+tightness tightness_of_summary(const json_value *summary)
 {
-    return (standing){bounds_of(summary, "worst"), bounds_of(summary, "mean"),
+    return (tightness){bounds_of(summary, "worst"), bounds_of(summary, "mean"),
                       document_number(json_find(summary, "volume"), "undecided"),
                       document_number(summary, "threshold"), document_number(summary, "work")};
 }
@@ -150,7 +105,7 @@ static bool is_narrower(interval first, interval second)
     return is_smaller(first.hi - first.lo, second.hi - second.lo, second.hi);
 }
 
-bool standing_is_tighter(standing first, standing second)
+bool is_tighter(tightness first, tightness second)
 {
     const bool one_threshold = fabs(first.threshold - second.threshold) <= 1e-12 * first.threshold;
     return is_narrower(first.worst, second.worst) || is_narrower(first.mean, second.mean) ||

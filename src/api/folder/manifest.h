@@ -1,6 +1,6 @@
 /* The files in a folder that Smalto wrote, and that nobody has changed since. */
-#ifndef SMALTO_API_FOLDER_HOLDINGS_H
-#define SMALTO_API_FOLDER_HOLDINGS_H
+#ifndef SMALTO_API_FOLDER_MANIFEST_H
+#define SMALTO_API_FOLDER_MANIFEST_H
 
 #include <stdio.h>
 
@@ -28,36 +28,34 @@ const char *folder_part_name(folder_part part);
 typedef struct {
     const char *name;
     folder_part part;
-    const char *question; /* From question.h; empty if it is not known. */
-    const char *hash;     /* NULL if no manifest lists the file, which was known by its looks. */
+    const char *fingerprint; /* From compare.h; empty if it is not known. */
+    const char *hash;     /* NULL if no manifest lists the file, which was known by its contents. */
     const char *content;  /* The path at which it can be read. */
-} holding;
+} manifest_entry;
 
 /* The texts are in an arena of the caller's. A zeroed one is empty. */
 typedef struct {
-    holding *files;
+    manifest_entry *files;
     size_t count, capacity;
-} holdings;
+} manifest;
 
-/* Finds them by the manifest or, without one, by their looks. The folder need not exist. Free them
- * with holdings_free, whatever the status. */
-smalto_status holdings_find(holdings *found, const char *folder, arena *memory,
+/* Adds the files that the folder's manifest lists, if *listed says that it has one. The folder need
+ * not exist. */
+smalto_status manifest_read(manifest *found, bool *listed, const char *folder, arena *memory,
                             smalto_error *error);
-smalto_status holdings_recognise(holdings *found, const char *folder, arena *memory,
+
+/* Adds the files that their names and contents show to be Smalto's. */
+smalto_status manifest_recognise(manifest *found, const char *folder, arena *memory,
                                  smalto_error *error);
 
-smalto_status holdings_add(holdings *list, holding file, smalto_error *error);
+smalto_status manifest_add(manifest *list, manifest_entry file, smalto_error *error);
 
 /* The first with that name, or NULL. */
-const holding *holdings_named(const holdings *list, const char *name);
+const manifest_entry *manifest_entry_named(const manifest *list, const char *name);
 
 /* Writes a manifest of the files as they are at their `content`. */
-smalto_status holdings_write(FILE *stream, const holdings *list, smalto_error *error);
+smalto_status manifest_write(FILE *stream, const manifest *list, smalto_error *error);
 
-void holdings_free(holdings *list);
-
-/* As file_within, in the arena. */
-smalto_status folder_path(const char **path, arena *memory, const char *folder, const char *name,
-                          smalto_error *error);
+void manifest_free(manifest *list);
 
 #endif

@@ -1,6 +1,6 @@
 /* What is refused before the analysis. */
 #include "analysis/resume.h"
-#include "api/folder/site.h"
+#include "api/folder/transaction.h"
 #include "report/export_files.h"
 #include "report/shield.h"
 
@@ -49,35 +49,35 @@ static name_list names_of(const folder_request *request)
     return list;
 }
 
-static smalto_status probe_shelves(site *place, smalto_error *error)
+static smalto_status check_archives(transaction *folder, smalto_error *error)
 {
-    bool probed[PART_COUNT] = {false};
-    for (size_t i = 0; i < place->held.count; i++) {
-        const folder_part part = place->held.files[i].part;
-        const char *shelf = NULL;
-        TRY(folder_path(&shelf, place->memory, place->path, folder_shelf(part), error));
-        TRY(probed[part] ? SMALTO_OK : output_probe(shelf, MANIFEST_FILE, error));
-        probed[part] = true;
+    bool checked[PART_COUNT] = {false};
+    for (size_t i = 0; i < folder->held.count; i++) {
+        const folder_part part = folder->held.files[i].part;
+        const char *archive = NULL;
+        TRY(folder_path(&archive, folder->memory, folder->path, folder_shelf(part), error));
+        TRY(checked[part] ? SMALTO_OK : output_probe(archive, MANIFEST_FILE, error));
+        checked[part] = true;
     }
     return SMALTO_OK;
 }
 
 /* The folder exists meanwhile, so that two paths into it can be told to be one. */
-static smalto_status probe(site *place, const folder_request *request, const char *other,
+static smalto_status check(transaction *folder, const folder_request *request, const char *other,
                            smalto_error *error)
 {
     const name_list list = names_of(request);
     const char *paths[3 * MOST_NAMES + 1] = {other};
     for (size_t i = 0; i < list.count; i++) {
-        TRY(folder_path(&paths[i + 1], place->memory, place->path, list.names[i], error));
+        TRY(folder_path(&paths[i + 1], folder->memory, folder->path, list.names[i], error));
     }
-    TRY(site_begin(place, error));
+    TRY(transaction_begin(folder, error));
     TRY(inputs_check_outputs(request->inputs, paths, list.count + 1, error));
-    site_lock(place);
-    TRY(site_survey(place, error));
+    transaction_lock(folder);
+    TRY(transaction_refresh(folder, error));
     for (size_t i = 0; i < list.certain; i++) {
         bool taken = false;
-        TRY(site_is_taken(&taken, place, list.names[i], error));
+        TRY(transaction_is_taken(&taken, folder, list.names[i], error));
         if (taken) {
             return FAIL_INPUT(error,
                               "%s: the results would replace this, and it is not as Smalto wrote "
@@ -87,16 +87,16 @@ static smalto_status probe(site *place, const folder_request *request, const cha
         TRY(output_probe(NULL, paths[i + 1], error));
     }
     TRY(output_probe(NULL, paths[list.count], error));
-    TRY(probe_shelves(place, error));
+    TRY(check_archives(folder, error));
     return other != NULL ? output_probe(NULL, other, error) : SMALTO_OK;
 }
 
 smalto_status folder_probe(const folder_request *request, const char *other, smalto_error *error)
 {
     arena memory = {0};
-    site place = {.path = request->path, .inputs = request->inputs, .memory = &memory};
-    const smalto_status status = probe(&place, request, other, error);
-    site_free(&place);
+    transaction folder = {.path = request->path, .inputs = request->inputs, .memory = &memory};
+    const smalto_status status = check(&folder, request, other, error);
+    transaction_free(&folder);
     arena_free(&memory);
     return status;
 }

@@ -1,19 +1,19 @@
 /* Leaving absolute paths out of what is made to be sent on. Of each, "…/" and the last part stay.
  */
-#ifndef SMALTO_REPORT_CONCEAL_H
-#define SMALTO_REPORT_CONCEAL_H
+#ifndef SMALTO_REPORT_REDACT_H
+#define SMALTO_REPORT_REDACT_H
 
 #include <stdio.h>
 
 #include "report/text.h"
 
 /* A relative path stays as it is. */
-phrase conceal_path(const char *path);
+phrase redact_path(const char *path);
 
 /* Copies words that may mention paths. */
-void conceal_prose(FILE *stream, const char *text);
+void redact_prose(FILE *stream, const char *text);
 
 /* Copies JSON, which may have comments. Expressions and the names in a network stay as they are. */
-void conceal_json(FILE *stream, const char *text);
+void redact_json(FILE *stream, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-#include "report/conceal.h"
+#include "report/redact.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static bool starts_absolute(const char *text)
            starts_with_drive(text);
 }
 
-phrase conceal_path(const char *path)
+phrase redact_path(const char *path)
 {
     return *path == '/' ? phrase_of(ELLIPSIS "/%s", file_name(path)) : phrase_of("%s", path);
 }
@@ -73,7 +73,7 @@ static void put_prose(FILE *stream, const char *start, const char *end)
     }
 }
 
-void conceal_prose(FILE *stream, const char *text)
+void redact_prose(FILE *stream, const char *text)
 {
     put_prose(stream, text, text + strlen(text));
 }
@@ -117,7 +117,7 @@ static const char *put_comment(FILE *stream, const char *at)
     return end + closing;
 }
 
-void conceal_json(FILE *stream, const char *text)
+void redact_json(FILE *stream, const char *text)
 {
     const char *key = NULL;
     const char *latest = NULL;

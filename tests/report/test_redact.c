@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "report/conceal.h"
+#include "report/redact.h"
 #include "support/test.h"
 
-TEST(report_conceal, absolute_paths_go_and_all_else_stays)
+TEST(report_redact, absolute_paths_go_and_all_else_stays)
 {
     /* NULL stands for no change. */
     static const char *const cases[][2] = {
@@ -24,7 +24,7 @@ TEST(report_conceal, absolute_paths_go_and_all_else_stays)
         char copy[256] = "";
         FILE *stream = fmemopen(copy, sizeof copy, "w");
         REQUIRE(stream != NULL);
-        conceal_json(stream, cases[i][0]);
+        redact_json(stream, cases[i][0]);
         fclose(stream);
         CHECK(strcmp(copy, cases[i][cases[i][1] != NULL]) == 0, "case %zu gave %s", i, copy);
     }
