@@ -63,22 +63,45 @@ static size_t unify_line_ends(decoder *self, char *text, size_t length)
     return (size_t)(to - text);
 }
 
-size_t decoder_read(decoder *self, char text[DECODER_ROOM], const char *piece, size_t size)
+/* Copies a whole piece, and says whether it is ASCII without a NUL. That is its own UTF-8, and
+ * converting it all the same makes a large Markov model a third slower to load. */
+static bool copy_ascii(char *restrict text, const char *restrict piece)
 {
-    const char *from = piece + (self->from == NULL ? begin(self, piece, size) : 0);
+    unsigned char bits = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < DECODER_PIECE; i++) {
+        text[i] = piece[i];
+        bits |= (unsigned char)(piece[i] | (piece[i] - 1));
+    }
+    return bits < 0x80;
+}
+
+/* Returns the length of the text before any fault. */
+static size_t convert(decoder *self, char *text, const char *from, const char *stop, bool last)
+{
     char *end = text;
-    ucnv_convertEx(self->to, self->from, &end, text + DECODER_ROOM, &from, piece + size,
-                   self->pivot, &self->pivot_read, &self->pivot_written,
-                   self->pivot + COUNT_OF(self->pivot), false, size < DECODER_PIECE, &self->status);
+    ucnv_convertEx(self->to, self->from, &end, text + DECODER_ROOM, &from, stop, self->pivot,
+                   &self->pivot_read, &self->pivot_written, self->pivot + COUNT_OF(self->pivot),
+                   false, last, &self->status);
     if (U_FAILURE(self->status) && self->to != NULL) {
-        /* What came before the fault is still in the pivot, and tells the line. */
+        /* What came just before the fault is still in the pivot, and tells the line. */
+        const UChar *rest = self->pivot_read;
         UErrorCode status = U_ZERO_ERROR;
-        ucnv_fromUnicode(self->to, &end, text + DECODER_ROOM, (const UChar **)&self->pivot_read, self->pivot_written, NULL, true, &status);
+        ucnv_fromUnicode(self->to, &end, text + DECODER_ROOM, &rest, self->pivot_written, NULL, true, &status);
     }
     const size_t length = strnlen(text, (size_t)(end - text));
     self->has_zero = text + length < end || (U_FAILURE(self->status) && self->marked == NULL &&
-                                             memchr(piece, '\0', size) != NULL);
-    return unify_line_ends(self, text, length);
+                                             memchr(from, '\0', (size_t)(stop - from)) != NULL);
+    return length;
+}
+
+size_t decoder_read(decoder *self, char text[DECODER_ROOM], const char *piece, size_t size)
+{
+    const bool last = size < DECODER_PIECE;
+    const size_t mark = self->from == NULL ? begin(self, piece, size) : 0;
+    const bool plain = !last && ucnv_toUCountPending(self->from, &self->status) == 0 &&
+                       ucnv_getType(self->from) == UCNV_UTF8 && copy_ascii(text, piece);
+    return unify_line_ends(self, text, plain ? size : convert(self, text, piece + mark, piece + size, last));
 }
 
 bool decoder_failed(const decoder *self)

@@ -119,6 +119,7 @@ TEST(file, text_is_the_same_wherever_a_piece_ends)
         {"\xFF\xFE", "\r\0\n\0\x35\xD8\x14\xDF\r\0", 2, 10, "\n\xF0\x9D\x9C\x94\n"},
         {"", "\xF0\x9D\x9Cxy", 1, 5, NULL},
         {"", "\xF0\x9D", 1, 2, NULL},
+        {"", "\0", 1, 1, NULL},
     };
     static char bytes[3 * DECODER_PIECE];
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -141,6 +142,17 @@ TEST(file, text_is_the_same_wherever_a_piece_ends)
             free(content.bytes);
         }
     }
+}
+
+TEST(file, a_character_cut_by_a_piece_of_ascii_is_refused)
+{
+    static char bytes[2 * DECODER_PIECE + 1];
+    memset(bytes, ' ', sizeof bytes);
+    bytes[DECODER_PIECE - 1] = '\xCE';
+    bytes[sizeof bytes - 1] = '\xB8';
+    file_content content;
+    CU_ASSERT(decode(&content, bytes, sizeof bytes, NULL) == SMALTO_ERR_INPUT);
+    free(content.bytes);
 }
 
 TEST(file, hash_matches_the_standard_vectors)
