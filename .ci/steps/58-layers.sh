@@ -24,6 +24,8 @@ if grep -hv '^typedef' include/smalto/*.h | grep -oP '\bsmalto_\w+(?=\()' |
     grep -vxFf <(nm --dynamic --defined-only --format=just-symbols build/libsmalto.so.*); then
     echo "These are declared, and the library does not export them." && status=1
 fi
+# Data flows one way: the report runs no analysis.
+scripts/check-report.sh build || status=1
 # Each thread checks its rounding as it enters a parallel region.
 while read -r file; do
     if [[ $(grep -c 'omp parallel' "$file") != $(grep -c 'invariant_check_rounding()' "$file") ]]; then

@@ -36,9 +36,14 @@ static double step_work(const model *loop)
         controller->network_count > 0 ? policy_cost(controller->networks[0], 0) : 0;
     const size_t next = loop->next != NULL ? tape_length(loop->next) : 0;
     const double flowing =
-        loop->ode != NULL ? fmax(tuning->explain_ode_work, tuning->explain_ode_operation_work * (double)tape_length(flow_rates(loop->ode))) : 0;
-    return fmax(tuning->explain_step_work, tuning->explain_operation_work * (double)(next + loop->fault_count + loop->noise_count)) + (double)network +
-           flowing;
+        loop->ode != NULL
+            ? fmax(tuning->explain_ode_work,
+                   tuning->explain_ode_operation_work * (double)tape_length(flow_rates(loop->ode)))
+            : 0;
+    return fmax(tuning->explain_step_work,
+                tuning->explain_operation_work *
+                    (double)(next + loop->fault_count + loop->noise_count)) +
+           (double)network + flowing;
 }
 
 static size_t scratch_of(const explain_job *job)
@@ -53,11 +58,12 @@ static simulate_options simulation_of(const explain_job *job, double share)
     /* One significant digit reads better. */
     const double unit = pow(10, floor(log10(fmax(runs, 1))));
     /* So few runs say little, so they may take from the overdraft. */
-    const double least =
-        fmin(tuning->explain_least_runs, ceil(runs * (1 + (double)job->options.overdraft / job->work)));
+    const double least = fmin(tuning->explain_least_runs,
+                              ceil(runs * (1 + (double)job->options.overdraft / job->work)));
     return (simulate_options){
-        .runs = (uint64_t)fmin(
-            fmax(floor(runs / unit) * unit, job->options.work > 0 ? least : tuning->explain_least_runs), tuning->explain_most_runs),
+        .runs = (uint64_t)fmin(fmax(floor(runs / unit) * unit,
+                                    job->options.work > 0 ? least : tuning->explain_least_runs),
+                               tuning->explain_most_runs),
         .seed = SEED,
         .confidence = 0.95,
         .threads = job->options.threads,
@@ -84,7 +90,8 @@ static smalto_status load_start(model **loaded, arena *pool, const model *loop, 
 
 static smalto_status find_actions(explanation *found, const explain_job *job)
 {
-    const double samples = fmin(tuning->explain_actions_share * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
+    const double samples =
+        fmin(tuning->explain_actions_share * job->work / step_work(job->loop), MOST_ACTION_SAMPLES);
     return explain_actions(&found->actions, job->loop, 1 + (size_t)samples, job->options.stop,
                            job->error);
 }
@@ -129,13 +136,16 @@ static smalto_status find_reachable_sets(explanation *found, const explain_job *
         return SMALTO_OK;
     }
     /* The sets are drawn afterwards, and that must fit in the time too. */
-    const double drawing = fmin(tuning->explain_reach_seconds + tuning->explain_reach_step_seconds * (double)loop->horizon, 1.0);
+    const double drawing = fmin(tuning->explain_reach_seconds +
+                                    tuning->explain_reach_step_seconds * (double)loop->horizon,
+                                1.0);
     if (clock_now() + drawing >= stop->deadline) {
         return SMALTO_OK;
     }
     stop->deadline -= drawing;
-    TRY(flowpipe_compute(&found->reachable, loop, &job->result->map, (uint64_t)(tuning->explain_reach_share * job->work),
-                         scratch_of(job), stop, job->error));
+    TRY(flowpipe_compute(&found->reachable, loop, &job->result->map,
+                         (uint64_t)(tuning->explain_reach_share * job->work), scratch_of(job), stop,
+                         job->error));
     while (found->sample_count < EXPLAIN_SAMPLE_RUNS && !stop_is_due(stop)) {
         const size_t index = found->sample_count++;
         TRY(simulate_trace(&found->samples[index], loop, SEED, index, stop, job->error));
@@ -158,8 +168,8 @@ static smalto_status find_horizons(explanation *found, const explain_job *job)
 {
     analysis_options options = job->options;
     options.work = 1e-9 * tuning->explain_horizons_share * job->work;
-    options.overdraft =
-        job->options.work > 0 ? options.overdraft / HORIZON_POINTS : (uint64_t)tuning->explain_least_work / 2;
+    options.overdraft = job->options.work > 0 ? options.overdraft / HORIZON_POINTS
+                                              : (uint64_t)tuning->explain_least_work / 2;
     const simulate_options simulation = simulation_of(job, tuning->explain_horizon_runs_share);
     return explain_horizons(&found->horizons, job->loop, &job->result->tally, &options, &simulation,
                             job->error);
@@ -174,7 +184,8 @@ static double work_allowed(const refine_result *result, const analysis_options *
     }
     const double spent =
         (1 + AUDIT_SHARE) * fmin((double)result->work, most + (double)options->overdraft);
-    return fmin(fmin(tuning->explain_share * most, 1.095 * most - spent), tuning->explain_most_work);
+    return fmin(fmin(tuning->explain_share * most, 1.095 * most - spent),
+                tuning->explain_most_work);
 }
 
 smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
@@ -189,16 +200,21 @@ smalto_status explain_run(explanation *found, const model *loop, const refine_re
     stop_token stop = options->stop != NULL ? *options->stop : (stop_token){0};
     /* Work sets the effort, so that a report repeats. The clock only keeps a time limit
      * true, and guards against a model whose steps cost far more than we guess. */
-    const double drawing = tuning->explain_map_seconds + tuning->explain_cell_seconds * (double)result->map.count;
-    stop.deadline = stop.deadline > 0 ? fmax(stop.deadline + tuning->explain_overtime_share * seconds - drawing, DBL_MIN) : clock_now() + tuning->explain_spare_seconds + seconds;
+    const double drawing =
+        tuning->explain_map_seconds + tuning->explain_cell_seconds * (double)result->map.count;
+    stop.deadline =
+        stop.deadline > 0
+            ? fmax(stop.deadline + tuning->explain_overtime_share * seconds - drawing, DBL_MIN)
+            : clock_now() + tuning->explain_spare_seconds + seconds;
     const double most = work_allowed(result, options);
-    explain_job job = {loop,
-                   result,
-                   *options,
-                   &stop,
-                   fmin(fmax(tuning->explain_share * (double)result->work, tuning->explain_least_work), most),
-                   request->has_failing_run,
-                   error};
+    explain_job job = {
+        loop,
+        result,
+        *options,
+        &stop,
+        fmin(fmax(tuning->explain_share * (double)result->work, tuning->explain_least_work), most),
+        request->has_failing_run,
+        error};
     job.options.stop = &stop;
     job.options.progress = NULL;
     job.options.held_bytes =

@@ -21,7 +21,8 @@ typedef struct {
     action_grid actions;
     gap_breakdown gap;
     horizon_curve horizons;
-    /* Only from a method with independent cells: the reachable sets, and runs from uniform starts. */
+    /* Only from a method with independent cells: the reachable sets, and runs from uniform starts.
+     */
     flowpipe reachable;
     size_t sample_count;
     run_trace samples[EXPLAIN_SAMPLE_RUNS];

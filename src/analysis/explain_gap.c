@@ -70,7 +70,7 @@ static void place_corner(double *start, const model *loop, const interval *box, 
 }
 
 static void sample_cell(gap_breakdown *breakdown, const corner_job *job, const interval *box,
-                       interval bounds)
+                        interval bounds)
 {
     const double gap = bounds.hi - bounds.lo;
     double parts[CAUSE_COUNT] = {0};
@@ -102,7 +102,8 @@ static void sample_cells(gap_breakdown *breakdown, const corner_job *job, const 
     double passed = 0;
     size_t drawn = 0;
     for (size_t cell = 0; cell < map->count; cell++) {
-        passed += gap_part(job->loop, map, cell) / breakdown->total * (double)tuning->explain_gap_cells;
+        passed +=
+            gap_part(job->loop, map, cell) / breakdown->total * (double)tuning->explain_gap_cells;
         for (; (double)drawn + 0.5 < passed && !must_stop(job); drawn++) {
             sample_cell(breakdown, job, &map->boxes[cell * map->sides], map->bounds[cell]);
         }
@@ -117,11 +118,11 @@ smalto_status explain_gap(gap_breakdown *breakdown, const model *loop, const cel
         return SMALTO_OK;
     }
     const corner_job job = {loop,
-                         witness_new(loop, stop),
-                         calloc(loop->state_count + 1, sizeof(double)),
-                         1 + budget->work / (tuning->explain_gap_cells * CORNERS),
-                         budget_most_work(budget, 0),
-                         stop};
+                            witness_new(loop, stop),
+                            calloc(loop->state_count + 1, sizeof(double)),
+                            1 + budget->work / (tuning->explain_gap_cells * CORNERS),
+                            budget_most_work(budget, 0),
+                            stop};
     const bool ready = job.points != NULL && job.start != NULL;
     if (ready) {
         witness_allow(job.points, job.most_work, budget->scratch);

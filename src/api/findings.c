@@ -129,8 +129,8 @@ folder_request findings_folder(const api_findings *findings, folder_part command
 smalto_status findings_start(const api_request *request, const folder_request *folder,
                              const char *other, smalto_error *error)
 {
-    TRY(folder->path != NULL ? folder_probe(folder, other, error)
-                             : inputs_probe_outputs(folder->inputs, &other, 1, error));
+    TRY(folder->path != NULL ? folder_check(folder, other, error)
+                             : inputs_check_writable(folder->inputs, &other, 1, error));
     request_notify(request, SMALTO_NOTICE_STARTING, "");
     return SMALTO_OK;
 }
@@ -141,7 +141,7 @@ void findings_tell(const api_request *request, const folder_request *folder,
     for (folder_part part = 0; part < PART_COUNT; part++) {
         if (outcome->moved[part]) {
             request_warn(request, "earlier results in %s have moved to its folder %s", folder->path,
-                         folder_shelf(part));
+                         folder_archive(part));
         }
     }
     if (outcome->renamed) {
@@ -184,7 +184,7 @@ smalto_status findings_check_later(const folder_request *folder, smalto_error *e
         return FAIL_INPUT(error, "the output folder is NULL; use \".\" for the current one");
     }
     TRY(invariant_begin(error));
-    return folder_probe(folder, NULL, error);
+    return folder_check(folder, NULL, error);
 }
 
 void findings_free(api_findings *findings)

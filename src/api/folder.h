@@ -19,18 +19,18 @@ typedef struct {
 
 /* Finds, before the analysis, a folder that cannot be written, and a file that the command's would
  * replace and must not. `other` is NULL, or one more output of the run. Nothing is left behind. */
-smalto_status folder_probe(const folder_request *request, const char *other, smalto_error *error);
+smalto_status folder_check(const folder_request *request, const char *other, smalto_error *error);
 
 /* What the user should be told. */
 typedef struct {
-    bool moved[PART_COUNT]; /* Earlier files of these parts went to folder_shelf. */
+    bool moved[PART_COUNT]; /* Earlier files of these parts went to folder_archive. */
     bool renamed;           /* A file got FOLDER_PREFIX, because one of the user's has its name. */
 } folder_outcome;
 
 #define FOLDER_PREFIX "smalto-"
 
 /* The folder, inside that of the results, where earlier files of this part are kept. */
-const char *folder_shelf(folder_part part);
+const char *folder_archive(folder_part part);
 
 typedef enum {
     TIGHTER_NONE,
@@ -38,8 +38,8 @@ typedef enum {
     TIGHTER_CLAIMED /* By a release without the audit, whose bounds may be wrong. */
 } tighter_kind;
 
-/* Whether the archive for verify will hold a tighter run with the same fingerprint, once this one is
- * saved. */
+/* Whether the archive for verify will hold a tighter run with the same fingerprint, once this one
+ * is saved. */
 smalto_status folder_keeps_tighter(tighter_kind *kept, const folder_request *request,
                                    const cell_tally *tally, smalto_error *error);
 

@@ -131,12 +131,12 @@ smalto_status inputs_check_outputs(const input_list *inputs, const char *const *
     return SMALTO_OK;
 }
 
-smalto_status inputs_probe_outputs(const input_list *inputs, const char *const *paths, size_t count,
-                                   smalto_error *error)
+smalto_status inputs_check_writable(const input_list *inputs, const char *const *paths,
+                                    size_t count, smalto_error *error)
 {
     TRY(inputs_check_outputs(inputs, paths, count, error));
     for (size_t i = 0; i < count; i++) {
-        TRY(paths[i] != NULL ? output_probe(NULL, paths[i], error) : SMALTO_OK);
+        TRY(paths[i] != NULL ? output_check(NULL, paths[i], error) : SMALTO_OK);
     }
     return SMALTO_OK;
 }

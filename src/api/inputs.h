@@ -35,8 +35,8 @@ smalto_status inputs_check_outputs(const input_list *inputs, const char *const *
                                    smalto_error *error);
 
 /* The same, and then finds out whether each can be written. */
-smalto_status inputs_probe_outputs(const input_list *inputs, const char *const *paths, size_t count,
-                                   smalto_error *error);
+smalto_status inputs_check_writable(const input_list *inputs, const char *const *paths,
+                                    size_t count, smalto_error *error);
 
 void inputs_free(input_list *inputs);
 

@@ -57,7 +57,7 @@ smalto_status answer_check_outputs(const api_request *request, const input_list 
 {
     const char *const paths[] = {request_value(request, OPTION_VALUES_FILE)->text,
                                  request_value(request, OPTION_STRATEGY)->text};
-    return inputs_probe_outputs(inputs, paths, COUNT_OF(paths), error);
+    return inputs_check_writable(inputs, paths, COUNT_OF(paths), error);
 }
 
 static smalto_status add_tables(output *group, const api_request *request, const mdp *process,

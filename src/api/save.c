@@ -54,7 +54,7 @@ smalto_status save_verification(save_outcome *outcome, const folder_request *fol
 {
     *outcome = (save_outcome){0};
     TRY(folder_keeps_tighter(&outcome->tighter, folder, &result->found.tally, error));
-    outcome->tighter_run = outcome->tighter != TIGHTER_NONE ? folder_shelf(PART_VERIFY) : NULL;
+    outcome->tighter_run = outcome->tighter != TIGHTER_NONE ? folder_archive(PART_VERIFY) : NULL;
     TRY(json_print(&outcome->summary, summary_json(result, outcome->tighter_run), error));
     const verification job = {result, session, view, stop, outcome->summary};
     return folder_save(&outcome->files, folder,

@@ -87,7 +87,8 @@ static size_t convert(decoder *self, char *text, const char *from, const char *s
         /* What came just before the fault is still in the pivot, and tells the line. */
         const UChar *rest = self->pivot_read;
         UErrorCode status = U_ZERO_ERROR;
-        ucnv_fromUnicode(self->to, &end, text + DECODER_ROOM, &rest, self->pivot_written, NULL, true, &status);
+        ucnv_fromUnicode(self->to, &end, text + DECODER_ROOM, &rest, self->pivot_written, NULL,
+                         true, &status);
     }
     const size_t length = strnlen(text, (size_t)(end - text));
     self->has_zero = text + length < end || (U_FAILURE(self->status) && self->marked == NULL &&
@@ -101,7 +102,8 @@ size_t decoder_read(decoder *self, char text[DECODER_ROOM], const char *piece, s
     const size_t mark = self->from == NULL ? begin(self, piece, size) : 0;
     const bool plain = !last && ucnv_toUCountPending(self->from, &self->status) == 0 &&
                        ucnv_getType(self->from) == UCNV_UTF8 && copy_ascii(text, piece);
-    return unify_line_ends(self, text, plain ? size : convert(self, text, piece + mark, piece + size, last));
+    return unify_line_ends(self, text,
+                           plain ? size : convert(self, text, piece + mark, piece + size, last));
 }
 
 bool decoder_failed(const decoder *self)
@@ -116,17 +118,19 @@ smalto_status decoder_explain(const decoder *self, const char *path, size_t line
         return FAIL_MEMORY(error);
     }
     if (self->has_zero) {
-        return FAIL_INPUT(error,
-                          "%s:%zu: this is not text: it holds a zero byte, as a compressed or binary "
-                          "file does, or UTF-16 without a byte-order mark; check that it is the "
-                          "right file, unpack it if need be, and save it as UTF-8",
-                          path, line);
+        return FAIL_INPUT(
+            error,
+            "%s:%zu: this is not text: it holds a zero byte, as a compressed or binary "
+            "file does, or UTF-16 without a byte-order mark; check that it is the "
+            "right file, unpack it if need be, and save it as UTF-8",
+            path, line);
     }
     if (self->marked != NULL) {
-        return FAIL_INPUT(error,
-                          "%s:%zu: the text is not %s, which its byte-order mark declares; save the "
-                          "file as UTF-8",
-                          path, line, self->marked);
+        return FAIL_INPUT(
+            error,
+            "%s:%zu: the text is not %s, which its byte-order mark declares; save the "
+            "file as UTF-8",
+            path, line, self->marked);
     }
     return FAIL_INPUT(error,
                       "%s:%zu: the text is not UTF-8, and may be in an older encoding such as "
@@ -139,7 +143,8 @@ static smalto_status decode_all(file_content *text, decoder *self, const file_co
 {
     size_t capacity = 0;
     for (size_t done = 0; done <= content->size && !decoder_failed(self); done += DECODER_PIECE) {
-        if (!ARRAY_RESERVE(text->bytes, capacity, larger(text->size, content->size) + DECODER_ROOM + 1)) {
+        if (!ARRAY_RESERVE(text->bytes, capacity,
+                           larger(text->size, content->size) + DECODER_ROOM + 1)) {
             return FAIL_MEMORY(error);
         }
         text->size += decoder_read(self, text->bytes + text->size, content->bytes + done,

@@ -1,5 +1,6 @@
 /* The one place where bytes become text. ICU reads any byte-order mark and converts; without a mark
- * the bytes must be UTF-8. The text is UTF-8, has no mark and no NUL, and ends its lines in "\n". */
+ * the bytes must be UTF-8. The text is UTF-8, has no mark and no NUL, and ends its lines in "\n".
+ */
 #ifndef SMALTO_BASE_DECODER_H
 #define SMALTO_BASE_DECODER_H
 

@@ -23,8 +23,8 @@ smalto_status file_read(file_content *content, const char *path, size_t limit, s
 smalto_status file_read_start(file_content *content, const char *path, size_t most,
                               smalto_error *error);
 
-/* Replaces the bytes by their text, as base/decoder.h describes it. A message names `path`, the line
- * and the cause. The content stays the caller's to free either way. */
+/* Replaces the bytes by their text, as base/decoder.h describes it. A message names `path`, the
+ * line and the cause. The content stays the caller's to free either way. */
 smalto_status file_decode_text(file_content *content, const char *path, smalto_error *error);
 
 enum {

@@ -19,10 +19,10 @@ enum {
 };
 
 typedef struct {
-    char *path;       /* As the user knows it. */
-    char *target;     /* With links followed. NULL if the stream goes straight to its place. */
-    temporary pending;  /* Empty once renamed. */
-    temporary backup; /* A second name for the earlier file, until the whole group is in place. */
+    char *path;        /* As the user knows it. */
+    char *target;      /* With links followed. NULL if the stream goes straight to its place. */
+    temporary pending; /* Empty once renamed. */
+    temporary backup;  /* A second name for the earlier file, until the whole group is in place. */
     bool existed, removed;
     FILE *stream;
     char *buffer;
@@ -364,7 +364,7 @@ static bool is_pipe(const char *folder, const char *name)
     return found;
 }
 
-smalto_status output_probe(const char *folder, const char *name, smalto_error *error)
+smalto_status output_check(const char *folder, const char *name, smalto_error *error)
 {
     /* Opening and closing a named pipe would end its reader. */
     if (is_pipe(folder, name)) {

@@ -59,6 +59,6 @@ void output_abandon(output *group);
 
 /* Finds out, before a long computation, whether a group in `folder` could write `name`. It leaves
  * nothing behind. */
-smalto_status output_probe(const char *folder, const char *name, smalto_error *error);
+smalto_status output_check(const char *folder, const char *name, smalto_error *error);
 
 #endif

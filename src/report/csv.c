@@ -86,8 +86,8 @@ void csv_write_invariant(FILE *stream, const model *loop, const cell_map *set)
     }
 }
 
-smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *map,
-                              bool numbered, smalto_error *error)
+smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *map, bool numbered,
+                              smalto_error *error)
 {
     const size_t longest_row = (2 * map->sides + 4) * NUMBER_TEXT_SIZE;
     memo_slot *memo = calloc((size_t)1 << MEMO_BITS, sizeof *memo);
@@ -97,7 +97,8 @@ smalto_status csv_write_cells(FILE *stream, const model *loop, const cell_map *m
         free(block);
         return FAIL_MEMORY(error);
     }
-    csv_write_heading(stream, loop, loop->state_count, numbered ? "lower,upper,verdict,state" : "lower,upper,verdict");
+    csv_write_heading(stream, loop, loop->state_count,
+                      numbered ? "lower,upper,verdict,state" : "lower,upper,verdict");
     char *end = block;
     for (size_t cell = 0; cell < map->count; cell++) {
         const interval *box = &map->boxes[cell * map->sides];

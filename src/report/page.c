@@ -55,7 +55,7 @@ void page_print(FILE *stream, const char *markup, ...)
 }
 
 smalto_status page_redacted(FILE *stream, void (*redact)(FILE *stream, const char *text),
-                             const char *text, smalto_error *error)
+                            const char *text, smalto_error *error)
 {
     text_buffer copy;
     TRY(buffer_open(&copy, error));

@@ -31,7 +31,7 @@ enum {
 
 /* Writes text as page_print does, after a function of report/redact.h has copied it. */
 smalto_status page_redacted(FILE *stream, void (*redact)(FILE *stream, const char *text),
-                             const char *text, smalto_error *error);
+                            const char *text, smalto_error *error);
 
 /* The sentence that the page opens with. */
 void page_verdict(FILE *stream, verdict judged, const char *sentence);

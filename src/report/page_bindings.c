@@ -1,6 +1,6 @@
 /* The page's table of what goes into a network, and what is made of its outputs. */
-#include "report/redact.h"
 #include "report/page.h"
+#include "report/redact.h"
 
 enum {
     MOST_ROWS = 2000 /* Of all the networks of a model together. */

@@ -1,7 +1,7 @@
 /* The page's section on what was run. */
 #include "analysis/verify.h"
-#include "report/redact.h"
 #include "report/page.h"
+#include "report/redact.h"
 #include "smalto/version.h"
 #include "system/shield.h"
 

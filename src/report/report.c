@@ -32,13 +32,15 @@ static smalto_status write_later_sections(FILE *stream, const report *job, smalt
     const model *loop = job->verified->loop;
     const cell_tally *tally = &job->verified->found.tally;
     const counterexample *failure = &job->verified->failure;
-    TRY(page_failing_run(stream, loop, tally,
-                         failure->found ? failure : &job->found->failing, error));
+    TRY(page_failing_run(stream, loop, tally, failure->found ? failure : &job->found->failing,
+                         error));
     TRY(page_horizons(stream, loop, tally, job->found, error));
     page_simulation(stream, loop, tally, job->found);
     TRY(page_reachable(stream, loop, job->found, error));
     page_gap(stream, &job->verified->found, &job->found->gap);
-    return page_record(stream, &loop, 1, &(page_provenance){&job->verified->options, job->summary, job->verified->seconds}, error);
+    return page_record(
+        stream, &loop, 1,
+        &(page_provenance){&job->verified->options, job->summary, job->verified->seconds}, error);
 }
 
 static smalto_status write_page(output *group, const report *job, const text_buffer *later,

@@ -73,7 +73,7 @@ cJSON *shield_json(const shield_result *result)
 {
     const uint64_t work = result->before.found.work + result->best.work + result->after.found.work;
     cJSON *json = cJSON_CreateObject();
-    summary_write_question(json, result->loop);
+    summary_write_heading(json, result->loop);
     json_number(json, "avoidable", result->avoidable.share);
     write_table(json, result);
     json_add(json, "before", verification_json(&result->before));
@@ -101,7 +101,8 @@ void shield_write_csv(FILE *stream, const shield_result *result)
 {
     const model *loop = result->loop;
     const avoidable_set *found = &result->avoidable;
-    csv_write_heading(stream, loop, loop->state_count, "lower,upper,best_lower,best_upper,policy_action,best_action");
+    csv_write_heading(stream, loop, loop->state_count,
+                      "lower,upper,best_lower,best_upper,policy_action,best_action");
     for (size_t box = 0; box < found->map.count; box++) {
         const size_t source = found->sources[box];
         csv_write_intervals(stream, avoidable_box(found, box), loop->state_count);

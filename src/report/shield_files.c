@@ -103,9 +103,8 @@ static smalto_status save_page(const folder *job, smalto_error *error)
     write_findings(stream, result);
     TRY(write_avoidable(stream, job, error));
     TRY(write_shield(stream, job, error));
-    TRY(page_record(
-        stream, &loop, 1,
-        &(page_provenance){&result->options, job->json, result->seconds}, error));
+    TRY(page_record(stream, &loop, 1,
+                    &(page_provenance){&result->options, job->json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }

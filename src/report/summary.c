@@ -141,7 +141,7 @@ void summary_write_notes(cJSON *json, const model *loop, unsigned bits)
     }
 }
 
-void summary_write_question(cJSON *json, const model *loop)
+void summary_write_heading(cJSON *json, const model *loop)
 {
     json_count(json, "format", 1);
     json_text(json, "model", loop->name);
@@ -165,7 +165,7 @@ cJSON *summary_json(const verify_result *result, const char *tighter_run)
     cJSON *json = cJSON_CreateObject();
     const model *loop = result->loop;
     const refine_result *found = &result->found;
-    summary_write_question(json, loop);
+    summary_write_heading(json, loop);
     json_text(json, "verdict", verdict_name(found->judged));
     summary_write_tally(json, &found->tally);
     summary_write_state(cJSON_GetObjectItemCaseSensitive(json, "worst"), "state", loop,

@@ -20,7 +20,7 @@ unsigned summary_model_notes(const model *loop);
 cJSON *summary_json(const verify_result *result, const char *tighter_run);
 
 /* Parts of it, for other commands: `format`, `model`, `horizon` and `threshold`... */
-void summary_write_question(cJSON *json, const model *loop);
+void summary_write_heading(cJSON *json, const model *loop);
 /* ...`worst`, `mean` and `volume`... */
 void summary_write_tally(cJSON *json, const cell_tally *tally);
 /* ...an object with a member for each state variable... */

@@ -43,7 +43,7 @@ cJSON *tolerance_json(const tolerance_result *result)
     const tolerance_options *options = &result->options;
     const model *loop = result->findings[0].loop;
     cJSON *json = cJSON_CreateObject();
-    summary_write_question(json, loop);
+    summary_write_heading(json, loop);
     json_text(json, "parameter", options->range.name);
     json_range(json, "range", options->range.from, options->range.to);
     json_bool(json, "whole", options->range.whole);

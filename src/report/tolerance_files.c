@@ -132,9 +132,8 @@ static smalto_status write_page(output *group, const tolerance_result *result, c
     }
     page_print(stream, "</div>\n");
     write_table(stream, result);
-    TRY(page_record(
-        stream, loops, result->count,
-        &(page_provenance){&result->options.verify, json, result->seconds}, error));
+    TRY(page_record(stream, loops, result->count,
+                    &(page_provenance){&result->options.verify, json, result->seconds}, error));
     page_end(stream);
     return SMALTO_OK;
 }

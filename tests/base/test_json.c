@@ -132,7 +132,8 @@ TEST(utf8, every_character_reads_back)
         U8_APPEND_UNSAFE((uint8_t *)text, length, code);
         const bool surrogate = code >= 0xD800 && code < 0xE000;
         uint32_t read = 0;
-        wrong += utf8_decode(&read, text) != (surrogate ? 0 : length) || (!surrogate && read != code);
+        wrong +=
+            utf8_decode(&read, text) != (surrogate ? 0 : length) || (!surrogate && read != code);
     }
     CU_ASSERT(wrong == 0);
 }

@@ -60,7 +60,7 @@ TEST(output, abandoning_and_probing_leave_nothing)
     output *group = begin(test_path("x/y"));
     add(group, "a", "one");
     output_abandon(group);
-    CU_ASSERT(output_probe(test_path("x/y"), "a", NULL) == SMALTO_OK);
+    CU_ASSERT(output_check(test_path("x/y"), "a", NULL) == SMALTO_OK);
     CU_ASSERT(count_entries(".") == 0);
 }
 
@@ -84,13 +84,13 @@ TEST(output, a_retired_file_goes_only_on_commit)
 TEST(output, an_unusable_place_is_bad_input)
 {
     smalto_error error;
-    CU_ASSERT(output_probe(test_write("file", ""), "a", &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(output_check(test_write("file", ""), "a", &error) == SMALTO_ERR_INPUT);
     CU_ASSERT(strstr(error.message, "file: cannot make the folder") != NULL);
-    CU_ASSERT(output_probe(NULL, test_path("."), &error) == SMALTO_ERR_INPUT);
-    CU_ASSERT(output_probe(NULL, test_path("absent/a"), &error) == SMALTO_ERR_INPUT);
-    CU_ASSERT(output_probe("", "a", &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(output_check(NULL, test_path("."), &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(output_check(NULL, test_path("absent/a"), &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(output_check("", "a", &error) == SMALTO_ERR_INPUT);
     REQUIRE(symlink("loop", test_path("loop")) == 0);
-    CU_ASSERT(output_probe(NULL, test_path("loop"), &error) == SMALTO_ERR_INPUT);
+    CU_ASSERT(output_check(NULL, test_path("loop"), &error) == SMALTO_ERR_INPUT);
 }
 
 TEST(output, a_full_disk_keeps_the_earlier_files)
@@ -136,7 +136,7 @@ TEST(output, a_kill_keeps_the_earlier_file_and_the_next_group_cleans_up)
     int status = 0;
     REQUIRE(waitpid(child, &status, 0) == child);
     CU_ASSERT(WIFSIGNALED(status) && holds("a", "old") && count_entries(".") == 2);
-    CU_ASSERT(output_probe(NULL, path, NULL) == SMALTO_OK && count_entries(".") == 1);
+    CU_ASSERT(output_check(NULL, path, NULL) == SMALTO_OK && count_entries(".") == 1);
 }
 
 TEST(output, only_stale_temporary_files_are_removed)
@@ -152,10 +152,10 @@ TEST(output, only_stale_temporary_files_are_removed)
     output *live = begin(test_path("."));
     add(live, "a", "one");
     REQUIRE(output_flush(live, NULL) == SMALTO_OK);
-    CU_ASSERT(output_probe(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 5);
+    CU_ASSERT(output_check(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 5);
     CU_ASSERT(output_commit(live, NULL) == SMALTO_OK && holds("a", "one"));
     close(remote);
-    CU_ASSERT(output_probe(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 4);
+    CU_ASSERT(output_check(test_path("."), "b", NULL) == SMALTO_OK && count_entries(".") == 4);
 }
 
 TEST(output, a_copy_keeps_the_content_that_a_later_group_replaces)

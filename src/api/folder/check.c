@@ -55,8 +55,8 @@ static smalto_status check_archives(transaction *folder, smalto_error *error)
     for (size_t i = 0; i < folder->held.count; i++) {
         const folder_part part = folder->held.files[i].part;
         const char *archive = NULL;
-        TRY(folder_path(&archive, folder->memory, folder->path, folder_shelf(part), error));
-        TRY(checked[part] ? SMALTO_OK : output_probe(archive, MANIFEST_FILE, error));
+        TRY(folder_path(&archive, folder->memory, folder->path, folder_archive(part), error));
+        TRY(checked[part] ? SMALTO_OK : output_check(archive, MANIFEST_FILE, error));
         checked[part] = true;
     }
     return SMALTO_OK;
@@ -84,14 +84,14 @@ static smalto_status check(transaction *folder, const folder_request *request, c
                               "it; move it away, or write to another folder",
                               paths[i + 1]);
         }
-        TRY(output_probe(NULL, paths[i + 1], error));
+        TRY(output_check(NULL, paths[i + 1], error));
     }
-    TRY(output_probe(NULL, paths[list.count], error));
+    TRY(output_check(NULL, paths[list.count], error));
     TRY(check_archives(folder, error));
-    return other != NULL ? output_probe(NULL, other, error) : SMALTO_OK;
+    return other != NULL ? output_check(NULL, other, error) : SMALTO_OK;
 }
 
-smalto_status folder_probe(const folder_request *request, const char *other, smalto_error *error)
+smalto_status folder_check(const folder_request *request, const char *other, smalto_error *error)
 {
     arena memory = {0};
     transaction folder = {.path = request->path, .inputs = request->inputs, .memory = &memory};

@@ -38,8 +38,8 @@ static void put_inputs(FILE *stream, const json_value *summary)
     }
 }
 
-smalto_status fingerprint_of_summary(const char **fingerprint, const json_value *summary, arena *memory,
-                                  smalto_error *error)
+smalto_status fingerprint_of_summary(const char **fingerprint, const json_value *summary,
+                                     arena *memory, smalto_error *error)
 {
     *fingerprint = "";
     if (*document_text(json_find(json_find(summary, "inputs"), "model"), "sha256") == '\0') {
@@ -62,10 +62,10 @@ smalto_status fingerprint_of_summary(const char **fingerprint, const json_value 
 }
 
 smalto_status fingerprint_of_model(const char **fingerprint, const model *loop, arena *memory,
-                                smalto_error *error)
+                                   smalto_error *error)
 {
     cJSON *json = cJSON_CreateObject();
-    summary_write_question(json, loop);
+    summary_write_heading(json, loop);
     summary_write_inputs(json, loop);
     char *text = NULL;
     TRY(json_print(&text, json, error));
@@ -90,8 +90,8 @@ static interval bounds_of(const json_value *summary, const char *key)
 tightness tightness_of_summary(const json_value *summary)
 {
     return (tightness){bounds_of(summary, "worst"), bounds_of(summary, "mean"),
-                      document_number(json_find(summary, "volume"), "undecided"),
-                      document_number(summary, "threshold"), document_number(summary, "work")};
+                       document_number(json_find(summary, "volume"), "undecided"),
+                       document_number(summary, "threshold"), document_number(summary, "work")};
 }
 
 /* By a hundredth, and by more than the rounding in figures of this size. */

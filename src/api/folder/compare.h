@@ -7,10 +7,10 @@
 
 /* A hash of all that decides the probabilities: the content of the model's files, the horizon, the
  * constants and the initial box. It is empty for a document that is no summary. */
-smalto_status fingerprint_of_summary(const char **fingerprint, const json_value *summary, arena *memory,
-                                  smalto_error *error);
+smalto_status fingerprint_of_summary(const char **fingerprint, const json_value *summary,
+                                     arena *memory, smalto_error *error);
 smalto_status fingerprint_of_model(const char **fingerprint, const model *loop, arena *memory,
-                                smalto_error *error);
+                                   smalto_error *error);
 
 /* An empty fingerprint is like no other. */
 bool fingerprint_is_same(const char *first, const char *second);

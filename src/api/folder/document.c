@@ -20,7 +20,7 @@ smalto_status folder_path(const char **path, arena *memory, const char *folder, 
 }
 
 smalto_status document_parse(const json_value **root, arena *memory, const char *text,
-                           smalto_error *error)
+                             smalto_error *error)
 {
     smalto_error cause;
     const smalto_status status = json_parse(root, memory, text, "", &cause);

@@ -73,9 +73,9 @@ static smalto_status read_entry(manifest *found, const json_value *entry, const 
                                 arena *memory, smalto_error *error)
 {
     manifest_entry file = {.name = document_text(entry, "name"),
-                    .part = PART_VERIFY,
-                    .fingerprint = document_text(entry, "question"),
-                    .hash = document_text(entry, "sha256")};
+                           .part = PART_VERIFY,
+                           .fingerprint = document_text(entry, "question"),
+                           .hash = document_text(entry, "sha256")};
     while (file.part < PART_UNSORTED &&
            strcmp(folder_part_name(file.part), document_text(entry, "part")) != 0) {
         file.part++;
@@ -89,7 +89,8 @@ static smalto_status read_entry(manifest *found, const json_value *entry, const 
     return is_unchanged(&file, entry) ? manifest_add(found, file, error) : SMALTO_OK;
 }
 
-smalto_status manifest_read(manifest *found, bool *listed, const char *folder, arena *memory, smalto_error *error)
+smalto_status manifest_read(manifest *found, bool *listed, const char *folder, arena *memory,
+                            smalto_error *error)
 {
     const json_value *root = NULL;
     TRY(document_read(&root, memory, folder, MANIFEST_FILE, error));

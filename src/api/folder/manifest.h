@@ -29,8 +29,8 @@ typedef struct {
     const char *name;
     folder_part part;
     const char *fingerprint; /* From compare.h; empty if it is not known. */
-    const char *hash;     /* NULL if no manifest lists the file, which was known by its contents. */
-    const char *content;  /* The path at which it can be read. */
+    const char *hash;    /* NULL if no manifest lists the file, which was known by its contents. */
+    const char *content; /* The path at which it can be read. */
 } manifest_entry;
 
 /* The texts are in an arena of the caller's. A zeroed one is empty. */

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/folder/manifest.h"
 #include "api/folder/compare.h"
+#include "api/folder/manifest.h"
 #include "base/array.h"
 
 enum {
@@ -79,18 +79,21 @@ static smalto_status starts_with_mark(bool *marked, const char *path, const char
     return SMALTO_OK;
 }
 
-static smalto_status has_signature(bool *fits, const signature *row, const char *path, const manifest *found,
-                              smalto_error *error)
+static smalto_status has_signature(bool *fits, const signature *row, const char *path,
+                                   const manifest *found, smalto_error *error)
 {
-    const manifest_entry *companion = row->with != NULL ? manifest_entry_named(found, row->with) : NULL;
+    const manifest_entry *companion =
+        row->with != NULL ? manifest_entry_named(found, row->with) : NULL;
     *fits = false;
-    if (manifest_entry_named(found, row->name) != NULL || (row->with != NULL && companion == NULL)) {
+    if (manifest_entry_named(found, row->name) != NULL ||
+        (row->with != NULL && companion == NULL)) {
         return SMALTO_OK;
     }
     if (row->mark != NULL) {
         return starts_with_mark(fits, path, row->mark, error);
     }
-    /* A shield may be written by hand, and signature the same. Its C function names the true one. */
+    /* A shield may be written by hand, and signature the same. Its C function names the true one.
+     */
     struct stat status;
     char hash[SHA256_TEXT_SIZE];
     return companion != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -101,11 +104,12 @@ static smalto_status has_signature(bool *fits, const signature *row, const char 
 
 /* A file has the fingerprint of its command's summary. If another command has replaced that, it
  * is left from some earlier run. */
-static smalto_status sort(manifest_entry *file, const signature *row, const manifest *found, const char *folder,
-                          arena *memory, smalto_error *error)
+static smalto_status sort(manifest_entry *file, const signature *row, const manifest *found,
+                          const char *folder, arena *memory, smalto_error *error)
 {
     const char *name = file->part == PART_TOLERANCE ? "tolerance.json" : "summary.json";
-    const manifest_entry *source = strcmp(file->name, name) == 0 ? file : manifest_entry_named(found, name);
+    const manifest_entry *source =
+        strcmp(file->name, name) == 0 ? file : manifest_entry_named(found, name);
     const json_value *summary = NULL;
     if (source != NULL && source->part == (file->part == PART_TABLE ? PART_SHIELD : file->part)) {
         TRY(document_read(&summary, memory, folder, name, error));

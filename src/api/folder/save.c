@@ -28,7 +28,7 @@ typedef struct {
     bool audited;
 } saved_run;
 
-const char *folder_shelf(folder_part part)
+const char *folder_archive(folder_part part)
 {
     static const char *const names[PART_COUNT] = {
         [PART_VERIFY] = "earlier-verify",       [PART_EXPORT] = "earlier-export",
@@ -38,10 +38,11 @@ const char *folder_shelf(folder_part part)
     return names[part];
 }
 
-static smalto_status open_archive(transaction *archive, saving *job, folder_part part, smalto_error *error)
+static smalto_status open_archive(transaction *archive, saving *job, folder_part part,
+                                  smalto_error *error)
 {
     *archive = (transaction){.inputs = job->request->inputs, .memory = &job->memory};
-    TRY(folder_path(&archive->path, &job->memory, job->top.path, folder_shelf(part), error));
+    TRY(folder_path(&archive->path, &job->memory, job->top.path, folder_archive(part), error));
     return transaction_refresh(archive, error);
 }
 
@@ -63,9 +64,9 @@ static bool beats_new_run(const saved_run *run, const saving *job)
 {
     const cell_tally *tally = job->tally;
     return tally != NULL && fingerprint_is_same(run->fingerprint, job->fingerprint) &&
-           is_tighter(
-               run->reached, (tightness){tally->worst, tally->mean, tally->volume[VERDICT_UNDECIDED],
-                                        interval_middle(job->request->loop->threshold), NAN});
+           is_tighter(run->reached,
+                      (tightness){tally->worst, tally->mean, tally->volume[VERDICT_UNDECIDED],
+                                  interval_middle(job->request->loop->threshold), NAN});
 }
 
 /* Of two runs that are each tighter in some respect, the costlier is the greater loss. */
@@ -93,7 +94,8 @@ static fate fate_of(const manifest_entry *file, const saving *job)
     }
     if (file->part == PART_TABLE && command == PART_SHIELD) {
         /* A model may name it, so it is there until a new one is. */
-        return manifest_entry_named(&job->top.coming, SHIELD_FILE) != NULL ? FATE_MOVES : FATE_STAYS;
+        return manifest_entry_named(&job->top.coming, SHIELD_FILE) != NULL ? FATE_MOVES
+                                                                           : FATE_STAYS;
     }
     if (file->part == command) {
         return file->hash == NULL || command == PART_SHIELD ? FATE_MOVES : FATE_GOES;
@@ -101,11 +103,12 @@ static fate fate_of(const manifest_entry *file, const saving *job)
     /* These share no name with any other part. */
     const bool fits_beside =
         file->part == PART_TABLE || file->part == PART_SIMULATE || command == PART_SIMULATE;
-    return fits_beside && fingerprint_is_same(file->fingerprint, job->fingerprint) ? FATE_STAYS : FATE_MOVES;
+    return fits_beside && fingerprint_is_same(file->fingerprint, job->fingerprint) ? FATE_STAYS
+                                                                                   : FATE_MOVES;
 }
 
-/* The files of a part share the gentlest of their fates. *tighter says whether the archive for verify
- * then holds a run that beats the new one. */
+/* The files of a part share the gentlest of their fates. *tighter says whether the archive for
+ * verify then holds a run that beats the new one. */
 static smalto_status decide(tighter_kind *tighter, saving *job, smalto_error *error)
 {
     TRY(transaction_refresh(&job->top, error));
@@ -142,7 +145,7 @@ static smalto_status decide(tighter_kind *tighter, saving *job, smalto_error *er
 static bool goes_to_archive(const manifest_entry *file, const saving *job, folder_part part)
 {
     return job->fates[file->part] == FATE_MOVES &&
-           strcmp(folder_shelf(file->part), folder_shelf(part)) == 0;
+           strcmp(folder_archive(file->part), folder_archive(part)) == 0;
 }
 
 /* An archive holds one answer too. Only a shield and its analysis may come to it one by one. */
@@ -156,7 +159,8 @@ static bool is_outdated(const manifest_entry *file, const manifest *coming)
     return outdated;
 }
 
-static smalto_status fill_archive(transaction *archive, saving *job, folder_part part, smalto_error *error)
+static smalto_status fill_archive(transaction *archive, saving *job, folder_part part,
+                                  smalto_error *error)
 {
     TRY(open_archive(archive, job, part, error));
     TRY(transaction_begin(archive, error));
@@ -183,7 +187,7 @@ static smalto_status list_new_files(saving *job, smalto_error *error)
         const char *name = file_name(output_paths_at(job->top.group, i).path);
         const bool table = strcmp(name, SHIELD_FILE) == 0 || strcmp(name, SHIELD_C_FILE) == 0;
         const manifest_entry file = {.part = table ? PART_TABLE : job->request->command,
-                              .fingerprint = job->fingerprint};
+                                     .fingerprint = job->fingerprint};
         TRY(transaction_list(&job->top, i, file, error));
     }
     return SMALTO_OK;
@@ -213,7 +217,8 @@ static smalto_status save(folder_outcome *outcome, saving *job, const folder_con
     }
     for (size_t i = 0; i < job->top.held.count; i++) {
         const manifest_entry *file = &job->top.held.files[i];
-        TRY(job->fates[file->part] != FATE_STAYS ? transaction_remove(&job->top, file, error) : SMALTO_OK);
+        TRY(job->fates[file->part] != FATE_STAYS ? transaction_remove(&job->top, file, error)
+                                                 : SMALTO_OK);
     }
     outcome->renamed = job->top.renamed;
     return transaction_commit(&job->top, error);

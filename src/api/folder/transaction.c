@@ -36,10 +36,12 @@ smalto_status transaction_refresh(transaction *folder, smalto_error *error)
     manifest_free(&folder->held);
     bool listed = false;
     TRY(manifest_read(&folder->held, &listed, folder->path, folder->memory, error));
-    return listed ? SMALTO_OK : manifest_recognise(&folder->held, folder->path, folder->memory, error);
+    return listed ? SMALTO_OK
+                  : manifest_recognise(&folder->held, folder->path, folder->memory, error);
 }
 
-smalto_status transaction_is_taken(bool *taken, const transaction *folder, const char *name, smalto_error *error)
+smalto_status transaction_is_taken(bool *taken, const transaction *folder, const char *name,
+                                   smalto_error *error)
 {
     const char *path = NULL;
     TRY(folder_path(&path, folder->memory, folder->path, name, error));
@@ -53,7 +55,8 @@ smalto_status transaction_is_taken(bool *taken, const transaction *folder, const
 }
 
 /* Another run may have written the file since the last refresh. */
-static smalto_status is_still_taken(bool *taken, transaction *folder, const char *name, smalto_error *error)
+static smalto_status is_still_taken(bool *taken, transaction *folder, const char *name,
+                                    smalto_error *error)
 {
     TRY(transaction_is_taken(taken, folder, name, error));
     if (*taken) {
@@ -92,7 +95,8 @@ smalto_status transaction_begin(transaction *folder, smalto_error *error)
     return SMALTO_OK;
 }
 
-smalto_status transaction_list(transaction *folder, size_t index, manifest_entry file, smalto_error *error)
+smalto_status transaction_list(transaction *folder, size_t index, manifest_entry file,
+                               smalto_error *error)
 {
     const output_paths paths = output_paths_at(folder->group, index);
     file.name = file_name(paths.path);
@@ -110,7 +114,8 @@ smalto_status transaction_list(transaction *folder, size_t index, manifest_entry
     return manifest_add(&folder->coming, file, error);
 }
 
-smalto_status transaction_remove(transaction *folder, const manifest_entry *file, smalto_error *error)
+smalto_status transaction_remove(transaction *folder, const manifest_entry *file,
+                                 smalto_error *error)
 {
     return manifest_entry_named(&folder->coming, file->name) == NULL &&
                    inputs_role(folder->inputs, file->content) == NULL

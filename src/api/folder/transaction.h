@@ -13,7 +13,8 @@ typedef struct {
     const input_list *inputs;
     arena *memory;
     manifest held;
-    manifest coming; /* The caller lists the group's files here, with their parts and fingerprints. */
+    manifest
+        coming; /* The caller lists the group's files here, with their parts and fingerprints. */
     output *group;
     DIR *lock;
     bool renamed;
@@ -28,17 +29,20 @@ smalto_status transaction_refresh(transaction *folder, smalto_error *error);
 
 /* Whether an input, or something that is not as Smalto wrote it, has that name. An empty
  * file is no loss, and a device or a pipe is written directly. */
-smalto_status transaction_is_taken(bool *taken, const transaction *folder, const char *name, smalto_error *error);
+smalto_status transaction_is_taken(bool *taken, const transaction *folder, const char *name,
+                                   smalto_error *error);
 
 /* Starts the group. A file whose name is taken gets FOLDER_PREFIX before it. */
 smalto_status transaction_begin(transaction *folder, smalto_error *error);
 
-/* Lists a file of the group, which is flushed, as coming. `file` has its part and its fingerprint, and
- * its hash if that is known. */
-smalto_status transaction_list(transaction *folder, size_t index, manifest_entry file, smalto_error *error);
+/* Lists a file of the group, which is flushed, as coming. `file` has its part and its fingerprint,
+ * and its hash if that is known. */
+smalto_status transaction_list(transaction *folder, size_t index, manifest_entry file,
+                               smalto_error *error);
 
 /* Has the commit remove a held file, unless it is an input or is being replaced. */
-smalto_status transaction_remove(transaction *folder, const manifest_entry *file, smalto_error *error);
+smalto_status transaction_remove(transaction *folder, const manifest_entry *file,
+                                 smalto_error *error);
 
 /* Adds the manifest, and commits the group. */
 smalto_status transaction_commit(transaction *folder, smalto_error *error);

@@ -57,7 +57,8 @@ static smalto_status read_more(line_reader *lines)
         size += count > 0 ? (size_t)count : 0;
         lines->ended = count == 0;
     }
-    lines->filled += decoder_read(lines->decoder, lines->buffer + lines->filled, lines->piece, size);
+    lines->filled +=
+        decoder_read(lines->decoder, lines->buffer + lines->filled, lines->piece, size);
     if (lines->ended && !decoder_failed(lines->decoder) && lines->filled > 0 &&
         lines->buffer[lines->filled - 1] != '\n') {
         lines->buffer[lines->filled++] = '\n';
