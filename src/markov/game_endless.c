@@ -17,7 +17,7 @@ static bool add_node(mdp *chain, const step_graph *graph, graph_id id)
         return mdp_add_transition(chain, id, 1.0, 1.0) && mdp_end_row(chain);
     }
     const graph_node *node = &graph->nodes[id];
-    const bool is_chance = node->kind == GRAPH_NODE_CHANCE;
+    const bool is_chance = node->kind == FORK_RANDOM;
     for (size_t i = 0; i < node->count; i++) {
         const interval p = is_chance ? graph->weights[node->first_weight + i] : interval_point(1.0);
         if (!mdp_add_transition(chain, graph->successors[node->first + i], p.lo, p.hi) ||
@@ -72,7 +72,7 @@ static size_t peak_bytes(const step_graph *graph)
 {
     size_t rows = 0;
     for (size_t id = 0; id < graph->node_count; id++) {
-        rows += graph->nodes[id].kind == GRAPH_NODE_CHANCE ? 1 : graph->nodes[id].count;
+        rows += graph->nodes[id].kind == FORK_RANDOM ? 1 : graph->nodes[id].count;
     }
     const size_t own =
         graph->node_count * sizeof(graph_node) + graph->weight_count * sizeof(interval);

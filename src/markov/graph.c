@@ -20,7 +20,7 @@ static bool all_alike(const graph_id *successors, size_t count)
 }
 
 /* A chance node's weights are left for the caller to fill in. */
-static graph_id add_node(step_graph *graph, graph_kind kind, const graph_id *successors,
+static graph_id add_node(step_graph *graph, fork_kind kind, const graph_id *successors,
                          size_t count)
 {
     graph->offered += count;
@@ -31,7 +31,7 @@ static graph_id add_node(step_graph *graph, graph_kind kind, const graph_id *suc
         return GRAPH_UNKNOWN;
     }
     const size_t id = graph->node_count > 0 ? graph->node_count : GRAPH_END_COUNT;
-    const size_t weights = kind == GRAPH_NODE_CHANCE ? count : 0;
+    const size_t weights = kind == FORK_RANDOM ? count : 0;
     if (!ARRAY_RESERVE(graph->nodes, graph->node_capacity, id + 1) ||
         !ARRAY_RESERVE(graph->successors, graph->successor_capacity,
                        graph->successor_count + count) ||
@@ -39,8 +39,8 @@ static graph_id add_node(step_graph *graph, graph_kind kind, const graph_id *suc
         graph->exhausted = true;
         return GRAPH_UNKNOWN;
     }
-    while (graph->node_count < id) {
-        graph->nodes[graph->node_count++] = (graph_node){.kind = GRAPH_NODE_END};
+    for (; graph->node_count < id; graph->node_count++) {
+        graph->nodes[graph->node_count] = (graph_node){.kind = (uint8_t)graph->node_count};
     }
     graph->nodes[graph->node_count++] = (graph_node){.first = (uint32_t)graph->successor_count,
                                                      .count = (uint32_t)count,
@@ -57,44 +57,17 @@ static interval as_probability(interval weight)
     return (interval){fmax(weight.lo, 0.0), fmin(weight.hi, 1.0)};
 }
 
-graph_id graph_choice(step_graph *graph, const graph_id *successors, size_t count)
+static void set_weights(interval *weights, fork_kind kind, size_t count,
+                        const interval *probability, const rate *rates)
 {
-    return all_alike(successors, count) ? successors[0]
-                                        : add_node(graph, GRAPH_NODE_CHOICE, successors, count);
-}
-
-graph_id graph_chance(step_graph *graph, const graph_id *successors, const interval *probability,
-                      size_t count)
-{
-    if (all_alike(successors, count)) {
-        return successors[0];
+    interval rest = interval_point(1.0);
+    for (size_t i = 1; i < count; i++) {
+        weights[i] = as_probability(kind == FORK_RANDOM
+                                        ? probability[i]
+                                        : (interval){rates[i - 1].least.lo, rates[i - 1].most.hi});
+        rest = interval_sub(rest, weights[i]);
     }
-    const graph_id node = add_node(graph, GRAPH_NODE_CHANCE, successors, count);
-    if (node != GRAPH_UNKNOWN) {
-        interval *weights = graph->weights + graph->nodes[node].first_weight;
-        for (size_t i = 0; i < count; i++) {
-            weights[i] = as_probability(probability[i]);
-        }
-    }
-    return node;
-}
-
-graph_id graph_rates(step_graph *graph, const graph_id *successors, const rate *rates, size_t count)
-{
-    if (all_alike(successors, count)) {
-        return successors[0];
-    }
-    const graph_id node = add_node(graph, GRAPH_NODE_CHANCE, successors, count);
-    if (node != GRAPH_UNKNOWN) {
-        interval *weights = graph->weights + graph->nodes[node].first_weight;
-        interval rest = interval_point(1.0);
-        for (size_t i = 1; i < count; i++) {
-            weights[i] = as_probability((interval){rates[i - 1].least.lo, rates[i - 1].most.hi});
-            rest = interval_sub(rest, weights[i]);
-        }
-        weights[0] = as_probability(rest);
-    }
-    return node;
+    weights[0] = as_probability(kind == FORK_RANDOM ? probability[0] : rest);
 }
 
 graph_id graph_fork(step_graph *graph, fork_kind kind, graph_id *successors, size_t count,
@@ -111,15 +84,22 @@ graph_id graph_fork(step_graph *graph, fork_kind kind, graph_id *successors, siz
     if (kept == 0 || (kept < count && !fork_has_guards(kind))) {
         return GRAPH_NO_RUNS;
     }
-    return kind == FORK_RANDOM   ? graph_chance(graph, successors, probability, count)
-           : kind == FORK_FAULTS ? graph_rates(graph, successors, rates, count)
-                                 : graph_choice(graph, successors, kept);
+    if (all_alike(successors, kept)) {
+        return successors[0];
+    }
+    const bool is_chance = fork_is_chance(kind);
+    const graph_id node = add_node(graph, is_chance ? FORK_RANDOM : FORK_CASES, successors, kept);
+    if (is_chance && node != GRAPH_UNKNOWN) {
+        set_weights(graph->weights + graph->nodes[node].first_weight, kind, count, probability,
+                    rates);
+    }
+    return node;
 }
 
 graph_id graph_border(step_graph *graph, graph_id at_horizon)
 {
     const graph_id step = GRAPH_UNKNOWN;
-    const graph_id node = add_node(graph, GRAPH_NODE_BORDER, &step, 1);
+    const graph_id node = add_node(graph, FORK_LANDED, &step, 1);
     if (node != GRAPH_UNKNOWN) {
         graph->nodes[node].at_horizon = (uint8_t)at_horizon;
     }
@@ -128,7 +108,7 @@ graph_id graph_border(step_graph *graph, graph_id at_horizon)
 
 void graph_set_step(step_graph *graph, graph_id border, graph_id step)
 {
-    if (graph_kind_of(graph, border) == GRAPH_NODE_BORDER) {
+    if (graph_kind_of(graph, border) == FORK_LANDED) {
         graph->successors[graph->nodes[border].first] = step;
     }
 }

@@ -25,18 +25,14 @@ enum {
 /* Stands for a branch that no run takes. It is no node, and only graph_fork accepts it. */
 #define GRAPH_NO_RUNS UINT32_MAX
 
-typedef enum {
-    GRAPH_NODE_END,
-    GRAPH_NODE_CHOICE, /* Any one of the successors. */
-    GRAPH_NODE_CHANCE, /* Each successor has a probability within an interval. */
-    GRAPH_NODE_BORDER  /* A set of states between two steps. Its one successor starts the next. */
-} graph_kind;
-
+/* A fork whose branches are shared nodes. Beside the ends there are three kinds: a *choice* of any
+ * successor is FORK_CASES, chance within intervals is FORK_RANDOM, and a *border* between two steps
+ * is FORK_LANDED, whose one successor starts the next step. */
 typedef struct {
     uint32_t first, count; /* Its part of `successors`. */
-    uint32_t first_weight; /* GRAPH_NODE_CHANCE: where its part of `weights` starts. */
-    uint8_t kind;          /* A graph_kind. */
-    uint8_t at_horizon;    /* GRAPH_NODE_BORDER: the end that a run meets if no step is left. */
+    uint32_t first_weight; /* FORK_RANDOM: where its part of `weights` starts. */
+    uint8_t kind;          /* A fork_kind. */
+    uint8_t at_horizon;    /* FORK_LANDED: the end that a run meets if no step is left. */
 } graph_node;
 
 /* Zero it, set `limit`, and only read the rest. The builders below never fail: once `full` or
@@ -56,22 +52,10 @@ typedef struct {
 
 /* The node for a fork other than FORK_LANDED, from those of its branches, which it may overwrite.
  * The other arguments, and the rule for GRAPH_NO_RUNS, are those of fork_bounds. Our uncertainty,
- * the worst case and a free controller all become choices: the graph does not tell them apart. */
+ * the worst case and a free controller all become choices: the graph does not tell them apart.
+ * If all branches have one node, that is the answer. */
 graph_id graph_fork(step_graph *graph, fork_kind kind, graph_id *successors, size_t count,
                     const interval *probability, const rate *rates);
-
-/* Each takes at least one successor, and returns that one if all are the same. */
-
-/* Our uncertainty or the model's own choice: the export does not tell them apart. */
-graph_id graph_choice(step_graph *graph, const graph_id *successors, size_t count);
-
-/* As expect_intervals: the true distribution lies within the intervals. */
-graph_id graph_chance(step_graph *graph, const graph_id *successors, const interval *probability,
-                      size_t count);
-
-/* As expect_rates: successors[i + 1] has rates[i], and successors[0] has what is left. */
-graph_id graph_rates(step_graph *graph, const graph_id *successors, const rate *rates,
-                     size_t count);
 
 /* A border whose runs have passed the tests of `fail` and `reach`: a cell of a partition, or a
  * landed set of an unrolling. `at_horizon` is one of the three ends; it must be GRAPH_SAFE if the
@@ -87,9 +71,9 @@ void graph_set_step(step_graph *graph, graph_id border, graph_id step);
 void graph_add_entry(step_graph *graph, graph_id entry);
 
 /* The kind of any node, ends included. */
-static inline graph_kind graph_kind_of(const step_graph *graph, graph_id node)
+static inline fork_kind graph_kind_of(const step_graph *graph, graph_id node)
 {
-    return node < GRAPH_END_COUNT ? GRAPH_NODE_END : (graph_kind)graph->nodes[node].kind;
+    return (fork_kind)(node < GRAPH_END_COUNT ? node : graph->nodes[node].kind);
 }
 
 void graph_free(step_graph *graph);

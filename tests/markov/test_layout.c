@@ -16,16 +16,21 @@ static graph_id any_node(const step_graph *graph, test_random *random)
     return (graph_id)test_below(random, graph->node_count);
 }
 
+static graph_id add_choice(step_graph *graph, graph_id *successors, size_t count)
+{
+    return graph_fork(graph, FORK_CASES, successors, count, NULL, NULL);
+}
+
 static void add_inner(step_graph *graph, test_random *random)
 {
-    const graph_id next[WIDEST] = {any_node(graph, random), any_node(graph, random),
-                                   any_node(graph, random)};
+    graph_id next[WIDEST] = {any_node(graph, random), any_node(graph, random),
+                             any_node(graph, random)};
     const double width = (double)test_below(random, 3) / 8;
     const interval weights[WIDEST] = {{0.25 - width, 0.25}, {0.5, 0.5 + width}, {0.25, 0.25}};
     if (test_below(random, 2)) {
-        graph_choice(graph, next, 2 + test_below(random, 2));
+        add_choice(graph, next, 2 + test_below(random, 2));
     } else {
-        graph_chance(graph, next, weights, WIDEST);
+        graph_fork(graph, FORK_RANDOM, next, WIDEST, weights, NULL);
     }
 }
 
@@ -43,9 +48,9 @@ static step_graph draw_graph(test_random *random, bool horizon_matters)
         graph_set_step(&graph, border, any_node(&graph, random));
     }
     for (size_t i = 0; i < BORDERS; i++) {
-        const graph_id starts[2] = {(graph_id)test_below(random, GRAPH_END_COUNT + BORDERS),
-                                    (graph_id)test_below(random, GRAPH_END_COUNT + BORDERS)};
-        graph_add_entry(&graph, graph_choice(&graph, starts, 1 + test_below(random, 2)));
+        graph_id starts[2] = {(graph_id)test_below(random, GRAPH_END_COUNT + BORDERS),
+                              (graph_id)test_below(random, GRAPH_END_COUNT + BORDERS)};
+        graph_add_entry(&graph, add_choice(&graph, starts, 1 + test_below(random, 2)));
     }
     REQUIRE(!graph.exhausted);
     return graph;
@@ -61,7 +66,7 @@ static double inner_value(const step_graph *graph, const graph_node *node, const
                           bool largest)
 {
     const graph_id *next = graph->successors + node->first;
-    if (node->kind == GRAPH_NODE_CHOICE) {
+    if (node->kind == FORK_CASES) {
         return best(best(value[next[0]], value[next[1]], largest), value[next[node->count - 1]],
                     largest);
     }
@@ -79,9 +84,9 @@ static void graph_values(double *value, const step_graph *graph, uint64_t steps,
     for (uint64_t step = 0; step <= steps; step++) {
         for (size_t id = GRAPH_END_COUNT; id < graph->node_count; id++) {
             const graph_node *node = &graph->nodes[id];
-            value[id] = node->kind != GRAPH_NODE_BORDER ? inner_value(graph, node, value, largest)
-                        : step == 0                     ? value[node->at_horizon]
-                                                        : later[graph->successors[node->first]];
+            value[id] = node->kind != FORK_LANDED ? inner_value(graph, node, value, largest)
+                        : step == 0               ? value[node->at_horizon]
+                                                  : later[graph->successors[node->first]];
         }
         for (size_t id = 0; id < graph->node_count; id++) {
             later[id] = value[id];
@@ -139,9 +144,10 @@ TEST(layout, a_flat_row_has_what_must_and_what_may_land)
     step_graph graph = {0};
     const graph_id a = graph_border(&graph, GRAPH_SAFE);
     const graph_id b = graph_border(&graph, GRAPH_SAFE);
-    const graph_id outcomes[] = {graph_choice(&graph, (graph_id[]){a, b}, 2), b};
+    graph_id outcomes[] = {add_choice(&graph, (graph_id[]){a, b}, 2), b};
     graph_set_step(&graph, a,
-                   graph_chance(&graph, outcomes, (interval[]){{0.75, 0.75}, {0.25, 0.25}}, 2));
+                   graph_fork(&graph, FORK_RANDOM, outcomes, 2,
+                              (interval[]){{0.75, 0.75}, {0.25, 0.25}}, NULL));
     graph_add_entry(&graph, a);
     graph_add_entry(&graph, b);
     layout exported;
@@ -165,10 +171,10 @@ TEST(layout, a_large_shared_choice_is_not_copied)
         borders[i] = graph_border(&graph, GRAPH_SAFE);
         graph_add_entry(&graph, borders[i]);
     }
-    const graph_id anywhere = graph_choice(&graph, borders, COUNT);
+    const graph_id anywhere = add_choice(&graph, borders, COUNT);
     for (size_t i = 0; i < COUNT; i++) {
         graph_set_step(&graph, borders[i],
-                       graph_choice(&graph, (graph_id[]){anywhere, GRAPH_SAFE}, 2));
+                       add_choice(&graph, (graph_id[]){anywhere, GRAPH_SAFE}, 2));
     }
     layout exported;
     const layout_request request = {.horizon = 3, .most_transitions = (size_t)4 * COUNT};

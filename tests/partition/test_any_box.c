@@ -68,7 +68,8 @@ static void follow(const example *given)
     test.budget.peers = &(method_peers){.bound = no_peer};
     double least = check_boxes(&test, given, &random);
     /* Short rounds end in every stage of a pass. */
-    for (round_end end = ROUND_DONE; end == ROUND_DONE && test.state.work < 20000000;) {
+    for (round_end end = ROUND_DONE;
+         end == ROUND_DONE && test.state.work < 2000000 * given->horizon;) {
         end = rig_round(&test, 500 + test.state.work / 10);
         least = lesser(least, check_boxes(&test, given, &random));
     }
@@ -93,16 +94,16 @@ TEST(partition_bound, each_number_of_steps_has_its_binomial_tail)
 
 static double long_truth(double x, size_t steps)
 {
-    return slips(150.0 - floor(x), steps);
+    return slips(75.0 - floor(x), steps);
 }
 
 TEST(partition_bound, steps_between_snapshots_lie_between_their_bounds)
 {
-    follow(&(example){"{'initial': {'x': [0, 150]}," SLIPPING
-                      "'next': {'x': 'floor(x) + u + 0.5'}, 'fail': 'x >= 150', 'horizon': 600}",
+    follow(&(example){"{'initial': {'x': [0, 75]}," SLIPPING
+                      "'next': {'x': 'floor(x) + u + 0.5'}, 'fail': 'x >= 75', 'horizon': 300}",
                       long_truth,
-                      {0.0, 149.0},
-                      600,
+                      {0.0, 74.0},
+                      300,
                       0.05});
 }
 

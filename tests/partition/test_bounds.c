@@ -53,6 +53,27 @@ TEST(partition, a_range_of_rates_converges_to_the_worst)
              range_truth, 1e-6);
 }
 
+TEST(partition, the_manuals_example_has_the_bounds_worked_out_there)
+{
+    rig test;
+    rig_open(&test,
+             "{'initial': {'x': [0, 4]}," SLIPPING("0.1") "'next': {'x': 'x + u'},"
+                                                          "'fail': 'x > 4.5', 'horizon': 2}",
+             NULL, 1);
+    test.budget.cells = 5;
+    REQUIRE(rig_run(&test, 1e9, 0.0) == ROUND_CELLS);
+    const interval table[2][5] = {{{0, 0}, {0, 0}, {0, 0}, {0, 0.1}, {0.1, 1}},
+                                  {{0, 0}, {0, 0}, {0, 0.01}, {0.01, 0.19}, {0, 1}}};
+    for (size_t i = 0; i < 9; i++) {
+        const interval cell = {(double)(i % 5), (double)(i % 5) + (i == 4 ? 2.0 : 1.0)};
+        const interval found = partition_method.bound(test.handle, &cell, 1 + i / 5);
+        const interval wanted = table[i / 5][i % 5];
+        CHECK(fabs(found.lo - wanted.lo) + fabs(found.hi - wanted.hi) < 1e-6,
+              "entry %zu is [%g, %g]", i, found.lo, found.hi);
+    }
+    rig_close(&test);
+}
+
 static double counter_truth(const double *start)
 {
     return slips(ceil(5.0 - start[0] - start[2] - start[1]), 4, 0.25);

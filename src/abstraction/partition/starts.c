@@ -184,7 +184,8 @@ static void add_entry(void *context, node_id leaf)
     if (cell->on_arrival & MAY_GO_ON) {
         ways[count++] = tour->states != NULL ? tour->states[cell->state] : GRAPH_UNKNOWN;
     }
-    graph_add_entry(tour->graph, graph_choice(tour->graph, ways, count > 0 ? count : 1));
+    graph_add_entry(tour->graph,
+                    graph_fork(tour->graph, FORK_CASES, ways, count > 0 ? count : 1, NULL, NULL));
 }
 
 uint64_t partition_graph(const void *handle, step_graph *graph, const round_budget *budget)

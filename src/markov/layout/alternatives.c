@@ -7,7 +7,7 @@
 
 static bool is_small_choice(const alternative_lister *lister, graph_id node)
 {
-    return graph_kind_of(lister->graph, node) == GRAPH_NODE_CHOICE &&
+    return graph_kind_of(lister->graph, node) == FORK_CASES &&
            lister->sizes[node] <= lister->largest;
 }
 
@@ -19,7 +19,7 @@ static uint64_t measure(alternative_lister *lister)
     for (size_t id = GRAPH_END_COUNT; id < graph->node_count; id++) {
         const graph_node *node = &graph->nodes[id];
         uint64_t size = 0;
-        for (uint32_t i = 0; i < node->count && node->kind == GRAPH_NODE_CHOICE; i++) {
+        for (uint32_t i = 0; i < node->count && node->kind == FORK_CASES; i++) {
             const graph_id next = graph->successors[node->first + i];
             size += is_small_choice(lister, next) ? lister->sizes[next] : 1;
         }
@@ -27,7 +27,7 @@ static uint64_t measure(alternative_lister *lister)
     }
     for (size_t id = GRAPH_END_COUNT; id < graph->node_count; id++) {
         const graph_node *node = &graph->nodes[id];
-        for (uint32_t i = 0; i < node->count && node->kind != GRAPH_NODE_CHOICE; i++) {
+        for (uint32_t i = 0; i < node->count && node->kind != FORK_CASES; i++) {
             total += lister->sizes[graph->successors[node->first + i]];
         }
     }
@@ -97,7 +97,7 @@ bool alternatives_expand(alternative_lister *lister, size_t first)
             continue;
         }
         lister->seen[node] = lister->listing;
-        const bool is_root = at < roots && graph_kind_of(lister->graph, node) == GRAPH_NODE_CHOICE;
+        const bool is_root = at < roots && graph_kind_of(lister->graph, node) == FORK_CASES;
         if (!is_root && node != GRAPH_UNKNOWN && !is_small_choice(lister, node)) {
             lister->items[kept++] = node;
         } else if (!push_successors(lister, node)) {

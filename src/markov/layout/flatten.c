@@ -66,10 +66,9 @@ static bool push_choice_landings(flattener *self, graph_id id)
 /* Pushes, for each border and end, the probability that must and that may land there. */
 static bool push_landings(flattener *self, graph_id id)
 {
-    const graph_kind kind = graph_kind_of(self->graph, id);
-    if (kind != GRAPH_NODE_CHANCE) {
-        return kind == GRAPH_NODE_CHOICE ? push_choice_landings(self, id)
-                                         : push_state(self, id, CERTAIN);
+    const fork_kind kind = graph_kind_of(self->graph, id);
+    if (kind != FORK_RANDOM) {
+        return kind == FORK_CASES ? push_choice_landings(self, id) : push_state(self, id, CERTAIN);
     }
     const graph_node *node = &self->graph->nodes[id];
     const size_t first = self->transitions.count;
@@ -93,7 +92,7 @@ static bool push_alternative(flattener *self, graph_id id)
     if (self->flat) {
         return push_landings(self, id);
     }
-    if (graph_kind_of(self->graph, id) != GRAPH_NODE_CHANCE) {
+    if (graph_kind_of(self->graph, id) != FORK_RANDOM) {
         return push_state(self, id, CERTAIN);
     }
     const graph_node *node = &self->graph->nodes[id];
@@ -109,7 +108,7 @@ static bool push_alternative(flattener *self, graph_id id)
 /* Replaces a border among the alternatives by the start of its step, and returns its end. */
 static graph_id pass_border(const step_graph *graph, graph_id *alternative)
 {
-    if (graph_kind_of(graph, *alternative) != GRAPH_NODE_BORDER) {
+    if (graph_kind_of(graph, *alternative) != FORK_LANDED) {
         return *alternative;
     }
     const graph_node *border = &graph->nodes[*alternative];
@@ -141,7 +140,7 @@ static bool add_rows(flattener *self, size_t state)
         return false;
     }
     result->at_horizon[state] = WITHIN_STEP;
-    if (state >= self->failed && graph_kind_of(self->graph, node) == GRAPH_NODE_BORDER) {
+    if (state >= self->failed && graph_kind_of(self->graph, node) == FORK_LANDED) {
         result->at_horizon[state] = (uint8_t)pass_border(self->graph, &node);
     }
     self->alternatives.count = 0;
@@ -163,7 +162,7 @@ static bool add_states(flattener *self, size_t most_transitions)
 {
     const step_graph *graph = self->graph;
     for (uint32_t cell = 0; cell < graph->entry_count; cell++) {
-        if (graph_kind_of(graph, graph->entries[cell]) == GRAPH_NODE_BORDER) {
+        if (graph_kind_of(graph, graph->entries[cell]) == FORK_LANDED) {
             self->state_of[graph->entries[cell]] = cell;
         }
         if (!add_state(self, graph->entries[cell])) {
