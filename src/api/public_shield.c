@@ -98,6 +98,7 @@ static smalto_status analyse(smalto_shielding *made, api_request *request, const
         asked.verify.aim = AIM_GAP;
         asked.verify.then_map = true;
     }
+    asked.verify.will_save = folder != NULL;
     asked.verify.progress = report_round;
     asked.verify.context = &watch;
     return shield_run(&made->found, made->findings.loop, &asked, error);

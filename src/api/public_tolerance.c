@@ -122,7 +122,6 @@ static smalto_status find(smalto_tolerance *made, api_request *request, size_t c
                                .progress = report_values,
                                .context = &watch};
     TRY(findings_share(&asked.verify, first, request, error));
-    asked.verify.will_save = false;
     TRY(read_range(&asked.range, first->loop, request_value(request, OPTION_VARY)->text, error));
     watch.constant = asked.range.name;
     const folder_request folder =

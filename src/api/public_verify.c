@@ -49,6 +49,7 @@ static smalto_status verify(smalto_result *result, api_request *request, smalto_
     api_findings *findings = &result->findings;
     analysis_options asked = request_analysis(request);
     TRY(findings_share(&asked, findings, request, error));
+    asked.will_save = request_has(request, OPTION_OUT);
     asked.resume = request_value(request, OPTION_RESUME)->text;
     folder_request folder =
         findings_folder(findings, PART_VERIFY, request_value(request, OPTION_OUT)->text);
@@ -101,8 +102,7 @@ static smalto_status export_into(smalto_result *result, api_request *request, co
         .format = (export_format)request_value(request, OPTION_FORMAT)->whole,
         .flat = request_has(request, OPTION_FLAT),
         .most_transitions = (size_t)request_value(request, OPTION_MAX_TRANSITIONS)->whole};
-    analysis_options refining = request_analysis(request);
-    refining.will_save = false;
+    const analysis_options refining = request_analysis(request);
     folder_request folder = findings_folder(findings, PART_EXPORT, path);
     folder.format = asked.format;
     TRY(findings_start(request, &folder, NULL, error));

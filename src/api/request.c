@@ -71,8 +71,7 @@ analysis_options request_analysis(api_request *request)
                               .threads = request_threads(request),
                               .stop = &request->stop,
                               .progress = report_round,
-                              .context = request,
-                              .will_save = request_has(request, OPTION_OUT)};
+                              .context = request};
 }
 
 smalto_progress request_progress(const api_request *request, const char *stage,
