@@ -263,7 +263,7 @@ TEST(library_analyses, the_generated_shield_agrees_and_lives_beside_the_library)
                "putchar('1' + smalto_shield((double[]){i / 4 / 10.0}, 0, i % 4 - 1)); }}\n");
     test_write("user.c", "#include \"shield.c\"\n#include <smalto/smalto.h>\n"
                          "const char *use(void) { return smalto_version(); }\n");
-    CU_ASSERT(shell("cc() { command cc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror "
+    REQUIRE(shell("cc() { command cc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror "
                     "-I\"$ROOT/include\" \"$@\"; }; cc grid.c -o grid; ./grid > actions; "
                     "cc -r -nostdlib user.c \"$BUILD/libsmalto.a\" -o both.o"));
     char expected[65] = "";
