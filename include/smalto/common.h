@@ -17,12 +17,10 @@
 #define SMALTO_VISIBILITY_POP
 #endif
 #ifdef __cplusplus
-#define SMALTO_BEGIN                                                                               \
-    SMALTO_VISIBILITY_PUSH extern "C"                                                              \
-    {
-#define SMALTO_END                                                                                 \
-    }                                                                                              \
-    SMALTO_VISIBILITY_POP
+/* clang-format off */
+#define SMALTO_BEGIN SMALTO_VISIBILITY_PUSH extern "C" {
+#define SMALTO_END } SMALTO_VISIBILITY_POP
+/* clang-format on */
 #else
 #define SMALTO_BEGIN SMALTO_VISIBILITY_PUSH
 #define SMALTO_END SMALTO_VISIBILITY_POP

@@ -87,8 +87,12 @@ static smalto_status check_all(smalto_checklist *made, check_job *job, smalto_er
         TRY(answer_find(&made->answers[i], &job->request, process, &job->properties, i, error));
         job->outcomes[i] = made->answers[i].outcome;
     }
-    const check_findings found = {process, &job->properties, job->outcomes, job->load_seconds,
-                                  clock_now() - job->request.started};
+    const check_findings found = {.process = process,
+                                  .initial_states = mdp_labelled(process, "init")->count,
+                                  .properties = &job->properties,
+                                  .outcomes = job->outcomes,
+                                  .load_seconds = job->load_seconds,
+                                  .seconds = clock_now() - job->request.started};
     text_buffer text;
     TRY(buffer_open(&text, error));
     check_write_text(text.stream, &found);

@@ -33,7 +33,7 @@ cJSON *check_json(const check_findings *found)
     json_count(json, "states", process->state_count);
     json_count(json, "choices", process->row_count);
     json_count(json, "transitions", process->transition_count);
-    json_count(json, "initial_states", mdp_labelled(process, "init")->count);
+    json_count(json, "initial_states", found->initial_states);
     json_number(json, "load_seconds", found->load_seconds);
     json_number(json, "seconds", found->seconds);
     return json;
@@ -67,7 +67,7 @@ static void write_lines(FILE *stream, const char *text)
 void check_write_text(FILE *stream, const check_findings *found)
 {
     const mdp *process = found->process;
-    const size_t initial = mdp_labelled(process, "init")->count;
+    const size_t initial = found->initial_states;
     plain_print(stream, "%s: %zu states (%zu initial), %zu choices, %zu transitions\n",
                 mdp_kind_name(process), process->state_count, initial, process->row_count,
                 process->transition_count);

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const mdp *process;
+    size_t initial_states;
     const property_list *properties;
     const check_outcome *outcomes; /* For each property. */
     double load_seconds, seconds;

@@ -264,8 +264,8 @@ TEST(library_analyses, the_generated_shield_agrees_and_lives_beside_the_library)
     test_write("user.c", "#include \"shield.c\"\n#include <smalto/smalto.h>\n"
                          "const char *use(void) { return smalto_version(); }\n");
     REQUIRE(shell("cc() { command cc -std=c11 -pedantic -Wall -Wextra -Wshadow -Werror "
-                    "-I\"$ROOT/include\" \"$@\"; }; cc grid.c -o grid; ./grid > actions; "
-                    "cc -r -nostdlib user.c \"$BUILD/libsmalto.a\" -o both.o"));
+                  "-I\"$ROOT/include\" \"$@\"; }; cc grid.c -o grid; ./grid > actions; "
+                  "cc -r -nostdlib user.c \"$BUILD/libsmalto.a\" -o both.o"));
     char expected[65] = "";
     for (int i = 0; i < 64; i++) {
         const double x = floor(i / 4.0) / 10;
