@@ -4,27 +4,20 @@
 #include "abstraction/partition/partition.h"
 #include "abstraction/partition/steer/resolution.h"
 #include "abstraction/partition/steer/splits.h"
-#include "base/array.h"
-#include "steering/dice.h"
+#include "steering/wild.h"
 
-/* Mostly `usual`, and sometimes what no number should be. */
-static double mostly(double usual)
-{
-    const double wild[] = {NAN, INFINITY, -INFINITY, -usual, 0.0, 1e300};
-    return dice_chance(0.1) ? wild[dice_below(COUNT_OF(wild))] : usual;
-}
 
 void pacing_note_solved(pass_costs *costs, const partition *self)
 {
     (void)self;
-    costs->step_work = mostly(costs->step_work);
+    costs->step_work = wild_number(costs->step_work);
 }
 
 double pacing_growth(pass_costs *costs, const partition *self, const round_budget *budget)
 {
     (void)self;
     (void)budget;
-    return mostly(costs->units);
+    return wild_number(costs->units);
 }
 
 size_t pacing_slice(const pass_costs *costs, size_t queued, uint64_t work_left, size_t free_bytes)
@@ -68,15 +61,15 @@ unsigned resolution_detail_drop(const step_fork *fork, size_t branch, const mode
 double resolution_line_parts(double chance)
 {
     (void)chance;
-    return mostly(dice_scale(1.0, 100.0));
+    return wild_number(dice_scale(1.0, 100.0));
 }
 
 interval resolution_core(interval core, interval side, interval reach)
 {
     (void)side;
     const interval near = dice_chance(0.8) ? interval_hull(core, reach) : core;
-    return (interval){mostly(near.lo + dice_uniform(-2.0, 1.0)),
-                      mostly(near.hi + dice_uniform(-1.0, 2.0))};
+    return (interval){wild_number(near.lo + dice_uniform(-2.0, 1.0)),
+                      wild_number(near.hi + dice_uniform(-1.0, 2.0))};
 }
 
 void slopes_restart(slope_table *self, const interval *box)

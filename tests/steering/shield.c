@@ -4,6 +4,7 @@
 #include "analysis/shield/steer/decisions.h"
 #include "analysis/shield/steer/overrides.h"
 #include "steering/dice.h"
+#include "analysis/shield/steer/rounds.h"
 
 struct decision_sample {
     action_query query;
@@ -50,4 +51,12 @@ bool overrides_read_step(double gain, double loss)
     (void)gain;
     (void)loss;
     return dice_chance(0.5);
+}
+
+round_work rounds_next(uint64_t done, uint64_t left, double started, double deadline)
+{
+    (void)started;
+    (void)deadline;
+    return (round_work){dice_chance(0.1) ? UINT64_MAX : dice_below(done + 1),
+                        dice_chance(0.5) ? left : dice_below(done + 1)};
 }

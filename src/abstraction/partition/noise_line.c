@@ -1,8 +1,8 @@
 #include "abstraction/partition/noise_line.h"
 
-#include "base/tuning.h"
-
 #include <stdlib.h>
+
+#include "base/tuning.h"
 
 enum {
     KEPT_BITS = 7

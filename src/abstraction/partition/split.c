@@ -1,9 +1,9 @@
 #include "abstraction/partition/split.h"
 
+#include <stdlib.h>
+
 #include "base/count.h"
 #include "base/tuning.h"
-
-#include <stdlib.h>
 
 typedef struct {
     partition *self;

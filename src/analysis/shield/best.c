@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/count.h"
 #include "base/tuning.h"
+#include "analysis/shield/steer/rounds.h"
 
 typedef struct {
     const analysis_options *options;
@@ -36,30 +37,17 @@ static void ask_decisions(action_queries *queries, void *context, const partitio
     }
 }
 
-/* The partition sizes its last pass by this, so a limit on time is turned into work. */
-static uint64_t work_left(const search *self, uint64_t done)
-{
-    const double now = clock_now();
-    if (self->stop.deadline == 0.0 || done < tuning->shield_synthesis_work) {
-        return self->work - done;
-    }
-    const double in_time = (double)done * (self->stop.deadline - now) / (now - self->started);
-    return in_time < (double)(self->work - done) ? (uint64_t)greater(in_time, 1.0)
-                                                 : self->work - done;
-}
 
 static round_end refine_once(search *self, const method_state *state)
 {
     const analysis_options *options = self->options;
-    const uint64_t done = state->work;
-    const double work =
-        lesser(tuning->shield_least_round + tuning->shield_round_share * (double)done,
-               tuning->shield_long_round);
-    const uint64_t left = work_left(self, done);
+    const uint64_t rest = self->work - state->work;
+    const round_work next = rounds_next(state->work, rest, self->started, self->stop.deadline);
+    const uint64_t left = smaller(larger(next.left, 1), rest);
     const round_budget budget = {
-        .work = (uint64_t)lesser(work, (double)(self->work - done)),
+        .work = smaller(larger(next.work, 1), rest),
         .left = left,
-        .overdraft = smaller(self->work - done - left, UINT64_MAX / 4) + options->overdraft,
+        .overdraft = smaller(rest - left, UINT64_MAX / 4) + options->overdraft,
         .scratch = options->scratch_bytes,
         .cells = options->max_cells > 0 ? options->max_cells : SIZE_MAX,
         .bytes = options->cell_bytes > 0

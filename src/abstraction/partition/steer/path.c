@@ -1,9 +1,10 @@
 /* A path follows the gap through the game, at random, to where it arises: mostly a guard that cuts
  * a cell. */
+#include "abstraction/partition/steer/path.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "abstraction/partition/steer/path.h"
 #include "base/count.h"
 #include "base/tuning.h"
 
