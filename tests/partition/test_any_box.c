@@ -22,7 +22,7 @@ static double slips(double needed, size_t steps)
 typedef struct {
     const char *source;
     double (*truth)(double x, size_t steps); /* It rises with x. */
-    interval live;                           /* Where runs are after the first step. */
+    interval live;                           /* Where runs are alive. */
     size_t horizon;
     double loss; /* The most that the bounds may add to the truth's range, on average. */
 } example;
@@ -90,6 +90,16 @@ TEST(partition_bound, each_number_of_steps_has_its_binomial_tail)
                       {0.0, 3.29},
                       8,
                       1e-3});
+}
+
+TEST(partition_bound, a_cell_that_runs_reach_late_tells_nothing_false_of_earlier_steps)
+{
+    follow(&(example){"{'initial': {'x': [0, 1]}," SLIPPING
+                      "'next': {'x': 'x + u'}, 'fail': 'x > 3.3', 'horizon': 8}",
+                      walk_truth,
+                      {0.0, 3.29},
+                      8,
+                      0.1});
 }
 
 static double long_truth(double x, size_t steps)

@@ -6,7 +6,6 @@
 #include "abstraction/partition/steer/splits.h"
 #include "steering/wild.h"
 
-
 void pacing_note_solved(pass_costs *costs, const partition *self)
 {
     (void)self;

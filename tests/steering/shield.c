@@ -3,8 +3,8 @@
 
 #include "analysis/shield/steer/decisions.h"
 #include "analysis/shield/steer/overrides.h"
-#include "steering/dice.h"
 #include "analysis/shield/steer/rounds.h"
+#include "steering/dice.h"
 
 struct decision_sample {
     action_query query;

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "analysis/shield/steer/decisions.h"
+#include "analysis/shield/steer/rounds.h"
 #include "analysis/shield/synthesis.h"
 #include "base/array.h"
 #include "base/count.h"
 #include "base/tuning.h"
-#include "analysis/shield/steer/rounds.h"
 
 typedef struct {
     const analysis_options *options;
@@ -36,7 +36,6 @@ static void ask_decisions(action_queries *queries, void *context, const partitio
         queries->weight = self->aims_met ? tuning->shield_weight_alone : tuning->shield_weight;
     }
 }
-
 
 static round_end refine_once(search *self, const method_state *state)
 {
