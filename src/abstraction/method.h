@@ -151,7 +151,7 @@ struct method {
     /* `refine` may leave orders out, for workers to do between its rounds. This waits for their
      * answers, and is due before anyone else uses the pool. */
     void (*collect)(void *self);
-    /* Solves the same geometry under `loop`, which differs from the earlier model only in the
+    /* Solves the same cells under `loop`, which differs from the earlier model only in the
      * faults' rates, and replaces it. Bounds that the stop token leaves unsolved become [0, 1].
      * Without it, the method starts afresh on each model. */
     void (*rebind)(void *self, const model *loop);

@@ -47,7 +47,7 @@ typedef struct {
     bool then_map;     /* Once the aim is met, go on as for the default aim, within the limits. */
     bool will_save;    /* Leave the portfolio in the result, and time to write it all. */
     bool is_stage;     /* Of an analysis that has passed verify_check_memory as a whole. */
-    bool rates_vary;   /* Keep what lets `rebind` reuse the geometry. */
+    bool rates_vary;   /* Keep what lets `rebind` reuse the cells. */
     bool needs_graph;  /* Use only the methods that have a `graph`. */
     bool thrifty;      /* A map of very many cells may miss the precision. */
     size_t held_bytes; /* Of `memory`, what the caller holds beside the model. */

@@ -21,8 +21,8 @@ typedef struct {
 static memory_needs needs_of(const model *loop)
 {
     const step_needs walking = step_needs_of(loop, true);
-    const step_needs planning = step_needs_of(loop, false);
-    const size_t thread = walking.lasting + planning.lasting;
+    const step_needs partitioning = step_needs_of(loop, false);
+    const size_t thread = walking.lasting + partitioning.lasting;
     /* Reports and tolerances hold the model a second time, with other constants. */
     return (memory_needs){.fixed = model_bytes(loop) + loop->memory.held + 2 * thread,
                           .thread = thread,

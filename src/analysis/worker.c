@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "abstraction/methods.h"
-#include "analysis/tolerance_pool.h"
+#include "analysis/tolerance_worker.h"
 #include "smalto/version.h"
 #include "system/identity.h"
 #include "system/load.h"
@@ -17,7 +17,7 @@ typedef struct {
     stop_token stop;
     analysis_options options;
     void **abstractions; /* One for each method; NULL for those that this model never asks for. */
-    tolerance_hand hand;
+    tolerance_worker tolerance;
 } workplace;
 
 void worker_put_status(packet *answer, smalto_status status, const smalto_error *error)
@@ -68,7 +68,7 @@ void worker_dismiss(const worker_pool *pool)
 
 static void clear(workplace *place)
 {
-    tolerance_hand_free(&place->hand);
+    tolerance_worker_free(&place->tolerance);
     for (size_t i = 0; place->abstractions != NULL && i < method_count(); i++) {
         if (place->abstractions[i] != NULL) {
             method_at(i)->destroy(place->abstractions[i]);
@@ -118,6 +118,17 @@ static void serve_method(packet *answer, workplace *place, packet *order)
     answer->broken = true;
 }
 
+static void serve_value(packet *answer, workplace *place, const stop_token *stop, packet *order)
+{
+    smalto_error error;
+    const smalto_status status =
+        tolerance_worker_run(&place->tolerance, place->loop, stop, order, &error);
+    worker_put_status(answer, status, &error);
+    if (status == SMALTO_OK) {
+        tolerance_worker_answer(answer, &place->tolerance);
+    }
+}
+
 void worker_serve(const worker_pool *pool, const stop_token *stop)
 {
     workplace place = {.stop = *stop};
@@ -133,7 +144,7 @@ void worker_serve(const worker_pool *pool, const stop_token *stop)
         } else if (kind == ORDER_METHOD) {
             serve_method(&answer, &place, &order);
         } else if (kind == ORDER_VALUE) {
-            tolerance_pool_serve(&answer, &place.hand, place.loop, stop, &order);
+            serve_value(&answer, &place, stop, &order);
         }
         if (kind != ORDER_LEAVE) {
             pool->send(pool->context, leader, &answer);

@@ -3,6 +3,7 @@
 
 #include "analysis/tolerance_range.h"
 #include "base/array.h"
+#include "support/mock_pool.h"
 #include "support/test.h"
 #include "system/load.h"
 
@@ -111,6 +112,20 @@ TEST(tolerance, a_rate_meets_its_closed_form_under_each_method)
         CHECK(done.finding->curve[3].value == 0.6, "the values are not round");
         finish(&done);
     }
+}
+
+TEST(tolerance, workers_fill_in_the_curve)
+{
+    const worker_pool *pool = mock_pool_open(2, mock_pool_serve, NULL);
+    model *loop = NULL;
+    REQUIRE(model_load(&loop, test_write("walker.json", walker), NULL, NULL) == SMALTO_OK);
+    analysis done = analyse_model(
+        loop, "p=0:1", (tolerance_options){.values = 9, .verify = {.pool = pool, .work = 1}});
+    check_walker(&done, 0.002);
+    CHECK(done.finding->stopped == STOP_PRECISION, "stopped by %d", done.finding->stopped);
+    finish(&done);
+    /* Each of two sweeps begins with an answer from each worker about the model. */
+    CHECK(mock_pool_close(pool) > 4, "no value went to a worker");
 }
 
 TEST(tolerance, safe_at_both_ends_is_not_safe_between)
