@@ -21,7 +21,8 @@ struct fault_kind {
     bool exclusive;
     bool reads_last_move; /* The model must keep that in its variables. */
 
-    /* Reads the kind's own keys in the fault's `entry`. */
+    /* Reads the kind's own keys in the fault's `entry`. If it gives last_move_note any expressions
+     * for the controls, it gives all that the fault can make of them. */
     smalto_status (*read)(model_fault *fault, struct loader *self, const struct json_value *entry);
     /* A kind that has this is a sensor's, and strikes before the controller chooses. It makes each
      * of the network's `inputs` that the fault changes depend on whether it struck. `own` are the

@@ -1,12 +1,11 @@
 #include "system/step/steer/noise_cuts.h"
 
-#include "steering/dice.h"
+#include "steering/wild.h"
 
 /* Mostly within the span. */
 static double point_near(double from, double to)
 {
-    static const double wild[] = {NAN, INFINITY, -INFINITY, 1e300};
-    return dice_chance(0.1) ? wild[dice_below(4)] : from + (to - from) * dice_uniform(-0.3, 1.3);
+    return wild_number(from + (to - from) * dice_uniform(-0.3, 1.3));
 }
 
 size_t noise_cuts_likely_action(const noise_sum *sum, const ranking *seen, size_t index, double z)

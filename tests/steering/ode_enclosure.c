@@ -1,10 +1,9 @@
-#include "steering/dice.h"
+#include "steering/wild.h"
 #include "system/flow/steer/enclosure.h"
 
 static double any_margin(void)
 {
-    static const double wild[] = {NAN, INFINITY, -INFINITY, -0.01, 0.0};
-    return dice_chance(0.1) ? wild[dice_below(5)] : dice_scale(1e-6, 1.0);
+    return wild_number(dice_scale(1e-6, 1.0));
 }
 
 size_t enclosure_highest_order(const integrator *run)

@@ -1,10 +1,11 @@
-#include "steering/dice.h"
+#include "steering/wild.h"
 #include "system/flow/steer/step_size.h"
 
 static double any_length(void)
 {
-    static const double wild[] = {NAN, INFINITY, 3.0, 0x1p-47, 0.0, -1.0};
-    return dice_chance(0.02) ? wild[dice_below(6)] : dice_scale(0.01, 1.0);
+    const double usual = dice_scale(0.01, 1.0);
+    /* Most wild lengths end the period. */
+    return dice_chance(0.2) ? wild_number(usual) : usual;
 }
 
 step_control step_size_begin(const integrator *run)

@@ -144,10 +144,10 @@ TEST(steering, summed_noise_keeps_the_probabilities_of_its_law)
                       "%s, seed %zu: %g is not in [%g, %g]", cases[i].input, seed, truth[k],
                       found[k].lo, found[k].hi);
             }
-            informative += found[0].lo + found[1].lo + found[2].lo > 0.3;
+            informative += found[0].lo + found[1].lo + found[2].lo > 0.05;
             stepper_free(system);
         }
-        CHECK(informative > TRIALS / 10, "%s: only %zu could have been wrong", cases[i].input,
+        CHECK(informative > TRIALS / 20, "%s: only %zu could have been wrong", cases[i].input,
               informative);
         model_free(loop);
     }

@@ -2,13 +2,8 @@
 #include <math.h>
 
 #include "analysis/counterexample/scenario.h"
+#include "base/tuning.h"
 #include "system/step.h"
-
-enum {
-    MOST_SPLITS = 256, /* Forks at which rounding, or a tie, leaves more than one way open. */
-    MOST_BYTES = 256 << 20,
-    MOST_WORK = 2000000000 /* Nominal nanoseconds. */
-};
 
 typedef struct {
     const model *loop;
@@ -115,7 +110,7 @@ static bool follow_all(follower *self, way at, const step_fork *fork, size_t ste
 {
     /* The stepper may reuse a fork's list of branches when it advances. */
     state_set **next = arena_array(stepper_arena(self->steps), fork->count, sizeof(state_set *));
-    if (next == NULL || ++self->splits > MOST_SPLITS) {
+    if (next == NULL || ++self->splits > tuning->confirm_most_splits) {
         return false;
     }
     for (size_t i = 0; i < fork->count; i++) {
@@ -136,8 +131,8 @@ static bool follow_all(follower *self, way at, const step_fork *fork, size_t ste
 /* Whether every run on this way fails. */
 static bool follow(follower *self, way at)
 {
-    while (self->work < MOST_WORK && !stop_is_due(self->stop) &&
-           stepper_arena(self->steps)->held < MOST_BYTES) {
+    while (self->work < tuning->confirm_most_work && !stop_is_due(self->stop) &&
+           stepper_arena(self->steps)->held < tuning->confirm_most_bytes) {
         const size_t step = state_set_step(at.runs);
         const run_row *row = &self->trace->rows[step];
         const step_fork fork = step_advance(self->steps, at.runs);

@@ -1,4 +1,4 @@
-/* From expressions to a flow's program. */
+/* From expressions to a flow's nodes. */
 #include <stdlib.h>
 
 #include "base/array.h"
@@ -10,7 +10,7 @@ typedef struct {
     bool known;
     series_rule rule;
     expr_id partial[2];
-    uint32_t place; /* In the program. */
+    uint32_t place; /* Among the nodes. */
 } note;
 
 typedef struct {

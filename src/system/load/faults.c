@@ -129,7 +129,11 @@ static smalto_status read_fault(model_fault *fault, scalar *largest, loader *sel
     }
     TRY(value_single(&fault->when, self, json_find(entry, "when"), EXPR_CONDITION,
                      fault_is_sensor(fault) ? SEE_SENSORS : SEE_ACTUATORS));
-    return fault->kind->read != NULL ? fault->kind->read(fault, self, entry) : SMALTO_OK;
+    const size_t noted = self->control_value_count;
+    TRY(fault->kind->read != NULL ? fault->kind->read(fault, self, entry) : SMALTO_OK);
+    self->has_unnoted_controls |=
+        self->control_value_count == noted && !fault_has(fault, FAULT_LISTED_MOVES);
+    return SMALTO_OK;
 }
 
 /* Compiles the controller's inputs again, as the sensor faults change them. */

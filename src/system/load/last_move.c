@@ -77,6 +77,9 @@ smalto_status last_move_classify(loader *self)
     if (!self->loop->keeps_last_move) {
         return SMALTO_OK;
     }
+    for (size_t i = 0; self->has_unnoted_controls && i < self->loop->control_count; i++) {
+        self->variables[self->loop->last_move + 1 + i].kind = VARIABLE_REAL;
+    }
     const size_t size = expr_graph_size(self->graph);
     bool *few = NULL;
     BORROW(self, few, size);

@@ -110,6 +110,7 @@ typedef struct loader {
     model_fault *faults;
     struct control_value *control_values;
     size_t control_value_count, control_value_capacity;
+    bool has_unnoted_controls; /* A fault may give the controls values that are not among those. */
     model_cause *causes;
     size_t cause_capacity;
 } loader;
