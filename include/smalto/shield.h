@@ -37,6 +37,7 @@ double smalto_shielding_avoidable(const smalto_shielding *shielding, const smalt
 
 typedef struct {
     size_t region_count;
+    size_t state_size;    /* The model's variables, and then the memory that its faults need. */
     const char *sha256;   /* Of shield.json. */
     double touched;       /* At least the share of the initial box where it may override. */
     double override_rate; /* The share of decisions that it overrode in sampled runs, or NaN. */
@@ -46,7 +47,8 @@ typedef struct {
 const smalto_table *smalto_shielding_table(const smalto_shielding *shielding);
 
 /* The action to take in place of the controller's, after `step` steps: what the function in
- * shield.c returns. `state` holds the values that the heading of that file lists. */
+ * shield.c returns. `state` holds the table's state_size values, which the heading of that file
+ * lists. */
 int smalto_shielding_action(const smalto_shielding *shielding, const double *state, size_t step,
                             int action);
 

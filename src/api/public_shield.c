@@ -71,7 +71,7 @@ static smalto_status publish(smalto_shielding *made, smalto_error *error)
     if (found->shielded != NULL) {
         const shield *table = found->shielded->shield;
         made->table = (smalto_table){
-            table->count, table->hash, found->best.touched,
+            table->count, found->shielded->variable_count, table->hash, found->best.touched,
             found->decisions > 0 ? (double)found->overrides / (double)found->decisions : NAN};
         TRY(lend(&made->after, &made->findings, &found->after, error));
     }

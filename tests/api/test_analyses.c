@@ -210,6 +210,7 @@ TEST(library_analyses, a_shield_waits_where_dashing_is_unsafe)
               encloses(bounds, 0.25, 1e-9));
 
     const smalto_table *table = smalto_shielding_table(shielding);
+    CU_ASSERT(table->state_size == 1);
     CU_ASSERT(table->region_count > 0 && table->touched >= 0.5 && table->override_rate > 0.4);
     CU_ASSERT(strstr(smalto_shielding_summary(shielding), table->sha256) != NULL);
     CU_ASSERT(strstr(smalto_shielding_text(shielding), "To keep the shield") != NULL);
