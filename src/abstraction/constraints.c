@@ -33,8 +33,8 @@ double constraints_row(double *row, const constraints *region, const affine *for
 
 /* The row's range on the box, widened for `roundings` roundings of numbers that add up to at most
  * `size` plus its own. An end is NaN or infinite after an overflow. */
-static interval range_on_box(const constraints *region, const double *row, double size,
-                             size_t roundings)
+static inline interval range_on_box(const constraints *region, const double *row, double size,
+                                    size_t roundings)
 {
     interval range = interval_point(row[0]);
     size += fabs(row[0]);
@@ -93,31 +93,46 @@ static void keep_row(constraints *region, const double *row, double width)
     kept[0] = add_up(kept[0], 0x1p-960);
 }
 
-static row_effect add_row(constraints *region, const double *row, bool search)
+/* The row's effect, as far as the box shows it. */
+static row_effect effect_on_box(double *width, constraints *region, const double *row)
 {
     region->work += tuning->simplex_row_work;
     const interval range = range_on_box(region, row, 0.0, 0);
-    if (range.hi < 0.0) {
-        return ROW_EXCLUDES;
-    }
-    if (!(range.lo < 0.0)) {
-        return ROW_HOLDS;
-    }
-    if (search && region->count > 0 && maximise(region, row, 0.0) < 0.0) {
-        return ROW_EXCLUDES;
-    }
-    keep_row(region, row, range.hi - range.lo);
-    return ROW_CUTS;
+    *width = range.hi - range.lo;
+    return range.hi < 0.0 ? ROW_EXCLUDES : range.lo < 0.0 ? ROW_CUTS : ROW_HOLDS;
+}
+
+static row_effect effect_on_region(double *width, constraints *region, const double *row)
+{
+    const row_effect effect = effect_on_box(width, region, row);
+    const bool excludes =
+        effect == ROW_CUTS && region->count > 0 && maximise(region, row, 0.0) < 0.0;
+    return excludes ? ROW_EXCLUDES : effect;
 }
 
 row_effect constraints_add(constraints *region, const double *row)
 {
-    return add_row(region, row, true);
+    double width = 0.0;
+    const row_effect effect = effect_on_region(&width, region, row);
+    if (effect == ROW_CUTS) {
+        keep_row(region, row, width);
+    }
+    return effect;
 }
 
 row_effect constraints_assume(constraints *region, const double *row)
 {
-    return add_row(region, row, false);
+    double width = 0.0;
+    const row_effect effect = effect_on_box(&width, region, row);
+    if (effect == ROW_CUTS) {
+        keep_row(region, row, width);
+    }
+    return effect;
+}
+
+bool constraints_admit(constraints *region, const double *row)
+{
+    return effect_on_region(&(double){0.0}, region, row) != ROW_EXCLUDES;
 }
 
 bool constraints_add_guards(constraints *region, const affine *const *guards, size_t count)

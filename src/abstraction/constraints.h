@@ -41,6 +41,9 @@ row_effect constraints_add(constraints *region, const double *row);
 /* The same without searching the region, for a row that has been tried before. */
 row_effect constraints_assume(constraints *region, const double *row);
 
+/* Whether some point of the region may satisfy the row, which is not added. */
+bool constraints_admit(constraints *region, const double *row);
+
 /* Adds guards, each of which is at least 0. False if that leaves no point. */
 bool constraints_add_guards(constraints *region, const affine *const *guards, size_t count);
 

@@ -6,20 +6,20 @@
 #include "base/array.h"
 #include "base/count.h"
 
-static bool reserve_nodes(residual_builder *builder, size_t count)
+static bool grow_nodes(residual_builder *builder, size_t count)
 {
     residual_tree *tree = &builder->tree;
     const size_t before = builder->node_capacity;
     size_t room[] = {before, before, before};
-    return count <= before || (count <= UINT32_MAX && ARRAY_RESERVE(tree->bounds, room[0], count) &&
-                               ARRAY_RESERVE(tree->chance, room[1], count) &&
-                               ARRAY_RESERVE(tree->contexts, room[2], count) &&
-                               ARRAY_RESERVE(tree->nodes, builder->node_capacity, count));
+    return count <= UINT32_MAX / 2 && ARRAY_RESERVE(tree->bounds, room[0], count) &&
+           ARRAY_RESERVE(tree->chance, room[1], count) &&
+           ARRAY_RESERVE(tree->contexts, room[2], count) &&
+           ARRAY_RESERVE(tree->nodes, builder->node_capacity, count);
 }
 
 bool residual_start(residual_builder *builder, size_t symbols)
 {
-    if (!reserve_nodes(builder, 1)) {
+    if (builder->node_capacity == 0 && !grow_nodes(builder, 1)) {
         return false;
     }
     builder->tree.node_count = builder->unopened = 1;
@@ -46,8 +46,7 @@ size_t residual_fork(residual_builder *builder, size_t node, fork_kind kind, siz
 {
     residual_tree *tree = &builder->tree;
     const size_t first = tree->node_count;
-    if (!reserve_nodes(builder, first + count) ||
-        (kind == FORK_FAULTS && !ARRAY_RESERVE(builder->rates, builder->rate_capacity, count))) {
+    if (first + count > builder->node_capacity && !grow_nodes(builder, first + count)) {
         return 0;
     }
     tree->nodes[node].kind = (uint8_t)kind;
@@ -102,20 +101,27 @@ void residual_leaf(residual_builder *builder, size_t node, interval bounds, unsi
 }
 
 /* Adds MARK_RATED to the marks if it reads the rates. */
-static interval fault_bounds(residual_builder *builder, const fork_node *fork, unsigned *marks)
+static interval fault_bounds(residual_builder *builder, const fork_node *fork, size_t count,
+                             unsigned *marks)
 {
     const residual_tree *tree = &builder->tree;
     const interval *values = tree->bounds + fork->first;
+    interval hull = NO_RUNS;
+    for (size_t i = 0; i < count; i++) {
+        if (!bounds_have_runs(values[i])) {
+            return NO_RUNS;
+        }
+        hull = interval_hull(hull, values[i]);
+    }
     /* The hull holds at any rates, so a narrow one need never be bounded again. */
-    const interval hull = fork_bounds(FORK_CASES, values, fork->count, NULL, NULL);
-    if (bounds_are_final(hull)) {
+    if (bounds_are_final(hull) || !ARRAY_RESERVE(builder->rates, builder->rate_capacity, count)) {
         return hull;
     }
     *marks |= MARK_RATED;
-    for (size_t i = 1; i < fork->count; i++) {
+    for (size_t i = 1; i < count; i++) {
         builder->rates[i - 1] = step_rate(builder->loop, tree->nodes[fork->first + i].label);
     }
-    return fork_bounds(FORK_FAULTS, values, fork->count, NULL, builder->rates);
+    return fork_bounds(FORK_FAULTS, values, count, NULL, builder->rates);
 }
 
 void residual_close(residual_builder *builder, size_t node, size_t count, const constraints *region,
@@ -123,19 +129,19 @@ void residual_close(residual_builder *builder, size_t node, size_t count, const 
 {
     residual_tree *tree = &builder->tree;
     fork_node *fork = &tree->nodes[node];
+    const size_t first = fork->first;
     unsigned marks = 0;
-    bool needs_rates = fork->kind == FORK_FAULTS;
-    for (size_t i = fork->first; i < fork->first + count; i++) {
+    for (size_t i = first; i < first + count; i++) {
         marks |= tree->nodes[i].flags | (tree->contexts[i].row_count > 0 ? MARK_OPEN : 0U);
-        needs_rates = needs_rates && bounds_have_runs(tree->bounds[i]);
     }
-    const interval bounds = needs_rates ? fault_bounds(builder, fork, &marks)
-                                        : fork_bounds(fork->kind, tree->bounds + fork->first, count,
-                                                      tree->chance + fork->first, NULL);
+    const interval bounds =
+        fork->kind == FORK_FAULTS
+            ? fault_bounds(builder, fork, count, &marks)
+            : fork_bounds(fork->kind, tree->bounds + first, count, tree->chance + first, NULL);
+    const bool is_final = bounds_are_final(bounds);
     tree->bounds[node] = bounds;
-    fork->flags = (uint8_t)(marks & (MARK_RATED | MARK_OPEN));
-    if (!bounds_are_final(bounds)) {
-        fork->flags |= MARK_OPEN;
+    fork->flags = (uint8_t)((marks & (MARK_RATED | MARK_OPEN)) | (is_final ? 0U : MARK_OPEN));
+    if (!is_final && (fork_has_guards(fork->kind) || driver != NULL)) {
         split_scores_add_fork(&builder->scores, tree, node, region, weight, driver);
     }
     if (count > fork->count || !pruning_keeps_fork(builder, node, driver != NULL)) {

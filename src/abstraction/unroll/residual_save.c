@@ -89,8 +89,7 @@ static bool restore_node(residual_builder *builder, size_t node, packet *record,
     const size_t room = record->size - smaller(builder->unopened, record->size);
     const size_t count = (size_t)record_get_count(record, room);
     const size_t rates = 2 * builder->loop->fault_count;
-    record->broken =
-        record->broken || count == 0 || (kind == FORK_FAULTS && (rates == 0 || count > UINT16_MAX));
+    record->broken = record->broken || count == 0 || (kind == FORK_FAULTS && rates == 0);
     const size_t first =
         record->broken ? 0 : residual_fork(builder, node, kind, count, NO_POSITION);
     bool restored = first > 0;

@@ -5,7 +5,7 @@ typedef struct {
     residual_builder *builder;
     constraints *region;
     const residual_tree *old;
-    bool same_rates;
+    unsigned stale; /* MARK_RATED if the rates have changed since the old tree was built. */
 } restriction;
 
 static bool is_taken(const restriction *task, size_t branch)
@@ -13,8 +13,11 @@ static bool is_taken(const restriction *task, size_t branch)
     const residual_tree *old = task->old;
     const size_t before = task->region->count;
     bool taken = bounds_have_runs(old->bounds[branch]);
-    for (size_t r = 0; taken && r < old->contexts[branch].row_count; r++) {
-        taken = constraints_add(task->region, residual_row(old, branch, r)) != ROW_EXCLUDES;
+    const size_t count = old->contexts[branch].row_count;
+    for (size_t r = 0; taken && r < count; r++) {
+        const double *row = residual_row(old, branch, r);
+        taken = r + 1 < count ? constraints_add(task->region, row) != ROW_EXCLUDES
+                              : constraints_admit(task->region, row);
     }
     task->region->count = before;
     return taken;
@@ -28,9 +31,12 @@ typedef struct {
 
 static taken_set taken_branches(const restriction *task, const fork_node *fork)
 {
+    if (!fork_has_guards(fork->kind)) {
+        return (taken_set){.count = fork->count};
+    }
     taken_set taken = {0};
     for (size_t k = 0; k < fork->count; k++) {
-        if (!fork_has_guards(fork->kind) || k >= 64 || is_taken(task, fork->first + k)) {
+        if (k >= 64 || is_taken(task, fork->first + k)) {
             taken.count++;
             taken.last = fork->first + k;
         } else {
@@ -38,6 +44,19 @@ static taken_set taken_branches(const restriction *task, const fork_node *fork)
         }
     }
     return taken;
+}
+
+/* Most leaves stay as they are and add nothing to the scores, so they need no weight. */
+static bool copy_settled(const restriction *task, size_t node, size_t from)
+{
+    const fork_node *leaf = &task->old->nodes[from];
+    if (leaf->count > 0 || (leaf->flags & (MARK_OPEN | task->stale)) != 0) {
+        return false;
+    }
+    task->region->work += tuning->residual_leaf_work;
+    task->builder->tree.bounds[node] = task->old->bounds[from];
+    task->builder->tree.nodes[node].flags = leaf->flags;
+    return true;
 }
 
 static bool restrict_node(const restriction *task, size_t node, size_t from, double weight);
@@ -62,10 +81,13 @@ static bool restrict_branches(const restriction *task, size_t node, const fork_n
                 residual_add_row(task->builder, node, row, row[old->symbols + 1]);
             }
         }
-        const double share = split_scores_share(old, task->builder->loop, fork, k, taken.count);
-        if (!restrict_node(task, node++, from, weight * share)) {
-            return false;
+        if (!copy_settled(task, node, from)) {
+            const double share = split_scores_share(old, task->builder->loop, fork, k, taken.count);
+            if (!restrict_node(task, node, from, weight * share)) {
+                return false;
+            }
         }
+        node++;
         task->region->count = before;
     }
     return true;
@@ -105,7 +127,7 @@ static bool restrict_node(const restriction *task, size_t node, size_t from, dou
     }
     task->region->work += tuning->residual_leaf_work;
     const unsigned marks = old->nodes[from].flags;
-    if ((marks & MARK_RATED) != 0 && !task->same_rates && bounds_have_runs(old->bounds[from])) {
+    if ((marks & task->stale) != 0 && bounds_have_runs(old->bounds[from])) {
         residual_leaf(builder, node, (interval){0.0, 1.0}, MARK_CUT, weight);
     } else {
         residual_leaf(builder, node, old->bounds[from], marks, weight);
@@ -127,6 +149,6 @@ bool residual_restrict(residual_builder *builder, constraints *region, const res
         region->box[i] = interval_meet(symbol, region->box[i]);
     }
     region->work += tuning->residual_start_work;
-    const restriction task = {builder, region, tree, tree->epoch == epoch};
+    const restriction task = {builder, region, tree, tree->epoch == epoch ? 0 : MARK_RATED};
     return residual_start(builder, tree->symbols) && restrict_node(&task, 0, 0, 1.0);
 }

@@ -64,9 +64,6 @@ void split_scores_add_fork(split_scores *scores, const residual_tree *tree, size
                            const constraints *region, double weight, const double *driver)
 {
     const fork_node *fork = &tree->nodes[node];
-    if (!fork_has_guards(fork->kind) && driver == NULL) {
-        return;
-    }
     const branch_totals taken = total_branches(tree, fork);
     const double loss = weight * (tree->bounds[node].hi - tree->bounds[node].lo - taken.mean_gap);
     if (!(loss > 0.0)) {

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Each adds a node whose bounds are not final, and whose runs have the probability `weight`. A fork
  * adds what its gap exceeds its branches' by. `driver` is a row for what its probabilities depend
- * on, or NULL if they are fixed. `region` may be NULL if the weight is 0. */
+ * on, or NULL for a fork with guards. `region` may be NULL if the weight is 0. */
 void split_scores_add_leaf(split_scores *scores, interval bounds, unsigned marks, double weight);
 void split_scores_add_fork(split_scores *scores, const residual_tree *tree, size_t node,
                            const constraints *region, double weight, const double *driver);

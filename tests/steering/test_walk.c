@@ -1,7 +1,8 @@
-/* Whole runs seldom meet a multiplier that would do harm, so their check is tried on its own. */
+/* Proposals that whole runs seldom meet where they would do harm, so their checks are tried alone.
+ */
 #include <stdlib.h>
 
-#include "abstraction/constraints.h"
+#include "abstraction/unroll/builder.h"
 #include "steering/dice.h"
 #include "support/test.h"
 
@@ -51,4 +52,24 @@ TEST(steering, no_multipliers_lose_a_point_that_meets_every_guard)
     }
     CHECK(lost == 0 && narrowed > 30, "%zu points lost, %zu bounds narrowed", lost, narrowed);
     free(form);
+}
+
+TEST(steering, a_fork_too_wide_for_its_node_is_never_kept)
+{
+    const size_t count = (size_t)UINT16_MAX + 1;
+    residual_builder builder = {0};
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        dice_seed(seed);
+        REQUIRE(residual_start(&builder, 0));
+        const size_t first = residual_fork(&builder, 0, FORK_WORST, count, NO_POSITION);
+        REQUIRE(first > 0);
+        for (size_t i = 0; i < count; i++) {
+            residual_open(&builder, first + i, (uint32_t)i, interval_point(1.0), true);
+            residual_collapse(&builder, first + i, (interval){0.0, i + 1 == count}, 0);
+        }
+        residual_close(&builder, 0, count, NULL, 0.0, NULL);
+        CHECK(builder.tree.node_count == 1 && residual_bounds(&builder).hi == 1.0,
+              "the last branch was lost");
+    }
+    residual_builder_free(&builder);
 }
