@@ -330,7 +330,7 @@ static void search(game_builder *build)
             entry->row = NULL;
         }
         if (entry->row != NULL) {
-            build->work += tuning->partition_search_work + 2 * entry->row[0];
+            build->work += tuning->partition_search_work + 2 * (uint64_t)entry->row[0];
             reach_successors(build, entry->row + 1, entry->depth + 1);
         }
         if (i % 4096 == 4095 && stop_is_due(self->options->stop)) {
