@@ -82,7 +82,7 @@ static size_t convert(decoder *self, char *text, const char *from, const char *s
     char *end = text;
     ucnv_convertEx(self->to, self->from, &end, text + DECODER_ROOM, &from, stop, self->pivot,
                    &self->pivot_read, &self->pivot_written, self->pivot + COUNT_OF(self->pivot),
-                   false, last, &self->status);
+                   false, (UBool)last, &self->status);
     if (U_FAILURE(self->status) && self->to != NULL) {
         /* What came just before the fault is still in the pivot, and tells the line. */
         const UChar *rest = self->pivot_read;
