@@ -7,6 +7,7 @@
 #include "model/toy.h"
 #include "policy/loading.h"
 #include "policy/onnx_writer.h"
+#include "support/json.h"
 
 #define VERSIONED                                                                                  \
     "input obs 0,1; f32 v 1 3; f32 w 1,2 2 -1; version = Identity v; size = Shape obs;"            \
@@ -241,8 +242,8 @@ TEST(bindings, inspect_shows_them)
                      "\"labels\": [\"down\", \"stay\", \"up\"]") != NULL);
     const char *two = test_write_onnx("pair.onnx", TWO_INPUTS("speed", "place"));
     CU_ASSERT(strstr(RUN_SMALTO("inspect", two).out, "inputs[1]: \"place\"") != NULL);
-    CU_ASSERT(strstr(RUN_SMALTO("inspect", two, "--json").out,
-                     "{\"name\": \"place\", \"first\": 1, \"count\": 1}") != NULL);
+    CU_ASSERT(strstr(member(RUN_SMALTO("inspect", two, "--json").out, "graph_inputs"),
+                     "{\"name\":\"place\",\"first\":1,\"count\":1}") != NULL);
     const char *versioned = test_write_onnx("versioned.onnx", VERSIONED);
     CU_ASSERT(RUN_SMALTO("inspect", versioned).status == 2);
     CU_ASSERT(strstr(RUN_SMALTO("inspect", versioned, "--output", "value", "--output", "move").out,
