@@ -43,6 +43,8 @@ TEST(steering, an_ode_stays_enclosed)
         {"max(3 * x, 3 * x + t - 2)", "x > 90", 1, exp(3)},
         {"x < 0.3 ? 1 : 2", "x > 9", 0, 1.7},
         {"sqrt(t)", "x > 9", 0, 2.0 / 3},
+        /* The first terms of the series show nothing of the switch. */
+        {"x > 0.5 ? 10 : 3 * t^2", "x > 9", 0, 10.5 - 10 * cbrt(0.5)},
         {"1 - 3 * t", "x > 0.1666", 0, NAN},
         {"1", "abs(x - 0.37) < 1e-6", 0, NAN},
     };
