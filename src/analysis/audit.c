@@ -180,7 +180,7 @@ double audit_seconds(double allowed)
     return lesser(AUDIT_SHARE * allowed, AUDIT_MOST_WORK * 1e-9);
 }
 
-smalto_status audit_result(audit_tally *tally, const model *loop, const refine_result *found,
+smalto_status audit_result(audit_tally *tally, const model *loop, const portfolio_result *found,
                            audit_options options, double allowed, smalto_error *error)
 {
     stop_token own = options.stop != NULL ? *options.stop : (stop_token){0};

@@ -3,7 +3,7 @@
 #ifndef SMALTO_ANALYSIS_AUDIT_H
 #define SMALTO_ANALYSIS_AUDIT_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 
 /* Calls `visit` for each cell. */
 typedef void audit_tour(const void *source, cell_visitor visit, void *context);
@@ -62,7 +62,7 @@ double audit_seconds(double allowed);
 
 /* Audits a result and its map. The options' stop token is that of a run of `allowed` seconds, and
  * may have just expired. */
-smalto_status audit_result(audit_tally *tally, const model *loop, const refine_result *found,
+smalto_status audit_result(audit_tally *tally, const model *loop, const portfolio_result *found,
                            audit_options options, double allowed, smalto_error *error);
 
 #endif

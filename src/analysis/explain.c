@@ -20,7 +20,7 @@ enum {
 
 typedef struct {
     const model *loop;
-    const refine_result *result;
+    const portfolio_result *result;
     analysis_options options; /* With our own stop token... */
     stop_token *stop;         /* ...which is this. */
     double work;
@@ -176,7 +176,7 @@ static smalto_status find_horizons(explanation *found, const explain_job *job)
 }
 
 /* With the refining and its audit, the parts stay within 110% of the limit on work. */
-static double work_allowed(const refine_result *result, const analysis_options *options)
+static double work_allowed(const portfolio_result *result, const analysis_options *options)
 {
     const double most = (double)options_work(options);
     if (most == 0) {
@@ -188,7 +188,7 @@ static double work_allowed(const refine_result *result, const analysis_options *
                 tuning->explain_most_work);
 }
 
-smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
+smalto_status explain_run(explanation *found, const model *loop, const portfolio_result *result,
                           const explain_request *request, smalto_error *error)
 {
     static smalto_status (*const parts[])(explanation *, const explain_job *) = {

@@ -36,7 +36,7 @@ typedef struct {
 
 /* Takes a small share of the run's work. It leaves time for the map before the run's deadline,
  * and an interrupt ends it at once. Free the result with explanation_free whatever happens. */
-smalto_status explain_run(explanation *found, const model *loop, const refine_result *result,
+smalto_status explain_run(explanation *found, const model *loop, const portfolio_result *result,
                           const explain_request *request, smalto_error *error);
 void explanation_free(explanation *found);
 

@@ -11,12 +11,12 @@ static smalto_status measure(horizon_point *point, uint64_t *work, const model *
                              const analysis_options *options, const simulate_options *simulation,
                              smalto_error *error)
 {
-    refine_result found;
-    TRY(refine_run(&found, loop, options, error));
+    portfolio_result found;
+    TRY(portfolio_run(&found, loop, options, error));
     point->worst = found.tally.worst;
     point->mean = found.tally.mean;
     *work = found.work;
-    refine_result_free(&found);
+    portfolio_result_free(&found);
     return simulate_run(&point->simulated, loop, simulation, error);
 }
 

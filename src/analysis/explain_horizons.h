@@ -2,7 +2,7 @@
 #ifndef SMALTO_ANALYSIS_EXPLAIN_HORIZONS_H
 #define SMALTO_ANALYSIS_EXPLAIN_HORIZONS_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "analysis/simulate.h"
 
 enum {

@@ -8,14 +8,14 @@
 
 typedef struct {
     const verify_result *result;
-    refinement **session;
+    portfolio **session;
     const view_request *view;
     const stop_token *stop;
     const char *summary;
 } verification;
 
 /* This goes first and frees the session, which leaves its memory to the page's analyses. */
-static smalto_status add_session(output *group, const model *loop, refinement **session,
+static smalto_status add_session(output *group, const model *loop, portfolio **session,
                                  smalto_error *error)
 {
     if (session == NULL || *session == NULL) {
@@ -24,7 +24,7 @@ static smalto_status add_session(output *group, const model *loop, refinement **
     FILE *stream = NULL;
     TRY(output_file(&stream, group, RESUME_FILE, error));
     const smalto_status status = resume_write(stream, loop, *session, error);
-    refine_close(*session);
+    portfolio_close(*session);
     *session = NULL;
     return status;
 }
@@ -48,7 +48,7 @@ static smalto_status add_files(output *group, const void *context, smalto_error 
 }
 
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
-                                const verify_result *result, refinement **session,
+                                const verify_result *result, portfolio **session,
                                 const view_request *view, const stop_token *stop,
                                 smalto_error *error)
 {

@@ -17,7 +17,7 @@ typedef struct {
  * the report's files: all or none. `session` may be NULL; a refinement that it points
  * to is saved for --resume, closed and set to NULL. */
 smalto_status save_verification(save_outcome *outcome, const folder_request *folder,
-                                const verify_result *result, refinement **session,
+                                const verify_result *result, portfolio **session,
                                 const view_request *view, const stop_token *stop,
                                 smalto_error *error);
 

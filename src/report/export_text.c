@@ -8,7 +8,7 @@ void export_write_text(FILE *stream, const export_result *result, const char *fo
 {
     const model *loop = result->bounds.loop;
     const layout *exported = &result->exported;
-    const refine_result *found = &result->bounds.found;
+    const portfolio_result *found = &result->bounds.found;
     plain_print(stream, "%s: %s, by the exported model's own bounds\n", loop->name,
                 verdict_name(found->judged));
     plain_print(stream, "Safe means that no start fails %s with a probability above %s.\n\n",

@@ -27,7 +27,7 @@ typedef enum {
 
 typedef struct {
     const model *loop;
-    const refine_result *result;
+    const portfolio_result *result;
     const map_view *view;
     raster fine;
     double top; /* Where the scale of probabilities ends. */
@@ -73,7 +73,7 @@ static phrase describe_view(const map_drawing *map)
 static void draw_titles(cairo_t *canvas, const map_drawing *map)
 {
     const model *loop = map->loop;
-    const refine_result *result = map->result;
+    const portfolio_result *result = map->result;
     text_style style = {.size = 19, .ink = COLOUR_INK, .bold = true, .room = WIDTH - 200};
     const double length = figure_text(canvas, MARGIN, 28, loop->name, style);
     figure_text(canvas, MARGIN + length, 28, phrase_of(": %s", verdict_name(result->judged)).text,
@@ -102,7 +102,7 @@ static void draw_verdict_legend(cairo_t *canvas, legend *entries, const map_draw
     }
 }
 
-bool map_marks_worst_start(const model *loop, const refine_result *result)
+bool map_marks_worst_start(const model *loop, const portfolio_result *result)
 {
     return result->worst_state != NULL && result->tally.worst.lo > loop->threshold.lo;
 }
@@ -254,7 +254,7 @@ static smalto_status prepare(map_drawing *map, size_t scale, smalto_error *error
 }
 
 smalto_status map_save(output *group, const char *stem, const model *loop,
-                       const refine_result *result, const map_view *view, bool frugal,
+                       const portfolio_result *result, const map_view *view, bool frugal,
                        smalto_error *error)
 {
     map_drawing map = {.loop = loop, .result = result, .view = view};

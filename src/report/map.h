@@ -2,7 +2,7 @@
 #ifndef SMALTO_REPORT_MAP_H
 #define SMALTO_REPORT_MAP_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "base/output.h"
 #include "report/view.h"
 
@@ -10,10 +10,10 @@
  * it is safe only if all of them are. With fewer than two axes, the bounds are drawn as a band.
  * It takes about 30 MB, or half of that if `frugal`, which makes the pixels larger. */
 smalto_status map_save(output *group, const char *stem, const model *loop,
-                       const refine_result *result, const map_view *view, bool frugal,
+                       const portfolio_result *result, const map_view *view, bool frugal,
                        smalto_error *error);
 
 /* Whether the worst start found gets a ring: only if no cell that holds it can be proved safe. */
-bool map_marks_worst_start(const model *loop, const refine_result *result);
+bool map_marks_worst_start(const model *loop, const portfolio_result *result);
 
 #endif

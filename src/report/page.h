@@ -12,7 +12,7 @@
 #ifndef SMALTO_REPORT_PAGE_H
 #define SMALTO_REPORT_PAGE_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "report/chart.h"
 
 /* Adds report.html to the group, and writes its heading for this command. */

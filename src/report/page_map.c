@@ -84,7 +84,7 @@ static size_t shown_index(const model *loop, size_t variable)
     return index;
 }
 
-static void write_variables(cJSON *json, const model *loop, const refine_result *result,
+static void write_variables(cJSON *json, const model *loop, const portfolio_result *result,
                             const map_view *view, const action_grid *actions)
 {
     const bool has_worst = map_marks_worst_start(loop, result);
@@ -135,8 +135,8 @@ static void write_action_names(cJSON *json, const model *loop)
     }
 }
 
-static void write_notes(FILE *stream, const model *loop, const refine_result *result, size_t coarse,
-                        bool actions)
+static void write_notes(FILE *stream, const model *loop, const portfolio_result *result,
+                        size_t coarse, bool actions)
 {
     const size_t fine = result->map.count;
     page_print(
@@ -162,7 +162,7 @@ static void write_notes(FILE *stream, const model *loop, const refine_result *re
     page_print(stream, "</p>\n");
 }
 
-smalto_status page_map(FILE *stream, const model *loop, const refine_result *result,
+smalto_status page_map(FILE *stream, const model *loop, const portfolio_result *result,
                        const map_view *view, const action_grid *actions, size_t bytes,
                        smalto_error *error)
 {

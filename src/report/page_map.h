@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "analysis/explain_actions.h"
 #include "report/view.h"
 
@@ -14,7 +14,7 @@ enum {
 
 /* Writes a map whose cells take about `bytes` at most, merging them soundly if they must. It opens
  * on `view`. `actions` may be NULL. Nothing is written if the initial box is one point. */
-smalto_status page_map(FILE *stream, const model *loop, const refine_result *result,
+smalto_status page_map(FILE *stream, const model *loop, const portfolio_result *result,
                        const map_view *view, const action_grid *actions, size_t bytes,
                        smalto_error *error);
 

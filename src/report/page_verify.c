@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "report/page.h"
 
-static phrase verdict_sentence(const model *loop, const refine_result *result)
+static phrase verdict_sentence(const model *loop, const portfolio_result *result)
 {
     const phrase when = phrase_horizon(loop);
     const phrase threshold = phrase_threshold(loop);
@@ -36,7 +36,7 @@ static void write_figure(FILE *stream, const char *name, const char *value)
     page_print(stream, "<div><dt>%s</dt><dd>%s</dd></div>\n", name, value);
 }
 
-void page_findings(FILE *stream, const model *loop, const refine_result *result)
+void page_findings(FILE *stream, const model *loop, const portfolio_result *result)
 {
     const cell_tally *tally = &result->tally;
     page_verdict(stream, result->judged, verdict_sentence(loop, result).text);
@@ -205,7 +205,7 @@ static const char *why_stopped(stop_reason stopped)
     return reasons[stopped];
 }
 
-void page_gap(FILE *stream, const refine_result *result, const gap_breakdown *breakdown)
+void page_gap(FILE *stream, const portfolio_result *result, const gap_breakdown *breakdown)
 {
     if (breakdown->total <= GAP_NEGLIGIBLE) {
         return;

@@ -7,14 +7,14 @@
 #include "analysis/explain.h"
 
 /* The verdict in a plain sentence, and the main figures. */
-void page_findings(FILE *stream, const model *loop, const refine_result *result);
+void page_findings(FILE *stream, const model *loop, const portfolio_result *result);
 
 /* Each is a section. */
 void page_simulation(FILE *stream, const model *loop, const cell_tally *tally,
                      const explanation *found);
 smalto_status page_horizons(FILE *stream, const model *loop, const cell_tally *tally,
                             const explanation *found, smalto_error *error);
-void page_gap(FILE *stream, const refine_result *result, const gap_breakdown *breakdown);
+void page_gap(FILE *stream, const portfolio_result *result, const gap_breakdown *breakdown);
 smalto_status page_failing_run(FILE *stream, const model *loop, const cell_tally *tally,
                                const counterexample *failing, smalto_error *error);
 smalto_status page_reachable(FILE *stream, const model *loop, const explanation *found,

@@ -47,7 +47,7 @@ static smalto_status write_page(output *group, const report *job, const text_buf
                                 smalto_error *error)
 {
     const model *loop = job->verified->loop;
-    const refine_result *result = &job->verified->found;
+    const portfolio_result *result = &job->verified->found;
     FILE *stream = NULL;
     TRY(page_begin(&stream, group, loop, "verify", error));
     page_findings(stream, loop, result);

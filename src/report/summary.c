@@ -164,7 +164,7 @@ cJSON *summary_json(const verify_result *result, const char *tighter_run)
 {
     cJSON *json = cJSON_CreateObject();
     const model *loop = result->loop;
-    const refine_result *found = &result->found;
+    const portfolio_result *found = &result->found;
     summary_write_heading(json, loop);
     json_text(json, "verdict", verdict_name(found->judged));
     summary_write_tally(json, &found->tally);

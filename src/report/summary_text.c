@@ -64,7 +64,7 @@ static void write_worst_start(FILE *stream, const verify_result *result)
 
 static void write_figures(FILE *stream, const verify_result *result)
 {
-    const refine_result *found = &result->found;
+    const portfolio_result *found = &result->found;
     const cell_tally *tally = &found->tally;
     fprintf(stream, "  Worst probability  %s\n", phrase_bounds(tally->worst).text);
     if (tally->worst.lo > 0) {
@@ -174,7 +174,7 @@ void summary_write_text(FILE *stream, const verify_result *result)
         fputc('\n', stream);
         summary_write_paragraph(stream, run);
     }
-    const refine_result *found = &result->found;
+    const portfolio_result *found = &result->found;
     const cell_tally *tally = &found->tally;
     const bool exact = tally->mean.lo == tally->mean.hi && tally->worst.lo == tally->worst.hi;
     const bool proved = found->judged == VERDICT_SAFE && result->options.aim == AIM_VERDICT;

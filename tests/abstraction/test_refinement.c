@@ -1,6 +1,6 @@
 /* Refinement, its limits, the search for the worst start and the reachable sets, on a walker whose
  * probability of failure is a binomial tail. */
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "abstraction/witness.h"
 #include "analysis/flowpipe.h"
 #include "support/test.h"
@@ -38,7 +38,7 @@ static bool holds(interval bounds, double value)
     return bounds.lo <= value * (1.0 + 1e-12) && value * (1.0 - 1e-12) <= bounds.hi;
 }
 
-static void check_result(const refine_result *result, double p)
+static void check_result(const portfolio_result *result, double p)
 {
     double mean = 0.3 * truth(p, 0.1) + 0.7 * truth(p, 4.0);
     for (int x = 1; x <= 3; x++) {
@@ -62,8 +62,8 @@ TEST(refinement, each_aim_is_met_by_each_method)
     for (size_t i = 0; i < 12; i++) {
         const analysis_options options = {
             .method = ways[i % 3], .aim = (aim)(i / 3), .precision = 1e-4, .threads = 1, .work = 3};
-        refine_result result;
-        REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
+        portfolio_result result;
+        REQUIRE(portfolio_run(&result, loop, &options, NULL) == SMALTO_OK);
         const cell_tally *tally = &result.tally;
         const double measures[] = {
             tally->volume[VERDICT_UNDECIDED], tally->mean.hi - tally->mean.lo,
@@ -71,7 +71,7 @@ TEST(refinement, each_aim_is_met_by_each_method)
         CHECK(result.stopped == STOP_PRECISION && measures[i / 3] <= 1e-4, "case %zu: %s at %g", i,
               stop_reason_name(result.stopped), measures[i / 3]);
         check_result(&result, 0.1);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -98,14 +98,14 @@ TEST(refinement, each_limit_is_named_and_leaves_sound_bounds)
         {{.aim = AIM_GAP, .precision = 0.0, .threads = 1, .method = &unroll_method}, STOP_STALLED},
     };
     for (size_t i = 0; i < 6; i++) {
-        refine_result result;
-        REQUIRE(refine_run(&result, loop, &limits[i].options, NULL) == SMALTO_OK);
+        portfolio_result result;
+        REQUIRE(portfolio_run(&result, loop, &limits[i].options, NULL) == SMALTO_OK);
         CHECK(result.stopped == limits[i].reason, "%s instead of %s",
               stop_reason_name(result.stopped), stop_reason_name(limits[i].reason));
         CHECK(limits[i].options.max_cells == 0 || result.map.count <= 7, "%zu cells",
               result.map.count);
         check_result(&result, 0.1);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -124,21 +124,21 @@ TEST(refinement, a_rebound_geometry_holds_for_the_new_rates)
                                           .precision = 1e-3,
                                           .threads = 1,
                                           .rates_vary = i < 3};
-        refinement *session = NULL;
-        REQUIRE(refine_open(&session, loops[0], &options, NULL) == SMALTO_OK);
+        portfolio *session = NULL;
+        REQUIRE(portfolio_open(&session, loops[0], &options, NULL) == SMALTO_OK);
         for (size_t k = 0; k < 8; k++) {
             if (k % 2 == 0) {
-                refine_rebind(session, loops[k / 2]);
+                REQUIRE(portfolio_rebind(session, loops[k / 2], NULL) == SMALTO_OK);
             } else {
-                CHECK(refine_continue(session, 3000000000) == STOP_PRECISION, "case %zu, %zu", i,
+                CHECK(portfolio_continue(session, 3000000000) == STOP_PRECISION, "case %zu, %zu", i,
                       k);
             }
-            refine_result result;
-            REQUIRE(refine_read(&result, session, true, NULL) == SMALTO_OK);
+            portfolio_result result;
+            REQUIRE(portfolio_read(&result, session, true, NULL) == SMALTO_OK);
             check_result(&result, rates[k / 2]);
-            refine_result_free(&result);
+            portfolio_result_free(&result);
         }
-        refine_close(session);
+        portfolio_close(session);
     }
     for (size_t k = 0; k < 4; k++) {
         model_free(loops[k]);
@@ -158,15 +158,15 @@ TEST(refinement, a_rate_of_zero_proves_nothing_after_rebinding)
                                       .precision = 0.0,
                                       .threads = 1,
                                       .rates_vary = true};
-    refinement *session = NULL;
-    REQUIRE(refine_open(&session, calm, &options, NULL) == SMALTO_OK);
-    refine_continue(session, 0);
-    refine_rebind(session, faulty);
-    refine_result result;
-    REQUIRE(refine_read(&result, session, false, NULL) == SMALTO_OK);
+    portfolio *session = NULL;
+    REQUIRE(portfolio_open(&session, calm, &options, NULL) == SMALTO_OK);
+    portfolio_continue(session, 0);
+    REQUIRE(portfolio_rebind(session, faulty, NULL) == SMALTO_OK);
+    portfolio_result result;
+    REQUIRE(portfolio_read(&result, session, false, NULL) == SMALTO_OK);
     CHECK(holds(result.tally.worst, 0.275264), "worst case at most %g", result.tally.worst.hi);
-    refine_result_free(&result);
-    refine_close(session);
+    portfolio_result_free(&result);
+    portfolio_close(session);
     model_free(calm);
     model_free(faulty);
 }
@@ -181,11 +181,11 @@ TEST(refinement, a_test_with_two_ways_of_going_on_converges)
     REQUIRE(model_load_text(&loop, text, NULL, NULL, NULL) == SMALTO_OK);
     const analysis_options options = {
         .method = &unroll_method, .aim = AIM_GAP, .precision = 1e-6, .threads = 1, .work = 0.1};
-    refine_result result;
-    REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
+    portfolio_result result;
+    REQUIRE(portfolio_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.stopped == STOP_PRECISION && holds(result.tally.mean, 0.55), "[%g, %g]",
           result.tally.mean.lo, result.tally.mean.hi);
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(loop);
 }
 
@@ -197,10 +197,10 @@ TEST(refinement, a_verdict_does_not_get_stuck_on_a_border)
     REQUIRE(model_load(&loop, "models/cartpole_marginal.json", &rare, NULL) == SMALTO_OK);
     const analysis_options options = {
         .method = &unroll_method, .aim = AIM_VERDICT, .precision = 0.0, .threads = 1, .work = 0.2};
-    refine_result result;
-    REQUIRE(refine_run(&result, loop, &options, NULL) == SMALTO_OK);
+    portfolio_result result;
+    REQUIRE(portfolio_run(&result, loop, &options, NULL) == SMALTO_OK);
     CHECK(result.judged == VERDICT_SAFE, "stuck at %g", result.tally.worst.hi);
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(loop);
 }
 

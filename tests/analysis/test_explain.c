@@ -7,7 +7,7 @@
 
 typedef struct {
     model *loop;
-    refine_result result;
+    portfolio_result result;
     explanation found;
 } explained;
 
@@ -19,7 +19,7 @@ static void explain_text(explained *done, const char *text, analysis_options opt
     REQUIRE(done->loop != NULL);
     options.threads = 1;
     const analysis_options plan = verify_resolve(&options);
-    REQUIRE(refine_run(&done->result, done->loop, &plan, NULL) == SMALTO_OK);
+    REQUIRE(portfolio_run(&done->result, done->loop, &plan, NULL) == SMALTO_OK);
     const explain_request request = {.options = &plan, .seconds = 100};
     CHECK(explain_run(&done->found, done->loop, &done->result, &request, &error) == SMALTO_OK, "%s",
           error.message);
@@ -28,7 +28,7 @@ static void explain_text(explained *done, const char *text, analysis_options opt
 static void finish(explained *done)
 {
     explanation_free(&done->found);
-    refine_result_free(&done->result);
+    portfolio_result_free(&done->result);
     model_free(done->loop);
 }
 

@@ -9,11 +9,11 @@ TEST(flow, a_long_stiff_run_keeps_to_the_limit_on_work)
                                   "'period': 1, 'fail': 'x > 2', 'horizon': 100000}",
                                   NULL);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        refine_result result = trial_run(loop, trial_options(way, work));
+        portfolio_result result = trial_run(loop, trial_options(way, work));
         CHECK(result.stopped == STOP_WORK && result.work < 3 * work, "%s took %g",
               trial_way_name(way), (double)result.work);
         CU_ASSERT(result.tally.worst.lo == 0.0);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

@@ -12,7 +12,7 @@ enum {
 #define WHICH_OF(self, results, i)                                                                 \
     (self)->seed, i, (results)[i].used->name, stop_reason_name((results)[i].stopped)
 
-static bool check_start(trial *self, const refine_result *results, size_t count,
+static bool check_start(trial *self, const portfolio_result *results, size_t count,
                         const double *state)
 {
     demand truth;
@@ -35,7 +35,7 @@ static bool check_start(trial *self, const refine_result *results, size_t count,
     return passed;
 }
 
-static bool check_witness(const trial *self, const refine_result *results, size_t i)
+static bool check_witness(const trial *self, const portfolio_result *results, size_t i)
 {
     const double *state = results[i].worst_state;
     const interval worst = results[i].tally.worst;
@@ -53,7 +53,7 @@ static bool check_witness(const trial *self, const refine_result *results, size_
                  WHICH_OF(self, results, i), worst.lo, worst.hi, truth.lower_at_most, state[0]);
 }
 
-static bool check_totals(const trial *self, const refine_result *results, size_t count, size_t i)
+static bool check_totals(const trial *self, const portfolio_result *results, size_t count, size_t i)
 {
     const cell_map *map = &results[i].map;
     double volume = 0.0;
@@ -69,7 +69,7 @@ static bool check_totals(const trial *self, const refine_result *results, size_t
                  WHICH_OF(self, results, i), volume, mean.lo, mean.hi);
 }
 
-bool examine_results(trial *self, const refine_result *results, size_t count)
+bool examine_results(trial *self, const portfolio_result *results, size_t count)
 {
     bool passed = true;
     for (size_t i = 0; i < count && passed; i++) {

@@ -10,6 +10,6 @@
 /* Checks results for the trial's model: that their cells tile the box, that their witnesses and
  * verdicts are true, and that all of them hold at starts drawn from the cells of each. False after
  * the first failed check. */
-bool examine_results(trial *self, const refine_result *results, size_t count);
+bool examine_results(trial *self, const portfolio_result *results, size_t count);
 
 #endif

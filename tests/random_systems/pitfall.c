@@ -32,7 +32,7 @@ void check_pitfall(const char *text, double truth, double gap)
     model *loop = pitfall_load(text, NULL);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         const analysis_options options = trial_options(way, WORK);
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         interval common = interval_meet(result.tally.worst, result.tally.mean);
         for (size_t i = 0; i < result.map.count; i++) {
             if (cells_hold_a_start(loop, &result.map.boxes[i * result.map.sides])) {
@@ -45,7 +45,7 @@ void check_pitfall(const char *text, double truth, double gap)
                   (options.method != NULL || mean.hi - mean.lo <= gap),
               "%s gives [%.17g, %.17g] and the mean [%g, %g], not %g: %s", trial_way_name(way),
               common.lo, common.hi, mean.lo, mean.hi, truth, text);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -79,7 +79,7 @@ void check_pitfall_cells(const char *text, double (*truth)(const double *start),
     model *loop = pitfall_load(text, NULL);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         const analysis_options options = trial_options(way, (uint64_t)4 * WORK);
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         const size_t wrong = pitfall_wrong_starts(&result.map, truth);
         const interval mean = result.tally.mean;
         CHECK(wrong == 0 && result.tally.worst.lo <= truth(result.worst_state) &&
@@ -87,7 +87,7 @@ void check_pitfall_cells(const char *text, double (*truth)(const double *start),
               "%s gives %zu wrong bounds, the mean [%g, %g] and at least %g at %g: %s",
               trial_way_name(way), wrong, mean.lo, mean.hi, result.tally.worst.lo,
               result.worst_state[0], text);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

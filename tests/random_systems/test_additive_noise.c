@@ -43,11 +43,11 @@ static void check_case(const known_case *known, const model_overrides *overrides
     for (uint64_t work = WORK / 64; work <= WORK; work *= 8) {
         analysis_options options = trial_options(PARTITION, work);
         options.precision = 0.0;
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         check_map(known, loop, &result.map);
         const double gap = result.tally.mean.hi - result.tally.mean.lo;
         CHECK(work < WORK || gap <= known->gap, "a mean gap of %g is left: %s", gap, known->text);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

@@ -18,7 +18,7 @@ static bool count_down(void *context)
 }
 
 /* Two early stops, by different limits and towards any aim, then a longer run. */
-static void run_to_each_stop(refine_result *results, trial *self, size_t way)
+static void run_to_each_stop(portfolio_result *results, trial *self, size_t way)
 {
     int polls_left = (int)test_below(&self->random, 60);
     const stop_token interrupt = {.cancelled = count_down, .context = &polls_left};
@@ -79,7 +79,7 @@ typedef struct {
     double gaps[TRIAL_WAYS]; /* The sum of their mean gaps. */
 } feature_count;
 
-static void count_gaps(feature_count *counts, const sketch *system, const refine_result *results)
+static void count_gaps(feature_count *counts, const sketch *system, const portfolio_result *results)
 {
     const unsigned features = features_of(system);
     for (size_t i = 0; i < COUNT_OF(FEATURES); i++) {
@@ -103,7 +103,7 @@ TEST(random_systems, bounds_contain_the_reference_and_close_in_on_it)
     for (uint64_t seed = first; seed < end; seed++) {
         trial self;
         trial_open(&self, seed);
-        refine_result results[RESULTS];
+        portfolio_result results[RESULTS];
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
             run_to_each_stop(&results[way * STOPS], &self, way);
         }
@@ -112,7 +112,7 @@ TEST(random_systems, bounds_contain_the_reference_and_close_in_on_it)
         checked += self.checked;
         skipped += self.skipped;
         for (size_t i = 0; i < RESULTS; i++) {
-            refine_result_free(&results[i]);
+            portfolio_result_free(&results[i]);
         }
         trial_close(&self, passed);
     }
@@ -170,7 +170,7 @@ TEST(random_systems, the_bounds_at_one_start_meet_at_the_reference)
         const size_t way = seed % 10 < TRIAL_WAYS ? seed % 10 : 1;
         analysis_options options = trial_options(way, 30000000);
         options.precision = 1e-4;
-        refine_result result = trial_run(self.loop, options);
+        portfolio_result result = trial_run(self.loop, options);
         const interval mean = result.tally.mean;
         const bool close = mean.hi - mean.lo <= options.precision;
         runs[way]++;
@@ -181,7 +181,7 @@ TEST(random_systems, the_bounds_at_one_start_meet_at_the_reference)
                                  "seed %" PRIu64 ", %s: [%.17g, %.17g] around %.17g, stopped by %s",
                                  seed, trial_way_name(way), mean.lo, mean.hi, truth.upper_at_least,
                                  stop_reason_name(result.stopped)));
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         CHECK(loose[way] <= 1 + runs[way] / 3, "%s was loose at %zu of %zu starts",

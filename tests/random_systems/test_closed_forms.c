@@ -24,7 +24,7 @@ static void check_case(const known_case *known, const method *excused)
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         analysis_options options = trial_options(way, WORK);
         options.precision = fmax(0.5 * known->gap, 1e-15);
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         const interval mean = result.tally.mean;
         CHECK(mean.hi - mean.lo <= known->gap || (excused != NULL && options.method == excused),
               "%s leaves the mean in [%g, %g]: %s", trial_way_name(way), mean.lo, mean.hi,
@@ -39,7 +39,7 @@ static void check_case(const known_case *known, const method *excused)
                            "%s gives [%.17g, %.17g] at %g, not %.17g: %s", trial_way_name(way),
                            bounds.lo, bounds.hi, x, truth, known->text);
         }
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -204,12 +204,12 @@ TEST(random_systems, a_varied_constant_is_covered_at_both_ends)
     const double least = walk(1.5, 6, p.range.lo);
     const double most = walk(1.5, 6, p.range.hi);
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        refine_result result = trial_run(loop, trial_options(way, WORK / 10));
+        portfolio_result result = trial_run(loop, trial_options(way, WORK / 10));
         const interval worst = result.tally.worst;
         CHECK(worst.lo <= least + 1e-15 && worst.lo > least - 1e-6 && worst.hi >= most - 1e-15 &&
                   worst.hi < most + 1e-6,
               "%s gives [%.17g, %.17g]", trial_way_name(way), worst.lo, worst.hi);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -235,13 +235,13 @@ TEST(random_systems, zero_stays_zero_and_nothing_else_becomes_it)
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
             analysis_options options = trial_options(way, WORK / 3);
             options.aim = AIM_VERDICT;
-            refine_result result = trial_run(loop, options);
+            portfolio_result result = trial_run(loop, options);
             const cell_tally *tally = &result.tally;
             CHECK(cases[i].safe ? tally->worst.hi == 0.0 && tally->mean.hi == 0.0 &&
                                       result.judged == VERDICT_SAFE
                                 : tally->worst.hi > 0.0 && result.judged != VERDICT_SAFE,
                   "%s gives %g: %s", trial_way_name(way), tally->worst.hi, cases[i].text);
-            refine_result_free(&result);
+            portfolio_result_free(&result);
         }
         model_free(loop);
     }
@@ -256,11 +256,11 @@ TEST(random_systems, a_tiny_rate_over_a_million_steps_contains_the_closed_form)
         /* Unrolling alone cannot finish, so the run with both methods tests the partition. */
         const bool finishes = options.method != &unroll_method;
         options.work = (finishes ? 1e-7 : 1e-9) * WORK;
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         const interval mean = result.tally.mean;
         CHECK(mean.lo <= truth && truth <= mean.hi && (!finishes || mean.hi - mean.lo < 1e-8),
               "%s gives [%.17g, %.17g], not %.17g", trial_way_name(way), mean.lo, mean.hi, truth);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

@@ -12,15 +12,15 @@ TEST(random_systems, bounds_contain_the_reference_with_wide_networks)
     for (uint64_t seed = first; seed < end; seed++) {
         trial self;
         trial_open_wide(&self, seed);
-        refine_result results[2];
+        portfolio_result results[2];
         for (size_t way = 0; way < 2; way++) {
             results[way] = trial_run(self.loop, trial_options(way, 3000000));
         }
         const bool passed = examine_results(&self, results, 2);
         const interval mean = interval_meet(results[0].tally.mean, results[1].tally.mean);
         gaps += mean.hi - mean.lo;
-        refine_result_free(&results[0]);
-        refine_result_free(&results[1]);
+        portfolio_result_free(&results[0]);
+        portfolio_result_free(&results[1]);
         trial_close(&self, passed);
     }
     CHECK(end - first < 100 || gaps < 0.1 * (double)(end - first), "the mean gap is %g",
@@ -48,9 +48,9 @@ static interval bound_excess(const probe *self, const char *arithmetic, real lev
              " 'controls': {'u': 'y0'}}, 'next': {'x': 'u'}, 'final': 'x <= %.17g', 'horizon': 1}",
              self->start, self->path, inputs, arithmetic, (double)level);
     model *loop = trial_load_text(text, NULL);
-    refine_result result = trial_run(loop, trial_options(1, 100000));
+    portfolio_result result = trial_run(loop, trial_options(1, 100000));
     const interval bounds = result.tally.worst;
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(loop);
     return bounds;
 }

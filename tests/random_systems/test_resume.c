@@ -13,24 +13,24 @@ enum {
     STAGES
 };
 
-static refinement *open_session(const model *loop, size_t way)
+static portfolio *open_session(const model *loop, size_t way)
 {
     const analysis_options options = trial_options(way, 0);
-    refinement *session = NULL;
-    REQUIRE(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
+    portfolio *session = NULL;
+    REQUIRE(portfolio_open(&session, loop, &options, NULL) == SMALTO_OK);
     return session;
 }
 
-static void run_stages(refine_result *results, trial *self, size_t way)
+static void run_stages(portfolio_result *results, trial *self, size_t way)
 {
-    refinement *session = open_session(self->loop, way);
-    refine_continue(session, 100000U << test_below(&self->random, 6));
-    REQUIRE(refine_read(&results[SAVED], session, true, NULL) == SMALTO_OK);
+    portfolio *session = open_session(self->loop, way);
+    portfolio_continue(session, 100000U << test_below(&self->random, 6));
+    REQUIRE(portfolio_read(&results[SAVED], session, true, NULL) == SMALTO_OK);
     FILE *stream = fopen(test_path(RESUME_FILE), "wb");
     REQUIRE(stream != NULL);
     CU_ASSERT(resume_write(stream, self->loop, session, NULL) == SMALTO_OK);
     REQUIRE(fclose(stream) == 0);
-    refine_close(session);
+    portfolio_close(session);
 
     session = open_session(self->loop, way);
     smalto_error error = {0};
@@ -38,10 +38,10 @@ static void run_stages(refine_result *results, trial *self, size_t way)
     const smalto_status status =
         resume_read(&proved_again, session, self->loop, test_path("."), &error);
     REQUIRE(CHECK(status == SMALTO_OK, "seed %" PRIu64 ": %s", self->seed, error.message));
-    REQUIRE(refine_read(&results[RESTORED], session, true, NULL) == SMALTO_OK);
-    refine_continue(session, 3000000);
-    REQUIRE(refine_read(&results[CONTINUED], session, true, NULL) == SMALTO_OK);
-    refine_close(session);
+    REQUIRE(portfolio_read(&results[RESTORED], session, true, NULL) == SMALTO_OK);
+    portfolio_continue(session, 3000000);
+    REQUIRE(portfolio_read(&results[CONTINUED], session, true, NULL) == SMALTO_OK);
+    portfolio_close(session);
 }
 
 static bool same_cells(const cell_map *a, const cell_map *b)
@@ -56,7 +56,7 @@ static bool same_cells(const cell_map *a, const cell_map *b)
     return same;
 }
 
-static double gap_of(const refine_result *result)
+static double gap_of(const portfolio_result *result)
 {
     return result->tally.mean.hi - result->tally.mean.lo;
 }
@@ -70,7 +70,7 @@ TEST(resume, loses_nothing_and_goes_on_soundly)
         trial self;
         trial_open(&self, seed);
         const size_t way = seed % TRIAL_WAYS;
-        refine_result results[STAGES];
+        portfolio_result results[STAGES];
         run_stages(results, &self, way);
         const bool passed =
             examine_results(&self, results, STAGES) &&
@@ -80,7 +80,7 @@ TEST(resume, loses_nothing_and_goes_on_soundly)
                   "seed %" PRIu64 ", %s: bounds were lost", seed, trial_way_name(way));
         for (size_t i = 0; i < STAGES; i++) {
             gaps[way][i] += gap_of(&results[i]);
-            refine_result_free(&results[i]);
+            portfolio_result_free(&results[i]);
         }
         trial_close(&self, passed);
     }

@@ -130,9 +130,9 @@ static interval worst_from_zero(const char *noise)
     REQUIRE(model_reload(&loop, whole, &overrides, NULL) == SMALTO_OK);
     analysis_options options = trial_options(TRIAL_WAYS - 1, 20000000);
     options.precision = 0.0;
-    refine_result result = trial_run(loop, options);
+    portfolio_result result = trial_run(loop, options);
     const interval worst = result.tally.worst;
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(loop);
     model_free(whole);
     return worst;

@@ -7,7 +7,7 @@ TEST(random_systems, starved_steps_leave_sound_bounds_on_any_threads)
     for (const uint64_t end = trial_seeds(&seed, 40); seed < end; seed++) {
         trial test;
         trial_open(&test, seed);
-        refine_result results[TRIAL_WAYS];
+        portfolio_result results[TRIAL_WAYS];
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
             analysis_options options =
                 trial_options(way, (uint64_t)3000 << test_below(&test.random, 12));
@@ -15,16 +15,16 @@ TEST(random_systems, starved_steps_leave_sound_bounds_on_any_threads)
             options.scratch_bytes = test_below(&test.random, 8000);
             results[way] = trial_run(test.loop, options);
             options.threads = 3;
-            refine_result again = trial_run(test.loop, options);
+            portfolio_result again = trial_run(test.loop, options);
             CHECK(again.work == results[way].work &&
                       again.tally.mean.lo == results[way].tally.mean.lo &&
                       again.tally.mean.hi == results[way].tally.mean.hi,
                   "seed %d, %s", (int)seed, trial_way_name(way));
-            refine_result_free(&again);
+            portfolio_result_free(&again);
         }
         trial_close(&test, examine_results(&test, results, TRIAL_WAYS));
         for (size_t way = 0; way < TRIAL_WAYS; way++) {
-            refine_result_free(&results[way]);
+            portfolio_result_free(&results[way]);
         }
     }
 }

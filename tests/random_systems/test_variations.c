@@ -9,7 +9,7 @@ static bool same_bytes(const void *a, const void *b, size_t count, size_t size)
     return memcmp(a, b, count * size) == 0;
 }
 
-static bool same_result(const refine_result *a, const refine_result *b)
+static bool same_result(const portfolio_result *a, const portfolio_result *b)
 {
     const size_t count = a->map.count;
     return count == b->map.count && a->stopped == b->stopped &&
@@ -29,15 +29,15 @@ TEST(random_systems, the_number_of_threads_changes_nothing)
         trial_open(&self, seed);
         analysis_options options = trial_options(seed % TRIAL_WAYS, 5000000);
         options.aim = (aim)test_below(&self.random, AIM_VERDICT + 1);
-        refine_result alone = trial_run(self.loop, options);
+        portfolio_result alone = trial_run(self.loop, options);
         bool passed = true;
         for (options.threads = 2; options.threads <= 3; options.threads++) {
-            refine_result shared = trial_run(self.loop, options);
+            portfolio_result shared = trial_run(self.loop, options);
             passed &= CHECK(same_result(&alone, &shared), "seed %" PRIu64 ", %s, %d threads", seed,
                             trial_way_name(seed % TRIAL_WAYS), options.threads);
-            refine_result_free(&shared);
+            portfolio_result_free(&shared);
         }
-        refine_result_free(&alone);
+        portfolio_result_free(&alone);
         trial_close(&self, passed);
     }
 }
@@ -58,8 +58,8 @@ TEST(random_systems, a_part_of_the_box_never_contradicts_the_whole)
         const model_overrides part = {.initial = (const char *const[]){text}, .initial_count = 1};
         model *smaller = NULL;
         REQUIRE(model_reload(&smaller, self.loop, &part, NULL) == SMALTO_OK);
-        refine_result whole = trial_run(self.loop, trial_options(seed % TRIAL_WAYS, 2000000));
-        refine_result inner = trial_run(smaller, trial_options(seed / 3 % TRIAL_WAYS, 2000000));
+        portfolio_result whole = trial_run(self.loop, trial_options(seed % TRIAL_WAYS, 2000000));
+        portfolio_result inner = trial_run(smaller, trial_options(seed / 3 % TRIAL_WAYS, 2000000));
         bool passed = CHECK(inner.tally.worst.lo <= whole.tally.worst.hi, "seed %" PRIu64, seed);
         for (size_t k = 0; k < 100 && passed; k++) {
             const size_t cell = test_below(&self.random, inner.map.count);
@@ -70,8 +70,8 @@ TEST(random_systems, a_part_of_the_box_never_contradicts_the_whole)
             passed =
                 CHECK(both.lo <= both.hi, "seed %" PRIu64 ", %s at %.17g", seed, text, state[0]);
         }
-        refine_result_free(&whole);
-        refine_result_free(&inner);
+        portfolio_result_free(&whole);
+        portfolio_result_free(&inner);
         model_free(smaller);
         trial_close(&self, passed);
     }
@@ -90,26 +90,26 @@ TEST(random_systems, bounds_stay_sound_when_the_rates_and_the_aim_change)
         trial_load(&self);
         analysis_options options = trial_options(seed % TRIAL_WAYS, 0);
         options.rates_vary = true;
-        refinement *session = NULL;
-        REQUIRE(refine_open(&session, self.loop, &options, NULL) == SMALTO_OK);
+        portfolio *session = NULL;
+        REQUIRE(portfolio_open(&session, self.loop, &options, NULL) == SMALTO_OK);
         bool passed = true;
         for (int turn = 0; turn < 6 && passed; turn++) {
             if (turn % 2 == 0) {
-                refine_aim(session, (aim)test_below(&self.random, AIM_VERDICT + 1), 0.001);
-                refine_continue(session, 2000000);
+                portfolio_aim(session, (aim)test_below(&self.random, AIM_VERDICT + 1), 0.001);
+                portfolio_continue(session, 2000000);
             } else {
                 model *earlier = self.loop;
                 trial_change_rates(&self, &full);
                 trial_load(&self);
-                refine_rebind(session, self.loop);
+                REQUIRE(portfolio_rebind(session, self.loop, NULL) == SMALTO_OK);
                 model_free(earlier);
             }
-            refine_result result;
-            REQUIRE(refine_read(&result, session, true, NULL) == SMALTO_OK);
+            portfolio_result result;
+            REQUIRE(portfolio_read(&result, session, true, NULL) == SMALTO_OK);
             passed = examine_results(&self, &result, 1);
-            refine_result_free(&result);
+            portfolio_result_free(&result);
         }
-        refine_close(session);
+        portfolio_close(session);
         trial_close(&self, passed);
     }
 }
@@ -127,7 +127,7 @@ TEST(random_systems, an_endless_horizon_is_no_safer_than_a_short_one)
             model *endless = NULL;
             const model_overrides for_ever = {.horizon = "inf"};
             REQUIRE(model_reload(&endless, self.loop, &for_ever, NULL) == SMALTO_OK);
-            refine_result result = trial_run(endless, trial_options(TRIAL_WAYS - 1, 5000000));
+            portfolio_result result = trial_run(endless, trial_options(TRIAL_WAYS - 1, 5000000));
             for (size_t k = 0; k < 10 && passed; k++) {
                 const size_t cell = test_below(&self.random, result.map.count);
                 double state[SKETCH_VARIABLES] = {0};
@@ -139,7 +139,7 @@ TEST(random_systems, an_endless_horizon_is_no_safer_than_a_short_one)
                           "seed %" PRIu64 " at x = %.17g", seed, state[0]);
             }
             compared++;
-            refine_result_free(&result);
+            portfolio_result_free(&result);
             model_free(endless);
         }
         trial_close(&self, passed);

@@ -26,11 +26,11 @@ analysis_options trial_options(size_t way, uint64_t work)
                               .work = 1e-9 * (double)work};
 }
 
-refine_result trial_run(const model *loop, analysis_options options)
+portfolio_result trial_run(const model *loop, analysis_options options)
 {
-    refine_result result;
+    portfolio_result result;
     smalto_error error = {0};
-    const smalto_status status = refine_run(&result, loop, &options, &error);
+    const smalto_status status = portfolio_run(&result, loop, &options, &error);
     REQUIRE(CHECK(status == SMALTO_OK, "%s", error.message));
     return result;
 }

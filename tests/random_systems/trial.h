@@ -2,7 +2,7 @@
 #ifndef SMALTO_TESTS_RANDOM_SYSTEMS_TRIAL_H
 #define SMALTO_TESTS_RANDOM_SYSTEMS_TRIAL_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "random_systems/reference.h"
 #include "system/load.h"
 
@@ -14,7 +14,7 @@ const char *trial_way_name(size_t way);
 
 /* Options that narrow the mean gap on one thread for `work`, and have no other limit. */
 analysis_options trial_options(size_t way, uint64_t work);
-refine_result trial_run(const model *loop, analysis_options options);
+portfolio_result trial_run(const model *loop, analysis_options options);
 
 /* What all the cells that hold `state` say together; lo > hi if they contradict each other, and
  * the whole line if there is none. */

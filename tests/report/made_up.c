@@ -45,7 +45,7 @@ static void cut_one(made_up *subject, bool halves, test_random *random)
 void made_up_cells(made_up *subject, size_t count, bool halves, made_up_bounds bounds_of)
 {
     const size_t sides = subject->loop.state_count;
-    refine_result *result = &subject->result;
+    portfolio_result *result = &subject->result;
     result->map = (cell_map){sides, 1, calloc(count * sides, sizeof(interval)),
                              calloc(count, sizeof(interval))};
     REQUIRE(result->map.boxes != NULL && result->map.bounds != NULL);

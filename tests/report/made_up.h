@@ -2,7 +2,7 @@
 #ifndef SMALTO_TESTS_REPORT_MADE_UP_H
 #define SMALTO_TESTS_REPORT_MADE_UP_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "support/test.h"
 
 enum {
@@ -13,7 +13,7 @@ enum {
 typedef struct {
     model loop;
     model_variable variables[MADE_UP_SIDES];
-    refine_result result;
+    portfolio_result result;
 } made_up;
 
 /* Bounds for a cell. */

@@ -100,11 +100,11 @@ TEST(side_numbers, a_probability_that_rounds_up_to_the_least_double_is_not_bound
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
         analysis_options options = trial_options(way, 3000000);
         options.aim = AIM_VERDICT;
-        refine_result result = trial_run(loop, options);
+        portfolio_result result = trial_run(loop, options);
         const interval worst = result.tally.worst;
         CHECK(worst.lo == 0.0 && worst.hi > 0.0 && worst.hi < 1e-200, "%s gives [%g, %g]",
               trial_way_name(way), worst.lo, worst.hi);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

@@ -8,22 +8,22 @@
 #include "random_systems/pitfall.h"
 
 /* Refines one model and solves the geometry again for the other. */
-static refine_result rebound(const model *first, const model *second, size_t way, bool rates_vary,
-                             uint64_t work, uint64_t more_work)
+static portfolio_result rebound(const model *first, const model *second, size_t way,
+                                bool rates_vary, uint64_t work, uint64_t more_work)
 {
     analysis_options options = trial_options(way, 0);
     options.rates_vary = rates_vary;
     options.precision = 1e-3;
-    refinement *session = NULL;
-    REQUIRE(refine_open(&session, first, &options, NULL) == SMALTO_OK);
-    refine_continue(session, work);
-    refine_rebind(session, second);
+    portfolio *session = NULL;
+    REQUIRE(portfolio_open(&session, first, &options, NULL) == SMALTO_OK);
+    portfolio_continue(session, work);
+    REQUIRE(portfolio_rebind(session, second, NULL) == SMALTO_OK);
     if (more_work > 0) {
-        refine_continue(session, more_work);
+        portfolio_continue(session, more_work);
     }
-    refine_result result;
-    REQUIRE(refine_read(&result, session, true, NULL) == SMALTO_OK);
-    refine_close(session);
+    portfolio_result result;
+    REQUIRE(portfolio_read(&result, session, true, NULL) == SMALTO_OK);
+    portfolio_close(session);
     return result;
 }
 
@@ -38,11 +38,11 @@ TEST(side_partition, a_rate_that_may_become_a_range_knows_the_noise)
     model *range = pitfall_load(FLIP("[0, 1]"), NULL);
     double gap = 1.0;
     for (uint64_t work = 200000; work < 10000000; work += work / 2) {
-        refine_result result = rebound(single, range, 0, true, work, 0);
+        portfolio_result result = rebound(single, range, 0, true, work, 0);
         const interval mean = result.tally.mean;
         CHECK(interval_contains(mean, 0.98), "[%g, %g]", mean.lo, mean.hi);
         gap = mean.hi - mean.lo;
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     CHECK(gap < 0.1, "the gap is %g", gap);
     model_free(single);
@@ -92,10 +92,10 @@ TEST(side_unroll, nothing_that_rests_on_the_old_rates_is_kept)
     for (size_t i = 0; i < 8 * COUNT_OF(before); i++) {
         model *first = load_walk(before[i / 8], (i & 4U) != 0);
         model *second = load_walk(0.5, (i & 4U) != 0);
-        refine_result result =
+        portfolio_result result =
             rebound(first, second, 1, (i & 1U) != 0, 8000000, (i & 2U) != 0 ? 2000000 : 0);
         CHECK(pitfall_wrong_starts(&result.map, walk_fails_at_even_odds) == 0, "case %zu", i);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
         model_free(first);
         model_free(second);
     }
@@ -210,12 +210,12 @@ TEST(side_partition, an_invariant_set_holds_at_every_step_and_for_the_present_ra
 {
     model *calm = pitfall_load(JUMPING("0"), NULL);
     model *risky = pitfall_load(JUMPING("0.5"), NULL);
-    refine_result result = rebound(calm, calm, 0, true, 50000000, 0);
+    portfolio_result result = rebound(calm, calm, 0, true, 50000000, 0);
     CHECK(result.invariant.count > 0, "without faults, the bound is %g", result.tally.worst.hi);
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     result = rebound(calm, risky, 0, true, 50000000, 0);
     CHECK(result.invariant.count == 0, "every run fails in the end");
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(calm);
     model_free(risky);
 
@@ -229,6 +229,6 @@ TEST(side_partition, an_invariant_set_holds_at_every_step_and_for_the_present_ra
               "[%g, %g] holds failing starts", side.lo, side.hi);
     }
     CHECK(fabs(result.tally.mean.hi - 0.5) < 0.01, "the mean is at most %g", result.tally.mean.hi);
-    refine_result_free(&result);
+    portfolio_result_free(&result);
     model_free(timed);
 }

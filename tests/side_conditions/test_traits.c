@@ -42,11 +42,11 @@ static void check_push(unsigned traits)
     model changed = *loop;
     changed.faults = faults;
     for (size_t way = 0; way < TRIAL_WAYS; way++) {
-        refine_result result = trial_run(&changed, trial_options(way, 100000));
+        portfolio_result result = trial_run(&changed, trial_options(way, 100000));
         const interval worst = result.tally.worst;
         CHECK(interval_contains(worst, 0.25) && worst.hi - worst.lo < 1e-12, "%s: [%g, %g]",
               trial_way_name(way), worst.lo, worst.hi);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }
@@ -96,11 +96,11 @@ TEST(side_traits, a_law_with_one_tail_is_sliced_soundly_at_any_spacing)
         noise.low = interval_point(0.0);
         model changed = *loop;
         changed.noises = &noise;
-        refine_result result = trial_run(&changed, trial_options(0, 1000000));
+        portfolio_result result = trial_run(&changed, trial_options(0, 1000000));
         const interval worst = result.tally.worst;
         CHECK(interval_contains(worst, exp(-3.0)) && (i == 1 || worst.hi - worst.lo < 0.01),
               "law %zu: [%g, %g]", i, worst.lo, worst.hi);
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
     model_free(loop);
 }

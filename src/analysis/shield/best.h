@@ -5,7 +5,7 @@
 #ifndef SMALTO_ANALYSIS_SHIELD_BEST_H
 #define SMALTO_ANALYSIS_SHIELD_BEST_H
 
-#include "abstraction/refine.h"
+#include "abstraction/portfolio.h"
 #include "analysis/shield/regions.h"
 
 #define BEST_NO_ACTION UINT8_MAX

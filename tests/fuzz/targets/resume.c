@@ -32,21 +32,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     model *loop = NULL;
     require(model_load(&loop, "tests/stored/run-1/model.json", NULL, NULL) == SMALTO_OK);
     const analysis_options options = {.aim = AIM_GAP, .threads = 1};
-    refinement *session = NULL;
-    require(refine_open(&session, loop, &options, NULL) == SMALTO_OK);
+    portfolio *session = NULL;
+    require(portfolio_open(&session, loop, &options, NULL) == SMALTO_OK);
     smalto_error error;
     bool proved_again = false;
     const smalto_status status = resume_read(&proved_again, session, loop, folder, &error);
     require(status == SMALTO_OK || status == SMALTO_ERR_INPUT);
     if (status == SMALTO_OK) {
-        refine_continue(session, 200000);
-        refine_result result;
+        portfolio_continue(session, 200000);
+        portfolio_result result;
         /* Forged bounds may contradict the proved ones. */
-        const smalto_status read = refine_read(&result, session, true, NULL);
+        const smalto_status read = portfolio_read(&result, session, true, NULL);
         require(read == SMALTO_OK || (read == SMALTO_ERR_INTERNAL && !proved_again));
-        refine_result_free(&result);
+        portfolio_result_free(&result);
     }
-    refine_close(session);
+    portfolio_close(session);
     model_free(loop);
     require(unlink(path) == 0 && rmdir(folder) == 0);
     return 0;
