@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "abstraction/cellwise/cellwise.h"
+#include "abstraction/cellwise/parcel.h"
 #include "abstraction/methods.h"
 #include "abstraction/portfolio.h"
 #include "analysis/verify.h"
@@ -21,6 +22,10 @@ static model *load_product(const char *setting)
                     &(model_overrides){.set = &setting, .set_count = 1});
 }
 
+/* How often a cell was bounded, and how often by a worker that ran ahead. */
+static atomic_size_t proofs, early_proofs;
+static atomic_bool is_ahead;
+
 /* A whole method for that model: its mathematics... */
 
 static void prove_product(cell_job *job, interval y)
@@ -29,6 +34,8 @@ static void prove_product(cell_job *job, interval y)
     const interval spared = interval_sub(interval_point(1.0), p);
     const interval risk = interval_add(p, interval_mul(spared, interval_mul(job->box[0], y)));
     cell_prove(job, interval_meet(risk, (interval){0.0, 1.0}), true);
+    proofs++;
+    early_proofs += is_ahead && job->terms->options->pool == NULL;
     job->counts->work += 10000;
 }
 
@@ -101,7 +108,7 @@ static bool keeper_reuse(void *workspace, cell_job *job)
     const interval y = ((const kept_range *)job->cell->data)->y;
     prove_product(job, y);
     if (y.hi - y.lo <= job->box[0].hi - job->box[0].lo) {
-        job->next = (cell_proposal){TASK_SPLIT, 0};
+        job->next = (cell_proposal){.task = TASK_SPLIT, .axis = 0};
     }
     return true;
 }
@@ -170,7 +177,7 @@ static portfolio_result read_map(const portfolio *session)
     return result;
 }
 
-/* The corners are dyadic and p is, so these products are exact. */
+/* The corners are dyadic and p is, so these products are exact in all but the smallest cells. */
 static void check_sound(const portfolio_result *result, double p)
 {
     size_t wrong = 0;
@@ -182,7 +189,8 @@ static void check_sound(const portfolio_result *result, double p)
                  !interval_contains(result->map.bounds[i], p + (1.0 - p) * x.hi * y.hi);
         area += (x.hi - x.lo) * (y.hi - y.lo);
     }
-    CHECK(wrong == 0 && area == 1.0 && interval_contains(result->tally.mean, p + (1.0 - p) / 4.0),
+    CHECK(wrong == 0 && fabs(area - 1.0) < 1e-12 &&
+              interval_contains(result->tally.mean, p + (1.0 - p) / 4.0),
           "%zu cells are wrong, and all cover %g", wrong, area);
 }
 
@@ -220,19 +228,14 @@ TEST(cellwise, a_client_meets_each_aim)
     model_free(loop);
 }
 
-typedef struct {
-    const method *row;
-    const model *loop;
-} toy_post;
-
-/* As analysis/worker.c does for a row of the table. */
-static void serve_toy(const worker_pool *pool, const void *context)
+/* As analysis/worker.c does for the rows of the table. */
+static void serve_toys(const worker_pool *pool, const void *loop)
 {
-    const toy_post *post = context;
     stop_token stop = {0};
     analysis_options options = {.threads = 2, .stop = &stop};
-    void *self = NULL;
-    if (post->row->create(&self, post->loop, &options, NULL) != SMALTO_OK) {
+    void *selves[2];
+    if (plain_create(&selves[0], loop, &options, NULL) != SMALTO_OK ||
+        keeper_create(&selves[1], loop, &options, NULL) != SMALTO_OK) {
         abort();
     }
     for (pool_order kind = ORDER_METHOD; kind != ORDER_LEAVE;) {
@@ -242,13 +245,19 @@ static void serve_toy(const worker_pool *pool, const void *context)
         pool->receive(pool->context, &leader, &order, true);
         PACKET_GET(kind, &order);
         if (kind == ORDER_METHOD) {
-            answer.broken = strcmp(packet_get_text(&order), post->row->name) != 0;
-            post->row->serve(&answer, self, &options, &stop, &order);
+            const size_t i = strcmp(packet_get_text(&order), TOYS[0]->name) != 0;
+            packet peek = order;
+            parcel_order parcel = PARCEL_RUN;
+            PACKET_GET(parcel, &peek);
+            is_ahead = parcel == PARCEL_START;
+            TOYS[i]->serve(&answer, selves[i], &options, &stop, &order);
+            is_ahead = false;
             pool->send(pool->context, leader, &answer);
         }
         packet_free(&order);
     }
-    post->row->destroy(self);
+    cellwise_destroy(selves[0]);
+    cellwise_destroy(selves[1]);
 }
 
 TEST(cellwise, threads_and_ranks_change_no_result)
@@ -266,9 +275,8 @@ TEST(cellwise, threads_and_ranks_change_no_result)
         portfolio_result alone = run(loop, options);
         CHECK(alone.map.count > 1000, "only %zu cells", alone.map.count);
         for (size_t k = 0; k < COUNT_OF(crowds); k++) {
-            const toy_post post = {options.method, loop};
             options.threads = crowds[k].threads;
-            options.pool = mock_pool_open(crowds[k].workers, serve_toy, &post);
+            options.pool = mock_pool_open(crowds[k].workers, serve_toys, loop);
             portfolio_result shared = run(loop, options);
             const size_t answers = mock_pool_close(options.pool);
             CHECK(same_map(&alone.map, &shared.map) && alone.work == shared.work &&
@@ -279,6 +287,51 @@ TEST(cellwise, threads_and_ranks_change_no_result)
         }
         portfolio_result_free(&alone);
     }
+    model_free(loop);
+}
+
+TEST(cellwise, what_a_worker_does_between_rounds_is_not_done_again)
+{
+    model *loop = load_product("p=0.25");
+    analysis_options options = gap_options(&keeper_method);
+    proofs = 0;
+    portfolio_result alone = run(loop, options);
+    const size_t needed = proofs;
+    proofs = early_proofs = 0;
+    options.pool = mock_pool_open(1, serve_toys, loop);
+    portfolio_result shared = run(loop, options);
+    mock_pool_close(options.pool);
+    CHECK(early_proofs > needed / 20 && proofs - needed < early_proofs / 2,
+          "%zu of %zu were done ahead, and %zu were needed", early_proofs, proofs, needed);
+    portfolio_result_free(&alone);
+    portfolio_result_free(&shared);
+    model_free(loop);
+}
+
+/* Work that was done ahead then meets other aims, and the other member wants the workers. */
+TEST(cellwise, two_clients_share_the_workers_as_the_aim_changes)
+{
+    model *loop = load_product("p=0.25");
+    portfolio_result results[2];
+    for (size_t i = 0; i < 2; i++) {
+        analysis_options options = gap_options(NULL);
+        options.table = &(method_table){2, {&plain_method, &keeper_method}};
+        options.pool = mock_pool_open(2 * i, serve_toys, loop);
+        portfolio *session = NULL;
+        REQUIRE(portfolio_open(&session, loop, &options, NULL) == SMALTO_OK);
+        for (unsigned turn = 0; turn < 7; turn++) {
+            portfolio_aim(session, (aim)(turn % 3), 0.0);
+            portfolio_continue(session, 30000000);
+        }
+        portfolio_polish(session, 0.0, 10000000);
+        mock_pool_close(options.pool);
+        results[i] = read_map(session);
+        portfolio_close(session);
+    }
+    CU_ASSERT(same_map(&results[0].map, &results[1].map) && results[0].work == results[1].work);
+    check_sound(&results[1], 0.25);
+    portfolio_result_free(&results[0]);
+    portfolio_result_free(&results[1]);
     model_free(loop);
 }
 
@@ -333,16 +386,15 @@ TEST(cellwise, limits_hold_and_progress_is_told)
     static const stop_reason reasons[] = {STOP_WORK, STOP_CELLS, STOP_MEMORY, STOP_INTERRUPT};
     for (size_t i = 0; i < 4 * COUNT_OF(reasons); i++) {
         const stop_reason reason = reasons[i / 4];
-        const toy_post post = {TOYS[i % 2], loop};
         watcher seen = {.stop_after = reason == STOP_INTERRUPT ? 12 : SIZE_MAX};
         const stop_token stop = {.cancelled = has_seen_enough, .context = &seen};
-        analysis_options options = gap_options(post.row);
+        analysis_options options = gap_options(TOYS[i % 2]);
         options.max_cells = reason == STOP_CELLS ? 777 : 0;
         options.cell_bytes = reason == STOP_MEMORY ? 100000 : 0;
         options.progress = watch;
         options.context = &seen;
         options.stop = &stop;
-        options.pool = mock_pool_open(i / 2 % 2, serve_toy, &post);
+        options.pool = mock_pool_open(i / 2 % 2, serve_toys, loop);
         portfolio *session = NULL;
         REQUIRE(portfolio_open(&session, loop, &options, NULL) == SMALTO_OK);
         const stop_reason stopped = portfolio_continue(session, options_work(&options));
@@ -425,9 +477,8 @@ TEST(cellwise, new_rates_leave_no_old_bound)
     model *first = load_product("p=0.25");
     model *second = load_product("p=0.125");
     for (size_t i = 0; i < 2; i++) {
-        const toy_post post = {TOYS[i], first};
-        analysis_options options = gap_options(post.row);
-        options.pool = mock_pool_open(1, serve_toy, &post);
+        analysis_options options = gap_options(TOYS[i]);
+        options.pool = mock_pool_open(1, serve_toys, first);
         portfolio *session = NULL;
         REQUIRE(portfolio_open(&session, first, &options, NULL) == SMALTO_OK);
         portfolio_continue(session, 20000000);
@@ -436,8 +487,8 @@ TEST(cellwise, new_rates_leave_no_old_bound)
             portfolio_result result = read_map(session);
             check_sound(&result, 0.125);
             /* Data brings the bounds back at once. */
-            CHECK((gap_of(&result) < 0.1) == (turn == 1 || post.row == &keeper_method),
-                  "%s has the gap %g", post.row->name, gap_of(&result));
+            CHECK((gap_of(&result) < 0.1) == (turn == 1 || TOYS[i] == &keeper_method),
+                  "%s has the gap %g", TOYS[i]->name, gap_of(&result));
             portfolio_result_free(&result);
             portfolio_continue(session, 30000000);
         }
@@ -466,9 +517,8 @@ TEST(cellwise, a_client_that_asks_its_peers_stays_on_this_rank)
 {
     model *loop = load_product("p=0.25");
     const cell_client asker = {.row = &plain_method, .bound = ask_peers, .asks_peers = true};
-    const toy_post post = {&plain_method, loop};
     analysis_options options = gap_options(NULL);
-    options.pool = mock_pool_open(1, serve_toy, &post);
+    options.pool = mock_pool_open(1, serve_toys, loop);
     void *self = NULL;
     REQUIRE(cellwise_create(&self, &asker, loop, &options, NULL) == SMALTO_OK);
     const round_budget budget = {.work = 20000000,

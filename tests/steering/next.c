@@ -22,13 +22,14 @@ static cell_proposal any_proposal(const model *loop)
     const size_t task = dice_chance(0.5) ? TASK_SPLIT : dice_below(TASK_SPLIT + 2);
     return (cell_proposal){(cell_task)(dice_chance(0.02) ? 256 + task : task),
                            dice_chance(0.1) ? odd[dice_below(4)]
-                                            : dice_below(loop->variable_count + dice_below(2))};
+                                            : dice_below(loop->variable_count + dice_below(2)),
+                           (uint8_t)dice_below(256)};
 }
 
 cell_proposal steer_after_walk(const cell_terms *terms, const start_cell *cell, const interval *box,
-                               const walker *walked, size_t steps)
+                               const walk_outcome *outcome)
 {
-    (void)cell, (void)box, (void)walked, (void)steps;
+    (void)cell, (void)box, (void)outcome;
     return any_proposal(terms->loop);
 }
 

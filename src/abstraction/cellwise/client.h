@@ -48,19 +48,21 @@ enum {
 
 typedef struct {
     interval bounds;
-    cell_data *data; /* May be NULL. */
-    uint16_t axis;   /* The side to split, or NO_AXIS. */
-    uint16_t depth;  /* The splits that made it. */
-    uint8_t task;    /* A cell_task. */
-    uint8_t effort;  /* Each unit doubles the steps that bounding it may take. */
-    uint8_t detail;  /* How finely to slice noise, as for step_start. */
-    bool rated;      /* The bounds depend on the faults' rates. */
+    cell_data *data;   /* May be NULL. */
+    uint16_t axis;     /* The side to split, or NO_AXIS. */
+    uint16_t depth;    /* The splits that made it. */
+    unsigned task : 3; /* A cell_task. */
+    bool rated : 1;    /* The bounds depend on the faults' rates. */
+    uint8_t effort;    /* Each unit doubles the steps that bounding it may take. */
+    uint8_t detail;    /* How finely to slice noise, as for step_start. */
+    uint8_t memo;      /* The client's steering's own. Halves inherit it, and a saved run has 0. */
 } start_cell;
 
 /* The frame checks it, so any values are sound. */
 typedef struct {
     cell_task task;
     size_t axis;
+    uint8_t memo;
 } cell_proposal;
 
 /* What holds for all the jobs that run at once. */

@@ -73,21 +73,22 @@ void cell_accept(start_cell *cell, const model *loop, const interval *box, cell_
         (next.task == TASK_DEEPEN && cell->effort + tuning->cell_effort_step <= CELL_MOST_EFFORT) ||
         (next.task == TASK_SLICE && cell->detail < SAVING_MOST_DETAIL);
     cell->axis = (uint16_t)axis;
-    cell->task = (uint8_t)(possible && !bounds_are_final(cell->bounds) ? next.task : TASK_NONE);
+    cell->task = possible && !bounds_are_final(cell->bounds) ? next.task & 7U : TASK_NONE;
+    cell->memo = next.memo;
 }
 
 static void bound(const cell_thread *thread, cell_job *job)
 {
     const model *loop = job->terms->loop;
     job->steps = larger(smaller(steer_steps(loop, job->cell->effort), MOST_STEPS), 1);
-    job->next = (cell_proposal){TASK_SPLIT, ANY_AXIS};
+    job->next = (cell_proposal){TASK_SPLIT, ANY_AXIS, job->cell->memo};
     thread->client->bound(thread->workspace, job);
     cell_accept(job->cell, loop, job->box, job->next);
 }
 
 static void reuse(const cell_thread *thread, cell_job *job)
 {
-    job->next = (cell_proposal){TASK_BOUND, job->cell->axis};
+    job->next = (cell_proposal){TASK_BOUND, job->cell->axis, job->cell->memo};
     job->reused = job->cell->data != NULL && thread->client->reuse(thread->workspace, job);
     cell_accept(job->cell, job->terms->loop, job->box, job->next);
 }

@@ -91,7 +91,7 @@ static bool restore_cell(restorer *task)
     self->notes |= marks.notes;
     const size_t axis = restore_axis(task);
     cell_accept(cell, self->tree.loop, task->tour.box,
-                (cell_proposal){axis != NO_AXIS && trusted ? TASK_SPLIT : TASK_BOUND, axis});
+                (cell_proposal){axis != NO_AXIS && trusted ? TASK_SPLIT : TASK_BOUND, axis, 0});
     const uint64_t data = record_get_count(
         task->record, self->client->restore != NULL ? SAVED_NEW_DATA : SAVED_NO_DATA);
     if (data == SAVED_NEW_DATA) {

@@ -113,12 +113,13 @@ static void unroll_bound(void *workspace, cell_job *job)
     job->counts->steps += walking->summary.steps;
     job->counts->notes |= stepper_take_notes(walking->system);
     if (!done) {
-        job->next = (cell_proposal){TASK_NONE, job->cell->axis};
+        job->next = (cell_proposal){.task = TASK_NONE, .axis = NO_AXIS};
         return;
     }
+    const walk_outcome outcome = {walking, job->steps, job->cell->bounds, request.guide};
     take_bounds(job, &walking->builder);
     keep_residual(job, &walking->builder, &walking->symbols);
-    job->next = steer_after_walk(job->terms, job->cell, job->box, walking, job->steps);
+    job->next = steer_after_walk(job->terms, job->cell, job->box, &outcome);
 }
 
 static bool unroll_reuse(void *workspace, cell_job *job)

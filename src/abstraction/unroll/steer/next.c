@@ -1,7 +1,7 @@
 #include "abstraction/unroll/steer/next.h"
 
 #include "abstraction/cellwise/steer/batches.h"
-#include "base/tuning.h"
+#include "base/count.h"
 
 static bool seeks_worst(const cell_terms *terms)
 {
@@ -101,38 +101,84 @@ static cell_task task_after_walk(const cell_terms *terms, const start_cell *cell
     return may_split ? TASK_SPLIT : may_deepen ? TASK_DEEPEN : TASK_NONE;
 }
 
-cell_proposal steer_after_walk(const cell_terms *terms, const start_cell *cell, const interval *box,
-                               const walker *walked, size_t steps)
+static double largest_slack(const residual_tree *tree)
 {
+    double largest = 0.0;
+    for (size_t end = residual_row_size(tree); end <= tree->row_numbers;
+         end += residual_row_size(tree)) {
+        largest = greater(largest, tree->rows[end - 1]);
+    }
+    return largest;
+}
+
+static bool may_round(const model_controller *controller)
+{
+    return controller->network_count > 0 &&
+           policy_describe(controller->networks[0]).arithmetic != ARITHMETIC_REAL;
+}
+
+/* Whether the walk explored all, gained nothing, and left the guards their small slack. So it is
+ * where a network's rounding holds a choice open. Large slack, or a gap that is nearly all slack,
+ * says nothing: the cell may just be too large to gain yet. */
+static bool was_in_vain(const model *loop, const start_cell *cell, const walk_outcome *outcome)
+{
+    const residual_builder *found = &outcome->walked->builder;
+    const split_scores *scores = &found->scores;
+    const double gap = cell->bounds.hi - cell->bounds.lo;
+    if (outcome->guide == NULL || outcome->walked->summary.sliced ||
+        gap < tuning->unroll_vain_gap * (outcome->before.hi - outcome->before.lo) ||
+        scores->cut > tuning->unroll_vain_cut * scores->total ||
+        scores->slack < tuning->unroll_vain_least_slack * scores->total ||
+        scores->slack > tuning->unroll_vain_most_slack * scores->total) {
+        return false;
+    }
+    const double slack = largest_slack(&found->tree);
+    return slack <= tuning->unroll_rounding_slack &&
+           slack > tuning->unroll_vain_slack_kept * largest_slack(outcome->guide) &&
+           may_round(&loop->controller);
+}
+
+/* A cell's memo is the number of depths from one walk for the sake of slack to the next; 0 counts
+ * as 1. It grows with each walk in a row that was in vain. */
+cell_proposal steer_after_walk(const cell_terms *terms, const start_cell *cell, const interval *box,
+                               const walk_outcome *outcome)
+{
+    const walker *walked = outcome->walked;
     const size_t axis = cell->depth < CELL_MOST_DEPTH
                             ? choose_axis(terms, box, &walked->builder.scores, &walked->symbols,
                                           walked->summary.influence)
                             : NO_AXIS;
-    const bool ran_out = (double)walked->summary.steps > tuning->unroll_spent_share * (double)steps;
-    return (cell_proposal){task_after_walk(terms, cell, walked, ran_out, axis != NO_AXIS), axis};
+    const bool ran_out =
+        (double)walked->summary.steps > tuning->unroll_spent_share * (double)outcome->steps;
+    const uint64_t pause =
+        smaller(larger(cell->memo, 1) * tuning->unroll_pause_growth, tuning->unroll_longest_pause);
+    return (cell_proposal){task_after_walk(terms, cell, walked, ran_out, axis != NO_AXIS), axis,
+                           was_in_vain(terms->loop, cell, outcome) ? (uint8_t)pause : 0};
 }
 
 /* Whether splitting the cell again would gain more than walking it. A residual tree sorts the
  * volume well, but the largest bound in it hangs on slack, however little, that only a walk
  * removes. */
-static bool has_more_to_say(const cell_terms *terms, const split_scores *scores)
+static bool has_more_to_say(const cell_terms *terms, const start_cell *cell,
+                            const split_scores *scores)
 {
-    return !seeks_worst(terms) &&
-           scores->slack + scores->cut < tuning->unroll_walk_share * scores->total;
+    const bool pauses = cell->memo > 0 && cell->depth % cell->memo != 0;
+    const double removable = scores->cut + (pauses ? 0.0 : scores->slack);
+    return !seeks_worst(terms) && removable < tuning->unroll_walk_share * scores->total;
 }
 
 cell_proposal steer_after_reuse(const cell_terms *terms, const start_cell *cell,
                                 const interval *box, const split_scores *scores,
                                 const symbol_map *symbols)
 {
+    cell_proposal next = {TASK_BOUND, cell->axis, cell->memo};
     if (bounds_are_final(cell->bounds)) {
-        return (cell_proposal){TASK_NONE, cell->axis};
+        next.task = TASK_NONE;
+    } else if (has_more_to_say(terms, cell, scores) && cell->depth < CELL_MOST_DEPTH) {
+        next.axis = choose_axis(terms, box, scores, symbols, NULL);
+        next.task = next.axis != NO_AXIS ? TASK_SPLIT : TASK_BOUND;
     }
-    if (!has_more_to_say(terms, scores) || cell->depth >= CELL_MOST_DEPTH) {
-        return (cell_proposal){TASK_BOUND, cell->axis};
-    }
-    const size_t axis = choose_axis(terms, box, scores, symbols, NULL);
-    return (cell_proposal){axis != NO_AXIS ? TASK_SPLIT : TASK_BOUND, axis};
+    return next;
 }
 
 bool steer_replaces(cell_task next, size_t before, size_t after)

@@ -10,9 +10,16 @@ double steer_negligible_gap(const cell_terms *terms, const start_cell *cell);
 /* As `impatient` in a walk_request. */
 bool steer_is_impatient(const start_cell *cell);
 
-/* For a cell that has just been walked with this allowance of steps... */
+typedef struct {
+    const walker *walked;
+    size_t steps;               /* Its allowance. */
+    interval before;            /* The cell's bounds then... */
+    const residual_tree *guide; /* ...and its residual tree, or NULL. */
+} walk_outcome;
+
+/* For a cell that has just been walked... */
 cell_proposal steer_after_walk(const cell_terms *terms, const start_cell *cell, const interval *box,
-                               const walker *walked, size_t steps);
+                               const walk_outcome *outcome);
 /* ...and for one that has been bounded from a residual tree with these symbols. */
 cell_proposal steer_after_reuse(const cell_terms *terms, const start_cell *cell,
                                 const interval *box, const split_scores *scores,
