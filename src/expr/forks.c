@@ -170,7 +170,7 @@ sign_set fork_comparison(set_run *run, const instruction *in)
 /* A register that is 0 exactly where `target` is. */
 static uint32_t zero_cause(const set_run *run, uint32_t target)
 {
-    for (int peeled = 0; peeled < tuning->cases_most_peeled; peeled++) {
+    for (size_t peeled = 0; peeled < tuning->cases_most_peeled; peeled++) {
         const instruction *in = source_of(run, target);
         if (in == NULL) {
             break;

@@ -96,19 +96,18 @@ enum {
 typedef struct {
     const char *name; /* May be NULL. */
     const fault_kind *kind;
+    rate probability, persist;
     unsigned traits;
-    rate probability;
     bool persists;
-    rate persist;
-    /* Whether each of the two may leave the worst case a choice. Ends with one enclosure can
+    /* Whether each of the two rates may leave the worst case a choice. Ends with one enclosure can
      * differ. */
     bool probability_is_range, persist_is_range;
+    bool random;      /* It draws an action uniformly. */
     const tape *when; /* May be NULL. */
-    /* What its kind has read: a tape or NULL, a list of actions, and whether it draws an action. */
+    /* What its kind has read: a tape or NULL, and a list of actions. */
     const tape *effect;
     size_t with_count;
     const size_t *with;
-    bool random;
 } model_fault;
 
 /* Whether it claims all of these traits. */

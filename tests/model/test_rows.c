@@ -104,7 +104,8 @@ TEST(rows, schema_asks_for_one_noise_law)
     REQUIRE(json_length(choices) == laws.count);
     size_t index = 0;
     JSON_EACH (choice, choices) {
-        CU_ASSERT_STRING_EQUAL(json_find(choice, "required")->first->text, laws.keys[index++]);
+        const char *key = laws.keys[index++];
+        CU_ASSERT(key != NULL && strcmp(json_find(choice, "required")->first->text, key) == 0);
     }
     arena_free(&memory);
 }

@@ -15,7 +15,7 @@ static attempt find_box(integrator *self, double length, bool all_round)
     for (size_t i = 0; i < count; i++) {
         self->arcs[i].box = reached(self, i, self->arcs[i].rate, length);
     }
-    for (int tries = 0; tries < tuning->ode_rough_tries; tries++) {
+    for (size_t tries = 0; tries < tuning->ode_rough_tries; tries++) {
         for (size_t i = 0; i < count; i++) {
             arc *p = &self->arcs[i];
             if (!(interval_magnitude(p->box) < JET_LIMIT)) {

@@ -3,7 +3,7 @@
 
 typedef struct {
     integrator *run;
-    int tests_left;
+    size_t tests;
 } search;
 
 /* FLOW_MAY_FAIL stands for an open answer. */
@@ -47,11 +47,11 @@ static flow_outcome test_forms(search *self, interval when)
         }
     }
     integrator_spread_phase(run, when);
-    self->tests_left--;
+    self->tests++;
     return run_fail(run);
 }
 
-static flow_outcome halve(search *self, interval when, int depth)
+static flow_outcome halve(search *self, interval when, size_t depth)
 {
     flow_outcome outcome = test_forms(self, when);
     if (outcome != FLOW_MAY_FAIL) {
@@ -62,8 +62,8 @@ static flow_outcome halve(search *self, interval when, int depth)
     if (outcome > FLOW_MAY_FAIL) {
         return outcome;
     }
-    self->run->may_fail |=
-        outcome == FLOW_MAY_FAIL || depth >= tuning->ode_test_depth || self->tests_left <= 0;
+    self->run->may_fail |= outcome == FLOW_MAY_FAIL || depth >= tuning->ode_test_depth ||
+                           self->tests >= tuning->ode_most_tests;
     if (self->run->may_fail && depth >= tuning->ode_open_test_depth) {
         return FLOW_SAFE;
     }
@@ -85,8 +85,8 @@ flow_outcome safety_test(integrator *self, double length)
     if (outcome != FLOW_MAY_FAIL) {
         return outcome;
     }
-    search state = {self, tuning->ode_most_tests};
+    search state = {self, 0};
     outcome = test_forms(&state, interval_point(0.0));
-    const int depth = self->may_fail ? tuning->ode_open_test_depth : 0;
+    const size_t depth = self->may_fail ? tuning->ode_open_test_depth : 0;
     return outcome > FLOW_MAY_FAIL ? outcome : halve(&state, (interval){0.0, length}, depth);
 }
