@@ -11,7 +11,8 @@ static void draw_share(path_share *share)
 path_share pruning_start(pruning *self)
 {
     /* All paths have one allowance, which is what makes the walk end. */
-    path_share share = {.allowance = (size_t)dice_scale(0.0, 8.0 * (double)self->request->steps)};
+    const double most = 8.0 * (double)self->request->steps;
+    path_share share = {.allowance = (size_t)(dice_chance(0.7) ? most : dice_scale(0.0, most))};
     draw_share(&share);
     return share;
 }
@@ -40,7 +41,7 @@ bool pruning_takes_step(const pruning *self, path_share *share, const state_set 
     (void)runs;
     draw_share(share);
     /* Giving up tests most where something is known. */
-    return self->spent < share->allowance && dice_chance(known.hi - known.lo < 1.0 ? 0.7 : 0.99);
+    return self->spent < share->allowance && dice_chance(known.hi - known.lo < 1.0 ? 0.7 : 0.997);
 }
 
 bool pruning_enter_step(pruning *self, const path_share *share, const state_set *runs)
@@ -48,12 +49,12 @@ bool pruning_enter_step(pruning *self, const path_share *share, const state_set 
     (void)share;
     (void)runs;
     self->spent++;
-    return dice_chance(0.995);
+    return dice_chance(0.999);
 }
 
 bool pruning_takes_fork(const pruning *self, const path_share *share)
 {
-    return self->spent < share->allowance && dice_chance(0.99);
+    return self->spent < share->allowance && dice_chance(0.997);
 }
 
 fork_shares pruning_share_fork(pruning *self, const step_fork *fork)

@@ -37,7 +37,7 @@ static bool draw_start(double *start, start_search *self)
         const model_variable *variable = &self->loop->variables[i];
         start[i] = wild_number(dice_uniform(variable->low.lo - 1.0, variable->high.hi + 1.0));
     }
-    self->counts->work += 1000 + dice_below(100000);
+    self->counts->work += 1000 + dice_below(1000);
     return dice_chance(0.8);
 }
 
@@ -55,7 +55,7 @@ size_t start_search_shortlist(start_search *self, double lower, const method *wa
     (void)lower;
     (void)way;
     (void)abstraction;
-    return dice_chance(0.1) ? SIZE_MAX : dice_below(4);
+    return dice_chance(0.02) ? SIZE_MAX : dice_below(4);
 }
 
 bool start_search_in_cell(double *start, start_search *self, size_t cell)
@@ -68,7 +68,9 @@ start_effort start_search_effort(const model *loop, const search_counts *counts,
 {
     (void)loop;
     (void)counts;
+    /* The cells need most of a short run's work. */
+    const double most = dice_chance(0.05) ? 2.0 * (double)work : 50000.0;
     return (start_effort){.detail = dice_chance(0.05) ? UINT_MAX : (unsigned)dice_below(5),
                           .steps = (size_t)dice_scale(0.0, 1e5),
-                          .most_work = (uint64_t)dice_scale(0.0, 2.0 * (double)work)};
+                          .most_work = (uint64_t)dice_scale(0.0, most)};
 }
