@@ -36,6 +36,13 @@ static bool is_informative(const cell_tally *tally)
     return tally->count > 1 && tally->mean.hi - tally->mean.lo < 0.5;
 }
 
+/* Random steering often gets nowhere, so a test takes further seeds until one in `odds` of the
+ * usual number has told something. */
+static bool goes_on(uint64_t done, uint64_t usual, uint64_t informative, uint64_t odds)
+{
+    return done < usual || (informative < usual / odds && done < 4 * usual);
+}
+
 /* Tries `usual` random systems of a series. Each try counts whether its result could have been
  * wrong, and one in `odds` must. */
 static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uint64_t series,
@@ -44,7 +51,7 @@ static void try_systems(bool (*attempt)(trial *self, uint64_t *informative), uin
     uint64_t first = 0;
     const uint64_t end = trial_seeds(&first, usual);
     uint64_t informative = 0;
-    for (uint64_t seed = first; seed < end; seed++) {
+    for (uint64_t seed = first; goes_on(seed - first, end - first, informative, odds); seed++) {
         dice_seed(seed);
         trial self;
         /* Other tests have the first seeds. */
@@ -224,7 +231,7 @@ TEST(steering, an_endless_horizon_is_sound)
     uint64_t first = 0;
     const uint64_t end = trial_seeds(&first, 40);
     uint64_t informative = 0;
-    for (uint64_t seed = first; seed < end; seed++) {
+    for (uint64_t seed = first; goes_on(seed - first, end - first, informative, 5); seed++) {
         dice_seed(seed);
         const analysis_options options = any_options(0.05);
         verify_result result;
@@ -290,7 +297,7 @@ TEST(steering, any_probes_leave_a_tolerance_sound)
     uint64_t first = 0;
     const uint64_t end = trial_seeds(&first, 75);
     uint64_t informative = 0;
-    for (uint64_t seed = first; seed < end; seed++) {
+    for (uint64_t seed = first; goes_on(seed - first, end - first, informative, 5); seed++) {
         dice_seed(seed);
         tolerance_options options = {.values = 1 + dice_below(6), .verify = any_options(0.2)};
         REQUIRE(tolerance_read_range(&options.range, loop, ranges[seed % 3], NULL) == SMALTO_OK);
