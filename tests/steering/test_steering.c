@@ -126,7 +126,7 @@ TEST(steering, each_stage_of_a_verification_is_sound)
 
 static bool try_resuming(trial *self, uint64_t *informative)
 {
-    analysis_options options = any_options(0.005);
+    analysis_options options = any_options(0.02);
     portfolio *session = open_session(self, &options);
     portfolio_continue(session, options_work(&options));
     FILE *stream = fopen(test_path(RESUME_FILE), "wb");
