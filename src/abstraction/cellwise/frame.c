@@ -84,9 +84,8 @@ static void improve_jobs(cellwise *self, const uint16_t *list, size_t count)
 void frame_run(cellwise *self, const uint16_t *list, size_t count)
 {
     const size_t grain = 1 + (size_t)(tuning->cell_grain / self->costs.job);
-    const int threads = count > grain ? self->options->threads : 1;
     quota_set(&self->room, self->terms.scratch, self->options->threads);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(count > grain ? self->options->threads : 1)
     {
         invariant_check_rounding();
 #pragma omp for schedule(dynamic) nowait
