@@ -94,7 +94,7 @@ static bool restore_cell(restorer *task)
                 (cell_proposal){axis != NO_AXIS && trusted ? TASK_SPLIT : TASK_BOUND, axis, 0});
     const uint64_t data = record_get_count(
         task->record, self->client->restore != NULL ? SAVED_NEW_DATA : SAVED_NO_DATA);
-    if (data == SAVED_NEW_DATA) {
+    if (data == SAVED_NEW_DATA && self->client->restore != NULL) {
         self->data_bytes -= cell_data_release(task->latest);
         task->latest = self->client->restore(task->record, task->format, self->tree.loop);
         if (task->latest == NULL) {
