@@ -7,7 +7,12 @@ STEERED_SUPPORT := $(filter-out $(BUILD)/tests/random_systems/test_%, \
 	$(BUILD)/tests/shield/plants.o $(BUILD)/tests/model/toy.o \
 	$(BUILD)/tests/policy/onnx_writer.o $(BUILD)/tests/policy/wide_kernels.o,$(TEST_OBJECTS)))
 
-$(BUILD)/tests/run-steered: $(STEERING_OBJECTS) $(STEERED_SUPPORT) $(BUILD)/libsmalto-internal.a \
+$(BUILD)/libsmalto-unsteered.a: $(filter-out $(BUILD)/src/base/tuning.o, \
+		$(foreach object,$(LIBRARY_OBJECTS),$(if $(findstring /steer/,$(object)),,$(object))))
+	@$(RM) $@
+	$(call brief,archive) $(AR) qcs $@ $^
+
+$(BUILD)/tests/run-steered: $(STEERING_OBJECTS) $(STEERED_SUPPORT) $(BUILD)/libsmalto-unsteered.a \
 		$(BUILD)/link-flags
 	$(call brief,link) $(CC) $(SMALTO_CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) \
 		$(shell pkg-config --libs $(TEST_PACKAGES)) $(SMALTO_LIBS)

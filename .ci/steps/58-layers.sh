@@ -33,4 +33,6 @@ while read -r file; do
     fi
 done < <(grep -rl 'omp parallel' src)
 scripts/check-kinds.sh || status=1
+scripts/check-calls.sh build || status=1
+scripts/check-trusted.sh build || status=1
 exit "$status"

@@ -17,24 +17,24 @@ struct smalto_inspection {
 static smalto_status describe(smalto_inspection *made, smalto_error *error)
 {
     const policy *loaded = made->loaded;
-    const policy_outline outline = policy_describe(loaded);
-    made->network = (smalto_network){.type = outline.format,
+    const policy_description about = policy_describe(loaded);
+    made->network = (smalto_network){.type = about.format,
                                      .sha256 = policy_hash(loaded),
-                                     .head = inspection_head_name(outline.head),
+                                     .head = inspection_head_name(about.head),
                                      .input_count = policy_input_count(loaded),
                                      .score_count = policy_score_count(loaded),
                                      .output_count = policy_output_count(loaded),
-                                     .layer_count = outline.layer_count,
-                                     .tree_count = outline.tree_count,
-                                     .leaf_count = outline.leaf_count,
-                                     .tree_depth = outline.tree_depth,
+                                     .layer_count = about.layer_count,
+                                     .tree_count = about.tree_count,
+                                     .leaf_count = about.leaf_count,
+                                     .tree_depth = about.tree_depth,
                                      .ignores_inputs = policy_ignores_inputs(loaded)};
-    made->layers = calloc(outline.layer_count + 1, sizeof *made->layers);
+    made->layers = calloc(about.layer_count + 1, sizeof *made->layers);
     if (made->layers == NULL) {
         return FAIL_MEMORY(error);
     }
-    for (size_t i = 0; i < outline.layer_count; i++) {
-        const policy_layer_outline layer = policy_describe_layer(loaded, i);
+    for (size_t i = 0; i < about.layer_count; i++) {
+        const layer_description layer = policy_describe_layer(loaded, i);
         made->layers[i] = (smalto_layer){layer.width, layer.weights, layer.activation};
     }
     return SMALTO_OK;

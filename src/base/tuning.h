@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the rows are grouped by subject. */
 typedef struct {
 #define TUNE(type, name, value, least, most, meaning) type name;
 #include "base/tuning.def"

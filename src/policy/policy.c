@@ -74,23 +74,23 @@ double policy_chance_error(const policy *network)
     return network->trees.chance_error;
 }
 
-policy_outline policy_describe(const policy *network)
+policy_description policy_describe(const policy *network)
 {
-    return (policy_outline){.format = network->format,
-                            .arithmetic = network->arithmetic,
-                            .head = network->head,
-                            .layer_count = network->graph.layer_count,
-                            .tree_count = network->trees.tree_count,
-                            .leaf_count = network->trees.leaf_count,
-                            .tree_depth = network->trees.depth};
+    return (policy_description){.format = network->format,
+                                .arithmetic = network->arithmetic,
+                                .head = network->head,
+                                .layer_count = network->graph.layer_count,
+                                .tree_count = network->trees.tree_count,
+                                .leaf_count = network->trees.leaf_count,
+                                .tree_depth = network->trees.depth};
 }
 
-policy_layer_outline policy_describe_layer(const policy *network, size_t index)
+layer_description policy_describe_layer(const policy *network, size_t index)
 {
     const network_layer *layer = &network->graph.layers[index];
     size_t weights = 0;
     for (size_t i = 0; i < layer->padded * layer->source_count; i++) {
         weights += layer->by_source[i] != 0.0;
     }
-    return (policy_layer_outline){layer->width, weights, activation_name(layer->kind)};
+    return (layer_description){layer->width, weights, activation_name(layer->kind)};
 }

@@ -70,13 +70,13 @@ typedef struct {
     policy_arithmetic arithmetic;
     policy_head head;
     size_t layer_count, tree_count, leaf_count, tree_depth;
-} policy_outline;
+} policy_description;
 
 typedef struct {
     size_t width;
     size_t weights; /* Those other than 0, and not the biases. */
     const char *activation;
-} policy_layer_outline;
+} layer_description;
 
 /* An input or an output of the graph, and the policy's inputs or outputs that it stands for. */
 typedef struct {
@@ -99,8 +99,8 @@ const char *policy_data_path(const policy *network, size_t index);
 /* Whether no weight or test leads from an input to a score. */
 bool policy_ignores_inputs(const policy *network);
 
-policy_outline policy_describe(const policy *network);
-policy_layer_outline policy_describe_layer(const policy *network, size_t index);
+policy_description policy_describe(const policy *network);
+layer_description policy_describe_layer(const policy *network, size_t index);
 
 /* One thread's scratch memory for one policy, which must outlive it. */
 typedef struct policy_workspace policy_workspace;

@@ -44,29 +44,29 @@ static void add_names(cJSON *json, const policy *network)
 
 static void add_network(cJSON *json, const policy *network, const char *path)
 {
-    const policy_outline outline = policy_describe(network);
+    const policy_description about = policy_describe(network);
     json_count(json, "format", 1);
     json_text(json, "network", path);
-    json_text(json, "type", outline.format);
+    json_text(json, "type", about.format);
     json_text(json, "sha256", policy_hash(network));
     json_count(json, "inputs", policy_input_count(network));
     json_count(json, "scores", policy_score_count(network));
     json_count(json, "outputs", policy_output_count(network));
-    json_text(json, "head", HEADS[outline.head].name);
+    json_text(json, "head", HEADS[about.head].name);
     add_names(json, network);
     cJSON *layers = json_array(json, "layers");
-    for (size_t i = 0; i < outline.layer_count; i++) {
-        const policy_layer_outline layer = policy_describe_layer(network, i);
+    for (size_t i = 0; i < about.layer_count; i++) {
+        const layer_description layer = policy_describe_layer(network, i);
         cJSON *entry = json_object(layers, NULL);
         json_count(entry, "neurons", layer.width);
         json_count(entry, "weights", layer.weights);
         json_text(entry, "activation", layer.activation);
     }
-    if (outline.tree_count > 0) {
+    if (about.tree_count > 0) {
         cJSON *trees = json_object(json, "trees");
-        json_count(trees, "count", outline.tree_count);
-        json_count(trees, "leaves", outline.leaf_count);
-        json_count(trees, "depth", outline.tree_depth);
+        json_count(trees, "count", about.tree_count);
+        json_count(trees, "leaves", about.leaf_count);
+        json_count(trees, "depth", about.tree_depth);
     }
 }
 
@@ -112,21 +112,20 @@ static void write_ports(FILE *stream, const policy_port *ports, size_t count, co
 
 static void write_network(FILE *stream, const policy *network, const char *path)
 {
-    const policy_outline outline = policy_describe(network);
+    const policy_description about = policy_describe(network);
     plain_print(stream, "Network   %s\n", path);
     plain_print(stream, "SHA-256   %s\n", policy_hash(network));
     plain_print(stream, "Inputs    %zu\n", policy_input_count(network));
     const policy_names *names = policy_describe_names(network);
     write_ports(stream, names->inputs, names->input_count, "inputs[", "]");
-    for (size_t i = 0; i < outline.layer_count; i++) {
-        const policy_layer_outline layer = policy_describe_layer(network, i);
+    for (size_t i = 0; i < about.layer_count; i++) {
+        const layer_description layer = policy_describe_layer(network, i);
         plain_print(stream, "Layer %-3zu %zu %s, with %zu weight%s\n", i + 1, layer.width,
                     layer.activation, layer.weights, layer.weights == 1 ? "" : "s");
     }
-    if (outline.tree_count > 0) {
-        plain_print(stream, "Trees     %zu, with %zu %s and depth %zu\n", outline.tree_count,
-                    outline.leaf_count, outline.leaf_count == 1 ? "leaf" : "leaves",
-                    outline.tree_depth);
+    if (about.tree_count > 0) {
+        plain_print(stream, "Trees     %zu, with %zu %s and depth %zu\n", about.tree_count,
+                    about.leaf_count, about.leaf_count == 1 ? "leaf" : "leaves", about.tree_depth);
     }
     const size_t outputs = policy_output_count(network);
     plain_print(stream, "Scores    %zu\n", policy_score_count(network));
@@ -139,7 +138,7 @@ static void write_network(FILE *stream, const policy *network, const char *path)
     if (outputs > 1) {
         plain_print(stream, " %s y%zu", outputs == 2 ? "and" : "to", outputs - 1);
     }
-    plain_print(stream, ": %s\n", HEADS[outline.head].phrase);
+    plain_print(stream, ": %s\n", HEADS[about.head].phrase);
     write_ports(stream, names->outputs, names->output_count, "y", "");
     if (policy_ignores_inputs(network)) {
         plain_print(stream, "Note      The outputs ignore all the inputs.\n");

@@ -70,14 +70,14 @@ typedef enum {
 
 static cover cover_of(const policy *network)
 {
-    const policy_outline outline = policy_describe(network);
-    if (outline.arithmetic == ARITHMETIC_REAL) {
+    const policy_description about = policy_describe(network);
+    if (about.arithmetic == ARITHMETIC_REAL) {
         return COVER_REAL;
     }
-    if (strcmp(outline.format, "nnet") != 0) {
+    if (strcmp(about.format, "nnet") != 0) {
         return COVER_DECLARED;
     }
-    return outline.arithmetic == ARITHMETIC_FLOAT32 ? COVER_FLOAT32 : COVER_UNDECLARED;
+    return about.arithmetic == ARITHMETIC_FLOAT32 ? COVER_FLOAT32 : COVER_UNDECLARED;
 }
 
 static void write_arithmetic(FILE *stream, const model_controller *controller)

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Usage: scripts/check-trusted.sh BUILD
+# Counts the lines of the files that docs/architecture.md lists as trusted. Fails if one of them, as
+# built in BUILD, uses a file that is neither listed, nor steering, nor in base/.
+set -euo pipefail
+build=$(realpath "$1")
+cd src
+
+# The files of a row, with their headers. A pattern that matches nothing is an error.
+files_of() {
+    grep -oP '`\K[a-z][^` ]*(?=`)' <<<"$1" | while read -r pattern; do
+        bash -c "shopt -s extglob nullglob; eval printf '%s\\\\n' '$pattern.[ch]'" | grep . ||
+            { echo "No file is $pattern" >&2 && exit 1; }
+    done
+}
+
+trusted=()
+while IFS='|' read -r _ part patterns _; do
+    files=$(files_of "$patterns")
+    mapfile -t -O "${#trusted[@]}" trusted <<<"$files"
+    printf '%6d %s\n' "$(xargs cat <<<"$files" | wc -l)" "$part"
+done < <(sed -n '/^## What must be trusted/,/^## /p' ../docs/architecture.md | grep '^| .* | `')
+
+symbols() {
+    grep '\.c$' | sed "s|^|$build/src/|; s|c$|o|" |
+        xargs -d '\n' nm --portability --extern-only "$1" | awk 'NF > 1 { print $1 }' | sort -u
+}
+used=$(printf '%s\n' "${trusted[@]}" | symbols --undefined-only)
+others=$(find -- * -name '*.c' ! -path 'base/*' ! -path 'cli/*' ! -path '*/steer/*' |
+    grep -vxFf <(printf '%s\n' "${trusted[@]}") | symbols --defined-only)
+if comm -12 <(echo "$used") <(echo "$others") | grep .; then
+    echo "Trusted files use the names above, which are in no trusted file"
+    exit 1
+fi
