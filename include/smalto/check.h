@@ -17,8 +17,9 @@ size_t smalto_markov_state_count(const smalto_markov *loaded);
 const smalto_size *smalto_markov_size(const smalto_markov *loaded);
 
 /* Checks one property in PRISM's syntax, such as Pmax=? [ F<=10 "fail" ]. Of the options it follows
- * precision (here 1e-6 by default), time and threads, and it writes the files that `values` and
- * `strategy` name. The answer does not depend on the model's staying loaded. */
+ * precision (here 1e-6 by default), time, threads and the cancel callback. With options for "check"
+ * it writes the files that `values` and `strategy` name. The answer does not depend on the model's
+ * staying loaded. */
 smalto_status smalto_check(smalto_answer **answer, const smalto_markov *loaded, const char *text,
                            const smalto_options *options, smalto_error *error);
 void smalto_answer_free(smalto_answer *answer);

@@ -40,8 +40,10 @@ typedef struct smalto_options smalto_options;
 /* Options for any analysis, each of which follows those that concern it. They take all that do not
  * name an output or steer the program, such as these:
  *   The model: horizon, threshold, set, initial, network, network-dir, shield.
- *   Refining: method, aim, precision, work, time, memory, max-cells, threads, resume.
- *   Exporting: format, max-transitions, flat. */
+ *   Refining: method, aim, precision, work, time, memory, max-cells, threads.
+ *   Verifying: resume, axes, slice.
+ *   Exporting: format, max-transitions, flat.
+ * Their `values` is that of a tolerance. */
 smalto_status smalto_options_new(smalto_options **options, smalto_error *error);
 
 /* Options that take just what a command such as "verify" does, its outputs included.

@@ -6,7 +6,7 @@
  *
  * These rules hold in every header:
  * - A function that returns a status fills in `error` on failure, unless that is NULL, and then
- *   makes no object. The one exception is the option `out`, which options.h describes.
+ *   makes no object. The exceptions are the options `out` and `trace`: see options.h.
  * - `options` may be NULL for the defaults, and need not outlive the call. A model must outlive
  *   what is made from it.
  * - Each free function accepts NULL. A function that only reads an object needs one.

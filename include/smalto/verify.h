@@ -16,7 +16,7 @@ smalto_status smalto_verify(smalto_result **result, const smalto_model *loaded,
 
 /* Refines as smalto_verify does, and writes the files of `smalto export` into `folder`: all or
  * none, and by the rules of smalto_result_save. The result holds the exported model's own bounds,
- * and its cell i is that model's state i. */
+ * and its cell i is that model's state i. It follows neither `out` nor `resume`. */
 smalto_status smalto_export(smalto_result **result, const smalto_model *loaded, const char *folder,
                             const smalto_options *options, smalto_error *error);
 void smalto_result_free(smalto_result *result);
@@ -28,7 +28,8 @@ const char *smalto_result_summary(const smalto_result *result);
 /* Writes the files of `smalto verify --out` into `folder`: all or none. Only the option `out` also
  * writes run.smalto. Earlier results there are replaced or moved as by that command. A folder in
  * which they would replace a file of the model, or any that Smalto did not write, is refused as bad
- * input. The map follows the analysis's `axes` and `slice`. */
+ * input; so is one that holds the run which this analysis resumed or saved, since that would be
+ * lost. The map follows the analysis's `axes` and `slice`. */
 smalto_status smalto_result_save(const smalto_result *result, const char *folder,
                                  smalto_error *error);
 

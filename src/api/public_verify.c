@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/resume.h"
 #include "api/result.h"
 #include "api/save.h"
 #include "report/export_files.h"
@@ -44,6 +45,21 @@ static void write_saved(FILE *stream, const char *folder, const save_outcome *ou
     }
 }
 
+/* A later save writes no run, so it must not replace the one in `folder`, which may be NULL. */
+static smalto_status protect_run(api_findings *findings, const char *folder, smalto_error *error)
+{
+    if (folder == NULL) {
+        return SMALTO_OK;
+    }
+    char *path = file_within(folder, RESUME_FILE);
+    const smalto_status status =
+        path != NULL ? inputs_add(&findings->inputs, path,
+                                  "a saved run that only the option out renews", error)
+                     : FAIL_MEMORY(error);
+    free(path);
+    return status;
+}
+
 static smalto_status verify(smalto_result *result, api_request *request, smalto_error *error)
 {
     api_findings *findings = &result->findings;
@@ -62,6 +78,8 @@ static smalto_status verify(smalto_result *result, api_request *request, smalto_
     save_outcome outcome = {0};
     const smalto_status saved =
         folder.path != NULL ? save(&outcome, result, request, &folder, error) : SMALTO_OK;
+    TRY(protect_run(findings, asked.resume, error));
+    TRY(protect_run(findings, saved == SMALTO_OK ? folder.path : NULL, error));
     TRY(result_open(result, error));
     text_buffer text;
     TRY(buffer_open(&text, error));

@@ -154,7 +154,10 @@ size_t text_clean_line(char *line, size_t size, const char *text)
             break;
         }
         if (length == 0) {
-            line[end++] = (unsigned char)*text++ < 0x80 ? ' ' : '?';
+            uint32_t code = 0;
+            const size_t skipped = utf8_decode(&code, text);
+            line[end++] = skipped > 0 && utf8_is_control(code) ? ' ' : '?';
+            text += skipped > 0 ? skipped : 1;
         }
         memcpy(&line[end], text, length);
         end += length;

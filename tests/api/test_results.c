@@ -126,6 +126,24 @@ TEST(library_results, out_saves_a_run_that_the_library_and_the_program_resume)
     smalto_model_free(model);
 }
 
+TEST(library_results, a_later_save_keeps_the_run_that_was_saved_or_resumed)
+{
+    smalto_model *model = client_load(client_dash(), NULL);
+    const char *folder = test_path("out");
+    smalto_result *first = verify(model, OPTIONS("verify", "max-cells", "2", "out", folder));
+    CHECK_REFUSED(smalto_result_save(first, folder, &error), "only the option out");
+    smalto_result *more = verify(model, OPTIONS(NULL, "work", "0.01", "resume", folder));
+    CHECK_REFUSED(smalto_result_save(more, test_path("out/."), &error), "only the option out");
+    CU_ASSERT(smalto_result_save(more, test_path("other"), NULL) == SMALTO_OK);
+    smalto_result_free(first);
+    smalto_result_free(more);
+
+    more = verify(model, OPTIONS("verify", "work", "0.01", "resume", folder, "out", folder));
+    CU_ASSERT_STRING_EQUAL(test_read(test_path("out/summary.json")), smalto_result_summary(more));
+    smalto_result_free(more);
+    smalto_model_free(model);
+}
+
 TEST(library_results, out_is_checked_first_and_warns_of_what_it_moves)
 {
     smalto_model *model = client_load(client_dash(), NULL);
