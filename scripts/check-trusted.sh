@@ -8,8 +8,8 @@ cd src
 
 # The files of a row, with their headers. A pattern that matches nothing is an error.
 files_of() {
-    grep -oP '`\K[a-z][^` ]*(?=`)' <<<"$1" | while read -r pattern; do
-        bash -c "shopt -s extglob nullglob; eval printf '%s\\\\n' '$pattern.[ch]'" | grep . ||
+    tr -d '`' <<<"$1" | xargs -n 1 | sed 's/,$//' | while read -r pattern; do
+        bash -O nullglob -c "printf '%s\n' $pattern.[ch]" | grep . ||
             { echo "No file is $pattern" >&2 && exit 1; }
     done
 }
