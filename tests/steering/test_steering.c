@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/export.h"
+#include "analysis/flowpipe.h"
 #include "analysis/resume.h"
 #include "analysis/tolerance.h"
 #include "base/tuning.h"
@@ -249,6 +250,50 @@ TEST(steering, an_endless_horizon_is_sound)
         verify_result_free(&result);
     }
     CHECK(informative >= (end - first) / 5, "only %" PRIu64 " were informative", informative);
+    model_free(loop);
+}
+
+/* It counts its slips, and never fails. */
+static const char COUNTER[] =
+    "{'initial': {'x': 0}, 'controller': {'action': '0'}, 'next': {'x': 'x + u'},"
+    " 'actions': [{'name': 'stay', 'set': {'u': 0}}, {'name': 'slip', 'set': {'u': 1}}],"
+    " 'faults': [{'kind': 'replace', 'with': 'slip', 'probability': 0.25}],"
+    " 'fail': 'x > 100', 'horizon': 6}";
+
+static double chance_outside(interval box, int steps)
+{
+    double sum = 0.0;
+    double ways = 1.0;
+    for (int slips = 0; slips <= steps; slips++) {
+        const bool inside = box.lo <= slips && slips <= box.hi;
+        sum += inside ? 0.0 : ways * pow(0.25, slips) * pow(0.75, steps - slips);
+        ways = ways * (steps - slips) / (slips + 1);
+    }
+    return sum;
+}
+
+TEST(steering, a_flowpipe_leaves_out_no_more_than_it_says)
+{
+    model *loop = trial_load_text(COUNTER, NULL);
+    uint64_t first = 0;
+    const uint64_t end = trial_seeds(&first, 100);
+    uint64_t informative = 0;
+    for (uint64_t seed = first; goes_on(seed - first, end - first, informative, 10); seed++) {
+        dice_seed(seed);
+        flowpipe sets;
+        REQUIRE(flowpipe_compute(&sets, loop, &(cell_map){0}, (uint64_t)dice_scale(1e5, 1e8),
+                                 SIZE_MAX, NULL, NULL) == SMALTO_OK);
+        bool told = false;
+        for (size_t step = 0; step < sets.steps; step++) {
+            const double outside = chance_outside(sets.boxes[step], (int)step);
+            CHECK(outside <= sets.omitted[step], "seed %" PRIu64 ", step %zu: %g is above %g", seed,
+                  step, outside, sets.omitted[step]);
+            told = told || (outside > 0.0 && sets.omitted[step] < 1.0);
+        }
+        informative += told;
+        flowpipe_free(&sets);
+    }
+    CHECK(informative >= (end - first) / 10, "only %" PRIu64 " were informative", informative);
     model_free(loop);
 }
 

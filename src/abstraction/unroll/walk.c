@@ -29,6 +29,7 @@ typedef struct {
     /* What is known of them already. */
     interval known;
     unsigned known_marks;
+    double most_probability; /* For the observer, which cannot take the steering's word. */
     path_share share;
 } path;
 
@@ -112,7 +113,7 @@ static void give_up(walk *task, const path *way, unsigned marks)
     const bool has_runs = bounds_have_runs(way->known);
     const walk_observer *observer = task->request->observer;
     if (observer != NULL && has_runs) {
-        observer->omitted(observer->context, state_set_step(way->runs), way->share.most);
+        observer->omitted(observer->context, state_set_step(way->runs), way->most_probability);
     }
     residual_leaf(&task->self->builder, way->node, has_runs ? way->known : NO_RUNS,
                   marks | way->known_marks, way->share.weight);
@@ -230,6 +231,9 @@ static bool follow_branches(walk *task, const path *way, const step_fork *fork, 
         next.node = first + i;
         next.depth++;
         take_branch(task, &next, fork, clock, i, &passed);
+        if (task->request->observer != NULL) {
+            next.most_probability = mul_up(way->most_probability, walk_most_probability(fork, i));
+        }
         pruning_share_branch(&task->steering, &next.share, &shares, fork, i);
         open_branch(self, next.node, fork, i);
         followed = follow(task, &next);
@@ -335,6 +339,7 @@ bool walk_cell(walker *self, const walk_request *request)
     path way = {.runs = step_start(self->system, request->box, 0, request->detail),
                 .guide = request->guide != NULL ? 0 : NO_GUIDE,
                 .action = NO_ACTION,
+                .most_probability = 1.0,
                 .share = pruning_start(&task.steering)};
     if (way.runs != NULL) {
         step_test_start(way.runs);

@@ -5,7 +5,27 @@
 
 #include "abstraction/unroll/builder.h"
 
-/* Is told of each set that lands, and of runs that are left unexplored after `step` steps. */
+/* At least the probability of a branch. */
+static inline double walk_most_probability(const step_fork *fork, size_t i)
+{
+    if (fork->kind == FORK_RANDOM) {
+        return fork->probability[i].hi;
+    }
+    if (fork->kind != FORK_FAULTS) {
+        return 1.0;
+    }
+    if (i > 0) {
+        return fork->rates[i - 1].most.hi;
+    }
+    double rest = 1.0;
+    for (size_t k = 1; k < fork->count; k++) {
+        rest = add_up(rest, -fork->rates[k - 1].least.lo);
+    }
+    return greater(rest, 0.0);
+}
+
+/* Is told of each set that lands, and of runs that are left unexplored after `step` steps, with at
+ * least their probability. */
 typedef struct {
     void (*landed)(void *context, const state_set *runs);
     void (*omitted)(void *context, size_t step, double probability);

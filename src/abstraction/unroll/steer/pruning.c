@@ -82,32 +82,13 @@ bool pruning_takes_fork(const pruning *self, const path_share *share)
     return self->spent < share->allowance + tuning->walk_overdraft_price;
 }
 
-/* At least the probability of a branch. */
-static double most_probability(const step_fork *fork, size_t i)
-{
-    if (fork->kind == FORK_RANDOM) {
-        return fork->probability[i].hi;
-    }
-    if (fork->kind != FORK_FAULTS) {
-        return 1.0;
-    }
-    if (i > 0) {
-        return fork->rates[i - 1].most.hi;
-    }
-    double rest = 1.0;
-    for (size_t k = 1; k < fork->count; k++) {
-        rest = add_up(rest, -fork->rates[k - 1].least.lo);
-    }
-    return greater(rest, 0.0);
-}
-
 fork_shares pruning_share_fork(pruning *self, const step_fork *fork)
 {
     self->spent += tuning->walk_branch_price * fork->count;
     fork_shares shares = {0.0, 0.0};
     size_t going_on = 0;
     for (size_t i = 0; i < fork->count; i++) {
-        const double probability = most_probability(fork, i);
+        const double probability = walk_most_probability(fork, i);
         shares.probability += probability;
         if (!state_set_has_ended(fork->branches[i].next)) {
             shares.claims += sqrt(probability);
@@ -125,7 +106,7 @@ fork_shares pruning_share_fork(pruning *self, const step_fork *fork)
 void pruning_share_branch(const pruning *self, path_share *share, fork_shares *shares,
                           const step_fork *fork, size_t i)
 {
-    const double probability = most_probability(fork, i);
+    const double probability = walk_most_probability(fork, i);
     const double claim = state_set_has_ended(fork->branches[i].next) ? 0.0 : sqrt(probability);
     share->weight *= shares->probability > 0.0 ? probability / shares->probability : 0.0;
     share->most = mul_up(share->most, probability);
