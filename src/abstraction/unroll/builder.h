@@ -60,7 +60,7 @@ static inline void residual_open(residual_builder *builder, size_t node, uint32_
     residual_tree *tree = &builder->tree;
     tree->nodes[node] = (fork_node){.kind = FORK_UNKNOWN, .label = label};
     tree->chance[node] = chance;
-    tree->contexts[node] = (residual_context){NO_POSITION, (uint32_t)tree->row_numbers, 0, ended};
+    tree->contexts[node] = (residual_context){(uint32_t)tree->row_numbers, 0, ended, NO_POSITION};
     builder->unopened--;
 }
 

@@ -36,10 +36,10 @@ static residual_tree *residual_new(size_t node_count, size_t row_numbers, size_t
     /* In order of falling alignment. */
     tree->bounds = (interval *)(tree + 1);
     tree->chance = tree->bounds + node_count;
-    tree->contexts = (residual_context *)(tree->chance + node_count);
-    tree->rows = (double *)(tree->contexts + node_count);
+    tree->rows = (double *)(tree->chance + node_count);
     tree->along = (midrad *)(tree->rows + row_numbers);
-    tree->nodes = (fork_node *)(tree->along + symbols);
+    tree->contexts = (residual_context *)(tree->along + symbols);
+    tree->nodes = (fork_node *)(tree->contexts + node_count);
     tree->side = (uint16_t *)(tree->nodes + node_count);
     return tree;
 }

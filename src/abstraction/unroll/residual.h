@@ -28,8 +28,9 @@ typedef struct {
 
 void symbol_map_of(symbol_map *map, const model *loop, const interval *box);
 
-/* Where in a run a fork is met. A saved run does not record it. */
-typedef struct {
+/* Where in a run a fork is met. A saved run does not record it. It is packed because every
+ * node has one, and the trees take their memory from the other methods. */
+typedef struct __attribute__((packed)) {
     uint64_t clock; /* As state_set_clock. Every fork's is positive, so 0 lines up with none. */
     uint32_t step;
     uint16_t action; /* What all the runs chose earlier in `step`, or NO_ACTION. */
@@ -38,11 +39,12 @@ typedef struct {
 #define NO_POSITION ((fork_position){.action = NO_ACTION})
 
 typedef struct {
-    fork_position position;
     /* Of the branch that leads to the node. */
     uint32_t first_row;
     uint8_t row_count;
     bool ended; /* Its runs end at the fork above. */
+
+    fork_position position;
 } residual_context;
 
 typedef struct {
