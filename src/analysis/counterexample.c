@@ -22,7 +22,11 @@ static size_t allowance(const model *loop, size_t horizon)
 {
     const model_controller *controller = &loop->controller;
     size_t operations = 50 + length_of(loop->next) + length_of(loop->fail);
-    operations += 10 * (loop->noise_count + loop->fault_count + loop->variable_count);
+    operations += 10 * (loop->fault_count + loop->variable_count);
+    for (size_t i = 0; i < loop->noise_count; i++) {
+        /* A draw weighs each of a list's values. */
+        operations += larger(10, 2 * loop->noises[i].count);
+    }
     if (loop->ode != NULL) {
         operations += ODE_EVALUATIONS * (10 + tape_length(flow_rates(loop->ode)));
     }
