@@ -1,5 +1,8 @@
 /* Refinement, its limits, the search for the worst start and the reachable sets, on a walker whose
  * probability of failure is a binomial tail. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "abstraction/portfolio.h"
 #include "abstraction/witness.h"
 #include "analysis/flowpipe.h"
@@ -238,5 +241,35 @@ TEST(flowpipe, boxes_are_the_reachable_ranges)
     REQUIRE(flowpipe_compute(&sets, loop, &(cell_map){0}, 1, SIZE_MAX, NULL, NULL) == SMALTO_OK);
     CHECK(sets.omitted[10] > 0.0, "runs that were not followed went unreported");
     flowpipe_free(&sets);
+    model_free(loop);
+}
+
+/* A stored fork counts its branches in 16 bits. Only the last of the noise's values fails. */
+TEST(refinement, no_value_of_the_longest_noise_is_lost)
+{
+    enum {
+        COUNT = 65536
+    };
+    char *text = malloc(2 * COUNT + 200);
+    REQUIRE(text != NULL);
+    char *end = stpcpy(text, "{\"initial\": {\"x\": 0}, \"next\": {\"x\": \"w\"}, \"horizon\": 1,"
+                             " \"fail\": \"x > 0.5\", \"noise\": {\"w\": {\"values\": [");
+    for (int i = 1; i < COUNT; i++) {
+        end = stpcpy(end, "0,");
+    }
+    stpcpy(end, "1]}}}");
+    model *loop = NULL;
+    REQUIRE(model_load_text(&loop, text, NULL, NULL, NULL) == SMALTO_OK);
+    free(text);
+    for (size_t i = 1; i < 3; i++) {
+        const analysis_options options = {
+            .method = ways[i], .aim = AIM_GAP, .threads = 1, .work = 0.2};
+        portfolio_result result;
+        REQUIRE(portfolio_run(&result, loop, &options, NULL) == SMALTO_OK);
+        const interval mean = result.tally.mean;
+        CHECK(holds(mean, 1.0) && (ways[i] != &unroll_method || mean.lo > 0.999), "%s: [%g, %g]",
+              ways[i]->name, mean.lo, mean.hi);
+        portfolio_result_free(&result);
+    }
     model_free(loop);
 }
