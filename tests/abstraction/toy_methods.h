@@ -15,10 +15,10 @@ typedef struct {
 
     /* How it behaves. */
     double power;         /* Its gap falls as this power of its work; 0 for no progress. */
-    uint64_t silent_work; /* Its bounds are [0, 1] until then... */
-    bool announces;       /* ...which it may say... */
-    uint64_t postpones;   /* ...or it always says that they will move after this much more. */
+    uint64_t silent_work; /* Its bounds are [0, 1] until then. */
+    uint64_t postpones;   /* It always says that they will move after this much more. */
     unsigned blind_cells; /* Bits of the cells that stay at [0, 1]. */
+    bool announces;       /* It says what its `silent_work` is. */
     bool upper_only;
     bool asks_peers;       /* It keeps what they say, even when it is rebound. */
     double bytes_per_work; /* It ends with ROUND_MEMORY rather than pass its budget. */

@@ -67,7 +67,7 @@ static bool bound_chain(reach_run *run, state_span span, const uint32_t *positio
                         bound_side side, uint64_t until)
 {
     chain *system = chain_new((uint32_t)span.count);
-    wide *value = malloc(span.count * sizeof *value);
+    wide *value = malloc((span.count + 1) * sizeof *value);
     double error = INFINITY;
     bool solved = system != NULL && value != NULL;
     if (solved) {
