@@ -21,7 +21,7 @@ static action_set taken_by(stepper *steps, state_set *runs)
 {
     const step_fork fork = step_advance(steps, runs);
     if (fork.kind == FORK_LANDED) {
-        return action_bit((size_t)state_set_state(runs)[0]->range.lo);
+        return action_bit((size_t)state_set_forms(runs)[0]->range.lo);
     }
     require(fork.kind > FORK_LANDED);
     action_set found = 0;
