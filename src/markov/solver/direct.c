@@ -67,7 +67,7 @@ static bool bound_chain(reach_run *run, state_span span, const uint32_t *positio
                         bound_side side, uint64_t until)
 {
     chain *system = chain_new((uint32_t)span.count);
-    wide *value = malloc((span.count + 1) * sizeof *value);
+    wide *value = malloc(span.count * sizeof *value);
     double error = INFINITY;
     bool solved = system != NULL && value != NULL;
     if (solved) {
@@ -247,6 +247,9 @@ static void bound_span(reach_run *run, state_span span, end_set *ends, const uin
 void direct_solve(reach_run *run, state_span span, end_set *ends, uint32_t *position_of,
                   uint64_t budget)
 {
+    if (span.count == 0) {
+        return;
+    }
     for (uint32_t i = 0; i < span.count; i++) {
         position_of[span.states[i]] = i;
     }
