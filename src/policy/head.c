@@ -51,7 +51,9 @@ void head_round_output(affine *output, const head_rounding *head, size_t count, 
     } else if (logarithm) {
         widen(output, error, error_share(head));
         if (head->tiny > 0.0 && output->range.lo < log(2.0 * head->tiny)) {
-            affine_constant(output, (interval){-INFINITY, output->range.hi});
+            /* A probability that underflows may become 0, or round up to many times itself. */
+            const double most = greater(output->range.hi, log(4.0 * head->tiny));
+            affine_constant(output, (interval){-INFINITY, most});
         }
     } else {
         const double depth = -log(lesser(greater(output->range.lo, head->tiny), 1.0));
